@@ -1,0 +1,1 @@
+"""Lagrange duals of optimisation problems with symbolic sizes and data."""

@@ -1,0 +1,72 @@
+"""Vectors and matrices as arrays of entries: stacks, blocks, products."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dualderive.expr.nodes import ONE, ZERO, Array, Domain, Expr, Guard, between, compare, total
+from dualderive.expr.ranges import interval, shape
+
+
+def delta(left: Expr, right: Expr) -> Expr:
+    """1 where two indices are equal, else 0: the entries of the identity."""
+    return ONE.guarded([compare(left, "==", right)])
+
+
+def sizes(array: Array) -> tuple[Expr, ...]:
+    return shape(array.open()[0])
+
+
+def count(array: Array) -> Expr:
+    return array.open()[0].sum(ONE)
+
+
+def from_one(array: Array) -> Array | None:
+    """The array with each index counted from 1, if each runs over a range that is independent of the others."""
+    domain, body = array.open()
+    ranges = [found for index in domain.indices if (found := interval(index, domain.guards))]
+    if len(ranges) < array.rank or any(guard.free.isdisjoint(domain.indices) for guard in domain.guards):
+        return None
+    if any(not (found.first.free | found.last.free).isdisjoint(domain.indices) for found in ranges):
+        return None
+    axes = Domain.of_shape(*(r.last - r.first + 1 for r in ranges), hints=[r.index.hint for r in ranges])
+    values = {found.index: axis + found.first - 1 for found, axis in zip(ranges, axes.entries, strict=True)}
+    return Array.of(body.substitute(values), axes)
+
+
+def segments(position: Expr, lengths: Sequence[Expr]) -> list[tuple[tuple[Guard, ...], Expr]]:
+    """For parts laid end to end: the guards that put `position` in each part, and its position within that part."""
+    found, offset = [], ZERO
+    for number, length in enumerate(lengths):
+        lower, upper = between(offset + 1, position, offset + length)
+        # The whole's own range gives the first part's lower bound and the last part's upper bound.
+        needed = [lower] * (number > 0 or length == ONE) + [upper] * (number < len(lengths) - 1 or length == ONE)
+        found.append((tuple(needed), position - offset))
+        offset += length
+    return found
+
+
+def stack(parts: Sequence[Array]) -> Array:
+    """Scalars and vectors, each counted from 1, laid end to end."""
+    lengths = [sizes(part)[0] if part.rank else ONE for part in parts]
+    axis = Domain.of_shape(total(lengths), hints="k")
+    places = segments(axis.entries[0], lengths)
+    entries = (part.at(*[own][: part.rank]).guarded(guards) for part, (guards, own) in zip(parts, places, strict=True))
+    return Array.of(total(entries), axis)
+
+
+def product(matrix: Array, vector: Array, row: Expr) -> Expr:
+    """One entry of a matrix times a vector."""
+    domain, entry = vector.open()
+    return domain.sum(matrix.at(row, domain.entries[0]) * entry)
+
+
+def trace(matrix: Array) -> Expr:
+    axis = Domain.of_shape(sizes(matrix)[0])
+    return axis.sum(matrix.at(*axis.entries * 2))
+
+
+def inner(left: Array, right: Array) -> Expr:
+    """The inner product of two arrays over one domain."""
+    domain, entry = left.open()
+    return domain.sum(entry * right.at(*domain.entries))

@@ -1,0 +1,287 @@
+"""Linear algebra on expressions: replacing symbols, adjoints, and factoring."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+
+from dualderive.expr.nodes import (
+    ONE,
+    ZERO,
+    Array,
+    Atom,
+    Call,
+    Domain,
+    Entry,
+    Expr,
+    Group,
+    Index,
+    Node,
+    Product,
+    Rational,
+    Symbol,
+    Term,
+    compare,
+    constant,
+    summation,
+    total,
+)
+
+_MOST_DIVISION_STEPS = 40
+
+
+def replace_symbols(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    """With each symbol's entries replaced by its value, which is given at the symbol's own `domain.indices`."""
+
+    def value(atom: Atom) -> Expr | None:
+        if not isinstance(atom, Entry) or atom.symbol not in values:
+            return None
+        place = (replace_symbols(part, values) for part in atom.place)
+        return values[atom.symbol].substitute(dict(zip(atom.symbol.domain.indices, place, strict=True)))
+
+    return expr.rewrite(lambda node: any(symbol in values for symbol in node.symbols), value)
+
+
+def inline(expr: Expr, which: Callable[[Symbol], bool] = lambda symbol: True) -> Expr:
+    """With abbreviations written out."""
+    while values := {s: s.definition for s in expr.symbols if s.definition is not None and which(s)}:
+        expr = replace_symbols(expr, values)
+    return expr
+
+
+def multiply_out(expr: Expr, which: Callable[[Group], bool] = lambda group: group.unknown) -> Expr:
+    """With whole positive powers of brackets multiplied out. The arguments of calls stay as they are."""
+
+    def opens(atom: Atom, exponent: Rational) -> bool:
+        return isinstance(atom, Group) and type(exponent) is int and exponent > 0 and which(atom)
+
+    def expanded(product: Product) -> Expr:
+        body = constant(product.coefficient)
+        for atom, exponent in product.factors.items():
+            if isinstance(atom, Group) and opens(atom, exponent):
+                inner = multiply_out(atom.inner, which)
+                for _ in range(int(exponent)):
+                    body *= inner
+            else:
+                body *= atom.expr**exponent
+        return product.domain.sum(body)
+
+    grouped = expr.where(lambda term: any(opens(*factor) for factor in term.factors.items()))
+    if not grouped:
+        return expr
+    return total(expanded(t.open(c)) if t in grouped.terms else Expr({t: c}) for t, c in expr.terms.items())
+
+
+def derivative(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
+    """∂expr/∂symbol[place], for terms that are polynomial in the symbol; for a linear one, the adjoint.
+
+    A symmetric symbol's entries count as independent, so take the result's `symmetric_part`. The result keeps guards
+    that the symbol's own domain implies; `Facts.prune` drops them.
+    """
+    place = tuple(place)
+    parts = []
+    for product in expr.where(lambda term: symbol in term.symbols).products():
+        for atom, exponent in product.factors.items():
+            if isinstance(atom, Entry) and atom.symbol is symbol:
+                same = tuple(compare(own, "==", wanted) for own, wanted in zip(atom.place, place, strict=True))
+                parts.append((product.without(atom) * Product(exponent, (), same, {})).close())
+            else:
+                assert symbol not in atom.symbols, f"{symbol} is inside {atom}"
+    return total(parts)
+
+
+def transposed(expr: Expr, row: Index, column: Index) -> Expr:
+    return expr.substitute({row: column.expr, column: row.expr})
+
+
+def symmetric_part(expr: Expr, row: Index, column: Index) -> Expr:
+    return (expr + transposed(expr, row, column)) / 2
+
+
+def atoms(expr: Expr, domain: Domain = Domain()) -> Iterator[tuple[Atom, Domain]]:  # noqa: B008
+    """Every atom, outermost first, with the bound indices and guards that it stands under."""
+    for product in expr.products():
+        around = domain * product.domain
+        for atom in product.factors:
+            yield atom, around
+            if isinstance(atom, Group):
+                yield from atoms(atom.inner, around)
+            elif isinstance(atom, Call):
+                for argument in all_arguments(atom):
+                    axes, body = argument.open()
+                    yield from atoms(body, around * axes)
+
+
+def all_arguments(call: Call) -> tuple[Array, ...]:
+    """A call's arguments, and last its scale if it is a perspective."""
+    return call.arguments if call.scale is None else (*call.arguments, Array.of(call.scale))
+
+
+def connected(product: Product, seeds: Iterable[Node]) -> tuple[Product, Product]:
+    """Factors a product into the sum that holds the seeds, with coefficient 1, and the rest."""
+    inside, linked = set(seeds), set[Index]()
+    nodes: list[Node] = [*product.factors, *product.guards]
+    while (reached := {i for node in inside for i in node.free if i in product.indices}) != linked:
+        linked = reached
+        inside.update(node for node in nodes if not node.free.isdisjoint(linked))
+
+    def part(wanted: bool, coefficient: Rational) -> Product:
+        indices = tuple(index for index in product.indices if (index in linked) == wanted)
+        guards = tuple(guard for guard in product.guards if (guard in inside) == wanted)
+        return Product(
+            coefficient, indices, guards, {a: e for a, e in product.factors.items() if (a in inside) == wanted}
+        )
+
+    return part(True, 1), part(False, product.coefficient)
+
+
+def collect(expr: Expr, chosen: Callable[[Node], bool] = lambda node: node.unknown) -> dict[Expr, Expr]:
+    """The expression as Σ core · coefficient, where the cores hold the chosen factors and whatever is summed with them.
+
+    The terms with no chosen factor are the coefficient of the core 1.
+    """
+    parts: dict[Expr, list[Expr]] = {}
+    for product in expr.products():
+        core, rest = connected(product, filter(chosen, product.factors))
+        parts.setdefault(core.close(), []).append(rest.close())
+    return {core: total(coefficients) for core, coefficients in parts.items()}
+
+
+def content(expr: Expr) -> Expr:
+    """The monomial in parameters, with coefficient 1, that divides every term and is in no sum."""
+    common: dict[Atom, Rational] | None = None
+    for term in expr.terms:
+        own = {a: e for a, e in term.factors.items() if not a.unknown and a.free.isdisjoint(term.bound)}
+        if common is None:
+            common = own
+        else:
+            common = {a: (min if e > 0 else max)(e, own[a]) for a, e in common.items() if a in own and own[a] * e > 0}
+    return Term((), (), common or {}).expr
+
+
+def exact_quotient(numerator: Expr, denominator: Expr) -> Expr | None:
+    """The q with numerator == q · denominator that divides by nothing but monomials, if one is found."""
+    if not denominator:
+        return None
+    if (
+        len(denominator.terms) == 1
+        and not denominator.unknown
+        and not any(t.bound or t.guards for t in denominator.terms)
+    ):
+        return numerator / denominator
+    # Long division needs a leading term, and any might be the one that works.
+    for lead, lead_coefficient in sorted(denominator.terms.items(), key=lambda item: -len(item[0].factors)):
+        quotient, remainder = ZERO, numerator
+        for _ in range(min(_MOST_DIVISION_STEPS, 2 * len(numerator.terms) + 2)):
+            if not remainder:
+                return quotient
+            steps = (_term_quotient(term, c, lead) for term, c in remainder.terms.items())
+            if (step := next((s for s in steps if s is not None), None)) is None:
+                break
+            step *= Fraction(1) / lead_coefficient
+            quotient, remainder = quotient + step, remainder - step * denominator
+        if len(denominator.terms) > 6:
+            break
+    return None
+
+
+def _term_quotient(term: Term, coefficient: Rational, divisor: Term) -> Expr | None:
+    product, own = term.open(coefficient), divisor.open()
+    if not set(own.guards) <= set(product.guards) and not own.indices:
+        return None
+    while own.indices:
+        wanted, own = connected(own, [own.indices[0]])
+        wanted_sum = Product(1, wanted.indices, wanted.guards, wanted.factors).close()
+        splits = (connected(product, [index]) for index in product.indices)
+        if (rest := next((rest for core, rest in splits if core.close() == wanted_sum), None)) is None:
+            return None
+        product = rest
+    if any(atom.unknown and product.factors.get(atom, 0) < e for atom, e in own.factors.items()):
+        return None
+    if any(e > 0 and atom not in product.factors for atom, e in own.factors.items()):
+        return None
+    guards = tuple(guard for guard in product.guards if guard not in own.guards)
+    inverse = Product(1, (), (), {atom: -exponent for atom, exponent in own.factors.items()})
+    return (Product(product.coefficient, product.indices, guards, product.factors) * inverse).close()
+
+
+def all_negative(expr: Expr) -> bool:
+    return bool(expr) and all(coefficient < 0 for coefficient in expr.terms.values())
+
+
+def denominator_of(expr: Expr) -> Atom | None:
+    """A factor, outside any sum, that some term divides by."""
+    for term in expr.terms:
+        for atom, exponent in term.factors.items():
+            if type(exponent) is int and exponent < 0 and atom.free.isdisjoint(term.bound):
+                return atom
+    return None
+
+
+def times_atom(expr: Expr, atom: Atom) -> Expr:
+    """The product, with the atom cancelled against its reciprocals before it is multiplied out."""
+    return total((product * Product(1, (), (), {atom: 1})).close() for product in expr.products())
+
+
+def common_factor(expr: Expr, outside: Iterable[Index] = ()) -> Expr:
+    """The monomial and positive number that an author would take out of every term; it has none of `outside`."""
+    (term,) = content(expr).terms
+    factors = {atom: exponent for atom, exponent in term.factors.items() if atom.free.isdisjoint(outside)}
+    sizes = {max(coefficient, -coefficient) for coefficient in expr.terms.values()}
+    whole = [size for size in sizes if isinstance(size, int)]
+    number = sizes.pop() if len(sizes) == 1 else math.gcd(*whole) if whole and len(whole) == len(sizes) else 1
+    return Expr({Term((), (), factors): number})
+
+
+def quotient(numerator: Expr, denominator: Expr) -> Expr:
+    """numerator / denominator, for a denominator of parameters, cancelling it where it divides."""
+    while isinstance(inner := denominator_of(denominator), Group):
+        numerator, denominator = times_atom(numerator, inner), times_atom(denominator, inner)
+    if (exact := exact_quotient(numerator, denominator)) is not None:
+        return exact
+    common = common_factor(denominator) * (-1 if all_negative(denominator) else 1)
+    rest = denominator / common
+    parts = []
+    for core, coefficient in collect(numerator).items():
+        exact = exact_quotient(coefficient, rest)
+        parts.append(core * (coefficient / rest if exact is None else exact))
+    return total(parts) / common
+
+
+def cancel(expr: Expr) -> Expr:
+    """With fractions whose denominator divides their numerator carried out: (1 - a)/(1 - a) is 1."""
+    denominators = [
+        atom
+        for term in expr.terms
+        for atom, exponent in term.factors.items()
+        if isinstance(atom, Group) and exponent == -1 and atom.free.isdisjoint(term.bound)
+    ]
+    for group in dict.fromkeys(denominators):
+        over = expr.where(lambda term, group=group: term.factors.get(group) == -1)  # type: ignore[misc]
+        for core, coefficient in collect(times_atom(over, group)).items():
+            if (exact := exact_quotient(coefficient, group.inner)) is not None:
+                expr = expr - core * coefficient * group.inner**-1 + core * exact
+    return expr
+
+
+def ratio(expr: Expr, base: Expr) -> Expr | None:
+    """The c, free of unknowns, with expr == c · base, if one is found."""
+    if expr == base:
+        return ONE
+    if not base.unknown:
+        return None if expr.unknown else exact_quotient(expr, base)
+    own, cores = collect(expr), collect(base)
+    core = next(core for core in cores if core.unknown)
+    if core not in own:
+        return None if expr else ZERO
+    factor = exact_quotient(own[core], cores[core])
+    return factor if factor is not None and not cancel(expr - factor * base) else None
+
+
+def sum_over(domain: Domain, *factors: Expr) -> Expr:
+    """The inner product, or for one factor the sum, over a domain."""
+    body = ONE
+    for factor in factors:
+        body *= factor
+    return summation(domain.indices, domain.guards, body)

@@ -1,0 +1,945 @@
+"""Scalar expressions in index form: immutable nodes, equal up to the names of bound indices and the order of terms.
+
+An `Expr` is a rational combination of `Term`s. A term is a guarded sum over bound indices of a product of atoms:
+
+    Σ_{i, j} [1 <= i] [i <= n] [(i, j) in E] · A[i, j] · x[j]
+
+Ranges, subsets and `if` are all guards, so exchanging sums or taking an adjoint is a relabelling. A false guard drops
+its term unevaluated. Index expressions are `Expr`s too. Terms, factors and guards remember the order they came in.
+
+Never look inside a `Term` or an `Array` that binds indices: `Expr.products()` and `Array.open()` hand out their
+contents with fresh indices, and `Product.close()` and `Array.of()` bind them again. Nothing can then be captured.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import zlib
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal, Self, TypeAlias
+
+from dualderive.errors import Span
+from dualderive.syntax import Tree
+
+Rational: TypeAlias = int | Fraction
+Role: TypeAlias = Literal["size", "set", "cone", "function", "parameter", "variable", "abbreviation"]
+Renaming: TypeAlias = "Mapping[Index, Index]"
+
+_NOTHING: frozenset[Any] = frozenset()
+_fresh_numbers = itertools.count(1)
+
+
+def _reduced(number: Rational) -> Rational:
+    return number if type(number) is int or number.denominator != 1 else number.numerator
+
+
+def _code(text: str) -> int:
+    """A hash that is the same in every process."""
+    return zlib.crc32(text.encode())
+
+
+class Node:
+    """`free` holds its free indices, `symbols` every symbol in it, `unknown` whether it depends on a variable."""
+
+    __slots__ = ("_hash", "_key", "_outline", "depth", "free", "symbols", "unknown")
+    free: frozenset[Index]
+    symbols: frozenset[Symbol]
+    unknown: bool
+    depth: int
+
+    def _seal(self, key: Hashable, parts: Iterable[Node], symbol: Symbol | None = None) -> None:
+        free, depth = _NOTHING, 0
+        symbols, unknown = (frozenset((symbol,)), symbol.unknown) if symbol else (_NOTHING, False)
+        more_symbols = []
+        for part in parts:
+            if part.free:
+                free = free | part.free if free else part.free
+            if part.symbols:
+                more_symbols.append(part.symbols)
+                unknown = unknown or part.unknown
+            if part.depth > depth:
+                depth = part.depth
+        if more_symbols:
+            symbols = more_symbols[0] if len(more_symbols) == 1 and not symbols else symbols.union(*more_symbols)
+        self._key, self._hash, self._outline = key, hash(key), 0
+        self.free, self.symbols, self.unknown, self.depth = free, symbols, unknown, depth
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and self._hash == other._hash and self._key == other._key)
+
+    def renamed(self, names: Renaming) -> Self:
+        """With free indices renamed one to one. To identify two indices or to shift one, `substitute`."""
+        return self if self.free.isdisjoint(names) else self._renamed(names)
+
+    def outline(self, marks: Mapping[Index, int]) -> int:
+        """A repeatable hash that tells no indices apart but the marked ones."""
+        if not self.free.isdisjoint(marks):
+            return self._outlined(marks)
+        if not self._outline:
+            self._outline = self._outlined({})
+        return self._outline
+
+    def _renamed(self, names: Renaming) -> Self:
+        raise NotImplementedError
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, slots=True)
+class Domain:
+    """The index tuples that meet the guards. The last `rank` indices are the axes of a vector or matrix."""
+
+    indices: tuple[Index, ...] = ()
+    guards: tuple[Guard, ...] = ()
+    rank: int = 0
+
+    @staticmethod
+    def of_shape(*sizes: Expr, hints: Sequence[str] = "ijkl") -> Domain:
+        axes = tuple(Index.fresh(hint) for hint in hints[: len(sizes)])
+        guards = [guard for axis, size in zip(axes, sizes, strict=True) for guard in between(ONE, axis.expr, size)]
+        return Domain(axes, tuple(guards), len(axes))
+
+    @property
+    def axes(self) -> tuple[Index, ...]:
+        return self.indices[len(self.indices) - self.rank :]
+
+    @property
+    def outer(self) -> Domain:
+        """The family: this domain without its axes."""
+        guards = tuple(guard for guard in self.guards if guard.free.isdisjoint(self.axes))
+        return Domain(self.indices[: len(self.indices) - self.rank], guards)
+
+    @property
+    def inner(self) -> Domain:
+        """The axes alone, with the family's indices free."""
+        return Domain(self.axes, tuple(g for g in self.guards if not g.free.isdisjoint(self.axes)), self.rank)
+
+    @property
+    def entries(self) -> tuple[Expr, ...]:
+        return tuple(index.expr for index in self.indices)
+
+    def __mul__(self, inner: Domain) -> Domain:
+        return Domain(self.indices + inner.indices, self.guards + inner.guards, inner.rank)
+
+    def with_rank(self, rank: int) -> Domain:
+        return Domain(self.indices, self.guards, rank)
+
+    def renamed(self, names: Renaming) -> Domain:
+        indices = tuple(names.get(index, index) for index in self.indices)
+        return Domain(indices, tuple(guard.renamed(names) for guard in self.guards), self.rank)
+
+    def fresh(self) -> Domain:
+        return self.renamed(_fresh_names(self.indices))
+
+    def guards_at(self, place: Sequence[Expr]) -> tuple[Guard, ...]:
+        """The conditions for `place` to be in the domain."""
+        values = dict(zip(self.indices, place, strict=True))
+        return tuple(guard.substitute(values) for guard in self.guards)
+
+    def sum(self, body: Expr) -> Expr:
+        return summation(self.indices, self.guards, body)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Symbol:
+    """A declared name. Two symbols are equal only if they are the same object.
+
+    `domain` covers the family's indices, then the shape's axes. A size has the attributes `positive` and `integer`, and
+    a ragged one (`Y[i]`) has a domain. A set's axes are its members' coordinates, a cone's axis is its dimension, and
+    a function's axes are its argument's; its attribute is `convex`, `concave`, `affine`, `norm` or `function`.
+    """
+
+    name: str
+    role: Role
+    domain: Domain = Domain()
+    attributes: frozenset[str] = _NOTHING
+    member_of: Expr | None = None  # `member(V)`: an integer in 1..V
+    value: Any = None  # a constant: a rational, or nested tuples of them
+    definition: Expr | None = None  # an abbreviation's entry at `domain.indices`
+    written: Tree | None = field(default=None, repr=False)  # an abbreviation's body as the user wrote it
+    span: Span | None = field(default=None, repr=False)
+
+    @property
+    def unknown(self) -> bool:
+        return self.role == "variable" or (self.definition is not None and self.definition.unknown)
+
+    @property
+    def symmetric(self) -> bool:
+        """In its last two indices."""
+        return not self.attributes.isdisjoint(("symmetric", "psd", "pd"))
+
+    @property
+    def integral(self) -> bool:
+        if self.member_of is not None or type(self.value) is int:
+            return True
+        if self.definition is not None:
+            return self.definition.integral
+        return not self.attributes.isdisjoint(("integer", "binary", "sign"))
+
+    @property
+    def entry(self) -> Expr:
+        """The entry at its own `domain.indices`."""
+        return self.at(*self.domain.entries)
+
+    def at(self, *place: Expr) -> Expr:
+        return Entry(self, place).expr
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Atom(Node):
+    __slots__ = ()
+
+    @property
+    def expr(self) -> Expr:
+        return Expr({Term((), (), {self: 1}): 1})
+
+    def map(self, change: Callable[[Expr], Expr]) -> Expr:
+        """Rebuilt with `change` applied to each expression directly inside it."""
+        raise NotImplementedError
+
+
+class Index(Atom):
+    """An index, which is also a number. `hint` is the name to print, where it is free."""
+
+    __slots__ = ("_expr", "hint", "number")
+
+    def __init__(self, number: int, hint: str, bound: bool = False) -> None:
+        self.number, self.hint = number, hint
+        self._seal((number, bound), ())
+        self.free = frozenset((self,))
+        self._expr: Expr | None = None
+
+    @staticmethod
+    def fresh(hint: str) -> Index:
+        return Index(next(_fresh_numbers), hint)
+
+    @property
+    def expr(self) -> Expr:
+        if self._expr is None:
+            self._expr = super().expr
+        return self._expr
+
+    def map(self, change: Callable[[Expr], Expr]) -> Expr:
+        return self.expr
+
+    def _renamed(self, names: Renaming) -> Index:
+        return names[self]
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        return marks.get(self, 1)
+
+    def __repr__(self) -> str:
+        return f"{self.hint}#{self.number}"
+
+
+def _fresh_names(indices: Iterable[Index]) -> dict[Index, Index]:
+    return {index: Index.fresh(index.hint) for index in indices}
+
+
+def _place_key(place: Sequence[Hashable], symmetric: bool) -> Hashable:
+    return (*place[:-2], frozenset(place[-2:])) if symmetric else tuple(place)
+
+
+class Entry(Atom):
+    """One scalar entry of a symbol: `place` has an expression for each index of the symbol's domain."""
+
+    __slots__ = ("place", "symbol")
+
+    def __init__(self, symbol: Symbol, place: tuple[Expr, ...]) -> None:
+        self.symbol, self.place = symbol, place
+        self._seal((symbol, _place_key(place, len(place) > 1 and symbol.symmetric)), place, symbol)
+
+    def map(self, change: Callable[[Expr], Expr]) -> Expr:
+        return Entry(self.symbol, tuple(map(change, self.place))).expr
+
+    def _renamed(self, names: Renaming) -> Entry:
+        return Entry(self.symbol, tuple(part.renamed(names) for part in self.place))
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        place = _place_key([part.outline(marks) for part in self.place], self.symbol.symmetric)
+        return hash((_code(self.symbol.name), place))
+
+    def __repr__(self) -> str:
+        return f"{self.symbol.name}{list(self.place) if self.place else ''}"
+
+
+class Group(Atom):
+    """A bracketed expression that is not multiplied out: a denominator, a power's base, a factor with unknowns."""
+
+    __slots__ = ("inner",)
+
+    def __init__(self, inner: Expr) -> None:
+        self.inner = inner
+        self._seal((inner,), (inner,))
+
+    def map(self, change: Callable[[Expr], Expr]) -> Expr:
+        return grouped(change(self.inner))
+
+    def _renamed(self, names: Renaming) -> Group:
+        return Group(self.inner.renamed(names))
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        return hash((2, self.inner.outline(marks)))
+
+    def __repr__(self) -> str:
+        return f"({self.inner})"
+
+
+class Array(Node):
+    """A function's argument: a body over bound indices. A scalar has none, a matrix its row and its column."""
+
+    __slots__ = ("_body", "_bound", "_guards", "_symmetric")
+
+    def __init__(self, bound: tuple[Index, ...], guards: tuple[Guard, ...], body: Expr) -> None:
+        self._bound, self._guards, self._body = bound, guards, body
+        self._symmetric: bool | None = None
+        self._seal((bound, frozenset(guards), body), (*guards, body))
+        if bound:
+            self.free = self.free.difference(bound)
+            self.depth = bound[-1].number
+
+    @staticmethod
+    def of(body: Expr, domain: Domain = Domain()) -> Array:
+        guards = tuple(dict.fromkeys(guard for guard in domain.guards if guard.truth is not True))
+        depth = max([body.depth, *(guard.depth for guard in guards)])
+        names = {index: Index(depth + k, index.hint, bound=True) for k, index in enumerate(domain.indices, 1)}
+        return Array(tuple(names.values()), tuple(guard.renamed(names) for guard in guards), body.renamed(names))
+
+    @property
+    def rank(self) -> int:
+        return len(self._bound)
+
+    @property
+    def scalar(self) -> Expr:
+        assert not self._bound, "the argument is not a scalar"
+        return self._body
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether it is a matrix that is plainly its own transpose. `prove.is_symmetric` tries harder."""
+        if self._symmetric is None:
+            domain, body = self.open()
+            swap = dict(zip(domain.indices, domain.entries[::-1], strict=True))
+            square = self.rank == 2 and {guard.substitute(swap) for guard in domain.guards} == set(domain.guards)
+            self._symmetric = square and body.substitute(swap) == body
+        return self._symmetric
+
+    def open(self) -> tuple[Domain, Expr]:
+        names = _fresh_names(self._bound)
+        return Domain(self._bound, self._guards, self.rank).renamed(names), self._body.renamed(names)
+
+    def at(self, *place: Expr) -> Expr:
+        domain, body = self.open()
+        return body.substitute(dict(zip(domain.indices, place, strict=True)))
+
+    def map(self, change: Callable[[Expr], Expr], guards_too: bool = False) -> Array:
+        domain, body = self.open()
+        if guards_too:
+            domain = Domain(domain.indices, tuple(guard.map(change) for guard in domain.guards))
+        return Array.of(change(body), domain)
+
+    def _renamed(self, names: Renaming) -> Array:
+        names = {old: new for old, new in names.items() if old in self.free}
+        return Array(self._bound, tuple(guard.renamed(names) for guard in self._guards), self._body.renamed(names))
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        return hash((self.rank, frozenset(g.outline(marks) for g in self._guards), self._body.outline(marks)))
+
+    def __repr__(self) -> str:
+        return f"<{self._body} for {self._bound} if {self._guards}>" if self._bound else repr(self._body)
+
+
+class Head:
+    """What the core knows of a function; `dualderive.functions` has the rest."""
+
+    name: str
+
+    def sign(self, call: Call, facts: Any) -> str:
+        """What `facts` prove of the value: `positive`, `nonnegative`, `nonpositive` or nothing."""
+        return ""
+
+    def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
+        """Whether a matrix-valued call is symmetric."""
+        return False
+
+    def definiteness(self, call: Call, facts: Any) -> int:
+        """2 if a matrix-valued call is proved positive definite, 1 if semidefinite, else 0."""
+        return 0
+
+
+class Call(Atom):
+    """An opaque function of arrays. `place` picks an entry of a matrix-valued one.
+
+    With a `scale` t it is the perspective t·f(u/t), closed at t = 0, where u is the first argument.
+    `symbol` is the declaration of an abstract function.
+    """
+
+    __slots__ = ("arguments", "head", "place", "scale", "symbol")
+
+    def __init__(
+        self,
+        head: Head,
+        arguments: tuple[Array, ...],
+        place: tuple[Expr, ...] = (),
+        scale: Expr | None = None,
+        symbol: Symbol | None = None,
+    ) -> None:
+        self.head, self.arguments, self.place, self.scale, self.symbol = head, arguments, place, scale, symbol
+        key = (head.name, arguments, _place_key(place, bool(place) and head.is_symmetric(arguments)), scale, symbol)
+        self._seal(key, (*arguments, *place, *([] if scale is None else [scale])), symbol)
+
+    def with_arguments(self, arguments: Iterable[Array]) -> Call:
+        return Call(self.head, tuple(arguments), self.place, self.scale, self.symbol)
+
+    def with_scale(self, scale: Expr | None) -> Call:
+        return Call(self.head, self.arguments, self.place, scale, self.symbol)
+
+    def map(self, change: Callable[[Expr], Expr]) -> Expr:
+        arguments = tuple(argument.map(change, guards_too=True) for argument in self.arguments)
+        scale = None if self.scale is None else change(self.scale)
+        return Call(self.head, arguments, tuple(map(change, self.place)), scale, self.symbol).expr
+
+    def _renamed(self, names: Renaming) -> Call:
+        arguments = tuple(argument.renamed(names) for argument in self.arguments)
+        scale = None if self.scale is None else self.scale.renamed(names)
+        return Call(self.head, arguments, tuple(part.renamed(names) for part in self.place), scale, self.symbol)
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        symmetric = bool(self.place) and self.head.is_symmetric(self.arguments)
+        place = _place_key([part.outline(marks) for part in self.place], symmetric)
+        scale = 0 if self.scale is None else self.scale.outline(marks)
+        return hash((_code(self.head.name), tuple(a.outline(marks) for a in self.arguments), place, scale))
+
+    def __repr__(self) -> str:
+        scale = "" if self.scale is None else f"; scale {self.scale}"
+        return f"{self.head.name}({', '.join(map(repr, self.arguments))}{scale}){list(self.place) or ''}"
+
+
+GuardKind: TypeAlias = Literal[">=", ">", "==", "!=", "in", "not in", "or"]
+
+
+class Guard(Node):
+    """A condition on indices and data. Build one with `compare`, `between`, `member` or `either`.
+
+    `>=`, `>`, `==` and `!=` compare `expr` with 0. `in` and `not in` ask whether `parts` (the family's indices, then
+    the member's coordinates) are in the set `symbol`. `or` holds if all the guards of one of its `branches` do.
+    """
+
+    __slots__ = ("branches", "kind", "parts", "symbol")
+
+    def __init__(
+        self,
+        kind: GuardKind,
+        parts: tuple[Expr, ...],
+        symbol: Symbol | None = None,
+        branches: tuple[tuple[Guard, ...], ...] = (),
+    ) -> None:
+        self.kind, self.parts, self.symbol, self.branches = kind, parts, symbol, branches
+        sides = frozenset((parts[0], -parts[0])) if kind in ("==", "!=") else parts
+        key = (kind, sides, symbol, frozenset(map(frozenset, branches)) if branches else None)
+        self._seal(key, (*parts, *itertools.chain(*branches)), symbol)
+
+    @property
+    def expr(self) -> Expr:
+        return self.parts[0]
+
+    @property
+    def truth(self) -> bool | None:
+        """Its value, if that depends on nothing."""
+        if self.kind == "or":
+            if any(all(guard.truth for guard in branch) for branch in self.branches):
+                return True
+            return False if all(any(g.truth is False for g in branch) for branch in self.branches) else None
+        if self.symbol or (number := self.expr.number) is None:
+            return None
+        return {">=": number >= 0, ">": number > 0, "==": number == 0, "!=": number != 0}[self.kind]
+
+    def negated(self) -> tuple[Guard, ...]:
+        """Guards that together hold exactly where this one fails."""
+        if self.kind == "or":
+            return tuple(g for branch in self.branches for g in either(*(guard.negated() for guard in branch)))
+        if self.symbol:
+            return (Guard("not in" if self.kind == "in" else "in", self.parts, self.symbol),)
+        return (compare(self.expr, {">=": "<", ">": "<=", "==": "!=", "!=": "=="}[self.kind], ZERO),)
+
+    def map(self, change: Callable[[Expr], Expr]) -> Guard:
+        branches = tuple(tuple(guard.map(change) for guard in branch) for branch in self.branches)
+        return Guard(self.kind, tuple(map(change, self.parts)), self.symbol, branches)
+
+    def substitute(self, values: Mapping[Index, Expr]) -> Guard:
+        return self if self.free.isdisjoint(values) else self.map(lambda part: part.substitute(values))
+
+    def _renamed(self, names: Renaming) -> Guard:
+        return self.map(lambda part: part.renamed(names))
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        parts = [part.outline(marks) for part in self.parts]
+        if self.kind in ("==", "!="):
+            parts = sorted((parts[0], (-self.expr).outline(marks)))
+        branches = frozenset(frozenset(guard.outline(marks) for guard in branch) for branch in self.branches)
+        return hash((_code(self.kind + (self.symbol.name if self.symbol else "")), tuple(parts), branches))
+
+    def __repr__(self) -> str:
+        if self.kind == "or":
+            return " or ".join(map(repr, self.branches))
+        return f"{self.parts} {self.kind} {self.symbol}" if self.symbol else f"{self.expr} {self.kind} 0"
+
+
+def compare(left: Expr, relation: str, right: Expr) -> Guard:
+    """The guard `left relation right`, for `<`, `<=`, `==`, `!=`, `>=` or `>`."""
+    difference = right - left if relation in ("<", "<=") else left - right
+    if relation in ("==", "!="):
+        return Guard("==" if relation == "==" else "!=", (difference,))
+    if relation in ("<=", ">="):
+        return Guard(">=", (difference,))
+    return Guard(">=", (difference - 1,)) if difference.integral else Guard(">", (difference,))
+
+
+def between(first: Expr, value: Expr, last: Expr) -> tuple[Guard, Guard]:
+    return compare(value, ">=", first), compare(value, "<=", last)
+
+
+def member(subset: Symbol, *place: Expr) -> Guard:
+    return Guard("in", place, subset)
+
+
+def either(*branches: tuple[Guard, ...]) -> tuple[Guard, ...]:
+    return branches[0] if len(branches) == 1 else (Guard("or", (), branches=branches),)
+
+
+class Term(Node):
+    """A closed product, without its coefficient. Only a term that binds nothing may be read in place."""
+
+    __slots__ = ("_tied", "bound", "factors", "guards")
+
+    def __init__(
+        self, bound: tuple[Index, ...], guards: tuple[Guard, ...], factors: Mapping[Atom, Rational], tied: bool = False
+    ) -> None:
+        self.bound, self.guards, self.factors = bound, guards, factors
+        self._tied = tied  # its free indices decided how the bound ones are numbered
+        self._seal((len(bound), frozenset(guards) if guards else None, frozenset(factors.items())), (*guards, *factors))
+        if bound:
+            self.free = self.free.difference(bound)
+            self.depth = max(index.number for index in bound)
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that it is, if it is nothing more."""
+        if self.bound or self.guards or len(self.factors) != 1:
+            return None
+        ((atom, exponent),) = self.factors.items()
+        return atom if exponent == 1 else None
+
+    @property
+    def expr(self) -> Expr:
+        return Expr({self: 1})
+
+    def open(self, coefficient: Rational = 1) -> Product:
+        if not self.bound:
+            return Product(coefficient, (), self.guards, self.factors)
+        names = _fresh_names(self.bound)
+        guards = tuple(guard.renamed(names) for guard in self.guards)
+        factors = {atom.renamed(names): exponent for atom, exponent in self.factors.items()}
+        return Product(coefficient, tuple(names.values()), guards, factors)
+
+    def _renamed(self, names: Renaming) -> Term:
+        if self.bound:
+            names = {old: new for old, new in names.items() if old in self.free}
+        own = self.open() if self._tied else self
+        guards = tuple(guard.renamed(names) for guard in own.guards)
+        factors = {atom.renamed(names): exponent for atom, exponent in own.factors.items()}
+        if isinstance(own, Product):
+            return Product(1, own.indices, guards, factors)._bound()
+        return Term(self.bound, guards, factors)
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        return _product_outline(self.guards, self.factors, marks)
+
+    def __repr__(self) -> str:
+        factors = [repr(atom) + (f"^{exponent}" if exponent != 1 else "") for atom, exponent in self.factors.items()]
+        binder = f"Σ{list(self.bound)}" if self.bound else ""
+        return binder + "".join(f"[{guard}]" for guard in self.guards) + ("·".join(factors) or "1")
+
+
+def _product_outline(guards: Iterable[Guard], factors: Mapping[Atom, Rational], marks: Mapping[Index, int]) -> int:
+    outlines = [guard.outline(marks) for guard in guards]
+    outlines += [hash((atom.outline(marks), 2 * exponent + 1)) for atom, exponent in factors.items()]
+    return hash(tuple(sorted(outlines)))
+
+
+UNIT = Term((), (), {})
+
+
+class Expr(Node):
+    """A scalar: rational multiples of terms. Arithmetic multiplies out; `grouped` holds a factor together."""
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: Mapping[Term, Rational]) -> None:
+        self.terms = terms
+        self._seal(frozenset(terms.items()), terms)
+
+    @property
+    def number(self) -> Rational | None:
+        """Its value, if it is a plain number."""
+        return 0 if not self.terms else self.terms.get(UNIT) if len(self.terms) == 1 else None
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that it is, if it is nothing more."""
+        if len(self.terms) != 1:
+            return None
+        ((term, coefficient),) = self.terms.items()
+        return term.atom if coefficient == 1 else None
+
+    @property
+    def integral(self) -> bool:
+        return all(
+            type(coefficient) is int
+            and all(
+                type(exponent) is int
+                and exponent > 0
+                and (isinstance(atom, Index) or (isinstance(atom, Entry) and atom.symbol.integral))
+                for atom, exponent in term.factors.items()
+            )
+            for term, coefficient in self.terms.items()
+        )
+
+    def products(self) -> Iterator[Product]:
+        """Each term, opened with fresh indices."""
+        return (term.open(coefficient) for term, coefficient in self.terms.items())
+
+    def where(self, keep: Callable[[Term], object]) -> Expr:
+        return Expr({term: coefficient for term, coefficient in self.terms.items() if keep(term)})
+
+    def guarded(self, guards: Sequence[Guard]) -> Expr:
+        """This where the guards hold, and 0 elsewhere."""
+        return summation((), guards, self)
+
+    def slope(self, index: Index) -> Rational | None:
+        """The c in c·index + (terms without it), if it has that form."""
+        own = next(iter(index.expr.terms))
+        if any(index in term.free and term != own for term in self.terms):
+            return None
+        return self.terms.get(own, 0)
+
+    def substitute(self, values: Mapping[Index, Expr]) -> Expr:
+        """With expressions in the place of free indices, all at once."""
+        if isinstance(atom := self.atom, Index):
+            return values.get(atom, self)
+        return self.rewrite(
+            lambda node: not node.free.isdisjoint(values),
+            lambda atom: values[atom] if isinstance(atom, Index) else None,
+        )
+
+    def rewrite(self, touches: Callable[[Node], bool], replace: Callable[[Atom], Expr | None]) -> Expr:
+        """Replaces atoms, outermost first, in the nodes that `touches` picks. `None` means: look inside it."""
+
+        def atom_value(atom: Atom) -> Expr:
+            if not touches(atom):
+                return atom.expr
+            value = replace(atom)
+            return atom.map(expr_value) if value is None else value
+
+        def expr_value(expr: Expr) -> Expr:
+            if not touches(expr):
+                return expr
+            return total(
+                term_value(term.open(coefficient)) if touches(term) else Expr({term: coefficient})
+                for term, coefficient in expr.terms.items()
+            )
+
+        def term_value(opened: Product) -> Expr:
+            guards = [guard.map(expr_value) if touches(guard) else guard for guard in opened.guards]
+            if any(guard.truth is False for guard in guards):
+                return ZERO
+            body = constant(opened.coefficient)
+            for atom, exponent in opened.factors.items():
+                body *= atom_value(atom) ** exponent
+            return summation(opened.indices, guards, body)
+
+        return expr_value(self)
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+    def __add__(self, other: Expr | Rational) -> Expr:
+        return total((self, other if isinstance(other, Expr) else constant(other)))
+
+    def __radd__(self, other: Rational) -> Expr:
+        return constant(other) + self
+
+    def __neg__(self) -> Expr:
+        return self * -1
+
+    def __sub__(self, other: Expr | Rational) -> Expr:
+        return self + -other
+
+    def __rsub__(self, other: Rational) -> Expr:
+        return constant(other) - self
+
+    def __mul__(self, other: Expr | Rational) -> Expr:
+        number = other.number if isinstance(other, Expr) else other
+        if number is not None:
+            if number == 1:
+                return self
+            return Expr({term: _reduced(c * number) for term, c in self.terms.items()}) if number else ZERO
+        assert isinstance(other, Expr)
+        if (number := self.number) is not None:
+            return other * number
+        rights = list(other.products())
+        return total((left * right).close() for left in self.products() for right in rights)
+
+    def __rmul__(self, other: Rational) -> Expr:
+        return self * other
+
+    def __truediv__(self, other: Expr | Rational) -> Expr:
+        """Division by parameters. `linear.quotient` also cancels a common factor."""
+        return self * (other**-1 if isinstance(other, Expr) else Fraction(1) / other)
+
+    def __pow__(self, exponent: Rational) -> Expr:
+        """A power that multiplies nothing out. With unknowns it must be a whole positive one: the rest are calls."""
+        exponent = _reduced(exponent)
+        if exponent in (0, 1):
+            return self if exponent else ONE
+        if not self.terms and exponent > 0:
+            return ZERO
+        if len(self.terms) == 1:
+            ((term, coefficient),) = self.terms.items()
+            whole = type(exponent) is int
+            plain = not term.bound and (exponent > 0 or not term.guards)
+            if plain and (whole or (coefficient > 0 and all(map(_plainly_nonnegative, term.factors)))):
+                factors = {atom: _reduced(power * exponent) for atom, power in term.factors.items()}
+                return _number_power(coefficient, exponent) * Product(1, (), term.guards, factors).close()
+        return Expr({Term((), (), {Group(self): exponent}): 1})
+
+    def _renamed(self, names: Renaming) -> Expr:
+        if isinstance(atom := self.atom, Index):
+            return names[atom].expr
+        return Expr({term.renamed(names): coefficient for term, coefficient in self.terms.items()})
+
+    def _outlined(self, marks: Mapping[Index, int]) -> int:
+        return hash(tuple(sorted(hash((term.outline(marks), 2 * c + 1)) for term, c in self.terms.items())))
+
+    def __repr__(self) -> str:
+        parts = [str(c) if term == UNIT else repr(term) if c == 1 else f"{c}·{term}" for term, c in self.terms.items()]
+        return " + ".join(parts) or "0"
+
+
+ZERO = Expr({})
+ONE = Expr({UNIT: 1})
+
+
+def constant(number: Rational) -> Expr:
+    return Expr({UNIT: _reduced(number)}) if number else ZERO
+
+
+def total(parts: Iterable[Expr]) -> Expr:
+    """The sum of many expressions, in linear time."""
+    present = [part for part in parts if part.terms]
+    if len(present) < 2:
+        return present[0] if present else ZERO
+    terms: dict[Term, Rational] = {}
+    for part in present:
+        for term, coefficient in part.terms.items():
+            terms[term] = _reduced(terms[term] + coefficient) if term in terms else coefficient
+    return Expr({term: coefficient for term, coefficient in terms.items() if coefficient})
+
+
+def grouped(expr: Expr) -> Expr:
+    """The same value, as one factor if it has unknowns and is a sum."""
+    is_sum = len(expr.terms) > 1 or any(term.bound for term in expr.terms)
+    return Group(expr).expr if is_sum and expr.unknown else expr
+
+
+def summation(indices: Sequence[Index], guards: Sequence[Guard], body: Expr) -> Expr:
+    """The sum of `body` over the values of `indices` that meet the guards."""
+    if not indices and not guards:
+        return body
+    binder = Product(1, tuple(indices), tuple(guards), {})
+    return total((binder * product).close() for product in body.products())
+
+
+def _plainly_nonnegative(atom: Atom) -> bool:
+    if isinstance(atom, Group):
+        return (atom.inner.number or 0) > 0
+    return isinstance(atom, Entry) and not atom.symbol.attributes.isdisjoint(("positive", "nonnegative"))
+
+
+def _number_power(base: Rational, exponent: Rational) -> Expr:
+    if type(exponent) is int or base == 1:
+        return constant(Fraction(base) ** int(exponent))
+    parts = (base.numerator, base.denominator)
+    if max(parts) < 2**200:
+        root = Fraction(*(round(part ** (1 / exponent.denominator)) for part in parts))
+        if root == 1 or exponent.denominator > 200:
+            root = Fraction(0)
+        if root**exponent.denominator == base:
+            return constant(root**exponent.numerator)
+    return Expr({Term((), (), {Group(constant(base)): exponent}): 1})
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    """An opened term: coefficient · Σ_indices [guards] · Π factor^exponent."""
+
+    coefficient: Rational
+    indices: tuple[Index, ...]
+    guards: tuple[Guard, ...]
+    factors: Mapping[Atom, Rational]
+
+    @property
+    def domain(self) -> Domain:
+        return Domain(self.indices, self.guards)
+
+    @property
+    def body(self) -> Expr:
+        """The coefficient times the factors, with the indices free and no guards."""
+        return Product(self.coefficient, (), (), self.factors).close()
+
+    def without(self, *atoms: Atom) -> Product:
+        """With one power of each atom taken out."""
+        factors = dict(self.factors)
+        for atom in atoms:
+            factors[atom] -= 1
+        return Product(self.coefficient, self.indices, self.guards, {a: e for a, e in factors.items() if e})
+
+    def __mul__(self, other: Product) -> Product:
+        factors = dict(self.factors)
+        for atom, exponent in other.factors.items():
+            factors[atom] = _reduced(factors[atom] + exponent) if atom in factors else exponent
+        coefficient = _reduced(self.coefficient * other.coefficient)
+        return Product(coefficient, self.indices + other.indices, self.guards + other.guards, factors)
+
+    def close(self) -> Expr:
+        """The normal form: equations solved, constant sums counted, bound indices numbered canonically."""
+        guards = _merged_guards(self.guards) if self.guards else ()
+        if guards is None or not self.coefficient:
+            return ZERO
+        factors: dict[Atom, Rational] = {}
+        loose = []
+        for atom, exponent in self.factors.items():
+            if isinstance(atom, Entry) and "sign" in atom.symbol.attributes and type(exponent) is int:
+                exponent = exponent if atom.unknown else exponent % 2
+            if isinstance(atom, Group) and not atom.unknown and _opens(atom, exponent):
+                loose.append(atom.inner**exponent)
+            elif exponent:
+                factors[atom] = exponent
+        if loose:
+            body = math.prod(loose, start=Expr({Term((), (), factors): self.coefficient}))
+            return summation(self.indices, guards, body)
+        tidied = Product(self.coefficient, self.indices, guards, factors)
+        if guards and (reduced := tidied._with_an_equation_solved()) is not None:
+            return reduced
+        if not self.indices:
+            return Expr({Term((), guards, factors): self.coefficient})
+        counted = tidied._with_an_index_counted()
+        return Expr({tidied._bound(): self.coefficient}) if counted is None else counted
+
+    def _with_an_equation_solved(self) -> Expr | None:
+        equations = [guard for guard in self.guards if guard.kind == "==" and guard.expr.integral]
+        if not equations:
+            return None
+        choices = [(index, guard) for index in reversed(self.indices) for guard in equations if index in guard.free]
+        # A free index is replaced too, always the newest, so that [i == j]·x[j] and [i == j]·x[i] are one term.
+        for guard in equations:
+            if guard.free and guard.free.isdisjoint(self.indices):
+                newest = max(guard.free, key=lambda index: index.number)
+                if any(newest in node.free and node is not guard for node in (*self.guards, *self.factors)):
+                    choices.append((newest, guard))
+        for index, guard in choices:
+            if (slope := guard.expr.slope(index)) in (1, -1):
+                assert slope is not None
+                values = {index: index.expr - guard.expr * slope}
+                guards = [other.substitute(values) for other in self.guards if other is not guard]
+                if any(other.truth is False for other in guards):
+                    return ZERO
+                others = [other for other in self.indices if other != index]
+                kept = [] if index in self.indices else [guard]
+                return summation(others, [*kept, *guards], self.body.substitute(values))
+        return None
+
+    def _with_an_index_counted(self) -> Expr | None:
+        for index in self.indices:
+            if any(index in atom.free for atom in self.factors):
+                continue
+            own = [guard for guard in self.guards if index in guard.free]
+            if len(own) == 2 and {g.expr.slope(index) if g.kind == ">=" else 0 for g in own} == {1, -1}:
+                count = own[0].expr + own[1].expr + 1
+                sizes = [(term.atom, c) for term, c in count.terms.items() if term != UNIT]
+                of_sizes = all(isinstance(a, Entry) and "positive" in a.symbol.attributes and c > 0 for a, c in sizes)
+                if of_sizes and count.integral and sum(count.terms.values()) >= 0:
+                    others = [other for other in self.indices if other != index]
+                    return summation(others, [g for g in self.guards if g not in own], count * self.body)
+        return None
+
+    def _bound(self) -> Term:
+        """Numbers the indices by the roles they play. Where roles tie, the free indices decide, then anything may."""
+        nodes = (*self.guards, *self.factors)
+        order: list[Index] = []
+        waiting = list(self.indices)
+        marks: dict[Index, int] = {}
+        tied = False
+        while len(waiting) > 1:
+            roles = {index: _product_outline(self.guards, self.factors, {**marks, index: 2}) for index in waiting}
+            waiting.sort(key=roles.__getitem__)
+            if len(set(roles.values())) == len(roles):
+                break
+            free = {} if marks else {i: hash(i) for node in nodes for i in node.free if i not in self.indices}
+            if free:
+                marks, tied = free, True
+            else:
+                order.append(waiting.pop(0))
+                marks[order[-1]] = 2 + len(order)
+        depth = max((node.depth for node in nodes), default=0)
+        names = {index: Index(depth + k, index.hint, bound=True) for k, index in enumerate(order + waiting, 1)}
+        guards = tuple(guard.renamed(names) for guard in self.guards)
+        factors = {atom.renamed(names): exponent for atom, exponent in self.factors.items()}
+        return Term(tuple(names[index] for index in self.indices), guards, factors, tied)
+
+
+def _opens(group: Group, exponent: Rational) -> bool:
+    """Whether a power of bracketed parameters needs its brackets no longer."""
+    if type(exponent) is not int:
+        return False
+    terms = group.inner.terms
+    return exponent == 1 or (len(terms) == 1 and not any(term.bound or term.guards for term in terms))
+
+
+def _merged_guards(guards: Sequence[Guard]) -> tuple[Guard, ...] | None:
+    """Without repeats and weaker bounds, opposite bounds that meet as an equation; None if they contradict."""
+    kept: dict[Hashable, Guard] = {}
+    for guard in guards:
+        if (truth := guard.truth) is not None:
+            if not truth:
+                return None
+        elif guard.kind != ">=":
+            kept[guard] = guard
+        else:
+            terms = guard.expr.terms
+            direction = frozenset(item for item in terms.items() if item[0] != UNIT)
+            if direction not in kept or terms.get(UNIT, 0) < kept[direction].expr.terms.get(UNIT, 0):
+                kept[direction] = guard
+    for key, guard in list(kept.items()):
+        if key not in kept:
+            continue
+        if not isinstance(key, frozenset):
+            if guard.kind in ("!=", "not in") and guard.negated()[0] in kept:
+                return None
+        elif (opposite_key := frozenset((term, -c) for term, c in key)) in kept:
+            room = guard.expr.terms.get(UNIT, 0) + kept[opposite_key].expr.terms.get(UNIT, 0)
+            if room < 0:
+                return None
+            if room == 0:
+                kept[key] = Guard("==", guard.parts)
+                del kept[opposite_key]
+    return tuple(dict.fromkeys(kept.values()))

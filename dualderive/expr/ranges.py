@@ -1,0 +1,122 @@
+"""From guards back to loops: the `for` clauses that list a domain's members, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from dualderive.expr.nodes import ONE, Domain, Expr, Guard, Index, Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """`index in first..last`."""
+
+    index: Index
+    first: Expr
+    last: Expr
+
+    @property
+    def indices(self) -> tuple[Index, ...]:
+        return (self.index,)
+
+
+@dataclass(frozen=True, slots=True)
+class Members:
+    """`indices in subset[family]`, in the order that the data lists them."""
+
+    indices: tuple[Index, ...]
+    subset: Symbol
+    family: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Loops:
+    """Nested loops, outermost first, and the guards that are left to test inside them."""
+
+    generators: tuple[Interval | Members, ...]
+    conditions: tuple[Guard, ...]
+
+
+def bounds(index: Index, guards: Iterable[Guard], slope: int) -> list[tuple[Expr, Guard]]:
+    """The lower (slope 1) or upper (slope -1) bounds on an index, each with the guard that states it."""
+    found = []
+    for guard in guards:
+        if index in guard.free and guard.kind in (">=", "==") and guard.expr.integral:
+            own = guard.expr.slope(index)
+            if own is not None and (own == slope or (own == -slope and guard.kind == "==")):
+                found.append((index.expr - guard.expr * own, guard))
+    return found
+
+
+def implied_ranges(guards: Iterable[Guard]) -> list[Guard]:
+    """The ranges that membership of a subset implies."""
+    return [
+        g for guard in guards if guard.kind == "in" and guard.symbol for g in guard.symbol.domain.guards_at(guard.parts)
+    ]
+
+
+def loops(domain: Domain) -> Loops:
+    """Loops over the domain, in the order of its indices wherever the guards allow it."""
+    found = try_loops(domain)
+    assert found is not None, f"an index has no range in {domain}"
+    return found
+
+
+def try_loops(domain: Domain) -> Loops | None:
+    waiting, conditions = list(domain.indices), list(dict.fromkeys(domain.guards))
+    generators: list[Interval | Members] = []
+    while waiting:
+        step = _next_generator(waiting, conditions) or _next_generator(waiting, _with_consequences(conditions, waiting))
+        if step is None:
+            return None
+        generators.append(step[0])
+        waiting = [index for index in waiting if index not in step[0].indices]
+        conditions = [guard for guard in conditions if guard not in step[1]]
+    return Loops(tuple(generators), tuple(guard for guard in conditions if guard.truth is not True))
+
+
+def _next_generator(waiting: list[Index], guards: list[Guard]) -> tuple[Interval | Members, Sequence[Guard]] | None:
+    for index in waiting:
+        lower, upper = ([b for b in bounds(index, guards, slope) if b[0].free.isdisjoint(waiting)] for slope in (1, -1))
+        if lower and upper:
+            return Interval(index, lower[0][0], upper[0][0]), (lower[0][1], upper[0][1])
+        for guard in guards:
+            if guard.kind == "in" and guard.symbol and index in guard.free:
+                split = len(guard.parts) - guard.symbol.domain.rank
+                family, coordinates = guard.parts[:split], [part.atom for part in guard.parts[split:]]
+                indices = tuple(dict.fromkeys(c for c in coordinates if isinstance(c, Index) and c in waiting))
+                if len(indices) == len(coordinates) and all(part.free.isdisjoint(waiting) for part in family):
+                    return Members(indices, guard.symbol, family), (guard,)
+    return None
+
+
+def _with_consequences(guards: list[Guard], waiting: list[Index]) -> list[Guard]:
+    """With the bounds that follow from subsets and from chains such as i <= j <= n."""
+    known = guards + implied_ranges(guards)
+    for index in waiting:
+        pairs = [(low, high) for low, _ in bounds(index, known, 1) for high, _ in bounds(index, known, -1)]
+        known += [Guard(">=", (high - low,)) for low, high in pairs]
+    return known
+
+
+def interval(index: Index, guards: Iterable[Guard]) -> Interval | None:
+    """The range of an index, if one lower and one upper bound are all that the guards say of it."""
+    own = [guard for guard in dict.fromkeys(guards) if index in guard.free]
+    lower, upper = bounds(index, own, 1), bounds(index, own, -1)
+    if len(lower) == len(upper) == 1 and {lower[0][1], upper[0][1]} == set(own):
+        return Interval(index, lower[0][0], upper[0][0])
+    return None
+
+
+def extent(index: Index, guards: Iterable[Guard]) -> Expr | None:
+    """n, if the guards say of the index just that it is in 1..n."""
+    found = interval(index, guards)
+    return found.last if found and found.first == ONE else None
+
+
+def shape(domain: Domain) -> tuple[Expr, ...]:
+    """The sizes of a domain's axes, each of which counts from 1."""
+    sizes = [extent(axis, domain.guards) for axis in domain.axes]
+    assert all(size is not None for size in sizes), f"not a vector or a matrix: {domain}"
+    return tuple(size for size in sizes if size is not None)

@@ -1,0 +1,76 @@
+"""Indexed families of values and of constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from dualderive.errors import Span
+from dualderive.expr.nodes import Domain, Expr, Symbol
+from dualderive.syntax import Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    """A value for each index tuple of a domain: a scalar, a vector, a matrix, or a family of those."""
+
+    domain: Domain
+    body: Expr
+
+    def at(self, place: Sequence[Expr]) -> Expr:
+        return self.body.substitute(dict(zip(self.domain.indices, place, strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint:
+    """`left relation right` at each index tuple of the domain.
+
+    `<=`, `>=` and `==` hold entry by entry, and so do `<`, `>` and `!=`, which only assumptions use. `>>` and `<<`
+    order the symmetric matrices over the domain's two axes. `in` and `in dual` put the vector `left` over its one axis
+    in the abstract `cone` or in its dual; `right` is then 0.
+    """
+
+    domain: Domain
+    left: Expr
+    relation: str
+    right: Expr
+    cone: Symbol | None = None
+    name: str | None = field(default=None, compare=False)  # of its multiplier, as the user gave it
+    kept: bool = field(default=False, compare=False)
+    written: Tree | None = field(default=None, compare=False, repr=False)  # one link of a chain, with its `for`
+    span: Span | None = field(default=None, compare=False, repr=False)
+    label: Symbol | None = field(default=None, compare=False)  # in a dual: the primal variable it comes from
+
+    @property
+    def entrywise(self) -> bool:
+        return self.relation not in (">>", "<<", "in", "in dual")
+
+    @property
+    def direction(self) -> int:
+        """+1 if the left side is the smaller one (or equal), else -1."""
+        return 1 if self.relation in ("<=", "<", "==", "!=", "<<") else -1
+
+    @property
+    def excess(self) -> Expr:
+        """What must be at most 0 (or 0), in the constraint's own order."""
+        return self.left - self.right if self.direction > 0 else self.right - self.left
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return self.left.symbols | self.right.symbols
+
+    def map(self, change: Callable[[Expr], Expr]) -> Constraint:
+        """With `change` applied to both sides. It is as the user wrote it only if they stay the same."""
+        left, right = change(self.left), change(self.right)
+        if left == self.left and right == self.right:
+            return self
+        return replace(self, left=left, right=right, written=None)
+
+    def within(self, outer: Domain) -> Constraint:
+        """Repeated over a family whose indices are free in it."""
+        domain = (
+            outer * self.domain
+            if self.domain.indices or not self.entrywise
+            else outer * self.domain.with_rank(outer.rank)
+        )
+        return replace(self, domain=domain)

@@ -1,0 +1,11 @@
+"""The table of functions. Every module here is loaded, so a new function is one new file."""
+
+import importlib
+import pkgutil
+
+from dualderive.functions.base import CONCAVE, CONVEX, TABLE, Conjugate, Function, Tilt, function_of, simplified
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+__all__ = ["CONCAVE", "CONVEX", "TABLE", "Conjugate", "Function", "Tilt", "function_of", "simplified"]

@@ -1,0 +1,225 @@
+"""The exponential, the logarithm, entropy and relative entropy: each is the conjugate of another."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Group, constant, total
+from dualderive.expr.linear import common_factor, content
+from dualderive.functions.base import CONCAVE, Conjugate, Function, Tilt, holds, inner_call, on_domain, scalars
+from dualderive.functions.power import divide
+from dualderive.prove import Facts
+
+
+class Exponential(Function):
+    written = "exp"
+    summary = "e^x"
+    conjugate_summary = "v log v - v on v >= 0"
+    cvxpy = "cp.exp({0})"
+    increasing = 1
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return np.exp(arguments[0])
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return "positive"
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        slope, weight = tilt.slope, tilt.weight
+        return Conjugate(
+            REL_ENTR(slope, weight) - slope,
+            (holds(slope, ">="),),
+            scalars(LOG(divide(slope, weight))),
+            "the exponential vanishes as {} falls, and the linear term is left to run off",
+        )
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return scalars(call.expr)
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        exponent = call.arguments[0].scalar
+        for term, coefficient in exponent.terms.items():
+            atom = term.atom
+            if isinstance(atom, Call) and atom.head is LOG and not atom.unknown and atom.scale is None:
+                return atom.arguments[0].scalar ** coefficient * EXP(exponent - coefficient * atom.expr)
+        return None if exponent else ONE
+
+
+class Logarithm(Function):
+    written = "log"
+    summary = "the natural logarithm, on x >= 0"
+    conjugate_summary = "of -log: -1 - log(-v) on v < 0"
+    cvxpy = "cp.log({0})"
+    shape = CONCAVE
+    increasing = 1
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return on_domain(np, arguments[0] > 0, lambda: np.log(arguments[0]), -np.inf)
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        excess = call.arguments[0].scalar - (ONE if call.scale is None else call.scale)
+        if facts.nonnegative(excess):
+            return "positive" if facts.positive(excess) else "nonnegative"
+        return "negative" if facts.positive(-excess) else "nonpositive" if facts.nonnegative(-excess) else ""
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return (holds(call.arguments[0].scalar, ">="),)
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        slope, weight = tilt.slope, tilt.weight
+        return Conjugate(
+            REL_ENTR(weight, -slope) - weight,
+            (holds(slope, "<" if tilt.facts.positive(weight) else "<="),),
+            scalars(divide(weight, -slope)),
+            "nothing checks the logarithm as {} grows",
+        )
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return scalars(divide(ONE, call.arguments[0].scalar))
+
+    def perspective(self, call: Call, scale: Expr) -> Expr:
+        return -REL_ENTR(scale, call.arguments[0])
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        value = call.arguments[0].scalar
+        if inner := inner_call(call, EXP):
+            return inner.arguments[0].scalar
+        if value == ONE:
+            return ZERO
+        if value.unknown or len(value.terms) != 1:
+            return None
+        ((term, coefficient),) = value.terms.items()
+        bases = [(a.inner if isinstance(a, Group) else a.expr, e) for a, e in term.factors.items()]
+        bases += [(constant(coefficient.numerator), 1), (constant(coefficient.denominator), -1)]
+        bases = [(base, exponent) for base, exponent in bases if base != ONE]
+        if term.bound or term.guards or len(bases) != 1 or bases[0][1] == 1 or not facts.positive(bases[0][0]):
+            return None
+        return total(exponent * LOG(base) for base, exponent in bases)
+
+
+class Entropy(Function):
+    written = "entr"
+    summary = "-x log x, on x >= 0"
+    conjugate_summary = "of -entr: exp(v - 1)"
+    cvxpy = "cp.entr({0})"
+    shape = CONCAVE
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return -REL_ENTR.evaluate(np, arguments[0], 1.0)
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return (holds(call.arguments[0].scalar, ">="),)
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        slope, weight = tilt.slope, tilt.weight
+        return Conjugate(EXP(slope - weight, scale=weight), (), scalars(EXP(divide(slope, weight) - 1)))
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return scalars(-LOG(call.arguments[0]) - 1)
+
+    def perspective(self, call: Call, scale: Expr) -> Expr:
+        return -REL_ENTR(call.arguments[0], scale)
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        value = call.arguments[0].scalar
+        if not value.unknown and facts.positive(value):
+            return -value * LOG(value)
+        return None if value else ZERO
+
+
+class RelativeEntropy(Function):
+    written = "rel_entr"
+    slots = ("entry", "entry")
+    summary = "x log(x/y), on x, y >= 0, jointly convex"
+    conjugate_summary = "0 if exp(v - 1) + s <= 0; with y fixed, y exp(v - 1)"
+    cvxpy = "cp.rel_entr({0}, {1})"
+    unbounded_if_reversed = False
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        x, y = arguments
+        edge = np.where((x == 0) & (y >= 0), 0.0, np.inf)
+        return on_domain(np, (x > 0) & (y > 0), lambda: x * np.log(np.divide(x, y)), edge)
+
+    def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
+        values = [argument.scalar for argument in call.arguments]
+        return tuple(slot for slot, value in enumerate(values) if value.unknown or not facts.nonnegative(value))
+
+    def monotonicity(self, call: Call, slot: int, facts: Facts) -> int:
+        return -slot
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return tuple(holds(argument.scalar, ">=") for argument in call.arguments)
+
+    def missing(self, call: Call, facts: Facts) -> str:
+        return "declare its second argument, or its weight, `positive`"
+
+    def conjugate(self, tilt: Tilt) -> Conjugate | None:
+        weight, facts = tilt.weight, tilt.facts
+        if 0 not in tilt.slopes:
+            x, slope = tilt.fixed(0), tilt.slopes[1].scalar
+            value = REL_ENTR(weight * x, -slope) - weight * x + weight * ENTR(x)
+            best = {1: Array.of(divide(weight * x, -slope))}
+            return Conjugate(value, (holds(slope, "<="),), best, "nothing checks the logarithm as {} grows")
+        tilted = EXP(tilt.slope - weight, scale=weight)
+        if 1 in tilt.slopes:
+            condition = holds(tilted + tilt.slopes[1].scalar, "<=")
+            return Conjugate(
+                conditions=(condition,), escape="{} can run off along a ray, on which the terms are linear"
+            )
+        y = tilt.fixed(1)
+        # With y = 0 and a weight of 0 the domain is x = 0, which the formula misses.
+        if not (weight.unknown or facts.positive(weight) or facts.positive(y)):
+            return None
+        return Conjugate(y * tilted, (), scalars(y * EXP(divide(tilt.slope, weight) - 1)))
+
+    def gradient(self, call: Call) -> Mapping[int, Array] | None:
+        x, y = (argument.scalar for argument in call.arguments)
+        if x.unknown and y.unknown:
+            return None
+        return scalars(LOG(divide(x, y)) + 1) if x.unknown else {1: Array.of(-divide(x, y))}
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        x, y = (argument.scalar for argument in call.arguments)
+        if y == ONE:
+            return -ENTR(x)
+        if (not x or x == y) and facts.nonnegative(y):
+            return ZERO
+        if not x.unknown and facts.positive(x):
+            return x * LOG(x) - x * LOG(y)
+        if not x or not y:
+            return None
+        shared = common_factor(y)
+        divides = content(x) == content(y) and (common_factor(x) == shared or not y.unknown)
+        if (
+            shared != ONE
+            and divides
+            and facts.positive(shared)
+            and (shared.number is None or common_factor(x) == shared)
+        ):
+            return shared * REL_ENTR(x / shared, y / shared)
+        return None
+
+
+class Divergence(Function):
+    written = "kl_div"
+    slots = ("entry", "entry")
+    summary = "rel_entr(x, y) - x + y"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return REL_ENTR.evaluate(np, *arguments) - arguments[0] + arguments[1]
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return REL_ENTR.domain(call)
+
+    def simplify(self, call: Call, facts: Facts) -> Expr:
+        x, y = (argument.scalar for argument in call.arguments)
+        return REL_ENTR(x, y) - x + y
+
+
+EXP = Exponential("exp")
+LOG = Logarithm("log")
+ENTR = Entropy("entr")
+REL_ENTR = RelativeEntropy("rel_entr")
+KL_DIV = Divergence("kl_div")

@@ -1,0 +1,131 @@
+"""Maxima and minima, of several arguments and of one list, and the sum of the largest entries."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from dualderive.expr import ONE, Call, Constraint, Expr, constant, total
+from dualderive.expr.arrays import count
+from dualderive.functions.absolute import POS
+from dualderive.functions.base import (
+    CONCAVE,
+    CONVEX,
+    Conjugate,
+    Function,
+    Tilt,
+    each,
+    entries_sum,
+    holds,
+    positive_factor,
+)
+from dualderive.prove import Facts
+
+_ESCAPE = "moving one entry of {} out of contention, or shifting all its entries together, changes the terms linearly"
+
+
+class _Extreme(Function):
+    increasing = 1
+
+    def __init__(self, name: str, shape: int) -> None:
+        super().__init__(name)
+        self.shape, self.written = shape, "max" if shape == CONVEX else "min"
+        self.conjugate_summary = "0 on the simplex" if shape == CONVEX else "of -min: 0 if -v is in the simplex"
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        weights = [slope.map(lambda entry: self.shape * entry) for slope in tilt.slopes.values()]
+        conditions = (*(each(own, ">=") for own in weights), holds(total(map(entries_sum, weights)), "==", tilt.weight))
+        return Conjugate(conditions=conditions, escape=_ESCAPE)
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        signs = [facts.entry_sign(argument) for argument in call.arguments]
+        sign = self.shape if self.shape in signs else -self.shape if set(signs) == {-self.shape} else 0
+        return {1: "nonnegative", -1: "nonpositive", 0: ""}[sign]
+
+
+class OfSeveral(_Extreme):
+    slots = ("entry", "entry")
+    variadic = True
+
+    def __init__(self, name: str, shape: int) -> None:
+        super().__init__(name, shape)
+        self.summary = f"{self.written}(a, b, ...), entry by entry"
+        self.cvxpy = f"cp.{name}({{all}})"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return functools.reduce(getattr(np, self.name), arguments)
+
+    def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
+        return tuple(range(len(call.arguments)))
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        values = list(dict.fromkeys(argument.scalar for argument in call.arguments))
+        for value in values:
+            plain = not any(isinstance(atom, Call) and atom.unknown for term in value.terms for atom in term.factors)
+            if plain and any(other != value and facts.nonnegative(self.shape * (other - value)) for other in values):
+                values.remove(value)
+                break
+        if len(values) < len(call.arguments):
+            return values[0] if len(values) == 1 else self(*values)
+        if self.shape == CONVEX and len(values) == 2 and not all(values):
+            return POS(total(values))
+        return None
+
+
+class OfList(_Extreme):
+    slots = ("list",)
+    homogeneous = True
+
+    def __init__(self, name: str, shape: int) -> None:
+        super().__init__(name, shape)
+        self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} entry"
+        self.cvxpy = f"cp.{name}({{0}})"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return getattr(np, self.name)(np.asarray(arguments[0], float), axis=-1, initial=-self.shape * np.inf)
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return super().sign(call, facts) if facts.nonempty(call.arguments[0].open()[0]) else ""
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        if not call.arguments[0].rank:
+            return call.arguments[0].scalar
+        found = positive_factor(call.arguments[0], facts)
+        return None if found is None else found[0] * self(found[1])
+
+
+class SumLargest(Function):
+    written = "sum_largest"
+    slots = ("list", "constant")
+    summary = "the sum of the k largest entries, for k from 1 to their number"
+    conjugate_summary = "0 if 0 <= v <= 1 and sum(v) == k"
+    cvxpy = "cp.sum_largest({0}, {1})"
+    increasing = 1
+    homogeneous = True
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        falling = -np.sort(-arguments[0], axis=-1)
+        shares = np.clip(np.asarray(arguments[1])[..., None] - np.arange(falling.shape[-1]), 0, 1)
+        return np.sum(shares * falling, axis=-1)
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return {1: "nonnegative", -1: "nonpositive", 0: ""}[facts.entry_sign(call.arguments[0])]
+
+    def requires(self, call: Call) -> tuple[Constraint, ...]:
+        wanted = call.arguments[1].scalar
+        return holds(wanted, ">", constant(0)), holds(wanted, "<=", count(call.arguments[0]))
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        slopes, weight = tilt.slopes[0], tilt.weight
+        balance = holds(entries_sum(slopes), "==", tilt.fixed(1) * weight)
+        return Conjugate(conditions=(each(slopes, ">="), each(slopes, "<=", weight), balance), escape=_ESCAPE)
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        return MAX(call.arguments[0]) if call.arguments[1].scalar == ONE else None
+
+
+MAXIMUM = OfSeveral("maximum", CONVEX)
+MINIMUM = OfSeveral("minimum", CONCAVE)
+MAX = OfList("max", CONVEX)
+MIN = OfList("min", CONCAVE)
+SUM_LARGEST = SumLargest("sum_largest")

@@ -1,0 +1,112 @@
+"""Matrix functions that have no conjugate of their own: inverses, the square root and the determinant."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dualderive.expr import Array, Call, Domain, Entry, Expr, constant, total
+from dualderive.expr.arrays import delta, sizes
+from dualderive.expr.linear import quotient
+from dualderive.functions.base import Function, Slot, positive_factor
+from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
+from dualderive.prove.constants import inverse, numbers
+
+
+class MatrixFunction(Function):
+    slots: tuple[Slot, ...] = ("square",)
+    matrix_valued = True
+    shape = 0
+
+    def of(self, matrix: Array) -> Array:
+        axes = Domain.of_shape(*reversed(sizes(matrix)))
+        return Array.of(Call(self, (matrix,), axes.entries).expr, axes)
+
+    def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
+        return arguments[0].symmetric
+
+    def definiteness(self, call: Call, facts: Facts) -> int:
+        return definiteness(call.arguments[0], facts) if is_symmetric(call.arguments[0], facts) else 0
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        level = self.definiteness(call, facts) if call.place[0] == call.place[1] else 0
+        return ("", "nonnegative", "positive")[level]
+
+    def missing(self, call: Call, facts: Facts) -> str:
+        return "of a variable, only trace(inv(X)), trace(sqrtm(X)) and x' * inv(X) * x have a known curvature"
+
+
+class Inverse(MatrixFunction):
+    written = "inv"
+    summary = "the inverse"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return np.linalg.inv(arguments[0])
+
+    def definiteness(self, call: Call, facts: Facts) -> int:
+        # A semidefinite matrix that has an inverse is definite.
+        return DEFINITE if super().definiteness(call, facts) else 0
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        matrix = call.arguments[0]
+        domain, body = matrix.open()
+        inner = body.atom
+        if isinstance(inner, Call) and inner.head is self and inner.place == domain.entries:
+            whole = inner.arguments[0]
+            if whole.free.isdisjoint(domain.indices) and sizes(whole) == sizes(matrix):
+                return whole.at(*call.place)
+        if found := positive_factor(matrix, facts):
+            return self.of(found[1]).at(*call.place) / found[0]
+        diagonal = matrix.at(call.place[0], call.place[0])
+        if not matrix.unknown and body == delta(*domain.entries) * matrix.at(*domain.entries[:1] * 2):
+            return delta(*call.place) * quotient(constant(1), diagonal)
+        named = any(isinstance(atom, Entry) and atom.place for term in body.terms for atom in term.factors)
+        if not named and (rows := numbers(matrix)) and (inverted := inverse(rows)):
+            places = ((i, j, entry) for i, row in enumerate(inverted, 1) for j, entry in enumerate(row, 1))
+            return total(
+                delta(call.place[0], constant(i)) * delta(call.place[1], constant(j)) * e for i, j, e in places
+            )
+        return None
+
+
+class PseudoInverse(MatrixFunction):
+    written = "pinv"
+    slots = ("matrix",)
+    summary = "the Moore-Penrose inverse"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return np.linalg.pinv(arguments[0], rcond=1e-12)
+
+
+class SquareRoot(MatrixFunction):
+    written = "sqrtm"
+    slots = ("symmetric",)
+    summary = "the semidefinite square root"
+
+    def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
+        return True
+
+    def definiteness(self, call: Call, facts: Facts) -> int:
+        return max(1, super().definiteness(call, facts))
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        values, vectors = np.linalg.eigh(arguments[0])
+        return (vectors * np.sqrt(np.maximum(values, 0))[..., None, :]) @ np.swapaxes(vectors, -1, -2)
+
+
+class Determinant(Function):
+    written = "det"
+    slots = ("square",)
+    summary = "the determinant; of a variable only inside log"
+    shape = 0
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return np.linalg.det(arguments[0])
+
+    def missing(self, call: Call, facts: Facts) -> str:
+        return "log(det(X)) of a symmetric X is concave, and has the same maximisers"
+
+
+INV = Inverse("inv")
+PINV = PseudoInverse("pinv")
+SQRTM = SquareRoot("sqrtm")
+DET = Determinant("det")

@@ -1,0 +1,234 @@
+"""Quadratic forms, and their jointly convex quotients by a scalar and by a matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr
+from dualderive.expr.arrays import delta, product
+from dualderive.expr.linear import quotient, symmetric_part
+from dualderive.functions.base import (
+    CONCAVE,
+    CONVEX,
+    Conjugate,
+    Function,
+    Tilt,
+    each,
+    entries_sum,
+    factored,
+    holds,
+    is_zero,
+    negated,
+    on_domain,
+    positive_factor,
+)
+from dualderive.functions.of_parameters import INV
+from dualderive.functions.power import POWER, SQUARE, divide
+from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
+
+
+def times(matrix: Array, vector: Array) -> Array:
+    """A square matrix times a vector."""
+    domain, _ = vector.open()
+    return Array.of(product(matrix, vector, domain.entries[0]), domain)
+
+
+def equal(left: Array, right: Array) -> Constraint:
+    domain, body = left.open()
+    return Constraint(domain, body, "==", right.at(*domain.entries))
+
+
+def diagonal_of(matrix: Array) -> Array | None:
+    domain, body = matrix.open()
+    row = domain.entries[0]
+    if body != delta(*domain.entries) * matrix.at(row, row):
+        return None
+    own = tuple(guard for guard in domain.guards if domain.indices[1] not in guard.free)
+    return Array.of(matrix.at(row, row), Domain(domain.indices[:1], own))
+
+
+class SumSquares(Function):
+    written = "sum_squares"
+    slots = ("list",)
+    summary = "the sum of the entries' squares"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return np.sum(np.square(arguments[0]), axis=-1)
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return "nonnegative"
+
+    def simplify(self, call: Call, facts: Facts) -> Expr:
+        return entries_sum(call.arguments[0].map(SQUARE))
+
+
+class QuadraticForm(Function):
+    written = "quad_form"
+    slots = ("vector", "square")
+    summary = "x' P x: convex if P + P' is semidefinite"
+    conjugate_summary = "v' inv(P) v / 4 if P is definite; else z' P z where v == 2 P z"
+    cvxpy = "cp.quad_form({0}, cp.psd_wrap({1}))"
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return np.einsum("...i,...ij,...j->...", arguments[0], arguments[1], arguments[0])
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return {CONVEX: "nonnegative", CONCAVE: "nonpositive", 0: ""}[self.curvature(call, facts)]
+
+    def curvature(self, call: Call, facts: Facts) -> int:
+        matrix = call.arguments[1]
+        if matrix.unknown or not is_symmetric(matrix, facts):
+            return 0
+        return CONVEX if definiteness(matrix, facts) else CONCAVE if definiteness(negated(matrix), facts) else 0
+
+    def missing(self, call: Call, facts: Facts) -> str:
+        return "declare the matrix `psd` or `pd` if it is"
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        slopes, weight, matrix = tilt.slopes[0], tilt.weight, tilt.call.arguments[1]
+        if self.curvature(tilt.call, tilt.facts) == CONCAVE:
+            matrix = negated(matrix)
+        if definiteness(matrix, tilt.facts) == DEFINITE:
+            best = times(INV.of(matrix), slopes).map(lambda entry: divide(entry, 2 * weight))
+            return Conjugate(self(slopes, INV.of(matrix), scale=weight) / 4, (), {0: best})
+        point = tilt.invent("point", slopes.open()[0])
+        escape = "{} can run off along the null space of the matrix, where the terms are linear"
+        if weight.unknown:
+            return Conjugate(
+                self(point, matrix, scale=weight) / 4, (equal(slopes, times(matrix, point)),), escape=escape
+            )
+        stationary = equal(slopes, times(matrix, point).map(lambda entry: 2 * weight * entry))
+        return Conjugate(weight * self(point, matrix), (stationary,), escape=escape)
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return {0: times(call.arguments[1], call.arguments[0]).map(lambda entry: 2 * entry)}
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        vector, matrix = call.arguments
+        axes, body = matrix.open()
+        if is_zero(vector) or not body:
+            return ZERO
+        if not is_symmetric(matrix, facts):
+            return self(vector, Array.of(symmetric_part(body, *axes.indices), axes))
+        if found := factored(vector, signed=True):
+            return found[0] ** 2 * self(found[1], matrix)
+        if found := factored(matrix, signed=True):
+            return found[0] * self(vector, found[1])
+        domain, entry = vector.open()
+        if diagonal := diagonal_of(matrix):
+            return domain.sum(diagonal.at(*domain.entries) * SQUARE(entry))
+        inner = body.atom
+        if isinstance(inner, Call) and inner.head is INV and inner.unknown and set(inner.place) == set(axes.entries):
+            return MATRIX_FRAC(vector, inner.arguments[0])
+        # A form in a matrix of unknowns is linear, and one in a unit vector is an entry.
+        pinned = len(entry.terms) == 1 and any(guard.kind == "==" for term in entry.terms for guard in term.guards)
+        if not vector.unknown and (matrix.unknown or pinned):
+            return axes.sum(vector.at(axes.entries[0]) * body * vector.at(axes.entries[1]))
+        return None
+
+
+class QuadOverLin(Function):
+    written = "quad_over_lin"
+    slots = ("list", "scalar")
+    summary = "sum_squares(x)/t on t >= 0, jointly convex; 0 at x = 0, t = 0"
+    conjugate_summary = "0 if sum_squares(v)/4 + s <= 0"
+    cvxpy = "cp.quad_over_lin({0}, {1})"
+    unbounded_if_reversed = False
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        top, bottom = np.sum(np.square(arguments[0]), axis=-1), arguments[1]
+        return on_domain(np, bottom > 0, lambda: top / bottom, np.where((top == 0) & (bottom == 0), 0.0, np.inf))
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return "nonnegative"
+
+    def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
+        bottom = call.arguments[1].scalar
+        if not call.arguments[0].unknown:
+            return (1,)
+        return (0,) if not bottom.unknown and facts.nonnegative(bottom) else (0, 1)
+
+    def monotonicity(self, call: Call, slot: int, facts: Facts) -> int:
+        return -1 if slot else facts.entry_sign(call.arguments[0])
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return (holds(call.arguments[1].scalar, ">="),)
+
+    def conjugate(self, tilt: Tilt) -> Conjugate | None:
+        if 0 not in tilt.slopes:
+            weight = tilt.weight * entries_sum(tilt.call.arguments[0].map(lambda entry: entry**2))
+            reciprocal = Call(POWER, (tilt.call.arguments[1], Array.of(-ONE)))
+            found = POWER.conjugate(Tilt(reciprocal, weight, {0: tilt.slopes[1]}, tilt.facts, tilt.invent))
+            return found and Conjugate(found.value, found.conditions, {1: found.maximiser[0]}, found.escape)
+        if 1 not in tilt.slopes:
+            # With t = 0 the domain is x = 0, whatever the weight.
+            if not (tilt.weight.unknown or tilt.facts.positive(tilt.weight)):
+                return None
+            return Conjugate(tilt.fixed(1) * self(tilt.slopes[0], tilt.weight) / 4)
+        condition = holds(self(tilt.slopes[0], tilt.weight) / 4 + tilt.slopes[1].scalar, "<=")
+        return Conjugate(conditions=(condition,), escape="{} can run off along a ray, on which the terms are linear")
+
+    def missing(self, call: Call, facts: Facts) -> str:
+        return "declare its denominator `positive`"
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        top, bottom = call.arguments[0], call.arguments[1].scalar
+        if not bottom.unknown and facts.positive(bottom):
+            return entries_sum(top.map(SQUARE)) * quotient(ONE, bottom)
+        if is_zero(top) and facts.nonnegative(bottom):
+            return ZERO
+        # A factor that may be 0 stays inside, where it lets the denominator be 0.
+        if (found := factored(top, signed=True)) and facts.nonzero(found[0]):
+            return found[0] ** 2 * self(found[1], bottom)
+        if found := positive_factor(call.arguments[1], facts):
+            return self(top, found[1]) / found[0]
+        return None
+
+
+class MatrixFraction(Function):
+    written = "matrix_frac"
+    slots = ("vector", "symmetric")
+    summary = "x' pinv(P) x where P >> 0 and x is in its range, jointly convex"
+    conjugate_summary = "0 if matrix_frac(v, -S) <= 4; with P fixed, v' P v / 4"
+    cvxpy = "cp.matrix_frac({0}, {1})"
+    unbounded_if_reversed = False
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        values, vectors = np.linalg.eigh(arguments[1])
+        parts = np.einsum("...ij,...i->...j", vectors, arguments[0])
+        noise = 1e-12 * np.max(np.abs(values), axis=-1, keepdims=True)
+        edge = np.where((values >= -noise) & (np.abs(parts) <= 1e-9), 0.0, np.inf)
+        return np.sum(on_domain(np, values > noise, lambda: parts**2 / values, edge), axis=-1)
+
+    def sign(self, call: Call, facts: Facts) -> str:
+        return "nonnegative"
+
+    def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
+        matrix = call.arguments[1]
+        return (0,) if not matrix.unknown and definiteness(matrix, facts) else (0, 1)
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return (each(call.arguments[1], ">>"),)
+
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        if 1 not in tilt.slopes:
+            return Conjugate(QUAD_FORM(tilt.slopes[0], tilt.call.arguments[1], scale=tilt.weight) / 4)
+        condition = holds(self(tilt.slopes[0], negated(tilt.slopes[1])), "<=", 4 * tilt.weight)
+        return Conjugate(conditions=(condition,), escape="{} can run off along a ray, on which the terms are linear")
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        vector, matrix = call.arguments
+        if not matrix.unknown and definiteness(matrix, facts) == DEFINITE:
+            return QUAD_FORM(vector, INV.of(matrix))
+        if (found := factored(vector, signed=True)) and facts.nonzero(found[0]):
+            return found[0] ** 2 * self(found[1], matrix)
+        if found := positive_factor(matrix, facts):
+            return self(vector, found[1]) / found[0]
+        return None
+
+
+SUM_SQUARES = SumSquares("sum_squares")
+QUAD_FORM = QuadraticForm("quad_form")
+QUAD_OVER_LIN = QuadOverLin("quad_over_lin")
+MATRIX_FRAC = MatrixFraction("matrix_frac")

@@ -1,0 +1,138 @@
+"""What a step says: sentences and formulas as data, for any format to lay out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeAlias
+
+from dualderive.expr import Constraint, Domain, Expr, Family, Symbol
+from dualderive.model.problem import Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A name that the notes bring in: `L(x, λ)`, `g(λ)`, `w(α)`, `p*` and `d*`, `gap`.
+
+    `name` is typeset like a symbol's, and a last `*` is a star. A renderer picks another letter for `L` or `g` where
+    the problem has that name already.
+    """
+
+    name: str
+    arguments: tuple[Symbol, ...] = ()
+    subscripts: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Infinity:
+    sign: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Extremum:
+    """`inf`, `sup`, `min` or `max` of a body, over whole symbols or entries (`y[i]`), where the conditions hold."""
+
+    operator: str
+    over: tuple[Symbol | Family, ...]
+    body: Formula
+    conditions: tuple[Constraint, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    """Formulas added in this order."""
+
+    parts: tuple[Formula, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """`value` where all the conditions hold, else `otherwise`."""
+
+    value: Formula
+    conditions: tuple[Constraint, ...]
+    otherwise: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Subdifferential:
+    """∂(body) with respect to `argument`."""
+
+    body: Expr
+    argument: Family
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """Formulas joined by `==`, `<=`, `>=`, `<`, `>`, `in` or `implies`, for each member of `domain.outer`."""
+
+    operands: tuple[Formula, ...]
+    relations: tuple[str, ...]
+    domain: Domain = Domain()  # noqa: RUF009
+
+
+# A Symbol shows as its name, and an Expr as a scalar, its free indices by their hints. A Family shows as the vector or
+# matrix over its axes, and never with a `for`. A Constraint shows with its `for`. Brackets (`Group`) are kept.
+Formula: TypeAlias = (
+    Symbol | Expr | Family | Constraint | Named | Infinity | Extremum | Total | Cases | Subdifferential | Chain
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Running text with formulas in it. The strings are plain text."""
+
+    parts: tuple[str | Formula, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Display:
+    """Formulas on lines of their own, each with an optional tag at its right, such as a constraint's multiplier."""
+
+    lines: tuple[Formula, ...]
+    tags: tuple[str | Formula | None, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A whole problem, with its variables' domains and abbreviations, and a tag for each of its constraints."""
+
+    problem: Problem
+    tags: tuple[Symbol | None, ...] = ()
+
+
+Block: TypeAlias = Sentence | Display | Program
+
+
+class Detail(IntEnum):
+    """The least `--detail` at which a step is shown."""
+
+    DUAL = 0
+    BRIEF = 1
+    FULL = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that the engine did or concluded. Steps with one `section` follow each other."""
+
+    section: str
+    rule: str
+    blocks: tuple[Block, ...]
+    detail: Detail = Detail.FULL
+
+
+def say(template: str, *values: str | Formula | tuple[Formula, ...]) -> Sentence:
+    """A sentence with a value in place of each `{}`. A tuple is listed with commas and a last `and`."""
+    texts = template.split("{}")
+    parts: list[str | Formula] = [texts[0]]
+    for value, text in zip(values, texts[1:], strict=True):
+        items = value if isinstance(value, tuple) else (value,)
+        for position, item in enumerate(items):
+            parts += [" and " if position == len(items) - 1 else ", ", item] if position else [item]
+        parts.append(text)
+    return Sentence(tuple(part for part in parts if not isinstance(part, str) or part))
+
+
+def equation(left: Formula, *rights: Formula, domain: Domain = Domain()) -> Chain:  # noqa: B008
+    return Chain((left, *rights), ("==",) * len(rights), domain)

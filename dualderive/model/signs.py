@@ -1,0 +1,23 @@
+"""The one table of signs: how each multiplier enters the Lagrangian."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from dualderive.expr import Constraint
+
+Convention: TypeAlias = Literal["standard", "shadow-price"]
+CONVENTIONS: tuple[Convention, ...] = ("standard", "shadow-price")
+
+
+def lagrangian_sign(constraint: Constraint, sense_sign: int, convention: Convention = "standard") -> int:
+    """The s in L = f + s·⟨multiplier, left - right⟩. `sense_sign` is +1 when minimising and -1 when maximising.
+
+    The optimum changes with the right-hand side at the rate -s·multiplier, so a shadow price has s = -1.
+    """
+    return -1 if convention == "shadow-price" else sense_sign * constraint.direction
+
+
+def orientation(constraint: Constraint, sense_sign: int, convention: Convention) -> int:
+    """The multiplier in this convention, as a multiple (+1 or -1) of the standard one, which is in the dual cone."""
+    return lagrangian_sign(constraint, sense_sign, convention) * lagrangian_sign(constraint, sense_sign)

@@ -1,0 +1,432 @@
+"""What the declarations prove about signs and index ranges. A `False` means only that no proof was found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dualderive.expr import (
+    ONE,
+    UNIT,
+    Array,
+    Atom,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Group,
+    Guard,
+    Index,
+    Product,
+    Rational,
+    Term,
+    constant,
+    total,
+)
+from dualderive.expr.linear import content, denominator_of, exact_quotient, multiply_out, times_atom
+from dualderive.expr.ranges import Interval, implied_ranges, try_loops
+from dualderive.prove.constants import leaves, with_values
+from dualderive.prove.elimination import Inequality, contradictory
+
+# A sign is 2 for positive, 1 for nonnegative, their negatives, or 0 for unknown.
+_SIGNS = {"positive": 2, "nonnegative": 1, "nonpositive": -1, "negative": -2, "": 0}
+_MOST_CASE_SPLITS = 3
+_MOST_TERMS = 60
+_DEEPEST_PROOF = 12
+
+
+class Facts:
+    """The assumptions, the attributes of every symbol, and the guards in force at one place."""
+
+    def __init__(self, assumptions: Sequence[Constraint] = (), guards: tuple[Guard, ...] = ()) -> None:
+        self.assumptions, self.guards = tuple(assumptions), guards
+        self._known: dict[tuple[Expr, bool], bool] = {}
+        self._narrower: dict[tuple[Guard, ...], Facts] = {}
+        self._rows: list[Inequality] | None = None
+        self._depth = [0]
+
+    def given(self, guards: Iterable[Guard]) -> Facts:
+        new = tuple(guard for guard in guards if guard not in self.guards)
+        if not new:
+            return self
+        if new not in self._narrower:
+            self._narrower[new] = self._with_guards(self.guards + new)
+        return self._narrower[new]
+
+    def assuming(self, constraints: Iterable[Constraint]) -> Facts:
+        return Facts((*self.assumptions, *constraints), self.guards)
+
+    def _with_guards(self, guards: tuple[Guard, ...]) -> Facts:
+        facts = Facts(self.assumptions, guards)
+        facts._depth = self._depth
+        return facts
+
+    def nonnegative(self, expr: Expr) -> bool:
+        return self._holds(expr, strict=False)
+
+    def positive(self, expr: Expr) -> bool:
+        return self._holds(expr, strict=True)
+
+    def sign(self, expr: Expr) -> int:
+        """1 if it is nonnegative, -1 if nonpositive, 0 if neither is proved."""
+        return 1 if self.nonnegative(expr) else -1 if self.nonnegative(-expr) else 0
+
+    def nonzero(self, expr: Expr) -> bool:
+        if self.positive(expr) or self.positive(-expr):
+            return True
+        if Guard("!=", (expr,)) in self.guards:
+            return True
+        for term in expr.terms:
+            for fact in self._instances(term):
+                if fact.relation == "!=" and fact.excess in (expr, -expr):
+                    return True
+        if len(expr.terms) != 1 or (term := next(iter(expr.terms))).bound or term.guards:
+            return False
+        return all(
+            exponent < 0
+            or (isinstance(atom, Entry) and "sign" in atom.symbol.attributes)
+            or (isinstance(atom, Group) and self.nonzero(atom.inner))
+            or (atom.expr != expr and self.nonzero(atom.expr))
+            for atom, exponent in term.factors.items()
+        )
+
+    def everywhere(self, array: Array, holds: Callable[[Facts, Expr], bool]) -> bool:
+        domain, body = array.open()
+        return holds(self.given(domain.guards), body)
+
+    def entry_sign(self, array: Array) -> int:
+        domain, body = array.open()
+        return self.given(domain.guards).sign(body)
+
+    def satisfies(self, constraint: Constraint) -> bool:
+        """Whether an entrywise constraint holds throughout its domain."""
+        inside, slack = self.given(constraint.domain.guards), -constraint.excess
+        if constraint.relation == "==":
+            return inside.nonnegative(slack) and inside.nonnegative(-slack)
+        if constraint.relation == "!=":
+            return inside.nonzero(slack)
+        return constraint.entrywise and inside._holds(slack, strict=constraint.relation in ("<", ">"))
+
+    def implies(self, guard: Guard) -> bool:
+        if guard.truth or guard in self.guards:
+            return True
+        if guard.kind in (">=", ">"):
+            return self._holds(guard.expr, strict=guard.kind == ">")
+        if guard.kind == "==":
+            return self.nonnegative(guard.expr) and self.nonnegative(-guard.expr)
+        if guard.kind == "!=":
+            return self.nonzero(guard.expr)
+        return guard.kind == "or" and self.given(guard.negated()).impossible()
+
+    def impossible(self) -> bool:
+        """Whether the guards in force contradict each other."""
+        for guard in self.guards:
+            if guard.truth is False or (guard.kind in ("not in", "!=") and guard.negated()[0] in self.guards):
+                return True
+        return self._refutes([])
+
+    def nonempty(self, domain: Domain) -> bool:
+        found, facts = try_loops(domain), self
+        if found is None:
+            return False
+        for generator in found.generators:
+            if not isinstance(generator, Interval) or not facts.nonnegative(generator.last - generator.first):
+                return False
+            index = generator.index.expr
+            facts = facts.given(Guard(">=", (room,)) for room in (index - generator.first, generator.last - index))
+        return all(map(facts.implies, found.conditions))
+
+    def pruned_guards(self, indices: Sequence[Index], guards: Sequence[Guard]) -> tuple[Guard, ...] | None:
+        """Without those that the rest imply, as far as the indices keep their ranges; None if they never hold."""
+        kept = [guard for guard in guards if guard not in self.guards]
+        plain = len(kept) == 2 * len(indices) and all(len(guard.free) == 1 for guard in kept)
+        if not kept or (plain and all(guard.kind == ">=" and guard.free <= set(indices) for guard in kept)):
+            return tuple(kept)
+        if self.given(kept).impossible():
+            return None
+        for guard in reversed(kept.copy()):
+            others = [other for other in kept if other is not guard]
+            if self.given(others).implies(guard) and _states_ranges(indices, others):
+                kept = others
+        return tuple(kept)
+
+    def pruned_domain(self, domain: Domain) -> Domain | None:
+        guards = self.pruned_guards(domain.indices, domain.guards)
+        return None if guards is None else replace(domain, guards=guards)
+
+    def prune(self, expr: Expr) -> Expr:
+        """Without the guards that always hold here, and the terms whose guards never do."""
+        return self.transform(expr, lambda call, facts: None)
+
+    def transform(self, expr: Expr, change: Callable[[Call, Facts], Expr | None]) -> Expr:
+        """Prunes, and offers each call to `change`, innermost first, with the facts in force where it stands."""
+        parts = []
+        for term, coefficient in expr.terms.items():
+            if not term.guards and not any(isinstance(atom, Call | Group) for atom in term.factors):
+                parts.append(Expr({term: coefficient}))
+                continue
+            product = term.open(coefficient)
+            if (guards := self.pruned_guards(product.indices, product.guards)) is None:
+                continue
+            inside = self.given(guards)
+            values: dict[Atom, Expr] = {
+                atom: inside._transformed(atom, change) for atom in product.factors if isinstance(atom, Call | Group)
+            }
+            if len(guards) == len(product.guards) and all(value.atom == atom for atom, value in values.items()):
+                parts.append(Expr({term: coefficient}))
+                continue
+            body = constant(coefficient)
+            for atom, exponent in product.factors.items():
+                body *= (values.get(atom, atom.expr)) ** exponent
+            parts.append(Domain(product.indices, guards).sum(body))
+        return total(parts)
+
+    def _transformed(self, atom: Call | Group, change: Callable[[Call, Facts], Expr | None]) -> Expr:
+        if isinstance(atom, Group):
+            inner = self.transform(atom.inner, change)
+            return atom.expr if inner == atom.inner else atom.map(lambda _: inner)
+        arguments = []
+        for argument in atom.arguments:
+            domain, body = argument.open()
+            domain = self.pruned_domain(domain) or domain
+            arguments.append(Array.of(self.given(domain.guards).transform(body, change), domain))
+        call = atom.with_arguments(arguments).with_scale(
+            None if atom.scale is None else self.transform(atom.scale, change)
+        )
+        changed = change(call, self)
+        return call.expr if changed is None else changed
+
+    def _holds(self, expr: Expr, strict: bool) -> bool:
+        if (number := expr.number) is not None:
+            return number > 0 or (number == 0 and not strict)
+        if (expr, strict) not in self._known:
+            if self._depth[0] >= _DEEPEST_PROOF:
+                return False
+            self._known[expr, strict] = False  # a proof may not rest on itself
+            self._depth[0] += 1
+            try:
+                self._known[expr, strict] = self._proves(expr, strict)
+            finally:
+                self._depth[0] -= 1
+        return self._known[expr, strict]
+
+    def _proves(self, expr: Expr, strict: bool) -> bool:
+        if not strict and Guard(">=", (expr,)) in self.guards:
+            return True
+        signs = []
+        for term, coefficient in expr.terms.items():
+            signs.append(self._term_sign(term) * (1 if coefficient > 0 else -1))
+            if signs[-1] <= 0:
+                break
+        if min(signs) > 0 and (not strict or max(signs) == 2):
+            return True
+        if len(expr.terms) > _MOST_TERMS:
+            return False
+        if self._refutes([(-expr - 1, False) if expr.integral and not strict else (-expr, not strict)]):
+            return True
+        if all(term == UNIT or isinstance(term.atom, Index) for term in expr.terms):
+            return False
+        return any(self._holds(simpler, strict) for simpler in self._equivalents(expr, strict))
+
+    def _equivalents(self, expr: Expr, strict: bool) -> Iterator[Expr]:
+        """Simpler expressions whose sign, if proved, is this one's."""
+        if (valued := multiply_out(with_values(expr), lambda group: True)) != expr:
+            yield valued
+        if (denominator := denominator_of(expr)) is not None and (sign := self._atom_sign(denominator)):
+            yield times_atom(expr, denominator) * (1 if sign > 0 else -1)
+        if len(expr.terms) < 2:
+            return
+        divisors = [content(expr)] + [fact.excess for term in expr.terms for fact in self._factor_facts(term)]
+        for divisor in dict.fromkeys(divisors):
+            if divisor != ONE and (rest := exact_quotient(expr, divisor)) is not None and rest.number is None:
+                yield from (rest * sign for sign in (1, -1) if self._holds(divisor * sign, strict))
+        if not strict and (summand := _common_summand(expr)) and self.given(summand[0]).nonnegative(summand[1]):
+            yield ONE
+        # Proof by cases on a guard that some term has.
+        guard = next((g for term in expr.terms for g in term.guards if g.free.isdisjoint(term.bound)), None)
+        if guard is not None:
+            cases = self.given([guard]), self.given(guard.negated())
+            if all(case.impossible() or case._holds(case.prune(expr), strict) for case in cases):
+                yield ONE
+
+    def _factor_facts(self, term: Term) -> Iterator[Constraint]:
+        for atom in term.factors:
+            if isinstance(atom, Entry) and not term.bound:
+                yield from self._instances(next(iter(atom.expr.terms)))
+
+    def _term_sign(self, term: Term) -> int:
+        product = term.open()
+        inside, sign, strict = self.given(product.guards), 1, True
+        for atom, exponent in product.factors.items():
+            own = inside._power_sign(atom, exponent)
+            if not own:
+                return 0
+            sign, strict = sign if own > 0 else -sign, strict and abs(own) == 2
+        return sign * (2 if strict and (not product.guards or self.nonempty(product.domain)) else 1)
+
+    def _power_sign(self, atom: Atom, exponent: Rational) -> int:
+        sign = self._atom_sign(atom)
+        if type(exponent) is not int or exponent % 2 == 0:
+            base = atom.inner if isinstance(atom, Group) else atom.expr
+            return 2 if exponent < 0 or abs(sign) == 2 or (not sign and self.nonzero(base)) else 1
+        # What is divided by is not 0.
+        return 2 * sign if exponent < 0 and abs(sign) == 1 else sign
+
+    def _atom_sign(self, atom: Atom) -> int:
+        if isinstance(atom, Call):
+            sign = _SIGNS[atom.head.sign(atom, self)]
+            return sign if atom.scale is None or abs(sign) < 2 else sign // 2
+        if isinstance(atom, Entry):
+            if "positive" in atom.symbol.attributes and not atom.unknown:
+                return 2
+            if not self.assumptions and not self.guards and not _declared_bounds(atom) and not atom.symbol.definition:
+                return 0
+        value = atom.inner if isinstance(atom, Group) else atom.expr
+        if isinstance(atom, Entry) and (valued := with_values(value)) != value:
+            value = valued
+
+        def holds(expr: Expr, strict: bool) -> bool:
+            return self._refutes([(-expr, not strict)]) if value.atom is atom else self._holds(expr, strict)
+
+        return next((sign * (1 + holds(value * sign, True)) for sign in (1, -1) if holds(value * sign, False)), 0)
+
+    def _refutes(self, claims: list[Inequality], splits: int = _MOST_CASE_SPLITS) -> bool:
+        if self._rows is None:
+            guards = [*self.guards, *implied_ranges(self.guards)]
+            self._rows = [(g.expr, g.kind == ">") for g in guards if g.kind in (">=", ">", "==")]
+            self._rows += [(-guard.expr, False) for guard in guards if guard.kind == "=="]
+        rows = claims + self._rows
+        seen = {UNIT}
+        for expr, _ in rows:  # grows as facts about its terms are found
+            for term in expr.terms:
+                if term not in seen and len(seen) < _MOST_TERMS:
+                    seen.add(term)
+                    rows += self._facts_about(term)
+        if contradictory(rows):
+            return True
+        for guard in self.guards if splits else ():
+            if cases := _cases(guard):
+                others = tuple(other for other in self.guards if other is not guard)
+                return all(self._with_guards(others + case)._refutes(claims, splits - 1) for case in cases)
+        return False
+
+    def _facts_about(self, term: Term) -> list[Inequality]:
+        atom, rows = term.atom, list[Inequality]()
+        if isinstance(atom, Entry):
+            rows += _declared_bounds(atom)
+            if atom.symbol.definition is not None and not atom.unknown:
+                difference = atom.expr - with_values(atom.expr)
+                rows += [(difference, False), (-difference, False)]
+        elif not isinstance(atom, Index) and self._depth[0] < _DEEPEST_PROOF:
+            self._depth[0] += 3
+            try:
+                if sign := self._term_sign(term):
+                    rows.append((term.expr * (1 if sign > 0 else -1), abs(sign) == 2))
+            finally:
+                self._depth[0] -= 3
+        for fact in self._instances(term):
+            slack, strict = -fact.excess, fact.relation in ("<", ">")
+            if fact.relation != "!=":
+                rows.append((slack - 1, False) if strict and slack.integral else (slack, strict))
+            if fact.relation == "==":
+                rows.append((-slack, False))
+        return rows
+
+    def _instances(self, term: Term) -> Iterator[Constraint]:
+        """The entrywise assumptions that mention the term, each at the indices where it does."""
+        for fact in self.assumptions:
+            if not fact.entrywise or not term.symbols or not term.symbols <= fact.symbols:
+                continue
+            for own in (*fact.left.terms, *fact.right.terms):
+                values = matched(own, term, fact.domain.indices)
+                if values is None or len(values) < len(fact.domain.indices):
+                    continue
+                guards = [guard.substitute(values) for guard in fact.domain.guards]
+                # An entry that stands in an expression is within its symbol's domain.
+                free = term.atom.symbol.domain.guards_at(term.atom.place) if isinstance(term.atom, Entry) else ()
+                if all(guard in free or self.implies(guard) for guard in guards):
+                    yield Constraint(
+                        Domain(), fact.left.substitute(values), fact.relation, fact.right.substitute(values)
+                    )
+
+
+def matched(pattern: Term, term: Term, indices: Sequence[Index]) -> dict[Index, Expr] | None:
+    """Values for the indices that turn the pattern into the term."""
+    if pattern == term and pattern.free.isdisjoint(indices):
+        return {}
+    if pattern.symbols != term.symbols:
+        return None
+    values: dict[Index, Expr] = {}
+    for own, other in zip(_places(pattern), _places(term), strict=False):
+        loose = [index for index in indices if index in own.free and index not in values]
+        if len(loose) == 1 and own.slope(loose[0]) == 1 and other.free <= term.free:
+            values[loose[0]] = other - (own - loose[0].expr).substitute(values)
+    return values if pattern.expr.substitute(values) == term.expr else None
+
+
+def _places(term: Term) -> Iterator[Expr]:
+    for atom in term.factors:
+        if isinstance(atom, Entry):
+            yield from atom.place
+        elif isinstance(atom, Call | Group):
+            for body in [atom.inner] if isinstance(atom, Group) else [a.open()[1] for a in atom.arguments]:
+                for inner in body.terms:
+                    yield from _places(inner)
+
+
+def _declared_bounds(entry: Entry) -> list[Inequality]:
+    symbol, value = entry.symbol, entry.expr
+    attributes, rows = symbol.attributes, list[Inequality]()
+    on_diagonal = symbol.symmetric and entry.place[-1] == entry.place[-2]
+    # A variable's open domain is taken with its closure.
+    if "positive" in attributes or (on_diagonal and "pd" in attributes):
+        rows.append((value - 1, False) if symbol.integral else (value, not symbol.unknown))
+    if "nonnegative" in attributes or (on_diagonal and "psd" in attributes):
+        rows.append((value, False))
+    if "nonpositive" in attributes:
+        rows.append((-value, False))
+    if "binary" in attributes or "sign" in attributes:
+        rows += [(value + int("sign" in attributes), False), (1 - value, False)]
+    if symbol.member_of is not None:
+        last = symbol.member_of.substitute(dict(zip(symbol.domain.indices, entry.place, strict=True)))
+        rows += [(value - 1, False), (last - value, False)]
+    if symbol.value is not None:
+        known = with_values(value).number
+        values = list(leaves(symbol.value)) if known is None else [known]
+        rows += [(value - min(values), False), (max(values) - value, False)]
+    return rows
+
+
+def _cases(guard: Guard) -> Sequence[tuple[Guard, ...]]:
+    if guard.kind == "!=" and guard.expr.integral:
+        return [(Guard(">=", (side - 1,)),) for side in (guard.expr, -guard.expr)]
+    return guard.branches
+
+
+def _states_ranges(indices: Sequence[Index], guards: Sequence[Guard]) -> bool:
+    """Whether loops over the indices can be read off the guards, or off a subset's declaration."""
+    found = try_loops(Domain(tuple(indices), tuple(guards)))
+    if found is None:
+        return False
+    stated = {*guards, *implied_ranges(guards)}
+    return all(
+        not isinstance(own, Interval)
+        or own.first == own.last
+        or {Guard(">=", (own.index.expr - own.first,)), Guard(">=", (own.last - own.index.expr,))} <= stated
+        for own in found.generators
+    )
+
+
+def _common_summand(expr: Expr) -> tuple[tuple[Guard, ...], Expr] | None:
+    """The guards and the summand, if every term is a sum over one domain."""
+    first, *others = expr.products()
+    parts = [first.body]
+    for other in others:
+        if not first.indices or len(other.indices) != len(first.indices):
+            return None
+        names = dict(zip(other.indices, first.indices, strict=True))
+        if {guard.renamed(names) for guard in other.guards} != set(first.guards):
+            return None
+        parts.append(Product(other.coefficient, (), (), other.factors).close().renamed(names))
+    return first.guards, total(parts)

@@ -1,0 +1,186 @@
+"""What the declarations prove about matrices: symmetry and definiteness."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Entry, Expr, Index, Product, compare, total
+from dualderive.expr.linear import cancel, exact_quotient, inline, multiply_out, quotient, transposed
+from dualderive.expr.mirror import mirror
+from dualderive.prove.constants import entries, with_values
+from dualderive.prove.facts import Facts
+
+UNPROVED, SEMIDEFINITE, DEFINITE = 0, 1, 2
+
+
+def is_symmetric(matrix: Array, facts: Facts) -> bool:
+    domain, body = matrix.open()
+    if matrix.rank != 2:
+        return False
+    row, column = domain.indices
+    swapped = {guard.substitute({row: column.expr, column: row.expr}) for guard in domain.guards}
+    if swapped != set(domain.guards) and not all(map(facts.given(domain.guards).implies, swapped)):
+        return False
+    skew = body - transposed(body, row, column)
+    if not skew:
+        return True
+    plain = multiply_out(inline(body), lambda group: True)
+    if not facts.given(domain.guards).prune(plain - transposed(plain, row, column)):
+        return True
+    rows = entries(Array.of(plain, domain))
+    return rows is not None and all(rows[i][j] == rows[j][i] for i in range(len(rows)) for j in range(i))
+
+
+def definiteness(matrix: Array, facts: Facts) -> int:
+    """DEFINITE, SEMIDEFINITE or UNPROVED, for a symmetric matrix."""
+    domain, body = matrix.open()
+    row, column = domain.indices
+    inside = facts.given(domain.guards)
+    best = _of_entry(body, row, column, inside)
+    if best < DEFINITE and (valued := with_values(body)) != body:
+        best = max(best, _of_entry(valued, row, column, inside))
+    return best if best == DEFINITE else max(best, _by_entries(matrix, facts))
+
+
+def satisfied(constraint: Constraint, facts: Facts) -> bool:
+    """Whether the declarations alone make a constraint true."""
+    if constraint.entrywise:
+        return facts.satisfies(constraint)
+    slack = Array.of(-constraint.excess, constraint.domain.inner)
+    return constraint.cone is None and definiteness(slack, facts.given(constraint.domain.outer.guards)) > UNPROVED
+
+
+@dataclass(frozen=True, slots=True)
+class Square:
+    """weight · (Σ coefficients[k] · z[k])²"""
+
+    weight: Expr
+    coefficients: tuple[Expr, ...]
+
+
+def sum_of_squares(rows: Sequence[Sequence[Expr]], facts: Facts) -> list[Square] | None:
+    """z'Hz with nonnegative weights, by completing squares; None if H is not proved semidefinite."""
+    work, squares = [list(row) for row in rows], []
+    if any(entry.unknown for row in rows for entry in row):
+        return None
+    for k in range(len(work)):
+        pivot, row = work[k][k], work[k]
+        coupled = [j for j in range(k + 1, len(work)) if row[j]]
+        if not (facts.positive(pivot) if coupled else facts.nonnegative(pivot)):
+            return None
+        if pivot:
+            ratios = [ONE if j == k else quotient(row[j], pivot) if j in coupled else ZERO for j in range(len(work))]
+            squares.append(Square(pivot, tuple(ratios)))
+            for i in coupled:
+                for j in coupled:
+                    work[i][j] = cancel(work[i][j] - row[i] * ratios[j])
+    return squares
+
+
+def _of_entry(body: Expr, row: Index, column: Index, facts: Facts) -> int:
+    best = _by_terms(body, row, column, facts)
+    for fact in facts.assumptions:
+        if best == DEFINITE or fact.relation not in (">>", "<<") or not fact.symbols & body.symbols:
+            continue
+        for known in _instances(fact, body, row, column, facts):
+            for term in known.terms:
+                for own in body.terms:
+                    scale = exact_quotient(Expr({own: body.terms[own]}), Expr({term: known.terms[term]}))
+                    if scale is None or row in scale.free or column in scale.free or not facts.nonnegative(scale):
+                        continue
+                    if rest := _by_terms(facts.prune(body - scale * known), row, column, facts):
+                        best = max(best, rest)
+    return best
+
+
+def _instances(fact: Constraint, body: Expr, row: Index, column: Index, facts: Facts) -> list[Expr]:
+    """The assumed matrix at our axes, with its family's indices matched to those of our entries."""
+    family = fact.domain.outer
+    values = dict(zip(fact.domain.axes, (row.expr, column.expr), strict=True))
+    for own in (atom for term in fact.excess.terms for atom in term.factors if isinstance(atom, Entry)):
+        for other in (atom for term in body.terms for atom in term.factors if isinstance(atom, Entry)):
+            if own.symbol is other.symbol:
+                pairs = zip((part.atom for part in own.place), other.place, strict=True)
+                values |= {
+                    i: at for i, at in pairs if isinstance(i, Index) and i in family.indices and at.free <= body.free
+                }
+    if any(index not in values or not values[index].free.isdisjoint((row, column)) for index in family.indices):
+        return []
+    if not all(facts.implies(guard.substitute(values)) for guard in fact.domain.guards):
+        return []
+    return [facts.prune(-fact.excess.substitute(values))]
+
+
+def _by_terms(body: Expr, row: Index, column: Index, facts: Facts) -> int:
+    same = compare(row.expr, "==", column.expr)
+    diagonal = body.where(lambda term: same in term.guards)
+    weight = diagonal.substitute({column: row.expr})
+    levels = [DEFINITE if facts.positive(weight) else SEMIDEFINITE if facts.nonnegative(weight) else UNPROVED]
+    # Terms that differ only in a scalar factor are judged together: (1 - a)·P.
+    scaled: dict[Expr, list[Expr]] = {}
+    for product in (body - diagonal).products():
+        scalars = {a: e for a, e in product.factors.items() if a.free.isdisjoint((row, column, *product.indices))}
+        rest = {atom: exponent for atom, exponent in product.factors.items() if atom not in scalars}
+        core = Product(1, product.indices, product.guards, rest).close()
+        scaled.setdefault(core, []).append(Product(product.coefficient, (), (), scalars).close())
+    for core, scales in scaled.items():
+        scale, level = total(scales), min(_of_product(product, row, column, facts) for product in core.products())
+        levels.append(level if facts.positive(scale) else min(level, SEMIDEFINITE) * facts.nonnegative(scale))
+    return max(levels) if min(levels) else UNPROVED
+
+
+def _of_product(product: Product, row: Index, column: Index, facts: Facts) -> int:
+    """Reads the product as a nonnegative sum of B'MB, with M semidefinite by declaration or the identity."""
+    found = mirror(product, None, None, {row: column})
+    if found is None or len(found.links) > 1:
+        return UNPROVED
+    middle, inside = found.middle, facts.given(found.middle.guards)
+    if not found.links:
+        return SEMIDEFINITE if inside.nonnegative(middle.body) else UNPROVED
+    ((left, right),) = found.links.items()
+    linking = [atom for atom in middle.factors if left in atom.free or right in atom.free]
+    ranges = {guard for guard in middle.guards if left in guard.free}
+    if len(linking) != 1 or middle.factors[linking[0]] != 1 or any(right in guard.free for guard in ranges):
+        return UNPROVED
+    if {guard.renamed({left: right}) for guard in ranges} != {guard for guard in middle.guards if right in guard.free}:
+        return UNPROVED
+    (matrix,), weight = linking, middle.without(*linking).body
+    if not isinstance(matrix, Entry | Call) or len(matrix.place) < 2 or not inside.nonnegative(weight):
+        return UNPROVED
+    *family, first, second = matrix.place
+    if left not in first.free:
+        first, second = second, first
+    if right in first.free or first.renamed({left: right}) != second or first.slope(left) not in (1, -1):
+        return UNPROVED
+    outside = [*family, *(matrix.arguments if isinstance(matrix, Call) else ())]
+    if any(left in part.free or right in part.free for part in outside):
+        return UNPROVED
+    level = _declared(matrix, inside)
+    bare = left == row and not found.half.factors and not found.half.guards and not ranges
+    full = bare and inside.positive(weight) and facts.nonempty(middle.domain)
+    return level if full else min(level, SEMIDEFINITE)
+
+
+def _declared(matrix: Entry | Call, facts: Facts) -> int:
+    if isinstance(matrix, Call):
+        return int(matrix.head.definiteness(matrix, facts))
+    attributes = matrix.symbol.attributes
+    if "pd" in attributes and not matrix.unknown:
+        return DEFINITE
+    if "psd" in attributes or "pd" in attributes:
+        return SEMIDEFINITE
+    if len(matrix.place) != 2:
+        return UNPROVED
+    whole = Array.of(matrix.symbol.entry, matrix.symbol.domain)
+    for fact in facts.assumptions:
+        if fact.relation in (">>", "<<") and Array.of(-fact.excess, fact.domain) == whole:
+            return SEMIDEFINITE
+    return _by_entries(whole, facts) if matrix.symbol.value is not None and is_symmetric(whole, facts) else UNPROVED
+
+
+def _by_entries(matrix: Array, facts: Facts) -> int:
+    rows = entries(matrix)
+    if rows is None or (squares := sum_of_squares(rows, facts)) is None:
+        return UNPROVED
+    return DEFINITE if len(squares) == len(rows) and all(facts.positive(s.weight) for s in squares) else SEMIDEFINITE

@@ -1,0 +1,138 @@
+"""The syntax tree of the problem format: what the parser reads and the printers write.
+
+Brackets are not nodes: the printers add the ones that precedence needs.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from dualderive.errors import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Tree):
+    """A nonnegative number; `decimal` if it was typed with a point or an exponent."""
+
+    value: Fraction
+    decimal: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Tree):
+    """A declared name, a size or an index."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Keyword(Tree):
+    """A norm's `inf`, `fro` or `nuc`, or the `:` that stands for a whole axis."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Range(Tree):
+    """`first..last`, in a clause or as a slice."""
+
+    first: Tree
+    last: Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Subscript(Tree):
+    base: Tree
+    indices: tuple[Tree, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Transpose(Tree):
+    operand: Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Sum(Tree):
+    """Terms with their signs, +1 or -1. A negation is a sum of one term."""
+
+    terms: tuple[tuple[int, Tree], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Binary(Tree):
+    """`*`, `/`, `^`, `.*`, `./` or `.^`. Until shapes are checked, also `@` and ` ` (side by side)."""
+
+    operator: str
+    left: Tree
+    right: Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Tree):
+    """A function of the format, or an abstract one, by its plain name."""
+
+    function: str
+    arguments: tuple[Tree, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Clause(Tree):
+    """`i in n`, `t in 0..T`, `y in Y[i]` or `(u, v) in E`."""
+
+    names: tuple[str, ...]
+    over: Tree
+
+
+@dataclass(frozen=True, slots=True)
+class For(Tree):
+    """`body for clauses if condition`: a function's argument, the only item of a Bracket, or a constraint."""
+
+    body: Tree
+    clauses: tuple[Clause, ...]
+    condition: Tree | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bracket(Tree):
+    """`[a, b]` or `[e for i in n]`; a matrix is a Bracket of Brackets."""
+
+    items: tuple[Tree, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional(Tree):
+    """`(body if condition)`: the body, or 0."""
+
+    body: Tree
+    condition: Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Compare(Tree):
+    """A chain with relations from `<=`, `>=`, `==`, `<`, `>`, `!=`, `>>`, `<<`."""
+
+    operands: tuple[Tree, ...]
+    relations: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Member(Tree):
+    """`(u, v) in E`, `i not in S[j]`, `e in K` or `y in dual(K)`."""
+
+    items: tuple[Tree, ...]
+    container: Tree
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Logic(Tree):
+    """`and` or `or` of two or more conditions, or `not` of one."""
+
+    operator: str
+    operands: tuple[Tree, ...]
