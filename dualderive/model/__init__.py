@@ -1,8 +1,18 @@
 """Problems, steps and derivations as frozen data, and the table of signs."""
 
-from dualderive.model.derivation import Derivation, Multiplier, Optimality
+from dualderive.model.derivation import Conjugation, Derivation, Multiplier, Optimality
 from dualderive.model.notes import Detail, Step
 from dualderive.model.problem import Problem
 from dualderive.model.signs import CONVENTIONS, Convention
 
-__all__ = ["CONVENTIONS", "Convention", "Derivation", "Detail", "Multiplier", "Optimality", "Problem", "Step"]
+__all__ = [
+    "CONVENTIONS",
+    "Conjugation",
+    "Convention",
+    "Derivation",
+    "Detail",
+    "Multiplier",
+    "Optimality",
+    "Problem",
+    "Step",
+]

@@ -59,3 +59,16 @@ class Derivation:
     optimality: Optimality = field(default_factory=Optimality)
     # Why there is no dual. With neither this nor a dual, the functions are abstract and the min-max form is the answer.
     obstacle: Diagnostic | None = None
+
+
+@dataclass(frozen=True)
+class Conjugation:
+    """f*(v) = sup over x of ⟨v, x⟩ - f(x), where f is a problem's objective on its feasible set."""
+
+    primal: Problem
+    steps: tuple[Step, ...]
+    slopes: Mapping[Symbol, Symbol]  # the v of each variable
+    # f* is its optimal value: the slopes are among its parameters, and usually it has no variables.
+    function: Problem | None = None
+    maximiser: Mapping[Symbol, Expr] = field(default_factory=dict)  # each at its own `domain.indices`
+    obstacle: Diagnostic | None = None
