@@ -1,12 +1,142 @@
-"""Brings a parsed problem to normal form."""
+"""Brings a problem to normal form.
+
+Each term is then parameters times at most one of: an entry of a variable, or a call whose arguments are in normal form.
+A product of unknowns is left only where no convex or concave reading of it is known.
+"""
 
 from __future__ import annotations
 
-from dualderive.expr.linear import inline, multiply_out
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dualderive.analysis.curvature import curvature
+from dualderive.analysis.hessians import is_quadratic, with_squares_completed
+from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
+from dualderive.analysis.products import with_products_recognised
+from dualderive.analysis.squares import with_squares
+from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
+from dualderive.expr.linear import atoms, replace_symbols
 from dualderive.functions import simplified
+from dualderive.functions.power import ODD_POWER, POWER
 from dualderive.model import Problem
+from dualderive.prove import Facts, satisfied
 
 
 def normalise(problem: Problem) -> Problem:
+    """The constraints keep their places. Domains that the rewriting would lose follow them, as kept constraints."""
     facts = problem.facts()
-    return problem.map(lambda expr: simplified(multiply_out(inline(expr, lambda s: s.unknown)), facts))
+    constraints = tuple(_normal_constraint(constraint, facts) for constraint in problem.constraints)
+    normal = replace(problem, objective=normal_form(problem.objective, facts), constraints=constraints, vanished=())
+    normal = _with_odd_powers_bounded(normal, facts)
+    return replace(normal, constraints=normal.constraints + tuple(_lost_domains(problem, normal, facts)))
+
+
+def normal_form(expr: Expr, facts: Facts) -> Expr:
+    if all(map(_is_plain, expr.terms)):
+        return expr
+    return _completed(_recognised(_inlined(expr), facts), facts)
+
+
+def _is_plain(term: Term) -> bool:
+    leaves = all(isinstance(atom, Entry) and atom.symbol.definition is None for atom in term.factors)
+    return leaves and not term.guards and unknown_degree(term) < 2
+
+
+def _inlined(expr: Expr) -> Expr:
+    while values := {s: grouped(s.definition) for s in expr.symbols if s.definition is not None and s.unknown}:
+        expr = replace_symbols(expr, values)
+    return expr
+
+
+def _recognised(expr: Expr, facts: Facts) -> Expr:
+    """Squares first, while their brackets are whole; then each call from the inside out; then products with calls."""
+    squared = total(with_squares(term.open(c)) if term.unknown else Expr({term: c}) for term, c in expr.terms.items())
+    parts = []
+    for product in squared.products():
+        inside = facts.given(product.guards)
+        body = constant(product.coefficient)
+        for atom, exponent in product.factors.items():
+            body *= (
+                _with_normal_arguments(atom, inside) if isinstance(atom, Call) and atom.unknown else atom
+            ).expr ** exponent
+        parts.append(product.domain.sum(body))
+    expr = simplified(total(parts), facts)
+    if any(unknown_degree(term) > 1 for term in expr.terms):
+        # A call may have turned out to be affine, and so have left a square behind.
+        expr = simplified(total(map(with_squares, with_products_recognised(expr, facts).products())), facts)
+    return expr
+
+
+def _with_normal_arguments(call: Call, facts: Facts) -> Call:
+    arguments = []
+    for argument in call.arguments:
+        axes, body = argument.open()
+        arguments.append(Array.of(normal_form(body, facts.given(axes.guards)), axes) if argument.unknown else argument)
+    return call.with_arguments(arguments).with_scale(None if call.scale is None else normal_form(call.scale, facts))
+
+
+def _completed(expr: Expr, facts: Facts) -> Expr:
+    quadratic = expr.where(lambda term: term.unknown and is_quadratic(term))
+    if not quadratic or curvature(quadratic, facts) is not None:
+        return expr
+    completed = with_squares_completed(expr, facts)
+    return expr if completed is None else simplified(completed, facts)
+
+
+def _normal_constraint(constraint: Constraint, facts: Facts) -> Constraint:
+    inside = facts.given(constraint.domain.guards)
+    left, right = normal_form(constraint.left, inside), normal_form(constraint.right, inside)
+    if any(map(is_quadratic, left.terms)) and any(map(is_quadratic, right.terms)):
+        difference = _completed(left - right, inside)
+        left, right = (left, right) if difference == left - right else (difference, 0 * right)
+    return (
+        constraint
+        if (left, right) == (constraint.left, constraint.right)
+        else replace(constraint, left=left, right=right)
+    )
+
+
+def _with_odd_powers_bounded(problem: Problem, facts: Facts) -> Problem:
+    """An odd power takes the domain x >= 0 where an affine constraint imposes that anyway."""
+    affine = [c for c in problem.constraints if c.entrywise and is_affine(c.left) and is_affine(c.right)]
+    if len(affine) == len(problem.constraints) and is_affine(problem.objective):
+        return problem
+    constrained = facts.assuming(affine)
+
+    def bounded(call: Call, inside: Facts) -> Expr | None:
+        return (
+            POWER(*call.arguments) if call.head is ODD_POWER and inside.nonnegative(call.arguments[0].scalar) else None
+        )
+
+    def changed(expr: Expr, domain: Domain) -> Expr:
+        odd = any(isinstance(atom, Call) and atom.head is ODD_POWER for atom, _ in atoms(expr))
+        return constrained.given(domain.guards).transform(expr, bounded) if odd else expr
+
+    constraints = tuple(
+        replace(c, left=changed(c.left, c.domain), right=changed(c.right, c.domain)) for c in problem.constraints
+    )
+    return replace(problem, objective=changed(problem.objective, Domain()), constraints=constraints)
+
+
+def implicit_domains(problem: Problem) -> Iterator[Constraint]:
+    yield from domains(problem.objective)
+    for constraint in problem.constraints:
+        yield from domains(constraint.excess, constraint.domain)
+
+
+def _lost_domains(problem: Problem, normal: Problem, facts: Facts) -> Iterator[Constraint]:
+    written = list(domains(_inlined(problem.objective)))
+    for constraint in problem.constraints:
+        for side in (constraint.left, constraint.right):
+            written += domains(_inlined(side), constraint.domain)
+    for family in problem.vanished:
+        written += domains(_inlined(family.body), family.domain)
+    if not written:
+        return
+    standing = facts.assuming(implicit_domains(normal))
+    for domain in written:
+        domain = _normal_constraint(domain, facts)
+        convex = curvature(domain.excess, facts.given(domain.domain.guards)) in (0, 1)
+        if convex and not satisfied(domain, standing):
+            standing = standing.assuming([domain])
+            yield replace(domain, kept=True)

@@ -69,6 +69,7 @@ class Function(Head):
     increasing = 0  # +1 or -1 if monotone in every entry
     even = False  # depends only on its entries' magnitudes, and grows with them
     homogeneous = False  # f(tu) = t·f(u) for t >= 0
+    jointly_homogeneous = False  # the same, with all its arguments scaled together
     # A weight of the wrong sign, plus any linear term, has no bound over the domain.
     unbounded_if_reversed = True
 

@@ -135,6 +135,7 @@ class RelativeEntropy(Function):
     summary = "x log(x/y), on x, y >= 0, jointly convex"
     conjugate_summary = "0 if exp(v - 1) + s <= 0; with y fixed, y exp(v - 1)"
     cvxpy = "cp.rel_entr({0}, {1})"
+    jointly_homogeneous = True
     unbounded_if_reversed = False
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:

@@ -45,7 +45,7 @@ class _Extreme(Function):
 
 class OfSeveral(_Extreme):
     slots = ("entry", "entry")
-    variadic = True
+    variadic = jointly_homogeneous = True
 
     def __init__(self, name: str, shape: int) -> None:
         super().__init__(name, shape)

@@ -35,9 +35,12 @@ def power(base: Expr, exponent: Expr | Rational) -> Expr:
     if base.unknown and with_values(exponent).number is not None:
         exponent = with_values(exponent)
     number = exponent.number
-    if number is not None and (not base.unknown or number == 1):
+    if number is not None and (not base.unknown or number in (0, 1)):
         return base**number
-    return SQUARE(base) if number == 2 else POWER(base, exponent)
+    if isinstance(number, int) and number > 0 and number % 2 == 0:
+        return SQUARE(base) if number == 2 else ABS_POWER(base, exponent)
+    may_be_odd = exponent.integral and (number is None or number > 0)
+    return ODD_POWER(base, exponent) if may_be_odd else POWER(base, exponent)
 
 
 def divide(numerator: Expr, denominator: Expr) -> Expr:
@@ -88,7 +91,7 @@ class Power(Function):
     summary = "x^p on x >= 0, with sqrt(x) and 1/x: convex for p > 1 or p < 0, concave for 0 < p < 1"
     conjugate_summary = "(p - 1) * (pos(v)/p)^q for p > 1, with 1/p + 1/q = 1; likewise on v <= 0 for the rest"
     cvxpy = "cp.power({0}, {1}, approx=False)"
-    spelt_with = ("square", "power")
+    spelt_with = ("square", "power", "abs_power")
     unbounded_if_reversed = False
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
@@ -99,31 +102,19 @@ class Power(Function):
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         base, exponent = arguments
-        whole = (exponent > 0) & (exponent == np.round(exponent))
         outside = np.where((exponent > 0) & (exponent < 1), -np.inf, np.inf)
-        return on_domain(np, (base >= 0) | whole, lambda: np.power(np.asarray(base, float), exponent), outside)
-
-    def _may_be_odd(self, call: Call) -> bool:
-        exponent = call.arguments[1].scalar
-        return exponent.integral and (exponent.number is None or exponent.number > 0)
+        return on_domain(np, base >= 0, lambda: np.power(np.asarray(base, float), exponent), outside)
 
     def sign(self, call: Call, facts: Facts) -> str:
-        base = call.arguments[0].scalar
-        if facts.positive(base):
-            return "positive"
-        return "" if self._may_be_odd(call) and not facts.nonnegative(base) else "nonnegative"
+        return "positive" if facts.positive(call.arguments[0].scalar) else "nonnegative"
 
     def curvature(self, call: Call, facts: Facts) -> int:
-        base, exponent = (argument.scalar for argument in call.arguments)
-        if self._may_be_odd(call) and not facts.nonnegative(base):
-            return 0
+        exponent = call.arguments[1].scalar
         if facts.nonnegative(exponent - 1) or facts.nonnegative(-exponent):
             return CONVEX
         return CONCAVE if facts.nonnegative(exponent) and facts.nonnegative(1 - exponent) else 0
 
     def missing(self, call: Call, facts: Facts) -> str:
-        if self._may_be_odd(call) and not facts.nonnegative(call.arguments[0].scalar):
-            return "an odd power is convex only where its base is nonnegative: declare or constrain it so, or use abs"
         return "say under `assume` that the exponent is above 1, strictly between 0 and 1, or below 0"
 
     def monotonicity(self, call: Call, slot: int, facts: Facts) -> int:
@@ -161,10 +152,8 @@ class Power(Function):
             return ONE
         if number is not None and not base.unknown:
             return base**number if base or number > 0 else None
-        if number in (1, 2):
+        if isinstance(number, int) and (number == 1 or number % 2 == 0) and number > 0 and facts.nonnegative(base):
             return power(base, number)
-        if isinstance(number, int) and number > 0 and number % 2 == 0:
-            return ABS_POWER(base, exponent)
         if number is not None and (found := positive_factor(call.arguments[0], facts)):
             factor = found[0] ** number
             if all(
@@ -178,9 +167,33 @@ class Power(Function):
             return None
         base, own = (argument.scalar for argument in inner.arguments)
         product = (own * exponent_of(call)).number
-        # A whole positive power would lose the domain x >= 0.
-        keeps_domain = not (isinstance(product, int) and product > 0) or facts.nonnegative(base)
-        return POWER(base, constant(product)) if product and not self._may_be_odd(inner) and keeps_domain else None
+        return POWER(base, constant(product)) if product else None
+
+
+class OddPower(Function):
+    """A whole power that may be odd, on the whole line."""
+
+    slots = ("entry", "constant")
+    shape = 0
+
+    def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
+        return Binary("^", *arguments)
+
+    def evaluate(self, np: Any, *arguments: Any) -> Any:
+        return np.power(np.asarray(arguments[0], float), arguments[1])
+
+    def missing(self, call: Call, facts: Facts) -> str:
+        return "an odd power is convex only where its base is nonnegative: declare or constrain it so, or use abs"
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return POWER.gradient(call)
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
+        base, exponent = (argument.scalar for argument in call.arguments)
+        if facts.nonnegative(base):
+            return POWER(base, exponent)
+        odd = isinstance(exponent.number, int) and exponent.number % 2
+        return -POWER(-base, exponent) if odd and facts.nonnegative(-base) else None
 
 
 class AbsolutePower(Function):
@@ -243,4 +256,5 @@ def _signed_power(base: Expr, exponent: Expr) -> Expr:
 
 SQUARE = Square("square")
 POWER = Power("power")
+ODD_POWER = OddPower("odd_power")
 ABS_POWER = AbsolutePower("abs_power")

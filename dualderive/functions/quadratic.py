@@ -134,6 +134,7 @@ class QuadOverLin(Function):
     summary = "sum_squares(x)/t on t >= 0, jointly convex; 0 at x = 0, t = 0"
     conjugate_summary = "0 if sum_squares(v)/4 + s <= 0"
     cvxpy = "cp.quad_over_lin({0}, {1})"
+    jointly_homogeneous = True
     unbounded_if_reversed = False
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
@@ -192,6 +193,7 @@ class MatrixFraction(Function):
     summary = "x' pinv(P) x where P >> 0 and x is in its range, jointly convex"
     conjugate_summary = "0 if matrix_frac(v, -S) <= 4; with P fixed, v' P v / 4"
     cvxpy = "cp.matrix_frac({0}, {1})"
+    jointly_homogeneous = True
     unbounded_if_reversed = False
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:

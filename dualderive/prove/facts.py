@@ -28,6 +28,7 @@ from dualderive.expr.linear import content, denominator_of, exact_quotient, mult
 from dualderive.expr.ranges import Interval, implied_ranges, try_loops
 from dualderive.prove.constants import leaves, with_values
 from dualderive.prove.elimination import Inequality, contradictory
+from dualderive.prove.matrices import is_semidefinite_form
 
 # A sign is 2 for positive, 1 for nonnegative, their negatives, or 0 for unknown.
 _SIGNS = {"positive": 2, "nonnegative": 1, "nonpositive": -1, "negative": -2, "": 0}
@@ -261,7 +262,7 @@ class Facts:
         for atom, exponent in product.factors.items():
             own = inside._power_sign(atom, exponent)
             if not own:
-                return 0
+                return int(len(product.indices) > 1 and is_semidefinite_form(product, self))
             sign, strict = sign if own > 0 else -sign, strict and abs(own) == 2
         return sign * (2 if strict and (not product.guards or self.nonempty(product.domain)) else 1)
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Entry, Expr, Index, Product, compare, total
 from dualderive.expr.linear import cancel, exact_quotient, inline, multiply_out, quotient, transposed
-from dualderive.expr.mirror import mirror
+from dualderive.expr.mirror import Mirror, mirror, renamings
 from dualderive.prove.constants import entries, with_values
-from dualderive.prove.facts import Facts
+
+if TYPE_CHECKING:
+    from dualderive.prove.facts import Facts
 
 UNPROVED, SEMIDEFINITE, DEFINITE = 0, 1, 2
 
@@ -131,8 +135,20 @@ def _by_terms(body: Expr, row: Index, column: Index, facts: Facts) -> int:
 
 
 def _of_product(product: Product, row: Index, column: Index, facts: Facts) -> int:
-    """Reads the product as a nonnegative sum of B'MB, with M semidefinite by declaration or the identity."""
-    found = mirror(product, None, None, {row: column})
+    return _of_mirror(mirror(product, None, None, {row: column}), row, facts)
+
+
+def is_semidefinite_form(product: Product, facts: Facts) -> bool:
+    """Whether a scalar is a nonnegative sum of b'Mb."""
+    return any(
+        _of_mirror(mirror(product, left, right, names), None, facts)
+        for left, right in combinations(product.factors, 2)
+        for names in renamings(left, right, {}, set(product.indices))
+    )
+
+
+def _of_mirror(found: Mirror | None, row: Index | None, facts: Facts) -> int:
+    """Of a nonnegative sum of B'MB, with M semidefinite by declaration or the identity."""
     if found is None or len(found.links) > 1:
         return UNPROVED
     middle, inside = found.middle, facts.given(found.middle.guards)

@@ -1,0 +1,104 @@
+"""Finds where a nonlinear function stands: one call over a domain, with everything that multiplies it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Index, Product, Term, total
+from dualderive.expr.linear import atoms
+from dualderive.expr.mirror import renamings
+from dualderive.expr.ranges import try_loops
+from dualderive.functions import function_of
+from dualderive.functions.base import holds
+from dualderive.prove import Facts
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    """Σ over the domain of weight · call."""
+
+    domain: Domain
+    call: Call
+    weight: Expr
+
+    @property
+    def expr(self) -> Expr:
+        return self.domain.sum(self.weight * self.call.expr)
+
+
+def unknown_call(product: Product) -> Call | None:
+    return next((atom for atom in product.factors if isinstance(atom, Call) and atom.unknown), None)
+
+
+def unknown_degree(term: Term | Product) -> int:
+    return sum(int(exponent) for atom, exponent in term.factors.items() if atom.unknown)
+
+
+def has_call(term: Term) -> bool:
+    return any(isinstance(atom, Call) and atom.unknown for atom in term.factors)
+
+
+def is_affine(expr: Expr) -> bool:
+    return not any(term.unknown and (has_call(term) or unknown_degree(term) > 1) for term in expr.terms)
+
+
+def occurrences(
+    expr: Expr, facts: Facts, pick: Callable[[Product], Call | None] = unknown_call
+) -> tuple[list[Occurrence], Expr]:
+    """The terms from which `pick` takes a call, gathered by that call; and the other terms."""
+    found: dict[Expr, list[Occurrence]] = {}
+    rest = []
+    for term, coefficient in expr.terms.items():
+        if not has_call(term) or (call := pick(product := term.open(coefficient))) is None:
+            rest.append(Expr({term: coefficient}))
+            continue
+        own = locate(product, call, facts)
+        peers = found.setdefault(own.domain.sum(call.expr), [])
+        for position, peer in enumerate(peers):
+            if (names := same_place(own, peer)) is not None:
+                peers[position] = Occurrence(peer.domain, peer.call, peer.weight + own.weight.renamed(names))
+                break
+        else:
+            peers.append(own)
+    return [own for peers in found.values() for own in peers], total(rest)
+
+
+def same_place(own: Occurrence, other: Occurrence) -> dict[Index, Index] | None:
+    """The renaming of one's indices to the other's, if they are the same call over the same domain."""
+    indices, others = own.domain.indices, other.domain.indices
+    for names in renamings(own.call, other.call, {}, {*indices, *others}) if len(indices) == len(others) else ():
+        loose = zip(
+            (i for i in indices if i not in names), (i for i in others if i not in names.values()), strict=False
+        )
+        names = names | dict(loose)
+        if {guard.renamed(names) for guard in own.domain.guards} == set(other.domain.guards):
+            return names
+    return None
+
+
+def locate(product: Product, call: Call, facts: Facts) -> Occurrence:
+    """Sums that the call does not depend on go into its weight, unless its domain binds only where they have terms."""
+    weight = product.without(call)
+    spare = tuple(index for index in product.indices if index not in call.free)
+    own = Domain(
+        tuple(index for index in product.indices if index in call.free),
+        tuple(guard for guard in product.guards if guard.free.isdisjoint(spare)),
+    )
+    others = Domain(spare, tuple(guard for guard in product.guards if guard not in own.guards))
+    if spare and try_loops(own) and (facts.given(own.guards).nonempty(others) or not any(domains(call.expr))):
+        return Occurrence(own, call, others.sum(weight.body))
+    return Occurrence(product.domain, call, weight.body)
+
+
+def own_domain(call: Call) -> tuple[Constraint, ...]:
+    """The closed domain of one call. A perspective's is that of its function, which is a cone, and t >= 0."""
+    return function_of(call).domain(call) + (() if call.scale is None else (holds(call.scale, ">="),))
+
+
+def domains(expr: Expr, around: Domain = Domain()) -> Iterator[Constraint]:  # noqa: B008
+    """The constraints that the calls of unknowns in an expression imply."""
+    nonlinear = expr.where(lambda term: any(atom.unknown and not isinstance(atom, Entry) for atom in term.factors))
+    for atom, place in atoms(nonlinear, around.with_rank(0)):
+        if isinstance(atom, Call) and atom.unknown:
+            yield from (own.within(place) for own in own_domain(atom) if own.left.unknown)

@@ -1,0 +1,187 @@
+"""Recognises products of unknowns that are convex or concave: x log x, x²/y, t·f(u/t) and their kin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from dualderive.analysis.occurrences import Occurrence, occurrences, unknown_degree
+from dualderive.expr import ONE, Array, Call, Expr, Product, total
+from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient
+from dualderive.functions import function_of, simplified
+from dualderive.functions.base import entries_sum, exponent_of
+from dualderive.functions.exponential import ENTR, EXP, LOG, REL_ENTR
+from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, power
+from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
+from dualderive.prove import Facts
+
+
+def with_products_recognised(expr: Expr, facts: Facts) -> Expr:
+    for pick in (_reciprocal_inside, _reciprocal, _any_call):
+        found, rest = occurrences(expr, facts, pick)
+        parts = [_recognised(own, facts.given(own.domain.guards), expr) for own in found]
+        if any(part is not None for part in parts):
+            known = (own.expr if part is None else own.domain.sum(part) for own, part in zip(found, parts, strict=True))
+            return with_products_recognised(simplified(_in_place(expr, rest + total(known)), facts), facts)
+    return expr
+
+
+def _in_place(old: Expr, new: Expr) -> Expr:
+    """The new expression with its fresh terms where the first of the vanished ones stood."""
+    order = list(old.terms)
+    gone = next((k for k, term in enumerate(order) if term not in new.terms), len(order))
+    ranks = {term: k for k, term in enumerate(order)}
+    return Expr(dict(sorted(new.terms.items(), key=lambda item: ranks.get(item[0], gone))))
+
+
+def _calls(product: Product) -> list[Call]:
+    calls = [a for a in product.factors if isinstance(a, Call) and a.unknown and a.scale is None]
+    return calls if unknown_degree(product) > 1 else []
+
+
+def _is_reciprocal(call: Call) -> bool:
+    return call.head is POWER and call.scale is None and exponent_of(call).number == -1
+
+
+def _reciprocals(call: Call) -> Iterator[Call]:
+    """Those inside its arguments that are the same for every entry."""
+    for argument in call.arguments:
+        for atom, _ in atoms(argument.open()[1]):
+            if isinstance(atom, Call) and atom.unknown and _is_reciprocal(atom) and atom.free <= call.free:
+                yield atom
+
+
+def _reciprocal_inside(product: Product) -> Call | None:
+    return next((call for call in _calls(product) if any(_reciprocals(call))), None)
+
+
+def _reciprocal(product: Product) -> Call | None:
+    return next((c for c in _calls(product) if c.head is POWER and (exponent_of(c).number or 0) < 0), None)
+
+
+def _any_call(product: Product) -> Call | None:
+    return next(iter(_calls(product)), None)
+
+
+def _multiple(expr: Expr, base: Expr) -> tuple[Expr, Expr] | None:
+    """c and k, free of unknowns, with expr == c · base + k."""
+    own, cores = collect(expr), collect(base)
+    core = next((core for core in cores if core.unknown), None)
+    factor = exact_quotient(own[core], cores[core]) if core is not None and core in own else None
+    return None if factor is None or (rest := expr - factor * base).unknown else (factor, rest)
+
+
+def _recognised(own: Occurrence, facts: Facts, whole: Expr) -> Expr | None:
+    call, weight = own.call, own.weight
+    for reciprocal in _reciprocals(call):
+        scale = reciprocal.arguments[0].scalar
+        if (multiple := _multiple(weight, scale)) and (
+            scaled := _times_scale(call.expr, reciprocal, facts)
+        ) is not None:
+            return multiple[0] * scaled + multiple[1] * call.expr
+        top = _times_scale(call.arguments[0].scalar, reciprocal, facts) if call.head is LOG else None
+        if top is not None and (multiple := _multiple(weight, top)):
+            return multiple[0] * REL_ENTR(top, scale) + multiple[1] * call.expr
+    if call.head is LOG:
+        return _times_logarithm(own, facts, whole)
+    if call.head is EXP:
+        return _termwise(
+            weight,
+            lambda other: EXP(call.arguments[0].scalar + other.arguments[0].scalar) if other.head is EXP else None,
+            call,
+        )
+    if call.head in (POWER, SQUARE, ODD_POWER):
+        return _times_power(call, weight, facts)
+    return None
+
+
+def _termwise(weight: Expr, combine: Callable[[Call], Expr | None], call: Call) -> Expr | None:
+    """weight · call, if `combine` can multiply the call with a call in some term of the weight."""
+    parts, changed = [], False
+    for product in weight.products():
+        moving = [atom for atom in product.factors if atom.unknown]
+        other = moving[0] if unknown_degree(product) == 1 else None
+        both = combine(other) if isinstance(other, Call) and other.scale is None else None
+        changed |= both is not None
+        parts.append(
+            product.close() * call.expr if both is None else product.domain.sum(product.without(*moving).body * both)
+        )
+    return total(parts) if changed else None
+
+
+def _times_logarithm(own: Occurrence, facts: Facts, whole: Expr) -> Expr | None:
+    call, weight = own.call, own.weight
+    value = call.arguments[0].scalar
+    divisor = ONE / common_factor(value)
+    if not facts.nonnegative(divisor) and divisor.atom is None:
+        divisor = ONE
+    if multiple := _multiple(weight, value * divisor):
+        return multiple[0] * REL_ENTR(value * divisor, divisor) + multiple[1] * call.expr
+    # x log x - x log y
+    factor = common_factor(weight) * (-1 if all_negative(weight) else 1)
+    entropy = own.domain.sum(factor * ENTR(weight / factor))
+    if all(whole.terms.get(term) == coefficient for term, coefficient in entropy.terms.items()):
+        return -factor * (ENTR(weight / factor) + REL_ENTR(weight / factor, value))
+    return None
+
+
+def _times_power(call: Call, weight: Expr, facts: Facts) -> Expr | None:
+    base, exponent = call.arguments[0].scalar, exponent_of(call)
+
+    def raised(more: Expr) -> Expr:
+        # The sum of the exponents may hide the domain, which `normalise` then states.
+        return (
+            power(base, exponent + more)
+            if call.head is not POWER or (exponent + more).number in (0, 1)
+            else POWER(base, exponent + more)
+        )
+
+    def combine(other: Call) -> Expr | None:
+        is_power = other.head in (POWER, SQUARE, ODD_POWER, ABS_POWER)
+        if is_power and other.head is not ABS_POWER and other.arguments[0].scalar == base:
+            return raised(exponent_of(other))
+        if call.head is not POWER:
+            return None
+        if is_power and other.head is not ODD_POWER and exponent_of(other) + exponent == ONE:
+            return other.with_scale(base).expr
+        if other.head is QUAD_FORM and exponent.number == -1:
+            return other.with_scale(base).expr
+        return None
+
+    if multiple := _multiple(weight, base):
+        return multiple[0] * raised(ONE) + multiple[1] * call.expr
+    return _termwise(weight, combine, call)
+
+
+def _times_scale(expr: Expr, reciprocal: Call, facts: Facts) -> Expr | None:
+    """t · expr, for an expression in u/t, written in u and t."""
+    scale = reciprocal.arguments[0].scalar
+    parts = []
+    for product in expr.products():
+        moving = [atom for atom in product.factors if atom.unknown]
+        if reciprocal in product.factors:
+            parts.append(product.without(reciprocal).close())
+        elif not moving:
+            parts.append(product.close() * scale)
+        elif unknown_degree(product) == 1 and isinstance(call := moving[0], Call):
+            if (scaled := _perspective(call, reciprocal, facts)) is None:
+                return None
+            parts.append(product.domain.sum(product.without(call).body * scaled))
+        else:
+            return None
+    return total(parts)
+
+
+def _perspective(call: Call, reciprocal: Call, facts: Facts) -> Expr | None:
+    scale, function = reciprocal.arguments[0].scalar, function_of(call)
+    if call.head is QUAD_OVER_LIN and call.arguments[1].scalar == scale:
+        return entries_sum(call.arguments[0].map(SQUARE))
+    together = function.jointly_homogeneous and facts.nonnegative(scale)
+    if call.scale is not None or (not together and any(argument.unknown for argument in call.arguments[1:])):
+        return None
+    arguments = list(call.arguments)
+    for slot in range(len(arguments) if together else 1):
+        axes, body = arguments[slot].open()
+        if (scaled := _times_scale(body, reciprocal, facts)) is None:
+            return None
+        arguments[slot] = Array.of(scaled, axes)
+    return call.with_arguments(arguments).with_scale(None if together else scale).expr

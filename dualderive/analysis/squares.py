@@ -1,0 +1,89 @@
+"""Recognises a product of two like factors as a square or a quadratic form."""
+
+from __future__ import annotations
+
+from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Index, Product, total
+from dualderive.expr.arrays import delta, from_one, sizes
+from dualderive.expr.linear import atoms, connected, ratio
+from dualderive.expr.mirror import Mirror, mirror, renamings
+from dualderive.functions.of_parameters import INV
+from dualderive.functions.power import SQUARE, power
+from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM
+
+
+def contents(atom: Atom) -> Expr:
+    return atom.inner if isinstance(atom, Group) else atom.expr
+
+
+def _is_inverse(atom: Atom) -> bool:
+    return isinstance(atom, Call) and atom.head is INV
+
+
+def with_squares(product: Product) -> Expr:
+    """The product with its squares as calls and its other brackets of unknowns multiplied out."""
+    moving = [atom for atom in product.factors if atom.unknown and not _is_inverse(atom)]
+    for atom in moving:
+        if (exponent := product.factors[atom]) > 1:
+            rest = product.without(*[atom] * int(exponent))
+            return _each(product.domain.sum(rest.body * power(contents(atom), exponent)))
+    if len(moving) == 2 and (found := _paired(product, *moving)) is not None:
+        return found
+    if groups := [atom for atom in moving if isinstance(atom, Group)]:
+        # Opening the larger bracket first lets u' * P * u meet its two u's whole.
+        largest = max(groups, key=lambda group: sum(1 for _ in atoms(group.inner)))
+        return _each(product.domain.sum(product.without(largest).body * largest.inner))
+    inverses = [atom for atom in product.factors if isinstance(atom, Call) and atom.unknown and _is_inverse(atom)]
+    found = _over_matrix(product, inverses[0]) if len(inverses) == 1 and not moving else None
+    return product.close() if found is None else found
+
+
+def _each(expr: Expr) -> Expr:
+    return total(map(with_squares, expr.products()))
+
+
+def _paired(product: Product, left: Atom, right: Atom) -> Expr | None:
+    if (factor := ratio(contents(right), contents(left))) is not None:
+        return product.domain.sum(product.without(left, right).body * factor * SQUARE(contents(left)))
+    for names in renamings(left, right, {}, set(product.indices)):
+        if (found := mirror(product, left, right, names)) and (form := _form(found)) is not None:
+            return form
+    return None
+
+
+def _form(found: Mirror) -> Expr | None:
+    half, middle = found.half.close(), found.middle
+    if not found.links:
+        return middle.domain.sum(middle.body * SQUARE(half))
+    if len(found.links) > 1:
+        return None
+    ((row, column),) = found.links.items()
+    own = tuple(
+        guard
+        for guard in middle.guards
+        if row in guard.free and guard.renamed(found.links) in middle.guards and column not in guard.free
+    )
+    square = Domain((row, column), own + tuple(guard.renamed(found.links) for guard in own))
+    shared = {index for node in (half, *own) for index in node.free}
+    loose = tuple(index for index in middle.indices if index not in (row, column) and index not in shared)
+    guards = tuple(guard for guard in middle.guards if guard not in square.guards)
+    rest = Product(middle.coefficient, loose, guards, middle.factors)
+    entry, outside = connected(rest, [n for n in (*middle.factors, *guards) if not n.free.isdisjoint((row, column))])
+    vector, matrix = from_one(Array.of(half, Domain((row,), own))), from_one(Array.of(entry.close(), square))
+    if vector is None or matrix is None:
+        return None
+    family = tuple(index for index in middle.indices if index in shared and index != row)
+    return Domain(family + outside.indices, outside.guards).sum(outside.body * QUAD_FORM(vector, matrix))
+
+
+def _over_matrix(product: Product, inverse: Call) -> Expr | None:
+    """a' inv(X) a, for data a."""
+    first, second = inverse.place
+    if first == second:
+        axis = Domain.of_shape(sizes(inverse.arguments[0])[0])
+        unit = Array.of(delta(axis.entries[0], first) * ONE, axis)
+        return product.domain.sum(product.without(inverse).body * MATRIX_FRAC(unit, inverse.arguments[0]))
+    row, column = first.atom, second.atom
+    if isinstance(row, Index) and isinstance(column, Index) and {row, column} <= set(product.indices):
+        found = mirror(product, None, None, {row: column})
+        return None if found is None or not found.links else _form(found)
+    return None
