@@ -1,1 +1,29 @@
 """Lagrange duals of optimisation problems with symbolic sizes and data."""
+
+from dualderive.api.bundled import example, examples
+from dualderive.api.notes import Notes
+from dualderive.api.numerical import solve, verify
+from dualderive.api.problem import Problem, from_cvxpy, from_dict, load, loads
+from dualderive.api.symbolic import Conjugate, Derivation, conjugate, derive, kkt
+from dualderive.errors import DualderiveError, InputError, Unfinished
+
+__all__ = [
+    "Conjugate",
+    "Derivation",
+    "DualderiveError",
+    "InputError",
+    "Notes",
+    "Problem",
+    "Unfinished",
+    "conjugate",
+    "derive",
+    "example",
+    "examples",
+    "from_cvxpy",
+    "from_dict",
+    "kkt",
+    "load",
+    "loads",
+    "solve",
+    "verify",
+]

@@ -1,0 +1,154 @@
+"""Declarations for the names that a lone expression leaves undeclared.
+
+How a name is used ranks the shapes it might have, and the parser says which ranking fits. No sign is ever guessed.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from dualderive.errors import InputError
+from dualderive.model import Problem
+from dualderive.parse import parse_function, parse_tree
+from dualderive.render.plain import plain
+from dualderive.syntax import Apply, Binary, For, Name, Number, Subscript, Transpose, Tree
+
+_USUAL_VARIABLE = re.compile(r"[xyzXYZ]_?\d*")
+_MOST_TRIES = 200
+# How many of a function's first arguments are arrays.
+_OF_VECTORS = {"sum": 1, "mean": 1, "norm": 1, "log_sum_exp": 1, "sum_squares": 1, "sum_largest": 1, "geo_mean": 1}
+_OF_VECTORS |= {"quad_over_lin": 1, "dot": 2, "quad_form": 2, "matrix_frac": 2, "diag": 1}
+_OF_SYMMETRIC_MATRICES = ("log_det", "logdet", "det", "lambda_max", "lambda_min", "inv", "sqrtm", "trace", "tr")
+_OF_SIZES = ("ones", "zeros", "eye", "size")
+
+_SCALAR = ("scalar",)
+_VECTORS = ("vector(n)", "vector(m)")
+_MATRICES = ("matrix(m, n)", "matrix(n, n)", "symmetric matrix(n, n)", "matrix(n, m)")
+_SYMMETRIC = ("symmetric matrix(n, n)",)
+
+
+class _Uses:
+    """For each name of an expression, in order, the shapes that its uses suggest."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.suggested: dict[str, list[str]] = defaultdict(list)
+        self.sizes: set[str] = set()
+        self._visit(tree, (), {})
+
+    def _visit(self, tree: Tree, shapes: Sequence[str], indices: dict[str, Tree]) -> None:
+        match tree:
+            case Name(text) if text not in indices:
+                self.suggested[text] += _MATRICES if shapes == _VECTORS and text[0].isupper() else shapes
+            case For(body, clauses):
+                self.sizes.update(name for clause in clauses for name in _names(clause))
+                self._visit(body, (), indices | {name: clause.over for clause in clauses for name in clause.names})
+            case Subscript(Name(text), place) if len(place) <= 2:
+                ranges = [indices.get(index.text) if isinstance(index, Name) else None for index in place]
+                sizes = [plain(over) if isinstance(over, Name | Number) else "n" for over in ranges]
+                rows = [f"matrix({sizes[0]}, {size})" for size in "nm"]
+                self.suggested[text][:0] = (
+                    [f"matrix({', '.join(sizes)})"] if sizes[1:] else [f"vector({sizes[0]})", *rows]
+                )
+            case Apply(function, arguments):
+                self._visit_call(function, arguments, shapes, indices)
+            case Binary("^" | ".^", base, exponent):
+                self._visit(base, _VECTORS if exponent == Name("T") else shapes, indices)
+                if exponent != Name("T"):
+                    self._visit(exponent, (), indices)
+            case Binary("*" | "@" | " " as operator, left, right):
+                inner = operator == "@" or _has_transpose(left)
+                self._visit(left, _VECTORS if operator == "@" else shapes, indices)
+                self._visit(right, _VECTORS if inner else shapes, indices)
+            case _:
+                for child in _children(tree):
+                    self._visit(child, shapes or _VECTORS if isinstance(tree, Transpose) else shapes, indices)
+
+    def _visit_call(
+        self, function: str, arguments: Sequence[Tree], shapes: Sequence[str], indices: dict[str, Tree]
+    ) -> None:
+        if function in _OF_SIZES:
+            self.sizes.update(name for argument in arguments for name in _names(argument))
+            return
+        arrays = _OF_VECTORS.get(function, 1 if function in ("max", "min") and len(arguments) == 1 else 0)
+        for position, argument in enumerate(arguments):
+            if function in _OF_SYMMETRIC_MATRICES:
+                self._visit(argument, _SYMMETRIC, indices)
+            elif (
+                function == "norm"
+                and position
+                and isinstance(argument, Name)
+                and argument.text in ("inf", "fro", "nuc")
+            ):
+                continue
+            elif arrays:
+                self._visit(argument, _VECTORS if position < arrays else (), indices)
+            else:
+                self._visit(argument, shapes, indices)
+
+
+def _children(tree: Tree) -> Iterator[Tree]:
+    def inside(value: object) -> Iterator[Tree]:
+        if isinstance(value, Tree):
+            yield value
+        elif isinstance(value, tuple):
+            for item in value:
+                yield from inside(item)
+
+    for field in dataclasses.fields(tree):
+        yield from inside(getattr(tree, field.name))
+
+
+def _names(tree: Tree) -> Iterator[str]:
+    if isinstance(tree, Name):
+        yield tree.text
+    for child in _children(tree):
+        yield from _names(child)
+
+
+def _has_transpose(factors: Tree) -> bool:
+    if isinstance(factors, Binary) and factors.operator in ("*", " "):
+        return _has_transpose(factors.left) or _has_transpose(factors.right)
+    return isinstance(factors, Transpose) or (isinstance(factors, Binary) and factors.right == Name("T"))
+
+
+def _declared_names(declaration: str) -> list[str]:
+    return [name.strip() for name in re.sub(r"\[.*\]", "", declaration.partition(":")[0]).split(",")]
+
+
+def function_problem(
+    expression: str, variables: Sequence[str], parameters: Sequence[str], assume: Sequence[str]
+) -> Problem:
+    """The function as a problem's objective. A bare name among `variables` or `parameters` has its shape guessed."""
+    variables, parameters, assume = (
+        [given] if isinstance(given, str) else given for given in (variables, parameters, assume)
+    )
+    uses = _Uses(parse_tree(expression))
+    shaped = [[given for given in kind if ":" in given] for kind in (variables, parameters)]
+    settled = {word for given in itertools.chain(*shaped) for word in re.findall(r"\w+", given)} | uses.sizes
+    open_names = [name for name in uses.suggested if name not in settled]
+    unknowns = {name for given in variables for name in _declared_names(given)}
+    if not unknowns:
+        constants = {name for given in parameters for name in _declared_names(given)}
+        free = [name for name in open_names if name not in constants]
+        unknowns = set(free if len(free) == 1 else filter(_USUAL_VARIABLE.fullmatch, free))
+    if not unknowns:
+        raise InputError("cannot tell what the function's variable is", hint="name it, as in --variable 'u: vector(n)'")
+
+    choices = [dict.fromkeys([*uses.suggested[name], *_SCALAR, *_VECTORS]) for name in open_names]
+    errors: list[InputError] = []
+    for shapes in itertools.islice(itertools.product(*choices), _MOST_TRIES):
+        guessed = {name: f"{name}: {shape}" for name, shape in zip(open_names, shapes, strict=True)}
+        try:
+            return parse_function(
+                expression,
+                [*shaped[0], *(line for name, line in guessed.items() if name in unknowns)],
+                [*shaped[1], *(line for name, line in guessed.items() if name not in unknowns)],
+                assume,
+            )
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]

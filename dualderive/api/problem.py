@@ -1,0 +1,108 @@
+"""A problem, and the ways to get one."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from dualderive import model
+from dualderive.api.files import FilePath, Text, read_file
+from dualderive.api.notes import Notes
+from dualderive.model.notes import Program
+
+if TYPE_CHECKING:
+    import cvxpy
+    import sympy
+
+
+@dataclass(frozen=True, repr=False)
+class Problem(Notes):
+    """An optimisation problem, primal or dual."""
+
+    model: model.Problem
+    style: model.Problem | None = None  # of a dual: the primal whose notation it keeps
+
+    @property
+    def title(self) -> str:
+        return self.model.title
+
+    @property
+    def steps(self) -> tuple[model.Step, ...]:
+        return (model.Step("", "problem", (Program(self.model),), model.Detail.DUAL),)
+
+    @property
+    def notation(self) -> model.Problem:
+        return self.style or self.model
+
+    @property
+    def sense(self) -> str:
+        """`minimize` or `maximize`."""
+        return self.model.sense
+
+    @property
+    def objective(self) -> sympy.Expr:
+        from dualderive.render.to_sympy import to_sympy
+
+        return to_sympy(self.model.objective, self.notation)
+
+    def yaml(self) -> str:
+        """As a problem file."""
+        from dualderive.render.problem_file import problem_yaml
+
+        return problem_yaml(self.model, self.style)
+
+
+# A string is a problem's text if it has several lines, and else a path.
+Source: TypeAlias = Problem | FilePath | Text | Mapping[str, Any]
+
+
+def load(path: FilePath) -> Problem:
+    """The problem in a file."""
+    return loads(*read_file(path))
+
+
+def loads(text: str, name: str = "<problem>") -> Problem:
+    """The problem that a text states. `name` stands for the file in messages."""
+    from dualderive.parse import parse_problem
+
+    return Problem(parse_problem(text, name))
+
+
+def from_dict(mapping: Mapping[str, Any]) -> Problem:
+    """The problem with a problem file's keys and values."""
+    from dualderive.parse import parse_mapping
+
+    return Problem(parse_mapping(mapping))
+
+
+def from_cvxpy(problem: cvxpy.Problem) -> tuple[Problem, dict[str, Any]]:
+    """A CVXPY model as a problem and its data. Raises `Unfinished`, naming the atom, if the format lacks one."""
+    from dualderive.cvxpy_import import import_model
+
+    mapping, data = import_model(problem)
+    return from_dict(mapping), data
+
+
+def as_problem(source: Source) -> Problem:
+    if isinstance(source, Problem):
+        return source
+    return from_dict(source) if isinstance(source, Mapping) else loads(*as_text(source))
+
+
+def as_text(source: Source) -> Text:
+    if isinstance(source, Text):
+        return source
+    if isinstance(source, str) and "\n" in source:
+        return Text(source, "<problem>")
+    if isinstance(source, str | os.PathLike):
+        return read_file(source)
+    if isinstance(source, Problem):
+        return Text(source.yaml(), "<problem>")
+    if isinstance(source, Mapping):
+        import yaml
+
+        return Text(yaml.safe_dump(dict(source), sort_keys=False, allow_unicode=True, width=math.inf), "<problem>")
+    raise TypeError(f"expected a Problem, a path, a problem's text or a mapping, not {type(source).__name__}")

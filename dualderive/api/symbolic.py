@@ -1,0 +1,165 @@
+"""Duals, optimality conditions and conjugates. Nothing here needs data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dualderive import model
+from dualderive.api.notes import Notes
+from dualderive.api.options import require_choice
+from dualderive.api.problem import Problem, Source, as_problem
+from dualderive.errors import Diagnostic, InputError, Unfinished
+from dualderive.model.notes import Program
+
+if TYPE_CHECKING:
+    import sympy
+
+
+def unfinished(obstacle: Diagnostic) -> Unfinished:
+    return Unfinished(obstacle.message, obstacle.span, obstacle.hint)
+
+
+def _closed_form(found: model.Problem | None, primal: model.Problem, obstacle: Diagnostic | None) -> Problem:
+    if found is not None:
+        return Problem(found, primal)
+    if obstacle is not None:
+        raise unfinished(obstacle)
+    raise Unfinished(
+        "the functions are abstract, so the answer keeps its infimum and cannot be written as a problem",
+        primal.span,
+        "the text, LaTeX, Markdown and JSON formats show it",
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Derivation(Notes):
+    """The steps from a primal to its dual, and what holds at their optima."""
+
+    model: model.Derivation
+
+    @property
+    def steps(self) -> tuple[model.Step, ...]:
+        return self.model.steps + self.model.optimality.steps
+
+    @property
+    def notation(self) -> model.Problem:
+        return self.model.primal
+
+    @property
+    def primal(self) -> Problem:
+        return Problem(self.model.primal)
+
+    @property
+    def convex(self) -> bool:
+        """Whether the primal was proved convex."""
+        return self.model.convex
+
+    @property
+    def obstacle(self) -> Diagnostic | None:
+        """Why the steps stop short of a dual, if they do."""
+        return self.model.obstacle
+
+    @property
+    def dual(self) -> Problem:
+        """Raises `Unfinished` if an infimum remains."""
+        return _closed_form(self.model.dual, self.model.primal, self.obstacle)
+
+    @property
+    def lagrangian(self) -> sympy.Expr:
+        from dualderive.render.to_sympy import to_sympy
+
+        return to_sympy(self.model.lagrangian, self.notation)
+
+    def yaml(self) -> str:
+        """The dual, as a problem file."""
+        return self.dual.yaml()
+
+    def cvxpy(self) -> str:
+        """A Python module with `primal(data)` and `dual(data)`."""
+        from dualderive.numeric.export import cvxpy_module
+
+        return cvxpy_module(self.model.primal, self.dual.model)
+
+
+@dataclass(frozen=True, repr=False)
+class Conditions(Notes):
+    """A primal with its multipliers, and what holds at its optima."""
+
+    model: model.Derivation
+
+    @property
+    def steps(self) -> tuple[model.Step, ...]:
+        symbols = {multiplier.position: multiplier.symbol for multiplier in self.model.multipliers}
+        primal = Program(self.notation, tuple(map(symbols.get, range(len(self.notation.constraints)))))
+        return (model.Step("Primal problem", "primal", (primal,), model.Detail.DUAL), *self.model.optimality.steps)
+
+    @property
+    def notation(self) -> model.Problem:
+        return self.model.primal
+
+
+@dataclass(frozen=True, repr=False)
+class Conjugate(Notes):
+    """The steps from a function to its convex conjugate."""
+
+    model: model.Conjugation
+
+    @property
+    def steps(self) -> tuple[model.Step, ...]:
+        return self.model.steps
+
+    @property
+    def notation(self) -> model.Problem:
+        return self.model.primal
+
+    @property
+    def obstacle(self) -> Diagnostic | None:
+        """Why the steps stop short of a closed form, if they do."""
+        return self.model.obstacle
+
+    @property
+    def function(self) -> Problem:
+        """A problem whose optimal value is the conjugate. Raises `Unfinished` if a supremum remains."""
+        return _closed_form(self.model.function, self.model.primal, self.obstacle)
+
+    def yaml(self) -> str:
+        """`function`, as a problem file."""
+        return self.function.yaml()
+
+    def cvxpy(self) -> str:
+        """A Python module whose `dual(data)` is `function`."""
+        from dualderive.numeric.export import cvxpy_module
+
+        return cvxpy_module(self.model.primal, self.function.model)
+
+
+def derive(problem: Source, *, signs: model.Convention = "standard", new_variables: bool = True) -> Derivation:
+    """The Lagrange dual. Where no closed form is found the steps so far are returned, with their `obstacle`."""
+    from dualderive import engine
+
+    require_choice("signs", signs, model.CONVENTIONS)
+    return Derivation(engine.derive(as_problem(problem).model, signs, new_variables))
+
+
+def kkt(problem: Source, *, signs: model.Convention = "standard", new_variables: bool = True) -> Notes:
+    """The optimality conditions."""
+    return Conditions(derive(problem, signs=signs, new_variables=new_variables).model)
+
+
+def conjugate(
+    function: Source, *, variables: Sequence[str] = (), parameters: Sequence[str] = (), assume: Sequence[str] = ()
+) -> Conjugate:
+    """The convex conjugate of an expression, or of a problem's objective on its feasible set.
+
+    A string of one line is an expression. Its names are declared as in a problem file, `x: vector(n)`, or else guessed.
+    """
+    from dualderive import engine
+    from dualderive.api.guessing import function_problem
+
+    if isinstance(function, str) and "\n" not in function:
+        return Conjugate(engine.conjugate(function_problem(function, variables, parameters, assume)))
+    if variables or parameters or assume:
+        raise InputError("a problem declares its own variables, parameters and assumptions")
+    return Conjugate(engine.conjugate(as_problem(function).model))

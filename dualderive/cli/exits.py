@@ -1,0 +1,47 @@
+"""Every way that a command can end, as a message and an exit status."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from dualderive.errors import DualderiveError, Unfinished
+
+# What a shell reports for a process that SIGINT or SIGPIPE ended. Click's own 1 would mean that a dual is wrong.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def _fail(error: DualderiveError) -> NoReturn:
+    click.echo(str(error), err=True)
+    sys.exit(error.exit_status)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except DualderiveError as error:
+            _fail(error)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            sys.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes standard output once more on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(PIPE_CLOSED)
+        except MemoryError:
+            _fail(Unfinished("out of memory"))
+        except Exception as error:
+            if os.environ.get("DUALDERIVE_DEBUG"):
+                raise
+            hint = "this is a fault in dualderive, not in your input; DUALDERIVE_DEBUG=1 shows where"
+            _fail(Unfinished(f"internal error: {type(error).__name__}: {str(error)[:200]}", hint=hint))

@@ -1,0 +1,110 @@
+"""Where problems come from and where results go."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dualderive.api.files import Text, read_file, read_stream
+from dualderive.errors import InputError, Unfinished
+
+STANDARD_STREAM = "-"
+_USUAL_WIDTH = 100
+_NARROWEST = 40
+
+
+def read_problem(file: str) -> Text:
+    return read_stream(sys.stdin.buffer, "<stdin>") if file == STANDARD_STREAM else read_file(file)
+
+
+def text_width(output: str = STANDARD_STREAM) -> int:
+    """Prose is hard to read on longer lines than the usual, so a wide terminal is not filled."""
+    if output != STANDARD_STREAM:
+        return _USUAL_WIDTH
+    return max(_NARROWEST, min(_USUAL_WIDTH, shutil.get_terminal_size((_USUAL_WIDTH, 0)).columns))
+
+
+def wants_colour(output: str = STANDARD_STREAM) -> bool:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return output == STANDARD_STREAM and sys.stdout.isatty() and not plain
+
+
+def strict_json(value: Any) -> str:
+    """JSON has no NaN or infinity, so those are null."""
+
+    def finite(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: finite(item) for key, item in part.items()}
+        if isinstance(part, list | tuple):
+            return [finite(item) for item in part]
+        return None if isinstance(part, float) and not math.isfinite(part) else part
+
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(finite(value))
+
+
+def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
+    """Refuses, before any work is done, a file that has no folder to go in or that the command also reads."""
+    if output is None or output == STANDARD_STREAM:
+        return
+    if not os.path.isdir(os.path.dirname(output) or "."):
+        raise InputError(f"cannot write {output}: there is no folder {os.path.dirname(output)}")
+    if not os.path.isfile(output):
+        return
+    for source in filter(None, inputs):
+        for name in {source, source.partition("=")[2]}:  # --data takes NAME=FILE too
+            with contextlib.suppress(OSError):
+                if os.path.samestat(os.stat(sys.stdin.fileno() if name == STANDARD_STREAM else name), os.stat(output)):
+                    raise InputError(f"writing {output} would overwrite this command's input", hint="name another file")
+
+
+@contextlib.contextmanager
+def replacing(output: str) -> Iterator[Path]:
+    """A path to write to, with the same extension. It takes the place of `output` only once it is complete."""
+    try:
+        if os.path.exists(output) and not os.path.isfile(output):  # a device or a pipe cannot be replaced
+            yield Path(output)
+            return
+        target = Path(os.path.realpath(output))
+        if target.exists():
+            target.open("ab").close()  # renaming would get round a file's being read-only
+        draft = target.with_name(f".dualderive-{os.urandom(8).hex()}{Path(output).suffix}")
+        try:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from None
+
+
+def write(result: str | bytes, output: str = STANDARD_STREAM) -> None:
+    """Files and pipes get UTF-8. A terminal gets its own encoding, with escapes for what that lacks."""
+    if isinstance(result, str):
+        encoding = sys.stdout.encoding if output == STANDARD_STREAM and sys.stdout.isatty() else "utf-8"
+        result = (result.rstrip("\n") + "\n").encode(encoding, "backslashreplace")
+    if output != STANDARD_STREAM:
+        with replacing(output) as draft:
+            draft.write_bytes(result)
+        return
+    try:
+        click.echo(result, nl=False)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Unfinished(f"cannot write to standard output: {error.strerror}") from None

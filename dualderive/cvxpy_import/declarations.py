@@ -1,0 +1,252 @@
+"""The names of an imported model: its variables, parameters, constants and sizes, and the data behind them."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy
+from scipy import sparse
+
+from dualderive.cvxpy_import.trees import call, number, times
+from dualderive.errors import Unfinished
+from dualderive.functions import TABLE
+from dualderive.render.plain import plain
+from dualderive.syntax import Clause, Name, Tree
+
+# A declared name would hide the function or the word.
+_RESERVED = {
+    *TABLE,
+    *[
+        "sum",
+        "dot",
+        "trace",
+        "diag",
+        "ones",
+        "zeros",
+        "eye",
+        "norm",
+        "inf",
+        "fro",
+        "nuc",
+        "sqrt",
+        "for",
+        "in",
+        "if",
+        "and",
+        "or",
+        "not",
+    ],
+}
+_UNNAMED = re.compile(r"(var|param)\d+")
+_ATTRIBUTES = {
+    "nonneg": "nonnegative",
+    "nonpos": "nonpositive",
+    "pos": "positive",
+    "neg": "nonpositive",
+    "symmetric": "symmetric",
+    "PSD": "psd",
+    "NSD": "symmetric",
+    "diag": "symmetric",
+    "boolean": "binary",
+    "integer": "integer",
+}
+_OF_MATRICES = ("symmetric", "psd")
+# Letters to name things by, for a scalar, a vector and a matrix.
+_VARIABLE_LETTERS = ("tsr", "xyzuvw", "XYZUVW")
+_CONSTANT_LETTERS = ("cdab", "bcdahg", "ABCDFG")
+_LARGEST_DENOMINATOR = 1000
+_MOST_DIGITS = 8
+
+
+def unsupported(what: str, hint: str = "") -> Unfinished:
+    return Unfinished(f"cannot import {what}: the problem format has no such thing", hint=hint)
+
+
+def lengths(shape: Sequence[int]) -> tuple[int, ...]:
+    """A shape without its axes of length 1: rows and columns are both plain vectors."""
+    if len(shape) > 2:
+        raise unsupported(f"an array with {len(shape)} dimensions")
+    return tuple(int(length) for length in shape if length != 1)
+
+
+def short_number(value: float) -> Tree | None:
+    """The number as a person would have typed it, if they would have."""
+    if not numpy.isfinite(value):
+        raise unsupported(f"the constant {value}")
+    typed = Fraction(repr(float(value)))
+    if typed == Fraction(f"{value:.{_MOST_DIGITS}g}"):
+        return number(typed, decimal=typed.denominator > 1)
+    ratio = typed.limit_denominator(_LARGEST_DENOMINATOR)
+    return number(ratio) if float(ratio) == value else None
+
+
+def _stored(array: Any) -> Any:
+    return array.data if sparse.issparse(array) else array
+
+
+def _same(left: Any, right: Any) -> bool:
+    if left.shape != right.shape or sparse.issparse(left) != sparse.issparse(right):
+        return False
+    return not _stored(left != right).any()
+
+
+def _squeezed(value: Any) -> Any:
+    shape = lengths(numpy.shape(value))
+    if numpy.iscomplexobj(value):
+        raise unsupported("complex numbers")
+    if sparse.issparse(value):
+        return sparse.csr_array(value, dtype=float) if len(shape) == 2 else value.toarray().reshape(shape).astype(float)
+    return numpy.array(value, dtype=float).reshape(shape)
+
+
+class Declarations:
+    """With `named_sizes`, each length gets a name, and equal lengths share it."""
+
+    def __init__(self, variables: Sequence[Any], parameters: Sequence[Any], named_sizes: bool) -> None:
+        self.variables: dict[str, str] = {}
+        self.parameters: dict[str, str] = {}
+        self.where: dict[str, str] = {}
+        self.assume: list[str] = []
+        self.data: dict[str, Any] = {}
+        self._taken = set(_RESERVED)
+        self._sizes: dict[int, Tree] | None = {} if named_sizes else None
+        self._constants: dict[tuple[Any, ...], list[str]] = {}
+        # The user's names first, so that no invented one takes theirs.
+        leaves = sorted([*variables, *parameters], key=lambda leaf: _UNNAMED.fullmatch(leaf.name()) is not None)
+        unknown = {leaf.id for leaf in variables}
+        self._names = {leaf.id: self._name_leaf(leaf, leaf.id in unknown) for leaf in leaves}
+        self.indices = (Name(self._fresh("ijkl")), Name(self._fresh("jkl")), Name(self._fresh("kl")))
+        for leaf in variables:
+            self.variables[self._names[leaf.id]] = self._declared(leaf)
+        for leaf in parameters:
+            self._declare_parameter(leaf)
+
+    def _fresh(self, stems: Iterable[str]) -> str:
+        candidates = (f"{stem}{suffix}" for suffix in itertools.chain([""], itertools.count(2)) for stem in stems)
+        name = next(name for name in candidates if name not in self._taken)
+        self._taken.add(name)
+        return name
+
+    def _name_leaf(self, leaf: Any, unknown: bool) -> str:
+        cleaned = re.sub(r"\W+", "_", leaf.name()).strip("_")
+        if _UNNAMED.fullmatch(cleaned) or not cleaned.isidentifier():
+            return self._fresh((_VARIABLE_LETTERS if unknown else _CONSTANT_LETTERS)[len(lengths(leaf.shape))])
+        return self._fresh([cleaned])
+
+    def _declaration(self, attributes: Iterable[str], shape: Sequence[int]) -> str:
+        sizes = ", ".join(plain(self.size(length)) for length in shape)
+        return " ".join([*attributes, ("scalar", f"vector({sizes})", f"matrix({sizes})")[len(shape)]])
+
+    def _declared(self, leaf: Any) -> str:
+        if leaf.is_complex():
+            raise unsupported(f"the complex {leaf.name()}")
+        shape = lengths(leaf.shape)
+        if any(not isinstance(leaf.attributes[kind], bool) for kind in ("boolean", "integer")):
+            raise unsupported(f"{leaf.name()}, of which only some entries are integers", "make them two variables")
+        attributes = [ours for theirs, ours in _ATTRIBUTES.items() if leaf.attributes[theirs]]
+        if not shape:
+            attributes = [name for name in attributes if name not in _OF_MATRICES] + ["nonnegative"] * leaf.is_psd()
+        return self._declaration(dict.fromkeys(attributes), shape)
+
+    def _declare_parameter(self, leaf: Any) -> None:
+        name = self._names[leaf.id]
+        self.parameters[name] = self._declared(leaf)
+        if leaf.attributes["NSD"]:
+            self.assume.append(f"{name} {'<<' if lengths(leaf.shape) else '<='} 0")
+        if leaf.value is not None:
+            self._store(name, _squeezed(leaf.value))
+
+    def _store(self, name: str, value: Any) -> None:
+        self.data[name] = value if value.shape else float(value)
+
+    def leaf(self, leaf: Any) -> Tree:
+        return Name(self._names[leaf.id])
+
+    def size(self, length: int) -> Tree:
+        if self._sizes is None:
+            return number(length)
+        if length not in self._sizes:
+            name = self._fresh("nmpqNM")
+            self._sizes[length], self.data[name] = Name(name), length
+        return self._sizes[length]
+
+    def clauses(self, shape: Sequence[int]) -> tuple[Clause, ...]:
+        return tuple(Clause((index.text,), self.size(n)) for index, n in zip(self.indices, shape, strict=False))
+
+    def ones(self, shape: Sequence[int]) -> Tree:
+        return call("ones", *map(self.size, shape))
+
+    def scalar(self, value: float) -> Tree:
+        return short_number(value) or self._parameter(numpy.array(value), None)
+
+    def constant(self, value: Any, name: str | None = None) -> Tree:
+        """A number, `ones`, `eye`, or else a parameter with these entries as its data."""
+        array = _squeezed(value)
+        if not numpy.isfinite(_stored(array)).all():
+            raise unsupported("a constant that is infinite or not a number")
+        if name is None and (level := uniform(array)) is not None:
+            return times(self.scalar(level), self.ones(array.shape)) if array.shape else self.scalar(level)
+        if name is None and (level := _multiple_of_identity(array)):
+            return times(self.scalar(level), call("eye", self.size(array.shape[0])))
+        return self._parameter(array, name)
+
+    def _parameter(self, array: Any, name: str | None) -> Tree:
+        alike = self._constants.setdefault((array.shape, name, float(array.max())), [])
+        for known in alike:
+            if _same(array, _squeezed(self.data[known])):
+                return Name(known)
+        least, greatest = array.min(), array.max()
+        sign = "positive" if least > 0 else "nonnegative" if least == 0 else "nonpositive" if greatest <= 0 else None
+        attributes = [sign] if sign else []
+        if array.ndim == 2 and _same(array, array.T):
+            attributes.append("symmetric")
+        chosen = self._fresh([name] if name and name.isidentifier() else _CONSTANT_LETTERS[array.ndim])
+        self.parameters[chosen] = self._declaration(attributes, array.shape)
+        self._store(chosen, array)
+        alike.append(chosen)
+        return Name(chosen)
+
+    def form_matrix(self, value: Any) -> tuple[int, Tree]:
+        """A quadratic form's matrix as a sign and a symmetric parameter, declared definite if it is."""
+        matrix = _squeezed(value)
+        matrix = (matrix + matrix.T) / 2
+        spectrum = numpy.linalg.eigvalsh(matrix.toarray() if sparse.issparse(matrix) else matrix)
+        slack = 1e-10 * abs(spectrum).max()
+        sign = -1 if spectrum[-1] <= slack and spectrum[0] < -slack else 1
+        tree, least = self.constant(sign * matrix), (sign * spectrum).min()
+        if isinstance(tree, Name) and least >= -slack:
+            definite = "pd" if least > slack else "psd"
+            self.parameters[tree.text] = self.parameters[tree.text].replace("symmetric", definite)
+        return sign, tree
+
+    def positions(self, picked: Any, length: int) -> Tree:
+        """A parameter whose entries are places along an axis of this length. `picked` counts from 0."""
+        name = self._fresh("rsRS")
+        clauses = ", ".join(f"{c.names[0]} in {plain(c.over)}" for c in self.clauses(picked.shape))
+        self.parameters[f"{name}[{clauses}]"] = f"member({plain(self.size(length))})"
+        self.data[name] = picked.astype(int) + 1
+        return Name(name)
+
+    def abbreviation(self, tree: Tree) -> Tree:
+        name = self._fresh("evh")
+        self.where[name] = plain(tree)
+        return Name(name)
+
+    def document(self) -> dict[str, Any]:
+        parts = {"parameters": self.parameters, "assume": self.assume, "variables": self.variables, "where": self.where}
+        return {key: part for key, part in parts.items() if part}
+
+
+def _multiple_of_identity(array: Any) -> float | None:
+    square = array.ndim == 2 and array.shape[0] == array.shape[1]
+    return uniform(array.diagonal()) if square and numpy.count_nonzero(_stored(array)) == array.shape[0] else None
+
+
+def uniform(array: Any) -> float | None:
+    """The value that every entry has, if there is one."""
+    least = array.min()
+    return float(least) if least == array.max() else None
