@@ -1,0 +1,175 @@
+"""Constraints, whole or by index, and bounds joined into chains."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Group, Index, Symbol, between
+from dualderive.expr.linear import all_arguments, atoms, inline
+from dualderive.functions.power import POWER
+from dualderive.model import Problem
+from dualderive.render.lift.contraction import NeedsIndices
+from dualderive.render.lift.stacks import array_tree
+from dualderive.render.lift.trees import call, numeral
+from dualderive.render.lift.writer import Head, Writer
+from dualderive.syntax import Compare, For, Member, Name, Tree
+
+
+class Line(NamedTuple):
+    """What is written, and the constraints that it states, from left to right."""
+
+    tree: Tree
+    constraints: tuple[Constraint, ...]
+
+
+def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
+    domain = constraint.domain
+    if constraint.entrywise:
+        if domain.rank and writer.style.matrices:
+            with contextlib.suppress(NeedsIndices):
+                return _whole(writer, constraint)
+        inside, head = _within(writer, domain)
+        sides = (inside.scalar(side, bracketed=False) for side in (constraint.left, constraint.right))
+        return head.over(Compare(tuple(sides), (constraint.relation,)))
+    inside, head = _within(writer, domain.outer)
+    if constraint.cone is not None:
+        cone: Tree = Name(constraint.cone.name)
+        vector = array_tree(inside, domain.inner, constraint.left - constraint.right, bracketed=False)
+        return head.over(Member((vector,), cone if constraint.relation == "in" else call("dual", cone)))
+    # One side must show that it is a matrix.
+    left = array_tree(inside, domain.inner, constraint.left, False) if constraint.left or not constraint.right else None
+    right = array_tree(inside, domain.inner, constraint.right, False) if constraint.right else None
+    return head.over(Compare((left or numeral(0), right or numeral(0)), (constraint.relation,)))
+
+
+def _within(writer: Writer, domain: Domain) -> tuple[Writer, Head]:
+    if domain.guards and not domain.indices and not writer.typeset:
+        # A file has no `if` without a `for`.
+        once = Index.fresh("k")
+        domain = Domain((once,), (*between(ONE, once.expr, ONE), *domain.guards))
+    return writer.within(domain, keep_hints=True)
+
+
+def _whole(writer: Writer, constraint: Constraint) -> Tree:
+    inside, head = _within(writer, constraint.domain.outer)
+    axes, sides = inside.axes(constraint.domain.inner), (constraint.left, constraint.right)
+    if not axes or all(side.free.isdisjoint(constraint.domain.axes) for side in sides):
+        raise NeedsIndices
+    return head.over(Compare(tuple(inside.sum(side, axes, bracketed=False) for side in sides), (constraint.relation,)))
+
+
+class _Bound(NamedTuple):
+    """An inequality as small <= large."""
+
+    head: Head
+    small: Tree
+    large: Tree
+
+
+def _unpacked(tree: Tree) -> tuple[Head, Tree]:
+    return (Head(tree.clauses, tree.condition), tree.body) if isinstance(tree, For) else (Head((), None), tree)
+
+
+def _as_bound(line: Line) -> _Bound | None:
+    head, body = _unpacked(line.tree)
+    if not isinstance(body, Compare) or body.relations not in (("<=",), (">=",)):
+        return None
+    return _Bound(head, *(body.operands if body.relations == ("<=",) else body.operands[::-1]))
+
+
+def chained(lines: Sequence[Line]) -> list[Line]:
+    """With the links of the user's chains together again, and two bounds on one left side made into a chain."""
+    found: list[Line] = []
+    waiting: dict[Hashable, int] = {}
+    for line in lines:
+        (constraint,) = line.constraints
+        if constraint.written is not None:
+            if found and (longer := _continued(found[-1], line)):
+                found[-1] = longer
+                continue
+        elif constraint.relation in ("<=", ">=") and constraint.left.unknown:
+            key = (constraint.kept, constraint.name is None, _left_key(line))
+            if (position := waiting.pop((key, -constraint.direction), None)) is not None:
+                upper, lower = (line, found[position]) if constraint.direction > 0 else (found[position], line)
+                found[position] = _between(lower, upper)
+                continue
+            waiting.setdefault((key, constraint.direction), len(found))
+        found.append(line)
+    return found
+
+
+def _left_key(line: Line) -> Hashable:
+    return _unpacked(line.tree)[0], _left_side(line)
+
+
+def _left_side(line: Line) -> Tree:
+    body = _unpacked(line.tree)[1]
+    assert isinstance(body, Compare)
+    return body.operands[0]
+
+
+def _between(lower: Line, upper: Line) -> Line:
+    low, high = _as_bound(lower), _as_bound(upper)
+    assert low and high
+    chain = Compare((low.small, high.small, high.large), ("<=", "<="))
+    return Line(high.head.over(chain), lower.constraints + upper.constraints)
+
+
+def _continued(before: Line, line: Line) -> Line | None:
+    """The two as one chain, if the user wrote them so."""
+    (head, start), (own_head, link) = _unpacked(before.tree), _unpacked(line.tree)
+    last, (own,) = before.constraints[-1], line.constraints
+    if not isinstance(start, Compare) or not isinstance(link, Compare) or last.written is None:
+        return None
+    middle, same = start.operands[-1], link.operands[0]
+    if head != own_head or middle != same or middle.span != same.span or last.kept != own.kept:
+        return None
+    if (last.name is None) != (own.name is None):
+        return None
+    chain = Compare(start.operands + link.operands[1:], start.relations + link.relations)
+    return Line(head.over(chain), (*before.constraints, own))
+
+
+def boxed(problem: Problem, lines: Sequence[Line]) -> tuple[list[Line], set[Symbol]]:
+    """With `0 <=` before each upper bound on the whole of a nonnegative variable; and those variables."""
+    found, unsigned = list(lines), set[Symbol]()
+    for position, line in enumerate(lines):
+        variable = _bounded_above(line)
+        if variable and variable not in unsigned and not _needs_its_sign(problem, variable):
+            (upper,) = line.constraints
+            head = _unpacked(line.tree)[0]
+            lower = Line(head.over(Compare((_left_side(line), numeral(0)), (">=",))), ())
+            found[position] = Line(_between(lower, line).tree, (upper,))
+            unsigned.add(variable)
+    return found, unsigned
+
+
+def _bounded_above(line: Line) -> Symbol | None:
+    constraint, *others = line.constraints
+    entry = constraint.left.atom
+    if others or constraint.written or constraint.name or constraint.kept or constraint.relation != "<=":
+        return None
+    if not isinstance(entry, Entry) or entry.symbol.role != "variable" or "nonnegative" not in entry.symbol.attributes:
+        return None
+    domain = constraint.domain
+    everywhere = set(entry.symbol.domain.guards_at(entry.place)) == set(domain.guards)
+    one_each = len(entry.place) == len(domain.indices) and set(entry.place) == set(domain.entries)
+    return entry.symbol if everywhere and one_each and not constraint.right.unknown else None
+
+
+def _needs_its_sign(problem: Problem, variable: Symbol) -> bool:
+    """Whether the proof of some curvature may rest on the variable's declared sign."""
+    for body in (problem.objective, *(side for c in problem.constraints for side in (c.left, c.right))):
+        curved = inline(body).where(lambda term: any(isinstance(a, Call | Group) and a.unknown for a in term.factors))
+        for atom, _ in atoms(curved):
+            if isinstance(atom, Call) and variable in atom.symbols:
+                nested = any(_has_calls(argument.open()[1]) for argument in all_arguments(atom))
+                if nested or atom.scale is not None or atom.head is POWER:
+                    return True
+    return False
+
+
+def _has_calls(expr: Expr) -> bool:
+    return any(isinstance(atom, Call) and atom.unknown for atom, _ in atoms(expr))

@@ -1,0 +1,208 @@
+"""Sums products of vectors' and matrices' entries over their shared indices, in the notation of linear algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dualderive.expr import Expr, Guard, Index
+from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, of_array
+from dualderive.render.lift.style import Style, leading_name
+from dualderive.render.lift.trees import call, multiplied, transposed
+from dualderive.syntax import Apply, Binary, Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """An index that the notation hides, and what may be written to hide it."""
+
+    index: Index
+    first: Expr
+    last: Expr
+    indexed: bool = False  # the user runs an index of their own over its range
+    products: bool = False  # `.*` and `./`
+    functions: bool = False  # functions entry by entry
+    forced: bool = False  # anything that the format allows, since the place needs an array
+
+    @property
+    def length(self) -> Expr:
+        return self.last - self.first + 1
+
+
+class Link(NamedTuple):
+    """One operand of a matrix product."""
+
+    tree: Tree
+    order: Order = Order.DATA
+    symmetric: bool = False
+    flipped: bool = False
+
+    @property
+    def shown(self) -> Tree:
+        return transposed(self.tree) if self.flipped else self.tree
+
+
+class Operand(NamedTuple):
+    """A column or a matrix over `indices`: the product of a chain, or if it `divides`, its entries' reciprocals."""
+
+    indices: tuple[Index, ...]
+    chain: tuple[Link, ...]
+    nonlinear: bool = False
+    divides: bool = False
+    identity: bool = False
+
+    @property
+    def tree(self) -> Tree:
+        return multiplied(link.shown for link in self.chain)
+
+    def along(self, indices: tuple[Index, ...]) -> Operand:
+        return self if indices == self.indices else self._replace(indices=indices, chain=_flipped(self.chain))
+
+
+class NeedsIndices(Exception):
+    """What was asked for as a vector or a matrix is better written, or can only be written, entry by entry."""
+
+
+def is_identity(guard: Guard, axes: Sequence[Axis]) -> bool:
+    """Whether the guard says that the row is the column, in a square matrix."""
+    if guard.kind != "==" or len(axes) != 2 or axes[0].length != axes[1].length:
+        return False
+    row, column = (axis.index.expr - axis.first for axis in axes)
+    return guard.expr in (row - column, column - row)
+
+
+def _flipped(chain: Sequence[Link]) -> tuple[Link, ...]:
+    return tuple(link if link.symmetric else link._replace(flipped=not link.flipped) for link in reversed(chain))
+
+
+class Contraction:
+    """Eliminates the summed axes one at a time, each with the operands that hold it."""
+
+    def __init__(
+        self, style: Style, size: Callable[[Expr], Tree], kept: Sequence[Axis], summed: Sequence[Axis]
+    ) -> None:
+        self._style, self._size = style, size
+        self._axes = {axis.index: axis for axis in (*kept, *summed)}
+        self._kept, self._summed = [axis.index for axis in kept], [axis.index for axis in summed]
+        self._operands: list[Operand] = []
+        self._scalars: list[Monomial] = []
+
+    def result(self, operands: Sequence[Operand]) -> list[Monomial]:
+        """Monomials whose product is the sum."""
+        self._operands = list(operands)
+        while self._summed:
+            self._eliminate(min(reversed(self._summed), key=lambda index: len(self._neighbours(index))))
+        if not self._operands:
+            return self._scalars
+        chain = (self._entrywise(self._operands) if len(self._kept) == 1 else self._matrix(*self._kept)).chain
+        tall = len(chain) > 1 or (isinstance(chain[0].tree, Apply) and chain[0].tree.function != "eye")
+        factor = Factor(tuple(link.shown for link in chain), Order.ARRAY, tall)
+        return [*self._scalars, Monomial(1, (factor,), array=True)]
+
+    def _neighbours(self, index: Index) -> list[Index]:
+        holders = (operand for operand in self._operands if index in operand.indices)
+        return list(dict.fromkeys(other for operand in holders for other in operand.indices if other != index))
+
+    def _take(self, *indices: Index) -> list[Operand]:
+        """Removes the operands over just these indices, and turns them that way."""
+        taken = [operand.along(indices) for operand in self._operands if set(operand.indices) == set(indices)]
+        self._operands = [operand for operand in self._operands if set(operand.indices) != set(indices)]
+        return taken
+
+    def _eliminate(self, index: Index) -> None:
+        self._summed.remove(index)
+        neighbours, vectors = self._neighbours(index), self._take(index)
+        if not neighbours:
+            self._scalars.append(self._vector_sum(index, vectors))
+            return
+        if len(neighbours) > 2:
+            raise NeedsIndices
+        row = neighbours[0]
+        matrices = self._take(row, index)
+        if not vectors and row in self._summed and not any({row, index} & set(o.indices) for o in self._operands):
+            self._summed.remove(row)
+            self._scalars.append(self._matrix_sum(matrices))
+            return
+        chain = self._entrywise(matrices).chain
+        if len(neighbours) == 2:
+            chain += self._diagonal(vectors) + self._entrywise(self._take(index, neighbours[1])).chain
+        else:
+            chain += self._entrywise(vectors).chain if vectors else self._ones(index)
+        self._operands.append(Operand(tuple(neighbours), chain))
+
+    def _entrywise(self, operands: Sequence[Operand]) -> Operand:
+        if len(operands) == 1 and not operands[0].divides:
+            return operands[0]
+        indices = operands[0].indices
+        if not all(self._axes[index].products for index in indices):
+            raise NeedsIndices
+        above = sorted((o for o in operands if not o.divides), key=lambda o: (o.nonlinear, len(o.chain)))
+        tree = multiplied((operand.tree for operand in above), ".*")
+        tree = multiplied([tree, *(operand.tree for operand in operands if operand.divides)], "./")
+        order = max(link.order for operand in operands for link in operand.chain)
+        return Operand(indices, (Link(tree, order),), nonlinear=any(o.nonlinear or o.divides for o in operands))
+
+    def _diagonal(self, vectors: Sequence[Operand]) -> tuple[Link, ...]:
+        return (Link(call("diag", self._entrywise(vectors).tree), symmetric=True),) if vectors else ()
+
+    def _ones(self, index: Index) -> tuple[Link, ...]:
+        axis = self._axes[index]
+        if not axis.forced and (axis.indexed or index in self._kept):
+            raise NeedsIndices
+        return (Link(call("ones", self._size(axis.length))),)
+
+    def _all_entries(self, operand: Operand) -> Monomial:
+        tree = operand.tree
+        if len(operand.indices) == 1 and isinstance(tree, Apply) and tree.function == "diag":
+            return _scalar(call("trace", *tree.arguments))
+        shape = tuple(self._axes[index].length for index in operand.indices)
+        return Monomial(1, binder=Binder(whole=shape), inside=(of_array(tree),))
+
+    def _vector_sum(self, index: Index, vectors: list[Operand]) -> Monomial:
+        if not vectors:
+            raise NeedsIndices
+        if len(vectors) == 1 or any(vector.nonlinear or vector.divides for vector in vectors):
+            return self._all_entries(self._entrywise(vectors))
+        *others, last = sorted(vectors, key=lambda vector: (len(vector.chain) > 1, vector.chain[-1].order))
+        chain = _flipped(self._entrywise(others).chain) + last.chain
+        return _scalar(*(link.shown for link in min(chain, _flipped(chain), key=self._awkwardness)))
+
+    def _awkwardness(self, chain: Sequence[Link]) -> tuple[int, bool, bool]:
+        """Of an inner product read this way round."""
+        names = leading_name(chain[0].tree), leading_name(chain[-1].tree)
+        theirs = all(names) and names in self._style.inner_products
+        return sum(link.flipped for link in chain), not theirs, chain[0].order > chain[-1].order
+
+    def _matrix_sum(self, matrices: list[Operand]) -> Monomial:
+        if len(matrices) != 2 or any(matrix.nonlinear or matrix.divides for matrix in matrices):
+            return self._all_entries(self._entrywise(matrices))
+        left, right = sorted((m.chain for m in matrices), key=lambda chain: max(link.order for link in chain))
+        if len(left) == len(right) == 1 and left[0].flipped:
+            left, right = _flipped(left), _flipped(right)
+        functions = self._style.functions
+        if len(left) == len(right) == 1 and "trace" not in functions and not right[0].flipped:
+            return _scalar(call("dot", left[0].tree, right[0].tree))
+        cycle = min(_flipped(left) + right, left + _flipped(right), key=lambda c: sum(link.flipped for link in c))
+        return _scalar(call("trace", multiplied(link.shown for link in cycle)))
+
+    def _matrix(self, row: Index, column: Index) -> Operand:
+        lefts, rights, matrices = self._take(row), self._take(column), self._take(row, column)
+        if not matrices:
+            left = self._entrywise(lefts).chain if lefts else self._ones(row)
+            right = self._entrywise(rights).chain if rights else self._ones(column)
+            return Operand((row, column), left + _flipped(right))
+        if len(matrices) == 1 and matrices[0].identity and (lefts or rights):
+            return Operand((row, column), self._diagonal(lefts + [o._replace(indices=(row,)) for o in rights]))
+        return Operand((row, column), self._diagonal(lefts) + self._entrywise(matrices).chain + self._diagonal(rights))
+
+
+def _scalar(*parts: Tree) -> Monomial:
+    return Monomial(1, (Factor(parts, Order.SUM, tall=True),))
+
+
+def entrywise_spelling(tree: Tree) -> Tree:
+    """A scalar's power or reciprocal as that of each entry: X^-1 would be an inverse, and x^T a transpose."""
+    if isinstance(tree, Binary) and tree.operator in ("^", "/"):
+        return Binary("." + tree.operator, tree.left, tree.right)
+    return tree

@@ -1,0 +1,118 @@
+"""Lifts values, constraints and declarations in the notation of one problem."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dualderive.expr import Constraint, Domain, Entry, Expr, Family, Guard, Index, Node, Symbol
+from dualderive.expr.linear import atoms
+from dualderive.model import Problem
+from dualderive.render.lift.constraints import Line, boxed, chained, constraint_tree
+from dualderive.render.lift.declarations import Declaration, declaration, definition
+from dualderive.render.lift.monomials import Layout
+from dualderive.render.lift.stacks import array_tree
+from dualderive.render.lift.style import RangeKey, Style, place_keys, range_keys
+from dualderive.render.lift.writer import Head, Writer
+from dualderive.syntax import Tree
+
+__all__ = ["Lifter", "Line"]
+
+
+class Lifter:
+    """Keeps the notation of `problem`, usually the primal. `others` are more symbols that no index may be named after.
+
+    With `typeset`, trees are for reading: they spell functions as papers do, and need not parse back.
+    """
+
+    def __init__(self, problem: Problem, typeset: bool = False, others: Iterable[Symbol] = ()) -> None:
+        style = Style(problem)
+        declared = frozenset(symbol.name for symbol in (*problem.symbols, *others))
+        self._writer = Writer(style, Layout(style.decimals, typeset), problem.facts(), typeset, declared)
+        self._usual_names: dict[Index, str] = {}
+        self._formula: dict[Index, str] | None = None
+
+    @contextlib.contextmanager
+    def formula(self) -> Iterator[None]:
+        """Within it, a free index has one name, and no other free index has that name."""
+        outer = self._formula
+        self._formula = {} if outer is None else outer
+        try:
+            yield
+        finally:
+            self._formula = outer
+
+    def value(self, value: Family | Expr) -> Tree:
+        """A scalar, or a family's vector or matrix. Free indices, a family's own among them, stand by name."""
+        if isinstance(value, Expr):
+            return self._scope([value]).scalar(value, bracketed=False)
+        domain = value.domain
+        writer = self._scope([*domain.guards, value.body], domain.axes).given(domain.outer.guards)
+        if not domain.rank:
+            return writer.scalar(value.body, bracketed=False)
+        return array_tree(writer, domain.inner, value.body, bracketed=False)
+
+    def objective(self, problem: Problem) -> Tree:
+        return problem.written or self.value(problem.objective)
+
+    def constraint(self, constraint: Constraint) -> Tree:
+        """With its `for`."""
+        if constraint.written is not None:
+            return constraint.written
+        domain = constraint.domain
+        return constraint_tree(
+            self._scope([*domain.guards, constraint.left, constraint.right], domain.indices), constraint
+        )
+
+    def constraints(self, constraints: Iterable[Constraint]) -> list[Line]:
+        """Each line with the constraints that it states, from left to right: 0 <= a and a <= C make one."""
+        return chained([Line(self.constraint(constraint), (constraint,)) for constraint in constraints])
+
+    def bounded(self, problem: Problem) -> tuple[list[Declaration], list[Line]]:
+        """A problem's variables and constraints. A `nonnegative` that makes a box moves into the chain."""
+        lines, unsigned = boxed(problem, self.constraints(problem.constraints))
+        declarations = [self.declaration(variable) for variable in problem.variables]
+        return [d.without("nonnegative") if d.symbol in unsigned else d for d in declarations], lines
+
+    def clauses(self, domain: Domain) -> Head:
+        """The `for` clauses and the condition of a domain, whose indices are named as free ones are."""
+        return self._scope(domain.guards).head(domain)
+
+    def declaration(self, symbol: Symbol) -> Declaration:
+        return declaration(self._scope(symbol.domain.guards, symbol.domain.indices, symbol), symbol)
+
+    def definition(self, abbreviation: Symbol) -> tuple[Declaration, Tree]:
+        """The two sides of a `where` line."""
+        assert abbreviation.definition is not None
+        domain = abbreviation.domain
+        return definition(
+            self._scope([*domain.guards, abbreviation.definition], domain.indices, abbreviation), abbreviation
+        )
+
+    def _scope(self, nodes: Sequence[Node], bound: Sequence[Index] = (), *own: Symbol) -> Writer:
+        """A writer with a name for each free index of the nodes."""
+        symbols = {symbol.name for node in nodes for symbol in node.symbols} | {symbol.name for symbol in own}
+        writer = self._writer
+        if not symbols <= writer.declared:
+            self._writer = writer = replace(writer, declared=writer.declared | symbols)
+        names = {} if self._formula is None else self._formula
+        free = {index for node in nodes for index in node.free}.difference(bound)
+        for index in sorted(free.difference(names), key=lambda index: index.number):
+            usual = [self._usual_names[index]] if index in self._usual_names else []
+            wishes = writer.style.candidates(_ranges_of(index, nodes), index.hint, keep_hint=True)
+            names[index] = replace(writer, names=names).naming(index, (*usual, *wishes)).names[index]
+            self._usual_names.setdefault(index, names[index])
+        shown = {index: name for index, name in names.items() if index not in bound}
+        return replace(writer, names=shown) if shown else writer
+
+
+def _ranges_of(index: Index, nodes: Sequence[Node]) -> list[RangeKey]:
+    """What a free index runs over, by its guards or else by the first entry that it picks."""
+    if keys := list(range_keys(index, (node for node in nodes if isinstance(node, Guard)))):
+        return keys
+    for node in nodes:
+        for atom, _ in atoms(node.where(lambda term: index in term.free)) if isinstance(node, Expr) else ():
+            if isinstance(atom, Entry) and (keys := list(place_keys(index, atom))):
+                return keys
+    return []

@@ -1,0 +1,214 @@
+"""Terms that are lifted but not yet written down: their merging, and the layout of their factors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from dualderive.expr import Rational
+from dualderive.render.lift.trees import call, magnitude, multiplied, numeral
+from dualderive.syntax import Binary, Clause, Conditional, For, Name, Sum, Tree
+
+_MOST_DECIMAL_PLACES = 15
+
+
+class Order(IntEnum):
+    """Where a factor stands in its product."""
+
+    CONSTANT = 0  # a scalar of parameters, with no index
+    INDEX = 1
+    DATA = 2
+    MULTIPLIER = 3
+    BRACKET = 4
+    VARIABLE = 5
+    VARIABLE_BRACKET = 6
+    FUNCTION = 7
+    SUM = 8  # or an inner product
+    ARRAY = 9
+
+
+class Binder(NamedTuple):
+    """What stands round some terms: a sum with clauses, a sum of all the entries over `whole`, or just a condition."""
+
+    clauses: tuple[Clause, ...] = ()
+    condition: Tree | None = None
+    whole: Hashable = None
+
+
+class Factor(NamedTuple):
+    """`parts` are multiplied from left to right. A `tall` factor stands beside a fraction, not above its bar."""
+
+    parts: tuple[Tree, ...]
+    order: Order
+    tall: bool = False
+    divides: bool = False
+    unknown: bool = False
+    positive: bool = False
+
+
+class Monomial(NamedTuple):
+    """A number, times the factors, times the `inside` terms under their `binder`.
+
+    `array` is False for a scalar, which may stand for every entry. A `sealed` one is merged with no other.
+    """
+
+    number: Rational
+    factors: tuple[Factor, ...] = ()
+    array: bool = False
+    binder: Binder | None = None
+    inside: tuple[Monomial, ...] = ()
+    sealed: bool = False
+
+
+def of_array(tree: Tree, number: Rational = 1) -> Monomial:
+    return Monomial(number, (Factor((tree,), Order.ARRAY, tall=True),), array=True)
+
+
+class Layout:
+    """Writes monomials as trees."""
+
+    def __init__(self, decimals: bool, typeset: bool) -> None:
+        self._decimals, self._typeset = decimals, typeset
+
+    def sum(self, monomials: Sequence[Monomial], bracketed: bool = False) -> Tree:
+        """In brackets, a sum starts with a positive term if it has one."""
+        if len(monomials) > 1:
+            monomials = _merged(monomials, _binder_key, _under_one_binder)
+            monomials = _merged(monomials, _constants_key, self._behind_one_coefficient)
+            shared = {magnitude(monomial.number) for monomial in monomials}
+            if bracketed and len(monomials) > 1 and len(shared) == 1 and shared.pop().denominator > 1:
+                monomials = [self._behind_one_coefficient(monomials, ())]
+        terms = [(1 if monomial.number > 0 else -1, self._product(monomial)) for monomial in monomials]
+        return signed_sum(terms, bracketed)
+
+    def number(self, value: Rational) -> Tree:
+        return numeral(value, self._is_decimal(value))
+
+    def _is_decimal(self, value: Rational) -> bool:
+        return self._decimals and 10**_MOST_DECIMAL_PLACES % value.denominator == 0
+
+    def _behind_one_coefficient(self, group: Sequence[Monomial], shared: Sequence[Factor] | None = None) -> Monomial:
+        shared = _constants(group[0]) if shared is None else shared
+        number = magnitude(group[0].number) * _common_sign(group)
+        rests = [
+            m._replace(number=1 if m.number * number > 0 else -1, factors=_without(m.factors, shared)) for m in group
+        ]
+        array = any(monomial.array for monomial in group)
+        tall = any(m.binder or any(factor.tall for factor in m.factors) for m in rests)
+        bracket = Factor((self.sum(rests, bracketed=True),), Order.ARRAY if array else Order.SUM, tall)
+        return Monomial(number, (*shared, bracket), array)
+
+    def _bound(self, monomial: Monomial, binder: Binder) -> Factor:
+        body = self.sum(monomial.inside, bracketed=True)
+        order = Order.ARRAY if monomial.array else Order.SUM
+        if binder.clauses:
+            return Factor((call("sum", For(body, binder.clauses, binder.condition)),), order, tall=True)
+        if binder.condition is None:
+            return Factor((call("sum", body),), order, tall=True)
+        return Factor((Conditional(body, binder.condition),), order)
+
+    def _product(self, monomial: Monomial) -> Tree:
+        """Without its sign."""
+        number, factors = magnitude(monomial.number), monomial.factors
+        if monomial.binder:
+            factors += (self._bound(monomial, monomial.binder),)
+        above = _in_order([factor for factor in factors if not factor.divides])
+        below = _in_order([factor for factor in factors if factor.divides])
+        if not below and (number.denominator == 1 or self._is_decimal(number)):
+            return _times(None if number == 1 else self.number(number), above)
+        top, bottom = (None if part == 1 else numeral(part) for part in (number.numerator, number.denominator))
+        if any(factor.unknown for factor in below):
+            return multiplied([_times(top, above), *self._divisors(bottom, below)], "/")
+        beside = next((k for k, factor in enumerate(above) if factor.tall), len(above))
+        if top and not below and all(factor.order > Order.CONSTANT for factor in above):
+            beside = 0
+        return _times(Binary("/", _times(top, above[:beside]), _times(bottom, below)), above[beside:])
+
+    def _divisors(self, number: Tree | None, below: list[Factor]) -> list[Tree]:
+        """In a file, 1/x implies x >= 0, so an unknown shares its denominator only with positive factors."""
+        first = next(factor for factor in below if factor.unknown)
+        together = [f for f in below if self._typeset or f is first or (f.positive and not f.unknown)]
+        return [*(_times(None, [f]) for f in below if f not in together), _times(number, together)]
+
+
+def signed_sum(terms: list[tuple[int, Tree]], bracketed: bool = False) -> Tree:
+    if bracketed and (first := next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)):
+        terms.insert(0, terms.pop(first))
+    if len(terms) == 1 and terms[0][0] > 0:
+        return terms[0][1]
+    return Sum(tuple(terms)) if terms else numeral(0)
+
+
+def _in_order(factors: list[Factor]) -> list[Factor]:
+    """Data before multipliers, as in c[i] * x[i]; but a multiplier leads an array, as in alpha[i] * y[i] * x[i]."""
+    if len(factors) < 2:
+        return factors
+    weighs = any(factor.order >= Order.SUM for factor in factors)
+    return sorted(factors, key=lambda f: Order.DATA - 0.5 if weighs and f.order == Order.MULTIPLIER else f.order)
+
+
+def _times(lead: Tree | None, factors: Sequence[Factor]) -> Tree:
+    parts = [] if lead is None else [lead]
+    chained = False
+    for factor in factors:
+        # A second matrix product keeps its brackets: a' * x * (b' * y).
+        parts += [multiplied(factor.parts)] if chained else factor.parts
+        chained = chained or len(factor.parts) > 1
+    return multiplied(parts)
+
+
+def _merged(
+    monomials: Sequence[Monomial],
+    key: Callable[[Monomial], Hashable],
+    merge: Callable[[Sequence[Monomial]], Monomial],
+) -> list[Monomial]:
+    """With those that have one key merged where the first of them stood."""
+    groups: dict[Hashable, list[Monomial]] = {}
+    for position, monomial in enumerate(monomials):
+        groups.setdefault((not monomial.sealed and key(monomial)) or position, []).append(monomial)
+    return [merge(group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _binder_key(monomial: Monomial) -> Hashable:
+    binder, factors = monomial.binder, frozenset(monomial.factors)
+    if binder is None or len(factors) < len(monomial.factors):
+        return None
+    if binder.whole is None:
+        return binder, monomial.array, factors
+    named = all(isinstance(part, Name) for m in monomial.inside for factor in m.factors for part in factor.parts)
+    # sum(u) + sum(v) is as short as sum(u + v), and plainer.
+    return (binder, factors, magnitude(monomial.number)) if factors or not named else None
+
+
+def _under_one_binder(group: Sequence[Monomial]) -> Monomial:
+    number: Rational = _common_sign(group)
+    if len({magnitude(monomial.number) for monomial in group}) == 1:
+        number *= magnitude(group[0].number)
+        weights: list[Rational] = [1 if monomial.number == number else -1 for monomial in group]
+    else:
+        weights = [monomial.number * number for monomial in group]
+    inside = (
+        m._replace(number=m.number * weight) for own, weight in zip(group, weights, strict=True) for m in own.inside
+    )
+    return group[0]._replace(number=number, inside=tuple(inside))
+
+
+def _constants(monomial: Monomial) -> list[Factor]:
+    return list(dict.fromkeys(factor for factor in monomial.factors if factor.order == Order.CONSTANT))
+
+
+def _constants_key(monomial: Monomial) -> Hashable:
+    constants = _constants(monomial)
+    return (magnitude(monomial.number), frozenset(constants)) if constants else None
+
+
+def _without(factors: Sequence[Factor], shared: Sequence[Factor]) -> tuple[Factor, ...]:
+    rest = list(factors)
+    for factor in shared:
+        rest.remove(factor)
+    return tuple(rest)
+
+
+def _common_sign(group: Sequence[Monomial]) -> int:
+    return -1 if all(monomial.number < 0 for monomial in group) else 1

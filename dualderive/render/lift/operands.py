@@ -1,0 +1,183 @@
+"""One factor of a product: as a scalar, or as the vector or matrix over some of its indices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from dualderive.expr import ONE, Atom, Call, Entry, Expr, Group, Index, Rational, Symbol
+from dualderive.expr.arrays import sizes
+from dualderive.expr.linear import atoms
+from dualderive.functions import function_of
+from dualderive.render.lift.calls import call_parts, divisor_of
+from dualderive.render.lift.contraction import Axis, Link, NeedsIndices, Operand, entrywise_spelling
+from dualderive.render.lift.monomials import Factor, Order
+from dualderive.render.lift.trees import WHOLE_AXIS, call, magnitude, multiplied, numeral
+from dualderive.syntax import Apply, Binary, Name, Range, Subscript, Tree
+
+if TYPE_CHECKING:
+    from dualderive.render.lift.writer import Writer
+
+
+def scalar_factor(writer: Writer, atom: Atom, exponent: Rational) -> Factor:
+    if exponent == 1 and (divisor := divisor_of(atom)) is not None:
+        return Factor((writer.scalar(divisor),), _order(writer, atom), divides=True, unknown=divisor.unknown)
+    parts: tuple[Tree, ...]
+    if isinstance(atom, Index):
+        parts = (Name(writer.names[atom]),)
+    elif isinstance(atom, Group):
+        parts = (writer.scalar(atom.inner),)
+    elif isinstance(atom, Call) and not atom.place:
+        parts = call_parts(writer, atom, ())
+    else:
+        parts = (subscripted(writer, atom, ())[0],)
+    order = _order(writer, atom)
+    if len(parts) > 1 or (isinstance(atom, Group) and exponent > 1 and (atom.unknown or atom.free)):
+        order = Order.SUM if len(parts) > 1 else Order.FUNCTION
+    tall = order >= Order.FUNCTION and (len(parts) > 1 or isinstance(parts[0], Apply))
+    if magnitude(exponent) != 1:
+        parts = (_raised(multiplied(parts), magnitude(exponent)),)
+    positive = isinstance(atom, Entry) and "positive" in atom.symbol.attributes
+    return Factor(parts, order, tall, exponent < 0, atom.unknown, positive)
+
+
+def operand(writer: Writer, atom: Atom, exponent: Rational, hidden: Sequence[Axis]) -> Operand:
+    """Over those of the hidden axes that are in it."""
+    axes = [axis for axis in hidden if axis.index in atom.free]
+    if len(axes) > 2 or isinstance(atom, Index):
+        raise NeedsIndices
+    symmetric = nonlinear = False
+    divisor = divisor_of(atom) if exponent == 1 else None
+    if isinstance(atom, Entry) or (isinstance(atom, Call) and atom.place):
+        tree, axes = subscripted(writer, atom, axes)
+        symmetric = len(axes) == 2 and axes[0].first == axes[1].first and _is_symmetric(atom.expr, axes)
+    elif isinstance(atom, Group) or divisor is not None:
+        inner = atom.inner if isinstance(atom, Group) else divisor
+        assert inner is not None
+        axes = _upright(inner, axes)
+        tree, symmetric = writer.sum(inner, axes), len(axes) == 2 and _is_symmetric(inner, axes)
+    else:
+        assert isinstance(atom, Call)
+        if not all(axis.functions for axis in axes):
+            raise NeedsIndices
+        axes = _upright(atom.expr, axes)
+        tree, nonlinear = entrywise_spelling(multiplied(call_parts(writer, atom, axes))), True
+    if magnitude(exponent) != 1:
+        if not all(axis.functions for axis in axes):
+            raise NeedsIndices
+        tree, nonlinear = entrywise_spelling(_raised(tree, magnitude(exponent))), True
+    link = Link(tree, _order(writer, atom), symmetric)
+    return Operand(tuple(axis.index for axis in axes), (link,), nonlinear, exponent < 0 or divisor is not None)
+
+
+def subscripted(writer: Writer, atom: Atom, axes: Sequence[Axis]) -> tuple[Tree, list[Axis]]:
+    """An entry, or a row, column, slice or diagonal, of a symbol or of a matrix function; and its axes in order."""
+    if isinstance(atom, Call):
+        if any(axis.index in argument.free for axis in axes for argument in atom.arguments):
+            raise NeedsIndices
+        base = multiplied(call_parts(writer, atom, ()))
+        return _picked(writer, base, atom.place, sizes(atom.arguments[0])[::-1] if axes else (), axes)
+    assert isinstance(atom, Entry)
+    symbol, place, base = atom.symbol, atom.place, Name(atom.symbol.name)
+    if not place:
+        return base, []
+    if symbol.role == "size":
+        return call("size", _picked(writer, base, place, (), axes)[0]), []
+    shape = writer.shape(symbol)
+    if not all(_may_hide(writer, symbol, axis) for axis in axes):
+        raise NeedsIndices
+    lengths = shape.sizes if axes else ()
+    if any(length.free for length in lengths):
+        values = dict(zip(symbol.domain.indices, place, strict=True))
+        lengths = tuple(length.substitute(values) for length in lengths)
+    if shape.declared and (family := len(place) - len(shape.sizes)):
+        base, place = _picked(writer, base, place[:family], (), axes)[0], place[family:]
+    return _picked(writer, base, place, lengths, axes)
+
+
+def _may_hide(writer: Writer, symbol: Symbol, axis: Axis) -> bool:
+    """Whether the user would write the symbol without this index."""
+    style = writer.style
+    if axis.forced or not axis.indexed or symbol.name in style.whole:
+        return True
+    if style.symbols.get(symbol.name) is symbol:
+        return not writer.typeset and writer.shape(symbol).declared
+    return writer.shape(symbol).declared or len(symbol.domain.indices) == 1
+
+
+def _picked(
+    writer: Writer, base: Tree, place: Sequence[Expr], lengths: Sequence[Expr], axes: Sequence[Axis]
+) -> tuple[Tree, list[Axis]]:
+    """`lengths` are those of the last positions, in which alone an axis may stand."""
+    items: list[Tree] = []
+    found: list[tuple[Axis, Tree]] = []
+    for position, part in enumerate(place, len(lengths) - len(place)):
+        own = [axis for axis in axes if axis.index in part.free]
+        if own and (position < 0 or len(own) > 1):
+            raise NeedsIndices
+        items.append(_stretch(writer, part, own[0], lengths[position]) if own else writer.index(part))
+        found += [(axis, items[-1]) for axis in own]
+    while items and items[-1] == WHOLE_AXIS:
+        items.pop()
+    tree = Subscript(base, tuple(items)) if items else base
+    if len(found) == 2 and found[0][0] is found[1][0]:
+        return call("diag", tree), [found[0][0]]
+    return tree, [axis for axis, _ in found]
+
+
+def _stretch(writer: Writer, part: Expr, axis: Axis, length: Expr) -> Tree:
+    """`:` or a slice: what a position runs through along an axis."""
+    first, last = axis.first, axis.last
+    if part.atom != axis.index:
+        if part.slope(axis.index) != 1:
+            raise NeedsIndices
+        first, last = (part - axis.index.expr + end for end in (first, last))
+    if first == ONE and last == length:
+        return WHOLE_AXIS
+    if not (axis.forced or writer.style.slices) or not writer.facts.nonnegative(last - first):
+        raise NeedsIndices
+    return Range(writer.index(first), writer.index(last))
+
+
+def _upright(expr: Expr, axes: list[Axis]) -> list[Axis]:
+    """Two axes in the order that the first matrix in the expression has them, so that it needs no transpose."""
+    if len(axes) == 2:
+        wanted = {axis.index.expr for axis in axes}
+        matrices = (a for a, _ in atoms(expr) if isinstance(a, Entry) and set(a.place[-2:]) == wanted)
+        first = next((matrix for matrix in matrices if not matrix.symbol.symmetric), None)
+        if first is not None and first.place[-1] == axes[0].index.expr:
+            return axes[::-1]
+    return axes
+
+
+def _is_symmetric(expr: Expr, axes: Sequence[Axis]) -> bool:
+    row, column = axes
+    square = (row.first, row.last) == (column.first, column.last)
+    return square and expr.renamed({row.index: column.index, column.index: row.index}) == expr
+
+
+def _raised(tree: Tree, exponent: Rational) -> Tree:
+    return call("sqrt", tree) if exponent == Fraction(1, 2) else Binary("^", tree, numeral(exponent))
+
+
+def _order(writer: Writer, atom: Atom) -> Order:
+    if isinstance(atom, Call) and not atom.place:
+        divides = divisor_of(atom) is not None
+        plain = not atom.unknown and not atom.free and not function_of(atom).written
+        return Order.CONSTANT if plain and not divides else Order.FUNCTION
+    if isinstance(atom, Index):
+        return Order.INDEX
+    if not atom.unknown:
+        if not atom.free and not any(symbol.domain.indices for symbol in atom.symbols):
+            return Order.CONSTANT
+        return Order.BRACKET if isinstance(atom, Group) and atom.free else Order.DATA
+    if any(_is_primal(writer, symbol) for symbol in atom.symbols):
+        return Order.VARIABLE_BRACKET if isinstance(atom, Group) else Order.VARIABLE
+    return Order.BRACKET if isinstance(atom, Group) else Order.MULTIPLIER
+
+
+def _is_primal(writer: Writer, symbol: Symbol) -> bool:
+    if symbol.definition is None:
+        return symbol in writer.style.variables
+    return any(_is_primal(writer, inner) for inner in symbol.definition.symbols)

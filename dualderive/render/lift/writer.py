@@ -1,0 +1,175 @@
+"""The scope in which an expression is written: the names of its indices, and the guards in force."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from dualderive.expr import UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
+from dualderive.expr.linear import atoms
+from dualderive.expr.ranges import Interval, Members, extent, interval, loops
+from dualderive.prove import Facts
+from dualderive.render.lift.clauses import clause, condition, set_tree
+from dualderive.render.lift.contraction import Axis
+from dualderive.render.lift.factoring import factored
+from dualderive.render.lift.monomials import Layout, Monomial, of_array, signed_sum
+from dualderive.render.lift.operands import subscripted
+from dualderive.render.lift.products import monomial
+from dualderive.render.lift.shapes import Shape, is_size, shape_of
+from dualderive.render.lift.stacks import cuts_an_axis, stacked
+from dualderive.render.lift.style import RangeKey, Style, interval_key, range_keys
+from dualderive.render.lift.trees import call, magnitude
+from dualderive.syntax import Binary, Clause, For, Name, Tree
+
+_KEYWORDS = frozenset(("for", "in", "if", "and", "or", "not"))
+
+
+class Head(NamedTuple):
+    """What follows a `for`."""
+
+    clauses: tuple[Clause, ...]
+    condition: Tree | None
+
+    def over(self, body: Tree) -> Tree:
+        return For(body, self.clauses, self.condition) if self.clauses or self.condition else body
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    style: Style
+    layout: Layout
+    assumed: Facts
+    typeset: bool
+    declared: frozenset[str]
+    names: Mapping[Index, str] = field(default_factory=dict)
+    guards: tuple[Guard, ...] = ()
+    shapes: dict[Symbol, Shape] = field(default_factory=dict)
+
+    @property
+    def facts(self) -> Facts:
+        return self.assumed.given(self.guards)
+
+    def given(self, guards: Iterable[Guard]) -> Writer:
+        return replace(self, guards=(*self.guards, *guards))
+
+    def naming(self, index: Index, wishes: Iterable[str]) -> Writer:
+        """With the first of the wishes that is free as the index's name."""
+        taken = {name for other, name in self.names.items() if other != index} | _KEYWORDS
+        numbered = (f"i{number}" for number in itertools.count(1))
+        free = (w for w in itertools.chain(wishes, numbered) if w not in taken and w not in self.declared)
+        return replace(self, names={**self.names, index: next(filter(str.isidentifier, free))})
+
+    def within(self, domain: Domain, keep_hints: bool = False) -> tuple[Writer, Head]:
+        """The scope inside a loop over the domain, and that loop's head."""
+        if not domain.indices and not domain.guards:
+            return self, Head((), None)
+        found, inside = loops(domain), self.given(domain.guards)
+        for generator in found.generators:
+            for index in generator.indices:
+                inside = inside.naming(
+                    index, self.style.candidates(_keys(index, generator, domain), index.hint, keep_hints)
+                )
+        return inside, inside.head(domain)
+
+    def head(self, domain: Domain) -> Head:
+        """Of a domain whose indices have their names."""
+        found = loops(domain)
+        return Head(tuple(clause(self, generator) for generator in found.generators), condition(self, found.conditions))
+
+    def shape(self, symbol: Symbol) -> Shape:
+        if symbol not in self.shapes:
+            self.shapes[symbol] = shape_of(symbol)
+        return self.shapes[symbol]
+
+    def axis(self, whole: Interval, forced: bool = False) -> Axis:
+        indexed = self.style.indexes(interval_key(whole.last))
+        compact = not self.typeset and (self.style.entrywise or (self.style.matrices and not indexed))
+        products = forced or compact or self.style.entrywise
+        return Axis(whole.index, whole.first, whole.last, indexed, products, forced or compact, forced)
+
+    def axes(self, domain: Domain, forced: bool = False) -> tuple[Axis, ...] | None:
+        """The indices of a domain that is nothing but one range, or two that do not depend on each other."""
+        ranges = [found for index in domain.indices if (found := interval(index, domain.guards))]
+        apart = all((found.first.free | found.last.free).isdisjoint(domain.indices) for found in ranges)
+        if not apart or len(ranges) != len(domain.indices) or len(ranges) > 2:
+            return None
+        if any(guard.free.isdisjoint(domain.indices) for guard in domain.guards):
+            return None
+        return tuple(self.axis(found, forced) for found in ranges)
+
+    def scalar(self, expr: Expr, bracketed: bool = True) -> Tree:
+        return self.sum(expr, (), bracketed)
+
+    def sum(self, expr: Expr, axes: Sequence[Axis], bracketed: bool = True) -> Tree:
+        """A vector or matrix over the axes, or a scalar that stands for every entry. Raises `NeedsIndices`."""
+        if expr.free.isdisjoint(axis.index for axis in axes) and (linear := self._linear(expr, bracketed)):
+            return linear
+        return self.layout.sum(self.terms(expr, axes), bracketed)
+
+    def terms(self, expr: Expr, axes: Sequence[Axis]) -> list[Monomial]:
+        if axes and any(cuts_an_axis(term, axes) for term in expr.terms):
+            return stacked(self, expr, axes)
+        found = [
+            monomial(self, part.product, axes)._replace(sealed=part.sealed) for part in factored(expr, self.may_leave)
+        ]
+        if len(axes) == 2 and any(term.array for term in found):
+            # A scalar beside a matrix is too easily read as a multiple of the identity.
+            return [term if term.array else self.filled(term, axes) for term in found]
+        return found
+
+    def filled(self, term: Monomial, axes: Sequence[Axis]) -> Monomial:
+        """A scalar times the array of ones."""
+        ones = of_array(call("ones", *(self.size(axis.length) for axis in axes)))
+        return term._replace(factors=(*term.factors, *ones.factors), array=True)
+
+    def index(self, expr: Expr) -> Tree:
+        """An index or a bound, with its number last: `t - 1`."""
+        if isinstance(atom := expr.atom, Index):
+            return Name(self.names[atom])
+        if len(expr.terms) > 1:
+            expr = Expr(dict(sorted(expr.terms.items(), key=lambda item: item[0] == UNIT)))
+        return self.scalar(expr)
+
+    def size(self, expr: Expr) -> Tree:
+        """A dimension, as in `vector(J[g])`."""
+        atom = expr.atom
+        return set_tree(self, atom.symbol, atom.place) if isinstance(atom, Entry) else self.index(expr)
+
+    def may_leave(self, atom: Atom, guards: Sequence[Guard], under: Product) -> bool:
+        """Whether an atom's indices stay in range once it stands outside a product's guards."""
+        if self.typeset or (isinstance(atom, Entry) and not atom.place):
+            return True
+        sizes = [extent(index, under.guards) for index in under.indices]
+        if len(under.guards) == 2 * len(sizes) and all(size is not None and is_size(size) for size in sizes):
+            return True
+        facts = self.facts.given(guards)
+        return all(
+            facts.given(around.guards).implies(needed)
+            for entry, around in atoms(atom.expr)
+            if isinstance(entry, Entry)
+            for needed in entry.symbol.domain.guards_at(entry.place)
+        )
+
+    def _linear(self, expr: Expr, bracketed: bool) -> Tree | None:
+        """The short way for numbers times entries, of which a written-out linear program has very many."""
+        terms: list[tuple[int, Tree]] = []
+        for term, number in expr.terms.items():
+            atom, size = term.atom, magnitude(number)
+            if term == UNIT:
+                tree = self.layout.number(size)
+            elif isinstance(atom, Entry | Index) and (
+                type(number) is int or self.style.decimals or len(expr.terms) > 8
+            ):
+                tree = Name(self.names[atom]) if isinstance(atom, Index) else subscripted(self, atom, ())[0]
+                tree = tree if size == 1 else Binary("*", self.layout.number(size), tree)
+            else:
+                return None
+            terms.append((1 if number > 0 else -1, tree))
+        return signed_sum(terms, bracketed)
+
+
+def _keys(index: Index, generator: Interval | Members, domain: Domain) -> list[RangeKey]:
+    keys = list(range_keys(index, domain.guards))
+    return [interval_key(generator.last), *keys] if isinstance(generator, Interval) else keys

@@ -1,0 +1,182 @@
+"""Expressions as SymPy's, for the Python API.
+
+Scalars are Symbols, and entries are Indexed and count as the problem's do, from 1; both carry their declared signs.
+Abbreviations are written out. Values agree wherever each function is inside its domain.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import sympy
+
+from dualderive.expr import ONE, Array, Atom, Call, Domain, Entry, Expr, Group, Guard, Index, Symbol, between
+from dualderive.expr.linear import inline
+from dualderive.expr.ranges import Interval, implied_ranges, loops
+from dualderive.functions import function_of
+from dualderive.model import Problem
+from dualderive.prove import Facts
+from dualderive.render.lift.shapes import extents
+from dualderive.render.sympy_nodes import BoundIndex, Listing, Member, table_function
+
+_Indices: TypeAlias = Mapping[Index, Any]
+
+_RELATIONS = {">=": sympy.Ge, ">": sympy.Gt, "==": sympy.Eq, "!=": sympy.Ne}
+_OF_SCALARS: dict[str, Callable[..., Any]] = {
+    "abs": sympy.Abs,
+    "pos": lambda x: sympy.Max(0, x),
+    "square": lambda x: x**2,
+    "power": sympy.Pow,
+    "odd_power": sympy.Pow,
+    "abs_power": lambda x, p: sympy.Abs(x) ** p,
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "logistic": lambda x: sympy.log(1 + sympy.exp(x)),
+    "maximum": sympy.Max,
+    "minimum": sympy.Min,
+}
+# Each takes a function that sums a function of the entry over the first argument, and then the other arguments.
+_OF_SUMS: dict[str, Callable[..., Any]] = {
+    "sum_squares": lambda total: total(lambda x: x**2),
+    "norm1": lambda total: total(sympy.Abs),
+    "norm2": lambda total: sympy.sqrt(total(lambda x: x**2)),
+    "norm_p": lambda total, p: total(lambda x: sympy.Abs(x) ** p) ** (1 / p),
+    "log_sum_exp": lambda total: sympy.log(total(sympy.exp)),
+}
+
+
+def to_sympy(expr: Expr, problem: Problem | None = None) -> Any:
+    """`problem` lends its assumptions, which show that ranges are not reversed, and its names, which no index takes."""
+    expr = inline(expr)
+    symbols = {*expr.symbols, *(problem.symbols if problem else ())}
+    free = {index: sympy.Symbol(index.hint, integer=True) for index in expr.free}
+    if len(set(free.values())) < len(free):
+        free = {index: sympy.Symbol(f"{index.hint}{k}", integer=True) for k, index in enumerate(free, 1)}
+    return _Converter({symbol.name for symbol in symbols}, problem.facts() if problem else Facts()).expr(expr, free)
+
+
+def sympy_symbol(symbol: Symbol) -> Any:
+    """The Symbol, or for an array or a family the IndexedBase, that stands for a declared name."""
+    attributes, assumptions = symbol.attributes, dict[str, bool]()
+    if symbol.role != "set":
+        # A variable's open domain is taken with its closure.
+        positive = "positive" in attributes and not symbol.unknown
+        signs = {"positive": positive, "nonpositive": "nonpositive" in attributes, "integer": symbol.integral}
+        signs["nonnegative"] = not attributes.isdisjoint(("positive", "nonnegative", "binary"))
+        assumptions = {"real": True} | {name: True for name, holds in signs.items() if holds}
+    if len(symbol.domain.indices) == (symbol.domain.rank if symbol.role == "set" else 0):
+        return sympy.Symbol(symbol.name, **assumptions)
+    sizes = None if symbol.role == "set" else extents(symbol.domain.with_rank(len(symbol.domain.indices)))
+    return sympy.IndexedBase(symbol.name, shape=sizes and [to_sympy(size) for size in sizes], **assumptions)
+
+
+class _Converter:
+    def __init__(self, taken: set[str], facts: Facts) -> None:
+        self._taken, self._facts = taken, facts
+        self._symbols: dict[Symbol, Any] = {}
+
+    def expr(self, expr: Expr, indices: _Indices) -> Any:
+        terms = []
+        for product in expr.products():
+            inside, limits, condition = self._loops(product.domain, indices)
+            powers = [self._atom(atom, inside) ** sympy.Rational(e) for atom, e in product.factors.items()]
+            bound = [limit[0] for limit in limits]
+            # What depends on no index stands before the sum, unless a condition guards it.
+            outside = [power for power in powers if condition is sympy.true and not power.has(*bound, sympy.Indexed)]
+            body = sympy.Mul(*(power for power in powers if not any(power is other for other in outside)))
+            terms.append(sympy.Mul(sympy.Rational(product.coefficient), *outside, _sum(body, limits, condition)))
+        return sympy.Add(*terms)
+
+    def _loops(self, domain: Domain, indices: _Indices) -> tuple[_Indices, list[tuple[Any, Any, Any]], Any]:
+        """The indices in scope inside, each new one's limits from the outermost, and what is left to test."""
+        subsets = [guard for guard in domain.guards if guard.kind == "in"]
+        ranges = (*(guard for guard in domain.guards if guard.kind != "in"), *implied_ranges(subsets))
+        implied = set(ranges) - set(domain.guards)
+        found = loops(Domain(domain.indices, ranges))
+        inside, limits, facts = dict(indices), [], self._facts
+        for whole in found.generators:
+            assert isinstance(whole, Interval)
+            first, last = self.expr(whole.first, inside), self.expr(whole.last, inside)
+            # SymPy counts a reversed range backwards, with a minus sign.
+            if not facts.nonnegative(whole.last - whole.first + ONE):
+                last = sympy.Max(last, first - 1)
+            inside[whole.index] = self._bound(whole.index, inside)
+            facts = facts.given(between(whole.first, whole.index.expr, whole.last))
+            limits.append((inside[whole.index], first, last))
+        tests = [*(guard for guard in found.conditions if guard not in implied), *subsets]
+        return inside, limits, self._all(tests, inside)
+
+    def _bound(self, index: Index, indices: _Indices) -> Any:
+        taken = self._taken | {symbol.name for symbol in indices.values()}
+        wishes = itertools.chain((index.hint, *"ijkl"), (f"i{number}" for number in itertools.count(1)))
+        return BoundIndex(next(name for name in wishes if name and name not in taken), integer=True)
+
+    def _all(self, guards: Sequence[Guard], indices: _Indices) -> Any:
+        return sympy.And(*(self._guard(guard, indices) for guard in guards))
+
+    def _guard(self, guard: Guard, indices: _Indices) -> Any:
+        if guard.kind == "or":
+            return sympy.Or(*(self._all(branch, indices) for branch in guard.branches))
+        if guard.symbol is None:
+            larger = guard.expr.where(lambda term: guard.expr.terms[term] > 0)
+            return _RELATIONS[guard.kind](self.expr(larger, indices), self.expr(larger - guard.expr, indices))
+        split = len(guard.parts) - guard.symbol.domain.rank
+        subset = self._entry(guard.symbol, guard.parts[:split], indices)
+        member = Member(subset, *(self.expr(part, indices) for part in guard.parts[split:]))
+        return member if guard.kind == "in" else sympy.Not(member)
+
+    def _entry(self, symbol: Symbol, place: Sequence[Expr], indices: _Indices) -> Any:
+        if symbol not in self._symbols:
+            self._symbols[symbol] = sympy_symbol(symbol)
+        base = self._symbols[symbol]
+        return base[tuple(self.expr(part, indices) for part in place)] if place else base
+
+    def _atom(self, atom: Atom, indices: _Indices) -> Any:
+        if isinstance(atom, Index):
+            return indices[atom]
+        if isinstance(atom, Entry):
+            return self._entry(atom.symbol, atom.place, indices)
+        if isinstance(atom, Group):
+            return self.expr(atom.inner, indices)
+        assert isinstance(atom, Call)
+        if atom.scale is None:
+            return self._call(atom, sympy.S.One, indices)
+        # At t = 0 the perspective is a limit, which 0 * f(u/0) would get wrong.
+        scale = self.expr(atom.scale, indices)
+        return sympy.Piecewise((scale * self._call(atom, scale, indices), scale > 0))
+
+    def _call(self, call: Call, divisor: Any, indices: _Indices) -> Any:
+        """With its first argument over the divisor."""
+        name = function_of(call).name
+        others = [self._array(argument, indices) for argument in call.arguments[1:]]
+        if name in _OF_SUMS:
+            domain, body = call.arguments[0].open()
+            inside, limits, condition = self._loops(domain, indices)
+            entry = self.expr(body, inside) / divisor
+            return _OF_SUMS[name](lambda of: _sum(of(entry), limits, condition), *others)
+        if name in ("quad_form", "quad_root"):
+            vector, (axes, entry) = call.arguments[0], call.arguments[1].open()
+            inside, limits, _ = self._loops(axes, indices)
+            left, right = (self.expr(vector.at(index), inside) / divisor for index in axes.entries)
+            form = _sum(left * self.expr(entry, inside) * right, limits, sympy.true)
+            return form if name == "quad_form" else sympy.sqrt(form)
+        first = self._array(call.arguments[0], indices, divisor)
+        if call.symbol is not None:
+            return sympy.Function(f"{name}_{call.symbol.name}" if function_of(call).written else call.symbol.name)(
+                first
+            )
+        function = _OF_SCALARS.get(name) or table_function(name)
+        return function(first, *others, *(self.expr(part, indices) for part in call.place))
+
+    def _array(self, array: Array, indices: _Indices, divisor: Any = 1) -> Any:
+        domain, body = array.open()
+        inside, limits, condition = self._loops(domain, indices)
+        entry = self.expr(body, inside) / divisor
+        return Listing(entry, condition, *(sympy.Tuple(*limit) for limit in limits)) if limits else entry
+
+
+def _sum(body: Any, limits: Sequence[tuple[Any, Any, Any]], condition: Any) -> Any:
+    guarded = sympy.Piecewise((body, condition), (0, True))
+    return sympy.Sum(guarded, *reversed(limits)) if limits else guarded
