@@ -1,0 +1,1 @@
+"""Problems with numbers: data, evaluation, the lowering to CVXPY, and solving."""

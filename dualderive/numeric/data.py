@@ -1,0 +1,192 @@
+"""Reads data files, and values given on the command line. Nothing is ever unpickled."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zipfile
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from dualderive.errors import InputError, Span
+from dualderive.numeric.spreadsheet import read_table
+
+
+def plain_name(name: object) -> str:
+    return str(name)
+
+
+def read_data(sources: Sequence[str]) -> dict[str, Any]:
+    """From `FILE`, `NAME=FILE` and `NAME=VALUE`. A later source overrides an earlier one, name by name."""
+    data: dict[str, Any] = {}
+    for source in sources:
+        name, _, value = (part.strip() for part in source.partition("="))
+        if "=" in source and name.isidentifier() and not os.path.isfile(source):
+            found = {name: _one_value(name, value)}
+        else:
+            found = _mapping(source)
+        data |= {plain_name(key): own for key, own in found.items()}
+    return data
+
+
+def _mapping(path: str) -> dict[Any, Any]:
+    suffix = Path(path).suffix.lower()
+    if suffix in _ARRAY_READERS and suffix not in _MAPPING_READERS:
+        raise InputError(f"{path} holds one array, which needs a name", hint=f"pass --data NAME={path}")
+    if suffix and suffix not in _MAPPING_READERS:
+        raise InputError(f"{path} is no kind of data file that is known", hint=_KINDS)
+    found = _read(path, _MAPPING_READERS.get(suffix, _yaml_file))
+    if not isinstance(found, dict):
+        raise InputError(f"{path} does not map names to values", hint=f"for one array, pass --data NAME={path}")
+    return found
+
+
+def _one_value(name: str, text: str) -> Any:
+    suffix = Path(text).suffix.lower()
+    if suffix in _ARRAY_READERS:
+        found = _read(text, _ARRAY_READERS[suffix])
+        if not isinstance(found, dict):
+            return found
+        if name not in found and len(found) != 1:
+            raise InputError(f"{text} has no {name}", hint=f"it holds {', '.join(map(str, found)) or 'nothing'}")
+        return found[name] if name in found else next(iter(found.values()))
+    value = _yaml(text, f"--data {name}")
+    if isinstance(value, str | dict) or value is None:
+        raise InputError(f"{text!r} is not a number, a list in brackets or a data file", hint=_KINDS)
+    return value
+
+
+def _read(path: str, reader: Callable[[str], Any]) -> Any:
+    try:
+        return reader(path)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"cannot read {path}: it is not UTF-8 text", hint="save it as UTF-8") from None
+    except Exception as error:  # the libraries' readers raise errors of many kinds for a damaged file
+        if "pickle" in str(error):
+            hint = "for ragged data use JSON, or one flat array with the sizes by name"
+            raise InputError(f"cannot read {path}: it is not plain arrays, and is never unpickled", hint=hint) from None
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+def _text(path: str) -> str:
+    return Path(path).read_text(encoding="utf-8-sig")
+
+
+def _json_file(path: str) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        _refuse_repeats([key for key, _ in pairs], path)
+        return dict(pairs)
+
+    text = _text(path)
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not JSON: {error.msg}", _span(path, text, error.lineno, error.colno)) from None
+
+
+def _refuse_repeats(keys: Sequence[str], path: str) -> None:
+    if len(set(keys)) < len(keys):
+        raise InputError(f"{path} gives {next(key for key in keys if keys.count(key) > 1)} twice")
+
+
+def _span(path: str, text: str, line: int, column: int) -> Span:
+    return Span(path, line, column, 1, [*text.split("\n"), ""][line - 1])
+
+
+def _yaml_file(path: str) -> Any:
+    return _yaml(_text(path), path)
+
+
+def _yaml(text: str, path: str) -> Any:
+    """Every scalar is read as a number if it is one: YAML's own rules take `1e-3` for text and `n` for false."""
+    budget = 1_000_000 + 100 * len(text)
+
+    def value(node: yaml.Node) -> Any:
+        nonlocal budget
+        if (budget := budget - 1) < 0:
+            raise InputError(f"the aliases in {path} repeat too much")
+        if isinstance(node, yaml.MappingNode):
+            _refuse_repeats([str(key.value) for key, _ in node.value], path)
+            return {str(key.value): value(own) for key, own in node.value}
+        return [value(item) for item in node.value] if isinstance(node, yaml.SequenceNode) else _scalar(node.value)
+
+    try:
+        root = yaml.compose(text, yaml.BaseLoader if re.search(r"[\[{]{100}", text) else yaml.CBaseLoader)
+        return {} if root is None else value(root)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        span = _span(path, text, mark.line + 1, mark.column + 1) if mark else None
+        raise InputError(f"not YAML: {error.problem}", span) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+def _scalar(text: str) -> Any:
+    plain = text.replace("−", "-")
+    try:
+        return float(Fraction(plain.replace(" ", "")) if re.fullmatch(r"[-+]?\d{1,99} ?/ ?\d{1,99}", plain) else plain)
+    except (ValueError, ZeroDivisionError):
+        return {"true": 1.0, "false": 0.0}.get(text.lower(), text)
+
+
+def _npz_file(path: str) -> Any:
+    import scipy.sparse
+
+    if os.path.isfile(path) and not zipfile.is_zipfile(path):
+        raise InputError(f"cannot read {path}: it is not an .npz archive")
+    with np.load(path, allow_pickle=False) as archive:
+        if {"format", "shape", "data"} <= set(archive.files):
+            return scipy.sparse.load_npz(path)
+        return dict(archive)
+
+
+def _mat_file(path: str) -> dict[str, Any]:
+    from scipy.io import loadmat
+
+    try:
+        return {name: _from_cells(value) for name, value in loadmat(path).items() if not name.startswith("__")}
+    except NotImplementedError:
+        raise InputError(f"cannot read {path}: it is in MATLAB's 7.3 format", hint="save it with -v7") from None
+
+
+def _from_cells(value: Any) -> Any:
+    """A cell array as nested lists. If each cell is a row or a column, it is a vector."""
+    if not isinstance(value, np.ndarray) or value.dtype != object:
+        return value
+    if value.ndim > 1 and min(value.shape) > 1:
+        return [_from_cells(row) for row in value]
+    cells = [_from_cells(cell) for cell in value.ravel()]
+    vectors = all(isinstance(cell, np.ndarray) and min(cell.shape, default=1) <= 1 for cell in cells)
+    return [cell.ravel() for cell in cells] if vectors else cells
+
+
+def _mtx_file(path: str) -> Any:
+    from scipy.io import mmread
+
+    return mmread(path)
+
+
+_MAPPING_READERS: dict[str, Callable[[str], Any]] = {
+    ".json": _json_file,
+    ".yaml": _yaml_file,
+    ".yml": _yaml_file,
+    ".npz": _npz_file,
+    ".mat": _mat_file,
+}
+_ARRAY_READERS: dict[str, Callable[[str], Any]] = {
+    **_MAPPING_READERS,
+    **dict.fromkeys((".csv", ".tsv", ".txt"), lambda path: read_table(_text(path), path)),
+    ".npy": lambda path: np.load(path, allow_pickle=False),
+    ".mtx": _mtx_file,
+}
+_KINDS = "pass a .json, .yaml, .npz or .mat file; NAME=FILE for .csv, .npy or .mtx; or NAME=VALUE"

@@ -1,0 +1,102 @@
+"""Writes a problem and its dual as a Python module that needs CVXPY but not dualderive."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import itertools
+from collections.abc import Iterable, Sequence
+from importlib import resources
+
+from dualderive.errors import Unfinished
+from dualderive.model import Problem
+from dualderive.numeric.source.loading import loading
+from dualderive.numeric.source.script import Names, Script, indented
+from dualderive.numeric.source.writer import Writer
+from dualderive.numeric.statements import ModelWriter, convex_form, prepared
+
+_HEADER = '''"""An optimisation problem and its Lagrange dual, for CVXPY 1.10 or later.
+
+Each function takes a mapping of names to numbers, nested lists or arrays, as in a data file, and returns a
+cvxpy.Problem. Subsets and other indices in the data count from 1.
+"""'''
+_IMPORTS = {
+    "math": "import math",
+    "Any": "from typing import Any",
+    "cp": "import cvxpy as cp",
+    "np": "import numpy as np",
+    "sp": "import scipy.sparse as sp",
+}
+
+
+def cvxpy_module(primal: Problem, dual: Problem) -> str:
+    """The source of `primal(data)` and `dual(data)`. If the primal is not convex, its function raises ValueError."""
+    dual_lines = _statements(dual)
+    try:
+        primal_lines = _statements(primal)
+    except Unfinished:
+        primal_lines = ['raise ValueError("the primal is not convex, so CVXPY cannot solve it; dual(data) bounds it")']
+    sides = (("primal", primal_lines), ("dual", dual_lines))
+    functions = ["\n".join([f"def {name}(data):", *indented(lines)]) for name, lines in sides]
+    functions += _helpers_of(functions)
+    used = _names_in(functions)
+    standard, others = (
+        [line for name, line in _IMPORTS.items() if name in used and (" as " in line) == third]
+        for third in (False, True)
+    )
+    head = "\n\n".join(filter(None, (_HEADER, "\n".join(standard), "\n".join(others))))
+    return "\n\n\n".join([head, *functions]) + "\n"
+
+
+def _statements(problem: Problem) -> list[str]:
+    lowered = prepared(convex_form(problem))
+    names = Names((*problem.given, *lowered.variables, *problem.abbreviations))
+    writer = Writer(Script(names), problem.facts(), symbolic=True)
+    objective = ModelWriter(writer, priced=False).write(lowered)
+    reading = loading(problem, [symbol for symbol in writer.used if symbol.role != "variable"], names)
+    model = _with_constraints_listed(writer.script.lines)
+    return [*reading, *[""] * bool(reading), *model, f"return cp.Problem({objective}, constraints)"]
+
+
+def _with_constraints_listed(lines: Sequence[str]) -> list[str]:
+    """With each run of appended constraints as a list. The first starts the list, unless that is needed earlier."""
+    start, append = "constraints = []", "constraints.append("
+    merged: list[str] = []
+    for appended, run in itertools.groupby(
+        lines, key=lambda line: line.startswith(append) and "constraints)" not in line
+    ):
+        if not appended:
+            merged += run
+            continue
+        items, sign = [line[len(append) : -1] for line in run], "+="
+        if [line for line in merged if "constraints" in line] == [start]:
+            merged.remove(start)
+            sign = "="
+        listed = [f"constraints {sign} [", *(f"    {item}," for item in items), "]"]
+        merged += listed if items[1:] else [f"constraints {sign} [{items[0]}]"]
+    return merged
+
+
+def _names_in(sources: Iterable[str]) -> set[str]:
+    return {node.id for source in sources for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+
+
+def _helpers_of(functions: Sequence[str]) -> list[str]:
+    helpers, wanted = _runtime(), set[str]()
+    reached = _names_in(functions)
+    while new := reached.intersection(helpers) - wanted:
+        wanted |= new
+        reached = _names_in(helpers[name] for name in new)
+    return [source for name, source in helpers.items() if name in wanted]
+
+
+@functools.cache
+def _runtime() -> dict[str, str]:
+    """The source of each helper."""
+    found = {}
+    for module in ("arrays.py", "cones.py"):
+        text = resources.files("dualderive.numeric.runtime").joinpath(module).read_text(encoding="utf-8")
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.FunctionDef):
+                found[node.name] = "\n".join(text.splitlines()[node.lineno - 1 : node.end_lineno])
+    return found

@@ -1,0 +1,87 @@
+"""Builds a problem's CVXPY model on one instance after another."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+import scipy.sparse as sp
+
+from dualderive.analysis.occurrences import is_affine
+from dualderive.expr import Symbol
+from dualderive.model import Problem
+from dualderive.numeric.evaluate import Numbers, with_numbers
+from dualderive.numeric.instance import Instance
+from dualderive.numeric.runtime import arrays, cones
+from dualderive.numeric.source.script import Names, Script, compiled
+from dualderive.numeric.source.writer import Writer
+from dualderive.numeric.statements import ModelWriter, convex_form, prepared
+
+
+@dataclass(frozen=True)
+class Model:
+    problem: Any  # a cvxpy.Problem
+    variables: Mapping[Symbol, Any]  # CVXPY expressions, each of its symbol's `Instance.shape`
+    # CVXPY's constraints, under the positions of those that they stand for. Only written-out rows share an entry.
+    constraints: Mapping[tuple[int, ...], Sequence[Any]]
+
+    def point(self) -> dict[Symbol, Numbers]:
+        """After a solve. A variable that appears nowhere takes some value that its declaration allows."""
+        return {
+            symbol: np.full(own.size, float("sign" in symbol.attributes)) if own.value is None else np.ravel(own.value)
+            for symbol, own in self.variables.items()
+        }
+
+    def prices(self) -> dict[int, Numbers]:
+        """After a solve: the multipliers in the standard convention, by position."""
+        found: dict[int, Numbers] = {}
+        for positions, own in self.constraints.items():
+            if all(constraint.dual_value is not None for constraint in own):
+                values = np.concatenate([np.ravel(constraint.dual_value) for constraint in own])
+                found.update(zip(positions, np.split(values, len(positions)), strict=True))
+        return found
+
+
+class Lowering:
+    """Raises `Unfinished` for a problem that is abstract, or not convex apart from its integer variables."""
+
+    def __init__(self, problem: Problem) -> None:
+        normal = convex_form(problem)
+        self.prepared, self._variables = prepared(normal), problem.variables
+        # The constraints in normal form that are not affine.
+        self.curved = [own for own in normal.constraints if not (is_affine(own.left) and is_affine(own.right))]
+        self._builders: dict[frozenset[Symbol], tuple[list[Symbol], Callable[..., Any]]] = {}
+
+    def build(self, instance: Instance) -> Model:
+        inputs, builder = self._builder(frozenset())
+        values = {symbol: instance.value(symbol) for symbol in inputs}
+        inputs, builder = self._builder(frozenset(symbol for symbol, own in values.items() if sp.issparse(own)))
+        objective, others, priced, variables = with_numbers(lambda: builder(*(values[symbol] for symbol in inputs)))
+        problem = cp.Problem(objective, [*(constraint for own in priced.values() for constraint in own), *others])
+        return Model(problem, dict(zip(self._variables, variables, strict=True)), priced)
+
+    def _builder(self, sparse: frozenset[Symbol]) -> tuple[list[Symbol], Callable[..., Any]]:
+        if sparse not in self._builders:
+            script = Script(Names())
+            writer = Writer(script, self.prepared.facts(), symbolic=True, sparse=sparse)
+            objective = ModelWriter(writer, priced=True).write(self.prepared)
+            variables = ", ".join(map(script.names.of, self._variables))
+            lines = ["priced = {}", *script.lines, f"return {objective}, constraints, priced, [{variables}]"]
+            inputs = [symbol for symbol in writer.used if symbol.role != "variable"]
+            self._builders[sparse] = inputs, compiled(map(script.names.of, inputs), lines, vars(arrays) | vars(cones))
+        return self._builders[sparse]
+
+
+_lowerings: dict[int, Lowering] = {}
+
+
+def lowered(problem: Problem) -> Lowering:
+    """The problem's lowering, which is kept for as long as the problem is."""
+    if id(problem) not in _lowerings:
+        _lowerings[id(problem)] = Lowering(problem)
+        weakref.finalize(problem, _lowerings.pop, id(problem))
+    return _lowerings[id(problem)]

@@ -1,0 +1,155 @@
+"""Tables of indices, ragged data and functions of parameters. A table is a list of equally long columns."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def flat(nested: Any) -> Any:
+    """The numbers in nested lists, which may be ragged, in order."""
+    try:
+        return np.asarray(nested, float).ravel()
+    except ValueError:
+        return np.concatenate([flat(item) for item in nested])
+
+
+def lengths(nested: Any, path: Any) -> Any:
+    """The lengths of inner lists. At each level `path` says whether to visit every item, or one will do."""
+    if not path:
+        return [len(nested)]
+    found = (lengths(item, path[1:]) for item in nested)
+    return [length for own in found for length in own] if path[0] else next(filter(None, found), [])
+
+
+def listed(subsets: Any, depth: int, width: int, family: Any) -> Any:
+    """A row for each member of a family of subsets: the family's indices, then the member's coordinates."""
+    for _ in range(depth - 1):
+        subsets = [subset for inner in subsets for subset in inner]
+    members = [np.array(subset, int).reshape(-1, width) for subset in subsets]
+    owners = [np.repeat(column, [len(own) for own in members]) for column in family]
+    return np.column_stack([*owners, np.concatenate([np.zeros((0, width), int), *members])])
+
+
+def extend(table: Any, first: Any, last: Any) -> Any:
+    """The table with each row repeated for first..last, which is the new column."""
+    counts = np.broadcast_to(np.maximum(last - first + 1, 0), len(table[0]))
+    new = np.arange(counts.sum()) + np.repeat(first + counts - np.cumsum(counts), counts)
+    return [*(np.repeat(column, counts) for column in table), new]
+
+
+def select(table: Any, condition: Any) -> Any:
+    """The rows that meet a condition."""
+    return [column[np.broadcast_to(condition, len(column))] for column in table]
+
+
+def matches(table: Any, wanted: Any) -> Any:
+    """An order of the table's rows, and where in it each wanted tuple starts and stops."""
+    own, other = 0, 0
+    for column, values in zip(table, wanted, strict=True):
+        low, high = np.min(column, initial=0) - 1, np.max(column, initial=0) + 1
+        own = own * (high - low + 1) + column - low
+        other = other * (high - low + 1) + np.clip(values, low, high) - low
+    order = np.argsort(own, kind="stable")
+    return order, *(np.searchsorted(own, other, side, order) for side in ("left", "right"))
+
+
+def locate(table: Any, wanted: Any) -> Any:
+    """The row at which each wanted tuple stands in the table, or -1."""
+    order, start, stop = matches(table, wanted)
+    return np.append(order, -1)[np.where(start < stop, start, -1)]
+
+
+def join(table: Any, subset: Any, known: Any) -> Any:
+    """The table with each row repeated for the members that have the known coordinates; the others are new columns."""
+    count = len(table[0]) if table else 1
+    order, start, stop = matches(subset.T[list(known)], [np.broadcast_to(own, count) for own in known.values()])
+    rows, found = extend([np.arange(count)], start, stop - 1)
+    new = [column[order[found]] for k, column in enumerate(subset.T) if k not in known]
+    return [*(column[rows] for column in table), *new]
+
+
+def scatter(values: Any, places: Any, shape: Any) -> Any:
+    """An array of zeros, with each entry or row of the values added at its place."""
+    count, rest = values.shape[0], values.shape[1:]
+    rows = np.ravel_multi_index(places, shape)
+    adder = sp.csr_array((np.ones(count), (rows, np.arange(count))), (math.prod(shape), count))
+    total = adder @ (values.reshape((count, math.prod(rest)), order="C") if len(rest) > 1 else values)
+    return total.reshape((*shape, *rest), order="C") if len(shape) > 1 or len(rest) > 1 else total
+
+
+def groups(owners: Any, count: Any) -> Any:
+    """The positions that belong to each owner."""
+    return np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners, minlength=count))[:-1])
+
+
+def split(values: Any, owners: Any, count: Any, heights: Any = None) -> Any:
+    """The vector of each owner; given their heights, the matrix."""
+    pieces = [values[own] for own in groups(owners, count)]
+    if heights is None:
+        return pieces
+    shapes = [(height, piece.size // max(height, 1)) for piece, height in zip(pieces, heights, strict=True)]
+    return [piece.reshape(shape, order="C") for piece, shape in zip(pieces, shapes, strict=True)]
+
+
+def by_owner(function: Any, values: Any, owners: Any, count: Any) -> Any:
+    """A function of each owner's numbers. Owners that have equally many are done at once."""
+    sizes, values = np.bincount(owners, minlength=count), values[np.argsort(owners, kind="stable")]
+    starts, results = np.cumsum(sizes) - sizes, np.zeros(count)
+    for size in np.unique(sizes):
+        results[sizes == size] = function(values[starts[sizes == size, None] + np.arange(size)])
+    return results
+
+
+def entry_of(matrices: Any, which: Any, row: Any, column: Any) -> Any:
+    """Entries of a list of matrices of different sizes."""
+    starts = np.cumsum([0, *(matrix.size for matrix in matrices)])
+    widths = np.array([matrix.shape[1] for matrix in matrices])
+    return np.concatenate([matrix.ravel() for matrix in matrices])[starts[which] + row * widths[which] + column]
+
+
+def dense(values: Any) -> Any:
+    """A NumPy array, from one that may be sparse."""
+    return values.toarray() if sp.issparse(values) else values
+
+
+def times(left: Any, right: Any) -> Any:
+    """The product in which 0 times infinity is 0, as in x log x."""
+    with np.errstate(invalid="ignore"):
+        return np.where((left == 0) | (right == 0), 0.0, left * right)[()]
+
+
+def perspective_value(function: Any, values: Any, scale: Any, rank: int, outside: float) -> Any:
+    """t f(u/t) on numbers, and its limit at t = 0. Each u takes up the last `rank` axes of the values."""
+
+    def at(least: float) -> Any:
+        t = np.where(scale > 0, scale, least)
+        return t * function(values / t.reshape(t.shape + (1,) * rank))
+
+    with np.errstate(all="ignore"):
+        near, nearer = at(1e-40), at(1e-80)
+        limit = np.where(np.abs(nearer) < np.abs(near), 0.0, nearer * np.inf)
+        return np.where(scale < 0, outside, np.where(np.isclose(near, nearer, 1e-9, 0), near, limit))[()]
+
+
+def spectrum(matrix: Any) -> Any:
+    """The eigenvalues of a semidefinite matrix, with rounding errors set to 0, and its eigenvectors."""
+    values, vectors = np.linalg.eigh(matrix)
+    return np.where(values > 1e-12 * np.abs(values).max(axis=-1, keepdims=True), values, 0), vectors
+
+
+def sqrtm(matrix: Any) -> Any:
+    """The semidefinite square root."""
+    values, vectors = spectrum(matrix)
+    return (vectors * np.sqrt(values)[..., None, :]) @ vectors.mT
+
+
+def matrix_frac(vector: Any, matrix: Any) -> Any:
+    """x' pinv(P) x on numbers; infinite unless x is in the range of P."""
+    values, vectors = spectrum(matrix)
+    squares = np.einsum("...ij,...i->...j", vectors, vector) ** 2
+    beyond = np.where(squares > 1e-18, np.inf, 0)
+    return np.where(values > 0, squares / np.where(values > 0, values, 1), beyond).sum(axis=-1)

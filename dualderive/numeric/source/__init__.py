@@ -1,0 +1,1 @@
+"""Writes expressions in index form as vectorised Python, for NumPy or for CVXPY."""

@@ -1,0 +1,137 @@
+"""Writes calls of the table's functions, as many at once as the function's form allows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from dualderive.errors import Unfinished
+from dualderive.expr import Array, Call, Index
+from dualderive.expr.ranges import shape
+from dualderive.functions import function_of
+from dualderive.numeric.source.axes import Axis, Scope, elements, is_regular, refine, scope_of
+from dualderive.numeric.source.code import Code, aligned, union
+from dualderive.numeric.source.entries import select
+from dualderive.numeric.source.forms import ALONG_AN_AXIS, ENTRYWISE_CONES, RANKS, cvxpy_form, numpy_form, slots_of
+
+if TYPE_CHECKING:
+    from dualderive.numeric.source.writer import Writer
+
+
+class Argument:
+    """An argument that has the same shape in every call: its code has outer axes, then its own."""
+
+    def __init__(self, writer: Writer, array: Array, rank: int, scope: Scope) -> None:
+        domain, body = array.open()
+        self.own = [refinement.axis for refinement in refine({}, domain, writer.facts) if refinement.axis.indices]
+        self.code = writer.expr(body, {**scope, **scope_of(self.own)})
+        self.outer = [axis for axis in self.code.axes if axis not in self.own]
+        self._writer, self._runs = writer, [self.own] if rank == 1 else [[axis] for axis in self.own]
+
+    def along(self, batch: Sequence[Axis]) -> str:
+        """With a leading axis, maybe of length 1, for each of the batch."""
+        outer = [axis for axis in batch if axis in self.outer]
+        code = self._writer.merged(self.code, [*([axis] for axis in outer), *self._runs])
+        return aligned(code, [*batch, *code.axes[len(outer) :]]).text
+
+    def stacked(self, batch: Sequence[Axis]) -> str:
+        """With one leading axis for the whole batch."""
+        return self._writer.merged(self.code, [batch, *self._runs]).text
+
+
+def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
+    if call.symbol:
+        raise Unfinished(
+            f"{call.symbol.name} is abstract, so it has no value", call.symbol.span, "put a known function in its place"
+        )
+    function, slots = function_of(call), slots_of(call)
+    arrays = [*call.arguments, *([] if call.scale is None else [Array.of(call.scale)])]
+    ranks = [*(RANKS.get(slot, 0) for slot in slots), 0][: len(arrays)]
+    symbolic = writer.symbolic and call.unknown
+    if not all(is_regular(array, writer.facts) for array in arrays):
+        return _one_by_one(writer, call, arrays, ranks, scope)
+    if symbolic and not _at_once(call):
+        return _one_by_one(writer, call, arrays, ranks, scope)
+    arguments = [Argument(writer, array, rank, scope) for array, rank in zip(arrays, ranks, strict=True)]
+    batch = union(Code("", tuple(argument.outer)) for argument in arguments)
+    if symbolic and batch and any(ranks):
+        text = f"{cvxpy_form(function, [arguments[0].stacked(batch)])[:-1]}, axis=1)"
+        return writer.unmerged(Code(text, (Axis(()),), symbolic=True), batch)
+    texts = [argument.along(batch) for argument in arguments]
+    if symbolic and call.scale is not None and function.name in ENTRYWISE_CONES:
+        text = ENTRYWISE_CONES[function.name].format(*texts, t=texts[-1], shape=writer.shape(batch))
+        return Code(text, batch, symbolic=True)
+    if symbolic and batch:
+        texts = [writer.expanded(own.code, batch).text if own.outer else own.code.text for own in arguments]
+    code = Code(_spelt(writer, call, texts), batch, symbolic=symbolic)
+    if function.matrix_valued:
+        rows, columns = (Axis([replace(a.range, index=Index.fresh("i"))]) for a in arguments[0].own[::-1] if a.range)
+        place = {index: index.expr for axis in batch for index in axis.indices}
+        place |= {rows.indices[0]: call.place[0], columns.indices[0]: call.place[1]}
+        return select(writer, code.becomes(code.text, (*batch, rows, columns)), place, scope)
+    return replace(code, base=arguments[0].code) if symbolic and function.name == "square" else code
+
+
+def _at_once(call: Call) -> bool:
+    """Whether one CVXPY expression serves for all its calls."""
+    function, slots = function_of(call), slots_of(call)
+    if not call.free or (call.scale is not None and function.name in ENTRYWISE_CONES):
+        return True
+    fixed = all(
+        slot == "entry" or (slot == "constant" and not a.free) for slot, a in zip(slots, call.arguments, strict=True)
+    )
+    return call.scale is None and (fixed or function.name in ALONG_AN_AXIS)
+
+
+def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
+    arguments, scale = texts[: len(call.arguments)], None if call.scale is None else texts[-1]
+    if writer.symbolic and call.unknown:
+        return cvxpy_form(function_of(call), arguments, scale)
+    return numpy_form(call, arguments, scale, writer.symbolic)
+
+
+def _one_by_one(writer: Writer, call: Call, arrays: Sequence[Array], ranks: Sequence[int], scope: Scope) -> Code:
+    batch = batch_of(arrays, scope)
+    symbolic = writer.symbolic and call.unknown
+    if not symbolic and list(ranks) == [1]:
+        listing = _elements(writer, arrays[0], batch)
+        text = f"by_owner(lambda _v: {_spelt(writer, call, ['_v'])}, {listing})"
+    else:
+        turn = writer.script.names.fresh("k")
+        texts = [one_of(writer, array, rank, batch, turn) for array, rank in zip(arrays, ranks, strict=True)]
+        text = f"[{_spelt(writer, call, texts)} for {turn} in range({writer.count(batch)})]"
+        if function_of(call).matrix_valued:
+            parts = [writer.flat_position(batch, scope), *(writer.integer(part - 1, scope) for part in call.place)]
+            axes = union(parts)
+            return Code(f"entry_of({text}, {', '.join(aligned(part, axes).text for part in parts)})", axes)
+        text = f"cp.hstack({text})" if symbolic else f"np.array({text})"
+    code = Code(text, (Axis(()),), symbolic=symbolic)
+    return writer.unmerged(code, batch) if batch else code.becomes(f"{text}[0]", ())
+
+
+def batch_of(arrays: Sequence[Array], scope: Scope) -> list[Axis]:
+    return list(dict.fromkeys(axis for index, axis in scope.items() if any(index in array.free for array in arrays)))
+
+
+def one_of(writer: Writer, array: Array, rank: int, batch: Sequence[Axis], turn: str) -> str:
+    """An argument in the call whose position in the flattened batch is `turn`."""
+    if is_regular(array, writer.facts):
+        argument = Argument(writer, array, rank, scope_of(batch))
+        if not argument.outer:
+            return writer.script.assign("argument", argument.along(()))
+        return f"{writer.script.assign('arguments', argument.stacked(batch))}[{turn}]"
+    heights = ""
+    if rank == 2:
+        heights = ", " + writer.merged(writer.integer(shape(array.open()[0])[0], scope_of(batch)), [batch]).text
+    return f"{writer.script.assign('arguments', f'split({_elements(writer, array, batch)}{heights})')}[{turn}]"
+
+
+def _elements(writer: Writer, array: Array, batch: Sequence[Axis]) -> str:
+    """The entries of all the calls' arguments in one vector, the call that each belongs to, and the number of calls."""
+    domain, body = array.open()
+    axis = elements(batch, domain)
+    scope = scope_of([axis])
+    values = writer.unless_empty([axis], lambda: writer.expanded(writer.expr(body, scope), [axis]))
+    owners = writer.expanded(writer.flat_position(batch, scope), [axis])
+    return f"{values.text}, {owners.text}, {writer.count(batch)}"

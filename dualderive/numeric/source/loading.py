@@ -1,0 +1,109 @@
+"""Writes the statements by which an exported function takes its symbols from `data`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from dualderive.expr import Symbol
+from dualderive.expr.ranges import loops
+from dualderive.model import Problem
+from dualderive.numeric.sizes import Reading, largest_members, readings
+from dualderive.numeric.source.axes import layout, scope_of
+from dualderive.numeric.source.code import Binding, Code, added, number
+from dualderive.numeric.source.script import Names, Script
+from dualderive.numeric.source.writer import Writer
+
+
+def loading(problem: Problem, symbols: Iterable[Symbol], names: Names) -> list[str]:
+    wanted = list(symbols)
+    loader = _Loader(problem, wanted, names)
+    for symbol in sorted(wanted, key=lambda symbol: (symbol.role == "size", _position(symbol, problem))):
+        loader.load(symbol)
+    return loader.script.lines
+
+
+def _position(symbol: Symbol, problem: Problem) -> int:
+    return problem.given.index(symbol) if symbol in problem.given else len(problem.given)
+
+
+class _Loader(Writer):
+    def __init__(self, problem: Problem, wanted: list[Symbol], names: Names) -> None:
+        super().__init__(Script(names), problem.facts(), symbolic=True)
+        self._given = problem.given
+        self._readings = sorted(readings(problem.given), key=lambda own: own.source not in wanted)
+        self._started: set[Symbol] = set()
+        self._loaded: set[Symbol] = set()
+
+    def stored(self, symbol: Symbol) -> Code:
+        if symbol.definition is None:
+            self.load(symbol)
+        return super().stored(symbol)
+
+    def load(self, symbol: Symbol) -> None:
+        if symbol not in self._started:
+            self._started.add(symbol)
+            writers: dict[str, Callable[[Symbol], str]] = {"size": self._size, "set": self._subset}
+            text = (writers.get(symbol.role, self._parameter) if symbol.value is None else self._constant)(symbol)
+            self.script.lines.append(f"{self.script.names.of(symbol)} = {text}")
+            self._loaded.add(symbol)
+
+    def _constant(self, symbol: Symbol) -> str:
+        def literal(value: Any) -> str:
+            return f"[{', '.join(map(literal, value))}]" if isinstance(value, tuple) else number(value).text
+
+        return self._shaped(symbol, literal(symbol.value)) if symbol.domain.indices else literal(symbol.value)
+
+    def _parameter(self, symbol: Symbol) -> str:
+        if symbol.domain.indices:
+            return self._shaped(symbol, _item(symbol))
+        return f"{'int' if symbol.integral else 'float'}({_item(symbol)})"
+
+    def _shaped(self, symbol: Symbol, nested: str) -> str:
+        axes = layout(symbol.domain)
+        if all(axis.range and self.facts.nonempty(axis.domain) for axis in axes):
+            return f"np.array({nested}, float)"
+        sizes = [self.size(axis).text if axis.range or not axis.indices else "-1" for axis in axes]
+        return f"flat({nested}).reshape({', '.join(sizes)})" if sizes[1:] else f"flat({nested})"
+
+    def _subset(self, symbol: Symbol) -> str:
+        family, width = symbol.domain.outer, symbol.domain.rank
+        if not family.indices:
+            return f"np.array({_item(symbol)}, int).reshape(-1, {width})"
+        axes = layout(family)
+        columns = ", ".join(self.merged(self.values(index, scope_of(axes)), [axes]).text for index in family.indices)
+        return f"listed({_item(symbol)}, {len(loops(family).generators)}, {width}, [{columns}])"
+
+    def _size(self, size: Symbol) -> str:
+        busy = self._started - self._loaded
+        usable = [own for own in self._readings if own.size is size and busy.isdisjoint(own.rest.symbols)]
+        for reading in usable:
+            axes = layout(reading.source.domain)
+            plain = all(axis.range and self.facts.nonempty(axis.domain) for axis in axes)
+            if (
+                plain
+                and reading.source in self._loaded
+                and reading.source.role == "parameter"
+                and not reading.rest.symbols
+            ):
+                name = self.script.names.of(reading.source)
+                return self._solved(f"{name}.shape[{len(reading.path)}]" if axes[1:] else f"len({name})", reading)
+        largest = [f"flat({_item(s)})[{k}::{width}].max()" for s, k, width in largest_members(size, self._given)]
+        if usable:
+            found = f"lengths({_item(usable[0].source)}, {list(usable[0].path)})"
+            length = f"np.array({found})" if size.domain.indices else f"{found}[0]"
+            fallback = self._solved(length if usable[0].path else f"len({_item(usable[0].source)})", usable[0])
+        else:
+            fallback = f"max({', '.join(largest)})" if largest[1:] else "".join(largest)
+        text = f'{_item(size)} if "{size.name}" in data else {fallback}' if fallback else _item(size)
+        return f"{self._shaped(size, text)}.astype(int)" if size.domain.indices else f"int({text})"
+
+    def _solved(self, length: str, reading: Reading) -> str:
+        rest = [(1, self.integer(-reading.rest, {}))] if reading.rest else []
+        code = added([(1, Code(length)), *rest])
+        return code.text if reading.slope == 1 else f"{code.at(Binding.PRODUCT)} // {number(reading.slope).atom}"
+
+
+def _item(symbol: Symbol) -> str:
+    assert symbol.name.isidentifier()
+    return f'data["{symbol.name}"]'

@@ -1,0 +1,263 @@
+"""Writes expressions: sums, products, entries and guards."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
+from fractions import Fraction
+
+from dualderive.analysis.occurrences import Occurrence, occurrences
+from dualderive.expr import UNIT, Atom, Call, Domain, Entry, Expr, Family, Group, Guard, Index, Rational, Symbol
+from dualderive.expr.linear import all_negative, atoms
+from dualderive.functions import function_of
+from dualderive.numeric.source.axes import Axis, Scope, layout, refine, scope_of
+from dualderive.numeric.source.blocks import in_blocks
+from dualderive.numeric.source.calls import write_call
+from dualderive.numeric.source.code import Binding, Code, added, aligned, densified, multiplied, number, summed, union
+from dualderive.numeric.source.entries import select
+from dualderive.numeric.source.script import Script
+from dualderive.numeric.source.tensors import Tensors
+from dualderive.prove import Facts
+
+# More plain multiples of scalars than this are written as one inner product.
+LONGEST_WRITTEN_OUT = 30
+
+Factors = Mapping[Atom, Rational]
+
+
+class Writer(Tensors):
+    """With `symbolic`, variables are CVXPY's and the code stands free. Otherwise they are numbers like the rest."""
+
+    def __init__(self, script: Script, facts: Facts, symbolic: bool, sparse: Collection[Symbol] = ()) -> None:
+        super().__init__(script, facts)
+        self.symbolic, self.sparse = symbolic, sparse
+        self.used: dict[Symbol, None] = {}  # the symbols that the code takes from outside
+        self.lenient = False  # whether an index may be out of range, in a guard whose value then does not matter
+
+    def stored(self, symbol: Symbol) -> Code:
+        """The whole array of a symbol, over the `layout` of its domain."""
+        name = self.script.names.of(symbol)
+        if symbol.definition is None:
+            self.used[symbol] = None
+            axes = () if symbol.role == "set" else layout(symbol.domain)
+            return Code(name, axes, symbolic=self.symbolic and symbol.unknown, sparse=symbol in self.sparse)
+        if symbol not in self.script.known:
+            code = self.family(Family(symbol.domain, symbol.definition))
+            self.script.lines.append(f"{name} = {code.text}")
+            self.script.known[symbol] = code.becomes(name)
+        found: Code = self.script.known[symbol]
+        return found
+
+    def family(self, family: Family) -> Code:
+        """Its values over the `layout` of its domain."""
+        axes = layout(family.domain)
+        return self.unless_empty(axes, lambda: self.expanded(self.expr(family.body, scope_of(axes)), axes))
+
+    def expr(self, expr: Expr, scope: Scope) -> Code:
+        """Its values over those of the scope's axes that it depends on."""
+        if (value := expr.number) is not None:
+            return number(value)
+        if isinstance(atom := expr.atom, Entry | Index):
+            return self.atom(atom, scope)
+        if (blocks := in_blocks(self, expr, scope)) is not None:
+            return blocks
+        terms = []
+        if len(expr.terms) > LONGEST_WRITTEN_OUT and len(plain := written_out(expr)) > LONGEST_WRITTEN_OUT:
+            terms.append((1, self._inner_product(plain)))
+            expr = expr.where(lambda term: term.atom not in plain)
+        # CVXPY sees the sign of a function's weight only if all of the weight is in one place.
+        nonlinear, rest = occurrences(expr, self.facts) if self.symbolic else ([], expr)
+        terms += [self._occurrence(own, scope) for own in nonlinear]
+        for product in rest.products():
+            write = functools.partial(
+                self._product, max(product.coefficient, -product.coefficient), product.factors, []
+            )
+            terms.append(
+                (1 if product.coefficient > 0 else -1, self._sum(product.domain, product.factors, scope, write))
+            )
+        if len(terms) > 1 and terms[0][0] < 0 and (first := next((t for t in terms if t[0] > 0), None)):
+            terms.insert(0, terms.pop(terms.index(first)))
+        return added(terms)
+
+    def _inner_product(self, plain: Mapping[Atom, Rational]) -> Code:
+        weights = ", ".join(repr(float(weight)) for weight in plain.values())
+        return Code(f"np.array([{weights}]) @ {self.stacked(plain).text}", (), Binding.MATMUL, self.symbolic)
+
+    def stacked(self, scalars: Collection[Atom]) -> Code:
+        items = ", ".join(self.atom(atom, {}).text for atom in scalars)
+        return Code(f"cp.hstack([{items}])" if self.symbolic else f"np.array([{items}])", symbolic=self.symbolic)
+
+    def _occurrence(self, own: Occurrence, scope: Scope) -> tuple[int, Code]:
+        sign = -1 if all_negative(own.weight) else 1
+        weight = own.weight * sign
+        (term, coefficient), *more = weight.terms.items() or [(UNIT, 0)]
+
+        def write(inner: Scope, over: Sequence[Axis]) -> Code:
+            if not (more or term.bound or term.guards):
+                return self._product(coefficient, {**term.factors, own.call: 1}, [], inner, over)
+            code = self.expr(weight, inner)
+            around = [guard for axis in set(inner.values()) for guard in axis.domain.guards]
+            if proved := self.facts.given(around).sign(weight):
+                # Rounding must not undo a sign that the declarations prove.
+                code = Code(f"np.{'maximum' if proved > 0 else 'minimum'}({densified(code).text}, 0)", code.axes)
+            return self._product(1, {own.call: 1}, [code], inner, over)
+
+        return sign, self._sum(own.domain, {own.call: 1}, scope, write)
+
+    def _sum(
+        self, domain: Domain, factors: Factors, scope: Scope, write: Callable[[Scope, Sequence[Axis]], Code]
+    ) -> Code:
+        if not domain.guards:
+            return write(scope, ())
+        if diagonal := _diagonal(domain, scope):
+            rest = Domain(domain.indices, tuple(guard for guard in domain.guards if guard is not diagonal))
+            row, column = (axis for index, axis in scope.items() if index in diagonal.free)
+            code = self._sum(rest, factors, scope, write)
+            if code.axes in ((row,), (column,)):
+                return code.becomes(f"{code.library}.diag({code.text})", (row, column))
+            identity = Code(f"np.eye({self.size(row).text})", (row, column))
+            return identity if code.text == "1" else multiplied(code, identity)
+        refinements = refine(scope, domain, self.facts)
+        axes = [own.axis for own in refinements]
+
+        def whole() -> Code:
+            code = write({**scope, **scope_of(axes)}, [o.axis for o in refinements if o.axis.indices and not o.parents])
+            return functools.reduce(self.folded, (own for own in refinements if own.parents), code)
+
+        # Looking entries up along an empty table is harmless, and needs no test.
+        tables = {index for axis in axes if not axis.range for index in axis.indices}
+        harmless = all(
+            isinstance(atom, Entry) and all(part.free for part in atom.place) and not atom.free.isdisjoint(tables)
+            for atom in factors
+        )
+        return self.unless_empty([a for a in axes if a.range or not a.indices or not harmless], whole)
+
+    def _product(
+        self, coefficient: Rational, factors: Factors, extra: Sequence[Code], scope: Scope, over: Sequence[Axis]
+    ) -> Code:
+        above, below, arrays, edgy, curved = list[Code](), list[Code](), list[Code](), list[Code](), list[Code]()
+        for atom, exponent in factors.items():
+            code = _raised(self.atom(atom, scope), max(exponent, -exponent))
+            if code.symbolic and (isinstance(atom, Call) or not code.axes):
+                curved.append(code)
+            elif exponent < 0:
+                inverse = Code(f"1 / {densified(code).at(Binding.POWER)}", code.axes, Binding.PRODUCT)
+                (arrays if code.axes else below).append(inverse if code.axes else code)
+            elif len(factors) > 1 and not code.symbolic and self._may_be_infinite(atom):
+                edgy.append(code)
+            else:
+                (arrays if code.axes else above).append(code)
+        for code in extra:
+            (arrays if code.axes else above).append(code)
+        present = union((*arrays, *edgy, *curved))
+        above += [self.size(axis) for axis in over if axis not in present]
+        if edgy:
+            arrays, above = self._closed_at_zero(arrays, above, edgy, [a for a in over if a not in union(curved)])
+        if curved and arrays and curved[0].axes:
+            arrays = [self.contracted(arrays, [axis for axis in over if axis not in curved[0].axes])]
+        arrays += [code for code in curved if code.axes]
+        whole = [self.contracted(arrays, over)] if arrays else []
+        tail = [*whole, *(code for code in curved if not code.axes)]
+        scalar = _fraction(coefficient, above, below)
+        return functools.reduce(multiplied, tail if tail and scalar.text == "1" else [scalar, *tail])
+
+    def _closed_at_zero(
+        self, arrays: Sequence[Code], scalars: Sequence[Code], edgy: Sequence[Code], over: Sequence[Axis]
+    ) -> tuple[list[Code], list[Code]]:
+        """The arrays and scalars of a product, once factors that may be infinite have met those that may be 0."""
+        symbolic = [code for code in arrays if code.symbolic]
+        numbers = [code for code in arrays if not code.symbolic]
+        over = [axis for axis in over if axis not in union(symbolic)]
+        weights = [self.contracted(numbers, [axis for axis in over if axis not in union(edgy)])] if numbers else []
+        code, *others = *scalars, *weights, *edgy
+        for other in others:
+            axes = union((code, other))
+            code = Code(f"times({aligned(code, axes).text}, {aligned(other, axes).text})", axes)
+        code = summed(code, over)
+        return ([code, *symbolic], []) if code.axes else (symbolic, [code])
+
+    def _may_be_infinite(self, atom: Atom) -> bool:
+        if isinstance(atom, Entry):
+            inner = atom.symbol.definition
+        else:
+            inner = atom.expr if isinstance(atom, Call | Group) else None
+        for own, around in atoms(inner) if inner else ():
+            if isinstance(own, Call):
+                edges = (edge for edge in function_of(own).domain(own) if edge.entrywise)
+                if own.scale is not None or not all(self.facts.given(around.guards).positive(-e.excess) for e in edges):
+                    return True
+                if own.unknown:
+                    return True
+        return False
+
+    def atom(self, atom: Atom, scope: Scope) -> Code:
+        if isinstance(atom, Index):
+            return self.values(atom, scope)
+        if isinstance(atom, Entry):
+            whole = self.stored(atom.symbol)
+            return select(self, whole, dict(zip(atom.symbol.domain.indices, atom.place, strict=True)), scope)
+        if isinstance(atom, Group):
+            return self.expr(atom.inner, scope)
+        assert isinstance(atom, Call)
+        return write_call(self, atom, scope)
+
+    def integer(self, expr: Expr, scope: Scope) -> Code:
+        """An index expression, with an integer type."""
+        index = next(iter(expr.free), None)
+        if len(expr.free) == 1 and index and scope[index].range and expr.slope(index) == 1:
+            return self.values(index, scope, expr - index.expr)
+        code = densified(self.expr(expr, scope))
+        typed = all(s.role == "size" or not (s.domain.indices or s.definition) for s in expr.symbols)
+        if typed and expr.integral and not any(term.guards for term in expr.terms):
+            return code
+        return code.becomes(f"{code.atom}.round().astype(int)" if code.axes else f"round({code.text})")
+
+    def condition(self, guard: Guard, scope: Scope) -> Code:
+        if guard.kind == "or":
+            lenient, self.lenient = self.lenient, True
+            branches = [[self.condition(own, scope) for own in branch] for branch in guard.branches]
+            self.lenient = lenient
+            text = " | ".join(f"({' & '.join(own.atom for own in branch) or True})" for branch in branches)
+            return Code(text, union(own for branch in branches for own in branch), Binding.SUM)
+        if guard.symbol:
+            parts = [self.integer(part, scope) for part in guard.parts]
+            row = f"locate({self.stored(guard.symbol).text}.T, [{', '.join(part.text for part in parts)}])"
+            return Code(f"{row} {'>=' if guard.kind == 'in' else '<'} 0", union(parts), Binding.SUM)
+        positive = guard.expr.where(lambda term: guard.expr.terms[term] > 0)
+        left, right = (densified(self.expr(side, scope)) for side in (positive, positive - guard.expr))
+        return Code(f"{left.text} {guard.kind} {right.text}", union((left, right)), Binding.SUM)
+
+
+def written_out(expr: Expr) -> dict[Atom, Rational]:
+    """The terms that are a number times one fixed entry of a variable."""
+    found = ((term.atom, coefficient) for term, coefficient in expr.terms.items() if not term.free)
+    return {atom: c for atom, c in found if isinstance(atom, Entry) and atom.symbol.role == "variable"}
+
+
+def _diagonal(domain: Domain, scope: Scope) -> Guard | None:
+    """The guard i == j, if those are outer indices with one range and the other guards leave them alone."""
+    for guard in domain.guards:
+        if guard.kind == "==" and len(guard.free) == 2 and guard.free.issubset(scope):
+            row, column = guard.free
+            alone = all(other is guard or other.free.isdisjoint(guard.free) for other in domain.guards)
+            alike = scope[row].range and scope[row].key == scope[column].key
+            if alone and alike and guard == Guard("==", (row.expr - column.expr,)):
+                return guard
+    return None
+
+
+def _raised(code: Code, exponent: Rational) -> Code:
+    if exponent == 1:
+        return code
+    return Code(f"{densified(code).atom} ** {number(exponent).atom}", code.axes, Binding.POWER)
+
+
+def _fraction(coefficient: Rational, above: Sequence[Code], below: Sequence[Code]) -> Code:
+    if (above or below) and coefficient.numerator < 1000 and coefficient.denominator < 1000:
+        below = [*below, *[number(coefficient.denominator)] * (coefficient.denominator != 1)]
+        coefficient = Fraction(coefficient.numerator)
+    top = functools.reduce(multiplied, [number(coefficient)] * (coefficient != 1 or not above) + list(above))
+    if not below:
+        return top
+    bottom = functools.reduce(multiplied, reversed(below))
+    return Code(f"{top.at(Binding.PRODUCT)} / {bottom.at(Binding.POWER)}", binding=Binding.PRODUCT)

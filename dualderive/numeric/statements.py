@@ -1,0 +1,165 @@
+"""Writes the statements that build a problem's CVXPY model: the one lowering, for solving and for export."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from dualderive.analysis import normalise
+from dualderive.analysis.curvature import is_discrete, problem_flaws
+from dualderive.errors import Unfinished
+from dualderive.expr import Array, Constraint, Entry, Expr, Symbol
+from dualderive.model import Problem
+from dualderive.numeric.conic import in_conic_form
+from dualderive.numeric.source.axes import is_regular, layout, scope_of
+from dualderive.numeric.source.calls import one_of
+from dualderive.numeric.source.code import Code, added, aligned, union
+from dualderive.numeric.source.writer import Writer, written_out
+from dualderive.numeric.violation import declared
+
+# Written-out linear constraints with more terms than this, all told, become the rows of one sparse matrix.
+_MOST_TERMS_APART = 200
+
+_SIGNS = {"nonnegative": "nonneg", "positive": "nonneg", "nonpositive": "nonpos"}
+_KINDS = {"psd": "PSD", "pd": "PSD", "symmetric": "symmetric", "binary": "boolean", "sign": "boolean"}
+
+
+def convex_form(problem: Problem) -> Problem:
+    """The normal form, of a problem that is concrete, and convex apart from its integer variables."""
+    for symbol in sorted(_abstract_symbols(problem), key=lambda symbol: symbol.name):
+        raise Unfinished(f"{symbol.name} is abstract, so there is nothing to solve", symbol.span, _MAKE_CONCRETE)
+    normal = normalise(problem)
+    for flaw in problem_flaws(normal):
+        part = "objective" if flaw.constraint is None else "constraint"
+        raise Unfinished(
+            f"this {part} is {'not' if flaw.known else 'not proved to be'} convex, so no solver can certify an optimum",
+            problem.span if flaw.constraint is None else flaw.constraint.span,
+            flaw.hint or "its dual is convex, and solving that gives a bound",
+        )
+    return normal
+
+
+def prepared(normal: Problem) -> Problem:
+    """The problem as it is lowered. Its constraints begin with the given ones, and its variables too."""
+    conic = in_conic_form(normal)
+    bounds = (own for symbol in conic.variables for own in declared(symbol, _flags(symbol)))
+    return replace(conic, constraints=(*conic.constraints, *bounds))
+
+
+_MAKE_CONCRETE = "write a known function or cone in its place; `verify` tries several"
+
+
+def _abstract_symbols(problem: Problem) -> set[Symbol]:
+    used = problem.objective.symbols.union(*(own.symbols | {own.cone} for own in problem.constraints if own.cone))
+    used = used.union(*(own.symbols for own in problem.constraints))
+    used = used.union(*(symbol.definition.symbols for symbol in problem.abbreviations if symbol.definition))
+    return {symbol for symbol in used if symbol and symbol.role in ("function", "cone")}
+
+
+def _flags(symbol: Symbol) -> dict[str, str]:
+    """The attributes that `cp.Variable` is told of, with its words for them. Constraints impose the others."""
+    kinds = {name: flag for name, flag in _KINDS.items() if name in symbol.attributes}
+    if symbol.symmetric and not all(axis.range for axis in layout(symbol.domain)[-2:]):
+        kinds = {name: flag for name, flag in kinds.items() if flag == "boolean"}
+    if is_discrete(symbol) or symbol.member_of is not None:
+        return {name: flag for name, flag in kinds.items() if flag == "boolean"} or {"integer": "integer"}
+    return dict(list(kinds.items())[:1]) or dict(
+        [(a, flag) for a, flag in _SIGNS.items() if a in symbol.attributes][:1]
+    )
+
+
+class ModelWriter:
+    """With `priced`, a constraint goes in that dictionary, under the positions that it stands for."""
+
+    def __init__(self, writer: Writer, priced: bool) -> None:
+        self.writer, self.script, self.priced = writer, writer.script, priced
+
+    def write(self, problem: Problem) -> str:
+        """Writes the variables and the constraints, and returns the objective."""
+        for symbol in problem.variables:
+            self._variable(symbol)
+        self.script.lines.append("constraints = []")
+        code = self.writer.expr(problem.objective, {})
+        objective = self.script.names.fresh("objective")
+        self.script.lines.append(f"{objective} = cp.{problem.sense.capitalize()}({code.text})")
+        rows = {k: own for k, own in enumerate(problem.constraints) if _is_row(own)}
+        if sum(len(own.left.terms) + len(own.right.terms) for own in rows.values()) <= _MOST_TERMS_APART:
+            rows = {}
+        for relation in ("<=", "=="):
+            if alike := {k: own.excess for k, own in rows.items() if (own.relation == "==") == (relation == "==")}:
+                self._rows(alike, relation)
+        for position, constraint in enumerate(problem.constraints):
+            if position not in rows:
+                self._constraint(position, constraint)
+        return objective
+
+    def _variable(self, symbol: Symbol) -> None:
+        name, axes, flags = self.script.names.of(symbol), layout(symbol.domain), _flags(symbol)
+        shape = [self.writer.size(axes[0]).text if len(axes) == 1 else self.writer.shape(axes)] if axes else []
+        options = [*shape, f'name="{name}"', *(f"{flag}=True" for flag in flags.values())]
+        made = f"cp.Variable({', '.join(options)})"
+        self.script.lines.append(f"{name} = 2 * {made} - 1" if "sign" in flags else f"{name} = {made}")
+        if symbol.symmetric and {"PSD", "symmetric"}.isdisjoint(flags.values()):
+            *family, row, column = symbol.domain.entries
+            mirrored = self.writer.atom(Entry(symbol, (*family, column, row)), scope_of(axes))
+            self.script.lines.append(f"{name} = ({name} + {aligned(mirrored, axes).text}) / 2")
+
+    def _add(self, positions: Sequence[int], text: str, many: bool = False) -> None:
+        if self.priced:
+            self.script.lines.append(f"priced[{tuple(positions)}] = {text if many else f'[{text}]'}")
+        else:
+            self.script.lines.append(f"constraints += {text}" if many else f"constraints.append({text})")
+
+    def _constraint(self, position: int, constraint: Constraint) -> None:
+        write = self._entrywise if constraint.entrywise else self._semidefinite
+        domain = constraint.domain if constraint.entrywise else constraint.domain.outer
+        if not (test := self.writer.occupied(layout(domain))):
+            write(position, constraint)
+            return
+        with self.script.aside() as lines:
+            write(position, constraint)
+        self.script.branch(test, lines)
+
+    def _entrywise(self, position: int, constraint: Constraint) -> None:
+        axes = layout(constraint.domain)
+        left, right = (self.writer.expr(side, scope_of(axes)) for side in (constraint.left, constraint.right))
+        if constraint.relation == "==" and right.symbolic:
+            # Python may swap the sides of `==`, and with them the multiplier's sign.
+            left, right = added([(1, left), (-1, right)]), Code("0")
+        whole = len(union((left, right))) == len(axes)
+        left, right = aligned(left, axes) if whole else self.writer.expanded(left, axes), aligned(right, axes)
+        first = left.text if left.symbolic or right.symbolic else f"cp.Constant({left.text})"
+        self._add([position], f"{first} {constraint.relation} {right.text}")
+
+    def _semidefinite(self, position: int, constraint: Constraint) -> None:
+        batch, turn = layout(constraint.domain.outer), self.script.names.fresh("k")
+        slack = Array.of(-constraint.excess, constraint.domain.inner)
+        if not batch and is_regular(slack, self.writer.facts):
+            axes = layout(constraint.domain)
+            code = self.writer.expanded(self.writer.expr(-constraint.excess, scope_of(axes)), axes)
+            self._add([position], f"{code.text if code.symbolic else f'cp.Constant({code.text})'} >> 0")
+            return
+        matrix = one_of(self.writer, slack, 2, batch, turn)
+        matrix = matrix if slack.unknown else f"cp.Constant({matrix})"
+        self._add([position], f"[{matrix} >> 0 for {turn} in range({self.writer.count(batch)})]", many=True)
+
+    def _rows(self, excesses: Mapping[int, Expr], relation: str) -> None:
+        rows = [written_out(excess) for excess in excesses.values()]
+        columns = {atom: k for k, atom in enumerate(dict.fromkeys(atom for row in rows for atom in row))}
+        parts = (
+            [float(weight) for row in rows for weight in row.values()],
+            [columns[atom] for row in rows for atom in row],
+            [0, *itertools.accumulate(map(len, rows))],
+        )
+        matrix = self.script.assign("rows", f"sp.csr_array({parts}, {(len(rows), len(columns))})")
+        sides = (self.writer.expr(-excess.where(lambda t: not t.unknown), {}).text for excess in excesses.values())
+        stack = self.writer.stacked(columns).text
+        self._add(list(excesses), f"{matrix} @ {stack} {relation} np.array([{', '.join(sides)}])")
+
+
+def _is_row(constraint: Constraint) -> bool:
+    if constraint.domain.indices or constraint.domain.guards:
+        return False
+    terms = [term for side in (constraint.left, constraint.right) for term in side.terms if term.unknown]
+    return all(isinstance(term.atom, Entry) for term in terms) and bool(terms) and constraint.left != constraint.right
