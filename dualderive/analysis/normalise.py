@@ -12,7 +12,7 @@ from dataclasses import replace
 from dualderive.analysis.curvature import curvature
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
-from dualderive.analysis.products import with_products_recognised
+from dualderive.analysis.products import with_products_recognised, with_quotients_merged
 from dualderive.analysis.squares import with_squares
 from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
 from dualderive.expr.linear import atoms, replace_symbols
@@ -34,7 +34,7 @@ def normalise(problem: Problem) -> Problem:
 def normal_form(expr: Expr, facts: Facts) -> Expr:
     if all(map(_is_plain, expr.terms)):
         return expr
-    return _completed(_recognised(_inlined(expr), facts), facts)
+    return _completed(with_quotients_merged(_recognised(_inlined(expr), facts), facts), facts)
 
 
 def _is_plain(term: Term) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from dualderive.analysis.occurrences import Occurrence, occurrences, unknown_degree
-from dualderive.expr import ONE, Array, Call, Expr, Product, total
+from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
+from dualderive.expr import ONE, Array, Call, Domain, Expr, Product, total
 from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient
+from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of, simplified
 from dualderive.functions.base import entries_sum, exponent_of
 from dualderive.functions.exponential import ENTR, EXP, LOG, REL_ENTR
@@ -185,3 +186,26 @@ def _perspective(call: Call, reciprocal: Call, facts: Facts) -> Expr | None:
             return None
         arguments[slot] = Array.of(scaled, axes)
     return call.with_arguments(arguments).with_scale(None if together else scale).expr
+
+
+def with_quotients_merged(expr: Expr, facts: Facts) -> Expr:
+    """Σ x[i]²/t as one quotient, which has one denominator."""
+
+    def merged(product: Product) -> Expr:
+        call = next((a for a in product.factors if isinstance(a, Call) and a.head is QUAD_OVER_LIN and a.unknown), None)
+        if call is None or call.scale is not None or product.factors[call] != 1:
+            return product.close()
+        (axes, top), bottom = call.arguments[0].open(), call.arguments[1]
+        rest = product.without(call)
+        fixed = bottom.free.union(*(atom.free for atom in rest.factors))
+        own = tuple(index for index in product.indices if index in top.free and index not in fixed)
+        inner = Domain(own, tuple(guard for guard in product.guards if not guard.free.isdisjoint(own)))
+        outer = Domain(
+            tuple(i for i in product.indices if i not in own), tuple(g for g in product.guards if g not in inner.guards)
+        )
+        inside = facts.given(outer.guards)
+        if not own or try_loops(outer) is None or not (inside.nonnegative(bottom.scalar) or inside.nonempty(inner)):
+            return product.close()
+        return outer.sum(rest.body * QUAD_OVER_LIN(Array.of(top, inner * axes), bottom))
+
+    return total(merged(t.open(c)) if t.bound and has_call(t) else Expr({t: c}) for t, c in expr.terms.items())

@@ -66,6 +66,10 @@ class Constraint:
             return self
         return replace(self, left=left, right=right, written=None)
 
+    def map_within(self, change: Callable[[Expr, Domain], Expr]) -> Constraint:
+        """`map`, for a change that needs to know the indices and guards in force."""
+        return self.map(lambda side: change(side, self.domain))
+
     def within(self, outer: Domain) -> Constraint:
         """Repeated over a family whose indices are free in it."""
         domain = (

@@ -14,7 +14,9 @@ class Absolute(Function):
     summary = "abs(x)"
     conjugate_summary = "0 if abs(v) <= 1"
     cvxpy = "cp.abs({0})"
+    reading = "the multiplier is at its bound, with the argument's sign, wherever the argument is not zero"
     even = homogeneous = True
+    unbounded_if_reversed = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.abs(arguments[0])
@@ -43,8 +45,10 @@ class PositivePart(Function):
     summary = "max(0, x)"
     conjugate_summary = "0 if 0 <= v <= 1"
     cvxpy = "cp.pos({0})"
+    reading = "the multiplier is zero where the argument is negative, and at its upper bound where it is positive"
     increasing = 1
     homogeneous = True
+    unbounded_if_reversed = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.maximum(arguments[0], 0)

@@ -23,8 +23,6 @@ class _Declared(Function):
 
 
 class Abstract(_Declared):
-    unbounded_if_reversed = False
-
     def curvature(self, call: Call, facts: Facts) -> int:
         attributes = declared(call).attributes
         if "concave" in attributes:

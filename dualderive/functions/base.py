@@ -65,13 +65,16 @@ class Function(Head):
     # A CVXPY expression in its arguments `{0}`, `{1}`, ...: for one call, or with `entry` slots for many at once.
     cvxpy = ""
 
+    # For the notes: what it means for a multiplier to be a subgradient of it.
+    reading = ""
+
     shape = CONVEX
     increasing = 0  # +1 or -1 if monotone in every entry
     even = False  # depends only on its entries' magnitudes, and grows with them
     homogeneous = False  # f(tu) = t·f(u) for t >= 0
     jointly_homogeneous = False  # the same, with all its arguments scaled together
     # A weight of the wrong sign, plus any linear term, has no bound over the domain.
-    unbounded_if_reversed = True
+    unbounded_if_reversed = False
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -96,6 +99,10 @@ class Function(Head):
         A `list` or `vector` is the last axis and a matrix the last two.
         """
         raise NotImplementedError
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        """It in SymPy's functions, inside its domain, if it is smooth there. A `list` is a Python list."""
+        return None
 
     def curvature(self, call: Call, facts: Facts) -> int:
         """CONVEX or CONCAVE in its moving arguments jointly, or 0 if neither is proved."""
@@ -128,12 +135,20 @@ class Function(Head):
         """In each moving slot; None if it is not differentiable inside its domain."""
         return None
 
+    def is_steep(self, call: Call, facts: Facts) -> bool:
+        """Whether its gradient grows without bound at the edge of its domain, so that no optimum lies there."""
+        return True
+
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         """An equal expression, on an equal domain, that is nearer the normal form. The call has no scale."""
         return None
 
     def recognised(self, call: Call, facts: Facts) -> Expr | None:
         """This function, if the call of another one is its paper spelling."""
+        return None
+
+    def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
+        """If a zero argument or scale leaves it 0 on a set and infinite elsewhere: that set."""
         return None
 
     def perspective(self, call: Call, scale: Expr) -> Expr | None:
@@ -149,6 +164,10 @@ def function_of(call: Call) -> Function:
 def simplified(expr: Expr, facts: Facts) -> Expr:
     """With guards pruned and each call in its normal form."""
     return facts.transform(expr, _simplified_call)
+
+
+def simplified_constraint(constraint: Constraint, facts: Facts) -> Constraint:
+    return constraint.map(lambda side: simplified(side, facts.given(constraint.domain.guards)))
 
 
 def _simplified_call(call: Call, facts: Facts) -> Expr | None:

@@ -18,6 +18,10 @@ class Exponential(Function):
     conjugate_summary = "v log v - v on v >= 0"
     cvxpy = "cp.exp({0})"
     increasing = 1
+    unbounded_if_reversed = True
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.exp(arguments[0])
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         with np.errstate(over="ignore"):
@@ -38,6 +42,9 @@ class Exponential(Function):
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return scalars(call.expr)
 
+    def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
+        return (holds(call.arguments[0].scalar, "<="),) if call.scale == ZERO else None
+
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         exponent = call.arguments[0].scalar
         for term, coefficient in exponent.terms.items():
@@ -54,6 +61,10 @@ class Logarithm(Function):
     cvxpy = "cp.log({0})"
     shape = CONCAVE
     increasing = 1
+    unbounded_if_reversed = True
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.log(arguments[0])
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return on_domain(np, arguments[0] > 0, lambda: np.log(arguments[0]), -np.inf)
@@ -105,6 +116,10 @@ class Entropy(Function):
     conjugate_summary = "of -entr: exp(v - 1)"
     cvxpy = "cp.entr({0})"
     shape = CONCAVE
+    unbounded_if_reversed = True
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return -arguments[0] * sympy.log(arguments[0])
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return -REL_ENTR.evaluate(np, arguments[0], 1.0)
@@ -136,7 +151,9 @@ class RelativeEntropy(Function):
     conjugate_summary = "0 if exp(v - 1) + s <= 0; with y fixed, y exp(v - 1)"
     cvxpy = "cp.rel_entr({0}, {1})"
     jointly_homogeneous = True
-    unbounded_if_reversed = False
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0] * sympy.log(arguments[0] / arguments[1])
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         x, y = arguments
@@ -152,6 +169,10 @@ class RelativeEntropy(Function):
 
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         return tuple(holds(argument.scalar, ">=") for argument in call.arguments)
+
+    def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
+        x, y = (argument.scalar for argument in call.arguments)
+        return (holds(y, ">="),) if not x else None if y else (holds(x, "=="),)
 
     def missing(self, call: Call, facts: Facts) -> str:
         return "declare its second argument, or its weight, `positive`"
@@ -187,7 +208,7 @@ class RelativeEntropy(Function):
             return -ENTR(x)
         if (not x or x == y) and facts.nonnegative(y):
             return ZERO
-        if not x.unknown and facts.positive(x):
+        if y and not x.unknown and facts.positive(x):
             return x * LOG(x) - x * LOG(y)
         if not x or not y:
             return None

@@ -25,6 +25,7 @@ _ESCAPE = "moving one entry of {} out of contention, or shifting all its entries
 
 
 class _Extreme(Function):
+    reading = "a weight is positive only on an entry that attains the extreme"
     increasing = 1
 
     def __init__(self, name: str, shape: int) -> None:

@@ -32,7 +32,6 @@ class GeometricMean(Function):
     shape = CONCAVE
     increasing = 1
     homogeneous = True
-    unbounded_if_reversed = False
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         values = arguments[0]

@@ -60,6 +60,8 @@ class Norm(Function):
 class NamedNorm(Norm):
     """A norm that `norm(x, order)` picks by a number or a keyword."""
 
+    unbounded_if_reversed = True
+
     def __init__(self, name: str, slot: Slot, order: int | str, dual_name: str, summary: str) -> None:
         super().__init__(name)
         self.slots, self.order, self.dual_name, self.summary = (slot,), order, dual_name, summary
@@ -88,6 +90,9 @@ class NamedNorm(Norm):
 
 class EuclideanNorm(NamedNorm):
     spelt_with = ("square", "power")
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.sqrt(sum(entry**2 for entry in arguments[0]))
 
     def recognised(self, call: Call, facts: Facts) -> Expr | None:
         """The root of a sum of squares and semidefinite forms; and the norm's square, which is such a sum."""
@@ -133,6 +138,7 @@ class PNorm(Norm):
     cvxpy = "cp.pnorm({0}, {1}, approx=False)"
     spelt_with = ("power", "abs_power")
     even = True
+    unbounded_if_reversed = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         order = np.asarray(arguments[1], float)

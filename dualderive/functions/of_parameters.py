@@ -90,7 +90,9 @@ class SquareRoot(MatrixFunction):
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         values, vectors = np.linalg.eigh(arguments[0])
-        return (vectors * np.sqrt(np.maximum(values, 0))[..., None, :]) @ np.swapaxes(vectors, -1, -2)
+        # Rounding noise in a singular matrix would get roots far above the noise.
+        values = np.where(values > 1e-12 * values[..., -1:], values, 0)
+        return (vectors * np.sqrt(values)[..., None, :]) @ np.swapaxes(vectors, -1, -2)
 
 
 class Determinant(Function):

@@ -58,6 +58,10 @@ class Square(Function):
     conjugate_summary = "v^2/4"
     cvxpy = "cp.square({0})"
     even = True
+    unbounded_if_reversed = True
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0] ** 2
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Binary("^", arguments[0], Number(Fraction(2)))
@@ -92,7 +96,9 @@ class Power(Function):
     conjugate_summary = "(p - 1) * (pos(v)/p)^q for p > 1, with 1/p + 1/q = 1; likewise on v <= 0 for the rest"
     cvxpy = "cp.power({0}, {1}, approx=False)"
     spelt_with = ("square", "power", "abs_power")
-    unbounded_if_reversed = False
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0] ** arguments[1]
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         exponent = call.arguments[1].scalar.number
@@ -145,6 +151,9 @@ class Power(Function):
         base, exponent = (argument.scalar for argument in call.arguments)
         return scalars(exponent * power(base, exponent - 1))
 
+    def is_steep(self, call: Call, facts: Facts) -> bool:
+        return facts.positive(1 - call.arguments[1].scalar)
+
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         base, exponent = (argument.scalar for argument in call.arguments)
         number = exponent.number
@@ -176,6 +185,9 @@ class OddPower(Function):
     slots = ("entry", "constant")
     shape = 0
 
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0] ** arguments[1]
+
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Binary("^", *arguments)
 
@@ -203,6 +215,10 @@ class AbsolutePower(Function):
     cvxpy = "cp.power(cp.abs({0}), {1}, approx=False)"
     spelt_with = ("square", "power", "abs_power")
     even = True
+    unbounded_if_reversed = True
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0] ** arguments[1] if arguments[1].is_even else None
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         exponent = call.arguments[1].scalar.number

@@ -101,6 +101,9 @@ class QuadraticForm(Function):
         stationary = equal(slopes, times(matrix, point).map(lambda entry: 2 * weight * entry))
         return Conjugate(weight * self(point, matrix), (stationary,), escape=escape)
 
+    def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
+        return (each(times(call.arguments[1], call.arguments[0]), "=="),) if call.scale == ZERO else None
+
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return {0: times(call.arguments[1], call.arguments[0]).map(lambda entry: 2 * entry)}
 
@@ -135,7 +138,9 @@ class QuadOverLin(Function):
     conjugate_summary = "0 if sum_squares(v)/4 + s <= 0"
     cvxpy = "cp.quad_over_lin({0}, {1})"
     jointly_homogeneous = True
-    unbounded_if_reversed = False
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return sum(entry**2 for entry in arguments[0]) / arguments[1]
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         top, bottom = np.sum(np.square(arguments[0]), axis=-1), arguments[1]
@@ -170,6 +175,11 @@ class QuadOverLin(Function):
         condition = holds(self(tilt.slopes[0], tilt.weight) / 4 + tilt.slopes[1].scalar, "<=")
         return Conjugate(conditions=(condition,), escape="{} can run off along a ray, on which the terms are linear")
 
+    def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
+        if is_zero(call.arguments[0]):
+            return self.domain(call)
+        return (each(call.arguments[0], "=="),) if is_zero(call.arguments[1]) else None
+
     def missing(self, call: Call, facts: Facts) -> str:
         return "declare its denominator `positive`"
 
@@ -194,7 +204,6 @@ class MatrixFraction(Function):
     conjugate_summary = "0 if matrix_frac(v, -S) <= 4; with P fixed, v' P v / 4"
     cvxpy = "cp.matrix_frac({0}, {1})"
     jointly_homogeneous = True
-    unbounded_if_reversed = False
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         values, vectors = np.linalg.eigh(arguments[1])

@@ -20,6 +20,10 @@ class Logistic(Function):
     conjugate_summary = "v log v + (1 - v) log(1 - v) on 0 <= v <= 1"
     cvxpy = "cp.logistic({0})"
     increasing = 1
+    unbounded_if_reversed = True
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.log(1 + sympy.exp(arguments[0]))
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.logaddexp(0, arguments[0])
@@ -48,6 +52,9 @@ class LogSumExp(Function):
     cvxpy = "cp.log_sum_exp({0})"
     spelt_with = ("log",)
     increasing = 1
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.log(sum(map(sympy.exp, arguments[0])))
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.logaddexp.reduce(np.asarray(arguments[0], float), axis=-1)

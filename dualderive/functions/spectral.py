@@ -44,6 +44,7 @@ class LogDet(_OnTheCone):
     cvxpy = "cp.log_det({0})"
     spelt_with = ("log",)
     shape = CONCAVE
+    unbounded_if_reversed = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.sum(LOG.evaluate(np, np.linalg.eigvalsh(arguments[0])), axis=-1)
@@ -118,6 +119,7 @@ class TraceInverse(_Trace):
     summary = "trace(inv(X)), on X >> 0"
     conjugate_summary = "-2 trace(sqrtm(-V))"
     cvxpy = "cp.tr_inv({0})"
+    unbounded_if_reversed = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         values = np.linalg.eigvalsh(arguments[0])
@@ -141,7 +143,6 @@ class TraceRoot(_Trace):
     summary = "trace(sqrtm(X)), on X >> 0"
     conjugate_summary = "of minus it: trace(inv(-V))/4"
     shape = CONCAVE
-    unbounded_if_reversed = False
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         values = np.linalg.eigvalsh(arguments[0])

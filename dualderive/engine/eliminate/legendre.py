@@ -1,0 +1,176 @@
+"""The conjugate of a smooth function of one number, by SymPy, with each of its answers checked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy.calculus.util import continuous_domain
+
+from dualderive.analysis.occurrences import domains
+from dualderive.expr import ONE, Array, Atom, Call, Expr, Group, Symbol, constant, grouped, total
+from dualderive.expr.ranges import extent
+from dualderive.functions import function_of
+from dualderive.functions.exponential import EXP, LOG
+from dualderive.functions.power import power
+from dualderive.prove.constants import unrolled
+
+# SymPy's solvers can run for minutes on larger input, and a longer answer would help nobody.
+_MOST_OPERATIONS = 30
+_PROBES = 15
+
+
+class _Unknown(Exception):
+    """Something that the conjugate rests on could not be established."""
+
+
+@dataclass(frozen=True)
+class End:
+    """One end of the domain. None stands for infinity."""
+
+    place: Expr | None
+    slope: Expr | None
+    attained: bool  # the conjugate is finite at that slope
+
+
+@dataclass(frozen=True)
+class Transform:
+    """For slopes between the two ends' the conjugate is `value`."""
+
+    derivative: Expr
+    maximiser: Expr
+    value: Expr
+    lower: End
+    upper: End
+
+
+def legendre_transform(function: Expr, point: Symbol, signs: Sequence[int], slope: Symbol) -> Transform | None:
+    try:
+        return _transform(function, point, signs, slope)
+    except (_Unknown, NotImplementedError, TypeError, ValueError, ZeroDivisionError):
+        return None
+
+
+def _transform(function: Expr, point: Symbol, signs: Sequence[int], slope: Symbol) -> Transform:
+    x, v = sympy.Symbol("x", real=True), sympy.Symbol("v", real=True)
+    phi = _to_sympy(function, x)
+    _require(sympy.count_ops(phi) <= _MOST_OPERATIONS and (not phi.is_polynomial(x) or sympy.degree(phi, x) <= 3))
+    region = sympy.S.Reals
+    for bound in [
+        *(sign * x for sign in signs),
+        *(_to_sympy(own.left, x) for own in reversed(list(domains(function)))),
+    ]:
+        region = region if bound.is_nonnegative else sympy.solveset(bound >= 0, x, region)
+    _require(isinstance(region, sympy.Interval))
+    inside, first = region.interior, sympy.simplify(phi.diff(x))
+    second = sympy.simplify(first.diff(x))
+    _require(continuous_domain(first, x, inside) == inside)
+    _require(second.is_positive or sympy.solveset(second < 0, x, inside) is sympy.S.EmptySet)
+    probes = _probes(region)
+    _require(all(second.subs(x, probe).evalf() >= 0 for probe in probes))
+    roots = sympy.solve(first - v, x, cubics=False, quartics=False, simplify=True, check=False)
+    # `solve` returns roots of a squared equation too, so keep only one that undoes the derivative throughout.
+    right = [root for root in roots if all(_near(root.subs(v, first.subs(x, probe)), probe) for probe in probes)]
+    _require(bool(right) and sympy.count_ops(right[0]) <= _MOST_OPERATIONS)
+    slopes = [sympy.limit(first, x, end, side) for end, side in ((region.inf, "+"), (region.sup, "-"))]
+    value = _plainest(v * right[0] - phi.subs(x, right[0]), v, slopes)
+    _require(all(_near(value.subs(v, first.subs(x, p)), (x * first - phi).subs(x, p)) for p in probes))
+    ends = []
+    for place, own, side in zip((region.inf, region.sup), slopes, "+-", strict=True):
+        _require(own.is_extended_real)
+        attained = bool(own.is_finite and sympy.limit(value, v, own, side).is_finite)
+        exact = [_from_sympy(number, ONE) if number.is_finite else None for number in (place, own)]
+        ends.append(End(exact[0], exact[1], attained))
+    tilts = [first.subs(x, probe) for probe in probes]
+    in_slope = (_from_sympy(own, slope.entry, tilts) for own in (right[0], value))
+    return Transform(_from_sympy(first, point.entry, probes), next(in_slope), next(in_slope), *ends)
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise _Unknown
+
+
+def _probes(region: Any) -> list[Any]:
+    """Points across the interior, none of them special."""
+    shares = [sympy.Rational(7 * k + 1, 7 * _PROBES + 9) for k in range(1, _PROBES + 1)]
+    low, high = region.inf, region.sup
+    if low.is_finite and high.is_finite:
+        return [low + (high - low) * share for share in shares]
+    if low.is_finite or high.is_finite:
+        return [low + share / (1 - share) if low.is_finite else high - share / (1 - share) for share in shares]
+    return [(2 * share - 1) / (share * (1 - share)) / 2 for share in shares]
+
+
+def _near(value: Any, wanted: Any) -> bool:
+    error = (value - wanted).evalf(40)
+    return bool(error.is_number and error.is_finite and abs(error) < 1e-20)
+
+
+def _plainest(value: Any, v: Any, slopes: Sequence[Any]) -> Any:
+    """Simplified with the slope's sign known, where it has one."""
+    sign = 1 if slopes[0].is_extended_nonnegative else -1 if slopes[1].is_extended_nonpositive else 0
+    signed = sympy.Symbol("s", positive=True)
+    value = value.subs(v, sign * signed) if sign else value
+    forms = [sympy.simplify(form) for form in (value, sympy.expand_log(sympy.expand(value), force=False))]
+    return min(forms, key=sympy.count_ops).subs(signed, sign * v)
+
+
+def _to_sympy(expr: Expr, x: Any) -> Any:
+    def of_atom(atom: Atom) -> Any:
+        if isinstance(atom, Group):
+            return _to_sympy(atom.inner, x)
+        if not isinstance(atom, Call):
+            return x
+        function = function_of(atom)
+        arguments = [
+            of_array(array, slot == "list") for array, slot in zip(atom.arguments, function.slots, strict=False)
+        ]
+        found = function.formula(sympy, *arguments) if atom.scale is None else None
+        _require(found is not None)
+        return found
+
+    def of_array(array: Array, listed: bool) -> Any:
+        axes, _ = array.open()
+        if not array.rank:
+            return [_to_sympy(array.scalar, x)] if listed else _to_sympy(array.scalar, x)
+        length = extent(axes.indices[0], axes.guards)
+        _require(array.rank == 1 and length is not None and length.number)
+        return [_to_sympy(array.at(constant(k + 1)), x) for k in range(int(length.number or 0 if length else 0))]
+
+    terms = unrolled(expr).terms
+    _require(not any(term.bound or term.guards for term in terms))
+    products = (
+        (c, [of_atom(atom) ** sympy.Rational(e) for atom, e in term.factors.items()]) for term, c in terms.items()
+    )
+    return sympy.Add(*(sympy.Rational(coefficient) * sympy.Mul(*factors) for coefficient, factors in products))
+
+
+def _from_sympy(value: Any, symbol: Expr, samples: Sequence[Any] = ()) -> Expr:
+    """`samples` are values of its symbol, across the range on which it is used."""
+    if value.is_Symbol:
+        return symbol
+    if value.is_Rational:
+        return constant(Fraction(value.p, value.q))
+    if value is sympy.E:
+        return EXP(ONE)
+    parts = [_from_sympy(argument, symbol, samples) for argument in value.args]
+    if value.is_Add:
+        return total(parts)
+    if value.is_Mul:
+        return math.prod(map(grouped, parts), start=ONE)
+    if value.is_Pow and value.exp.is_Rational:
+        sign = 1
+        if value.exp.is_negative and value.base.free_symbols:
+            # Our negative powers have the domain u >= 0, so a negative base is turned round.
+            (own,) = value.base.free_symbols
+            signs = {sympy.sign(value.base.subs(own, sample).evalf()) for sample in samples}
+            _require(signs in ({1}, {-1}))
+            sign = int(signs.pop())
+        return power(sign * parts[0], parts[1]) * (sign if value.exp.is_odd else 1)
+    _require(isinstance(value, sympy.exp | sympy.log))
+    return (EXP if isinstance(value, sympy.exp) else LOG)(parts[0])

@@ -1,0 +1,301 @@
+"""Tells the steps that a run took, as a lecturer would."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dualderive.analysis import implicit_domains
+from dualderive.analysis.products import with_quotients_merged
+from dualderive.engine.arrange import arranged
+from dualderive.engine.eliminate.dispatch import Remainder
+from dualderive.engine.eliminate.outcome import Outcome
+from dualderive.engine.lagrangian import lagrangian
+from dualderive.engine.pipeline import Run, inner_value
+from dualderive.engine.sites import declared_domain
+from dualderive.errors import Diagnostic
+from dualderive.expr import Expr, Family, Symbol, total
+from dualderive.model import Detail, Problem, Step
+from dualderive.model.notes import (
+    Block,
+    Cases,
+    Chain,
+    Display,
+    Extremum,
+    Formula,
+    Infinity,
+    Named,
+    Program,
+    Total,
+    equation,
+    say,
+)
+from dualderive.prove import satisfied
+
+P_STAR, D_STAR = Named("p*"), Named("d*")
+PRIMAL, LAGRANGIAN, DUAL_FUNCTION, DUAL = (
+    "The primal problem",
+    "The Lagrangian",
+    "The dual function",
+    "The dual problem",
+)
+# More scalars than this that appear linearly are dealt with in one step.
+_MOST_TOLD_APART = 2
+
+
+def narrate(run: Run, dual: Problem | None) -> tuple[Step, ...]:
+    simplifying = run.dual.steps if run.dual else []
+    return (
+        *_primal(run),
+        *reformulation(run),
+        *_lagrangian(run),
+        *inner_steps(run),
+        _dual_function(run),
+        *simplifying,
+        *_dual(run, dual),
+    )
+
+
+def _tags(run: Run, problem: Problem) -> tuple[Symbol | None, ...]:
+    symbols = {id(own.constraint): own.symbol for own in run.multipliers}
+    return tuple(symbols.get(id(constraint)) for constraint in run.work.problem.constraints[: len(problem.constraints)])
+
+
+def _primal(run: Run) -> Iterator[Step]:
+    primal = run.primal
+    yield Step(PRIMAL, "primal", (Program(primal, _tags(run, primal)),), Detail.BRIEF)
+    lost = run.normal.constraints[len(primal.constraints) :]
+    implicit = [own for own in (*implicit_domains(run.normal), *lost) if not satisfied(own, run.facts)]
+    if implicit:
+        sentence = say("The functions' domains are constraints too, though they get no multiplier:")
+        yield Step(PRIMAL, "implicit domain", (sentence, Display(tuple(dict.fromkeys(implicit)))))
+    if kept := tuple(constraint for constraint in primal.constraints if constraint.kept):
+        yield Step(PRIMAL, "kept constraints", (say("We keep {} inside the inner problem.", kept),))
+
+
+def reformulation(run: Run) -> Iterator[Step]:
+    work, section = run.work, "New variables"
+    if work.definitions:
+        yield Step(section, "new variables", tuple(work.blocks))
+        problem = replace(
+            work.problem,
+            abbreviations=tuple(
+                a for a in work.problem.abbreviations if all(a.name != v.name for v in work.definitions)
+            ),
+        )
+        yield Step(
+            section, "reformulation", (say("The problem is now"), Program(problem, _tags(run, problem))), Detail.BRIEF
+        )
+
+
+def _named(run: Run) -> tuple[Named, Named, tuple[Symbol, ...], tuple[Symbol, ...]]:
+    variables, multipliers = run.work.problem.variables, tuple(own.symbol for own in run.multipliers)
+    return Named("L", variables + multipliers), Named("g", multipliers), variables, multipliers
+
+
+def _lagrangian(run: Run) -> Iterator[Step]:
+    sign, problem = run.primal.sign, run.work.problem
+    whole, function, variables, multipliers = _named(run)
+    if not multipliers:
+        told = say(
+            "No constraint gets a multiplier, so the Lagrangian is the objective, and the dual is its optimal value."
+        )
+        yield Step(LAGRANGIAN, "lagrangian", (told, Display((equation(whole, problem.objective),))), Detail.BRIEF)
+        return
+    signs = tuple(condition for own in run.multipliers for condition in own.conditions())
+    free = tuple(own.symbol for own in run.multipliers if not own.conditions())
+    blocks: list[Block] = [say("Each constraint gets the multiplier that stands beside it above.")]
+    if run.work.released:
+        blocks.append(
+            say(
+                "The inner problem has no duality gap of its own, so pricing the kept {} too leaves its value as it is.",
+                tuple(run.work.released),
+            )
+        )
+    if run.convention == "shadow-price":
+        blocks.append(
+            say(
+                "The multipliers are shadow prices: each is the optimum's rate of change in its constraint's right-hand side."
+            )
+        )
+    if signs:
+        blocks.append(say("So that breaking an inequality never pays, we require {}.", signs))
+    if free:
+        blocks.append(
+            say("An equation can fail on either side, so {} " + ("is" if len(free) == 1 else "are") + " free.", free)
+        )
+    yield Step(LAGRANGIAN, "multipliers", tuple(blocks))
+    told = say(
+        "The Lagrangian "
+        + ("adds the priced constraints to" if sign > 0 else "subtracts the priced constraints from")
+        + " the objective:"
+    )
+    shown = Display((equation(whole, lagrangian(problem, run.multipliers, bracketed=True)),))
+    yield Step(LAGRANGIAN, "lagrangian", (told, shown), Detail.BRIEF)
+    outer, inner, best = ("min", "inf", "max") if sign > 0 else ("max", "sup", "min")
+    kept = tuple(constraint for constraint in problem.constraints if constraint.kept)
+    yield Step(
+        LAGRANGIAN,
+        "min-max",
+        (
+            say(
+                "At a feasible point the multipliers can do no better than make these terms zero; at any other they can take {} to {}. So the primal is a "
+                + f"{outer}-{best} problem:",
+                Named("L"), Infinity(sign),
+            ),
+            Display((equation(P_STAR, Extremum(outer, variables, Extremum(best, multipliers, whole), kept)),)),
+            say(f"The dual swaps the two. That can only {'lower' if sign > 0 else 'raise'} the value, which is weak duality:"),
+            Display((Chain((D_STAR, Extremum(best, multipliers, Extremum(outer, variables, whole, kept)), P_STAR), ("==", "<=" if sign > 0 else ">=")),)),
+            say("The inner problem defines the dual function {}.", equation(function, Extremum(inner, variables, whole, kept))),
+        ),
+    )  # fmt: skip
+
+
+def _collected(outcome: Outcome, sign: int) -> Expr:
+    return sign * (outcome.family.sum(outcome.terms) if outcome.collected is None else outcome.collected)
+
+
+def inner_steps(run: Run, section: str = DUAL_FUNCTION) -> Iterator[Step]:
+    if run.standing:
+        return
+    sign, inner, context = run.primal.sign, run.inner, run.context
+    parts = [_collected(outcome, sign) for outcome in inner.outcomes] + [sign * own.terms for own in inner.remainders]
+    if section == DUAL_FUNCTION and run.multipliers:
+        sums = any(len(term.bound) > 1 for term in run.lagrangian.terms) and not all(
+            v.domain.rank for v in run.work.problem.variables
+        )
+        told = "Exchanging the order of the sums, we collect" if sums else "We collect"
+        apart = " The parts share no variable, so each is dealt with alone." if len(parts) > 1 else ""
+        shown = Display((equation(Named("L"), total([*parts, sign * inner.constant])),))
+        yield Step(section, "collecting terms", (say(told + " the terms of each variable." + apart), shown))
+    scalars = [
+        o for o in inner.outcomes if o.rule == "linear" and not o.family.indices and not o.value and len(o.blocks) == 1
+    ]
+    if len(scalars) <= _MOST_TOLD_APART:
+        scalars = []
+    else:
+        told_together = say(
+            "A variable that appears linearly takes its term to {} unless its coefficient is zero or, where the variable has a sign, "
+            "has the sign that makes zero its best value. Then the term's best value is zero. Variable by variable, that asks for",
+            context.lost,
+        )
+        rows = tuple(arranged(o.conditions[0], columns=True) for o in scalars)
+        yield Step(section, "linear", (told_together, Display(rows, tuple(o.variables[0] for o in scalars))))
+    told_already = set(map(id, scalars))
+    for outcome in (outcome for outcome in inner.outcomes if id(outcome) not in told_already):
+        yield Step(section, outcome.rule, (*outcome.blocks, *_result(outcome, run)))
+    for remainder in inner.remainders:
+        told_stuck = say(
+            "No rule gives the best value over {}: " + remainder.why.reason + ". What remains is", remainder.variables
+        )
+        yield Step(section, "stuck", (told_stuck, Display((_remaining(remainder, run),))), Detail.BRIEF)
+
+
+def _remaining(remainder: Remainder, run: Run) -> Extremum:
+    declared = (own for variable in remainder.variables for own in declared_domain(variable))
+    return Extremum(
+        run.context.infimum, remainder.variables, run.primal.sign * remainder.terms, (*declared, *remainder.kept)
+    )
+
+
+def _result(outcome: Outcome, run: Run) -> Iterator[Block]:
+    sign = run.primal.sign
+    best = tuple(
+        equation(Family(v.domain, v.entry), Family(v.domain, value), domain=v.domain)
+        for v, value in outcome.minimiser.items()
+    )
+    if best:
+        yield say("The best point is {}, and", best)
+    conditions = tuple(arranged(own) for own in outcome.conditions if not satisfied(own, run.facts))
+    value: Formula = with_quotients_merged(sign * (outcome.family.sum(outcome.value) + outcome.constant), run.facts)
+    kept = tuple(c for c in run.work.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
+    declared = tuple(own for variable in outcome.variables for own in declared_domain(variable))
+    infimum = Extremum(run.context.infimum, outcome.variables, _collected(outcome, sign), declared + kept)
+    yield Display((equation(infimum, Cases(value, conditions, run.context.lost) if conditions else value),))
+
+
+def _dual_function(run: Run) -> Step:
+    _, function, variables, _ = _named(run)
+    value: Formula = inner_value(run)
+    if run.standing:
+        kept = run.inner.remainders[0].kept
+        shown = Extremum(
+            run.context.infimum, variables, lagrangian(run.work.problem, run.multipliers, bracketed=True), kept
+        )
+        told = say(
+            "The functions are abstract, so the inner problem stands as it is. Whatever they are, {} is "
+            + ("concave: it is an infimum" if run.primal.sign > 0 else "convex: it is a supremum")
+            + " of affine functions of the multipliers.",
+            Named("g"),
+        )
+        return Step(DUAL_FUNCTION, "dual function", (told, Display((equation(function, shown),))), Detail.DUAL)
+    if run.inner.remainders:
+        value = Total(
+            (*([value] if value else []), *(_remaining(remainder, run) for remainder in run.inner.remainders))
+        )
+    conditions = tuple(
+        arranged(own, bool(run.dual and run.dual.in_numbers)) for own in run.conditions if not satisfied(own, run.facts)
+    )
+    blocks: list[Block] = [
+        say("Adding the parts," if run.multipliers else "So"),
+        Display((equation(function, Cases(value, conditions, run.context.lost) if conditions else value),)),
+    ]
+    if invented := tuple(run.context.invented):
+        blocks.append(
+            say(
+                "Here {} may be chosen as well as the conditions allow, and so "
+                + ("joins" if len(invented) == 1 else "join")
+                + " the dual's variables.",
+                invented,
+            )
+        )
+    return Step(DUAL_FUNCTION, "dual function", tuple(blocks), Detail.BRIEF if run.dual else Detail.DUAL)
+
+
+def _dual(run: Run, dual: Problem | None) -> Iterator[Step]:
+    _, function, _, multipliers = _named(run)
+    bound = "a lower" if run.primal.sign > 0 else "an upper"
+    if dual is not None:
+        labels = tuple(constraint.label for constraint in dual.constraints)
+        if run.conditions:
+            told = "The dual optimises {} where it is finite, so the conditions become constraints."
+            yield Step(
+                DUAL,
+                "conditions",
+                (
+                    say(
+                        told + (" Beside each stands the variable that it comes from." if any(labels) else ""),
+                        Named("g"),
+                    ),
+                ),
+            )
+        yield Step(DUAL, "dual", (Program(dual, labels),), Detail.DUAL)
+    elif run.standing:
+        signs = tuple(condition for own in run.multipliers for condition in own.conditions())
+        best = (
+            Extremum("max" if run.primal.sign > 0 else "min", multipliers, function, signs) if multipliers else function
+        )
+        yield Step(DUAL, "dual", (Display((equation(D_STAR, best),)),), Detail.DUAL)
+    if not run.convex and (dual is not None or run.standing):
+        yield Step(
+            DUAL,
+            "bound",
+            (say(f"The primal is not known to be convex, so this dual gives only {bound} bound on its optimum."),),
+            Detail.DUAL,
+        )
+
+
+def obstacle(run: Run) -> Diagnostic | None:
+    if run.standing or not run.inner.remainders:
+        return None
+    first = run.inner.remainders[0]
+    names = ", ".join(variable.name for variable in first.variables)
+    flaws = [flaw for flaw in run.flaws if not flaw.term.symbols.isdisjoint(first.variables)]
+    hint = next((flaw.hint for flaw in flaws if flaw.hint), first.why.hint)
+    place = flaws[0].constraint if flaws else next(iter(first.kept), None)
+    word = "infimum" if run.primal.sign > 0 else "supremum"
+    return Diagnostic(
+        f"no closed form for the {word} over {names}: {first.why.reason}",
+        (place and place.span) or run.primal.span,
+        hint,
+    )

@@ -1,0 +1,57 @@
+"""Derivatives by the chain rule, for the terms that have them wherever an optimum can lie."""
+
+from __future__ import annotations
+
+from dualderive.expr import Call, Expr, Symbol, total
+from dualderive.expr.linear import derivative, symmetric_part
+from dualderive.functions import function_of, simplified
+from dualderive.prove import Facts
+
+
+def gradient_of(expr: Expr, variable: Symbol, facts: Facts) -> Expr | None:
+    """At the variable's own indices; None if a function of it has a kink, or a domain whose edge may hold the optimum."""
+    place = variable.domain.fresh()
+    found = _differential(expr, variable, place.entries, facts)
+    if found is None:
+        return None
+    found = found.renamed(dict(zip(place.indices, variable.domain.indices, strict=True)))
+    if variable.symmetric:
+        found = symmetric_part(found, *variable.domain.indices[-2:])
+    return simplified(found, facts.given(variable.domain.guards))
+
+
+def _differential(expr: Expr, variable: Symbol, place: tuple[Expr, ...], facts: Facts) -> Expr | None:
+    own = expr.where(lambda term: variable in term.symbols)
+    composed = own.where(lambda term: any(isinstance(a, Call) and variable in a.symbols for a in term.factors))
+    parts = [derivative(own - composed if composed else own, variable, place)]
+    for product in composed.products():
+        inside = facts.given(product.guards)
+        for atom, exponent in product.factors.items():
+            if variable in atom.symbols:
+                rest = product.without(atom).body
+                slope = (
+                    _of_call(atom, rest, variable, place, inside)
+                    if isinstance(atom, Call)
+                    else derivative(atom.expr, variable, place)
+                )
+                if slope is None:
+                    return None
+                parts.append(product.domain.sum(exponent * rest * slope))
+    return total(parts)
+
+
+def _of_call(call: Call, weight: Expr, variable: Symbol, place: tuple[Expr, ...], facts: Facts) -> Expr | None:
+    function = function_of(call)
+    gradient = function.gradient(call) if call.scale is None else None
+    repels = function.is_steep(call, facts) and (weight.unknown or facts.nonzero(weight))
+    if gradient is None or (function.domain(call) and not repels):
+        return None
+    parts = []
+    for slot, argument in enumerate(call.arguments):
+        if variable in argument.symbols:
+            axes, body = argument.open()
+            inner = _differential(body, variable, place, facts.given(axes.guards))
+            if inner is None or slot not in gradient:
+                return None
+            parts.append(axes.sum(gradient[slot].at(*axes.entries) * inner))
+    return total(parts)

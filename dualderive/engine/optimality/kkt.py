@@ -1,0 +1,196 @@
+"""The Karush-Kuhn-Tucker conditions, and complementary slackness read back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from dualderive.analysis.curvature import is_discrete
+from dualderive.engine.arrange import FLIPPED, arranged, closed
+from dualderive.engine.eliminate.linear import bracketed
+from dualderive.engine.eliminate.outcome import Outcome
+from dualderive.engine.lagrangian import Priced
+from dualderive.engine.optimality.gradients import gradient_of
+from dualderive.engine.optimality.terms import Vocabulary, resolved
+from dualderive.engine.pipeline import Run
+from dualderive.engine.placement import placement
+from dualderive.engine.sites import declared_domain
+from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Rational, Symbol, Term
+from dualderive.expr.linear import all_negative, common_factor
+from dualderive.functions.base import simplified_constraint
+from dualderive.model import Step
+from dualderive.model.notes import Block, Chain, Display, say
+from dualderive.prove import satisfied
+
+SECTION = "Optimality conditions"
+
+
+@dataclass
+class _Stationarity:
+    equations: list[Constraint] = field(default_factory=list)
+    kinks: list[tuple[Outcome, list[Constraint]]] = field(default_factory=list)
+    gradients: dict[Symbol, Expr] = field(default_factory=dict)  # the new variables' multipliers that are gradients
+    missing: list[Symbol] = field(default_factory=list)
+
+
+def pairing(domain: Domain, first: Expr, second: Expr, entrywise: bool) -> Constraint:
+    """That two vectors of a cone and of its dual are orthogonal."""
+    if entrywise:
+        return Constraint(domain.with_rank(0), first * bracketed(second), "==", ZERO)
+    return Constraint(domain.outer, domain.inner.sum(first * bracketed(second)), "==", ZERO)
+
+
+def _stationarity(run: Run) -> _Stationarity:
+    found, problem = _Stationarity(), run.work.problem
+    outcomes = {variable: outcome for outcome in run.inner.outcomes for variable in outcome.variables}
+    prices = {id(own.constraint): own.symbol for own in run.multipliers}
+    terms: dict[Symbol, dict[Term, Rational]] = {variable: {} for variable in problem.variables}
+    for term, coefficient in run.lagrangian.terms.items():
+        for symbol in term.symbols:
+            if symbol in terms:
+                terms[symbol][term] = coefficient
+    kept = {symbol for constraint in problem.constraints if constraint.kept for symbol in constraint.symbols}
+    for variable in problem.variables:
+        gradient = None if variable in kept else gradient_of(Expr(terms[variable]), variable, run.facts)
+        cones = declared_domain(variable)
+        if gradient is None or len(cones) > 1:
+            if (outcome := outcomes.get(variable)) is None:
+                found.missing.append(variable)
+            elif variable is outcome.variables[0]:
+                found.kinks.append((outcome, [*map(closed, outcome.conditions), _attained(outcome)]))
+        elif variable in run.work.owners:
+            price = prices[id(problem.constraints[run.work.owners[variable]])]
+            own = placement(gradient, variable.domain, price, run.facts)
+            assert own is not None
+            found.gradients[price] = own.solution(run.facts)
+        elif cones:
+            (cone,) = cones
+            found.equations.append(
+                replace(cone, left=gradient, relation=cone.relation if run.primal.sign > 0 else FLIPPED[cone.relation])
+            )
+            found.equations.append(pairing(cone.domain, variable.entry, gradient, cone.entrywise))
+        else:
+            found.equations.append(
+                Constraint(variable.domain, -gradient if all_negative(gradient) else gradient, "==", ZERO)
+            )
+    return found
+
+
+def _attained(outcome: Outcome) -> Constraint:
+    whole = outcome.terms - outcome.value
+    left = Expr({term: coefficient for term, coefficient in whole.terms.items() if coefficient > 0})
+    return Constraint(outcome.family.with_rank(0), left, "==", left - whole)
+
+
+def kkt_conditions(run: Run, words: Vocabulary) -> tuple[dict[str, tuple[Constraint, ...]], list[Step]]:
+    if any(map(is_discrete, run.primal.variables)):
+        told = say(
+            "With discrete variables there are no KKT conditions. A feasible pair is optimal if each term of the duality gap below is zero."
+        )
+        return {}, [Step(SECTION, "kkt", (told,))]
+    stationarity = _stationarity(run)
+
+    def restated(constraint: Constraint) -> Constraint:
+        changed = constraint.map_within(
+            lambda side, domain: words.restated(resolved(side, stationarity.gradients), domain)
+        )
+        return changed if changed is constraint else simplified_constraint(changed, run.facts)
+
+    priced = [own for own in run.multipliers if own.multiplier.position is not None or not _defines(run, own)]
+    inequalities = [own for own in priced if own.constraint.relation != "=="]
+    kinks = [
+        (outcome, [arranged(restated(c)) for c in conditions[:-1]] + [restated(conditions[-1])])
+        for outcome, conditions in stationarity.kinks
+    ]
+    kinks = [(outcome, [c for c in conditions if not satisfied(c, run.facts)]) for outcome, conditions in kinks]
+    groups = {
+        "primal feasibility": (*run.primal.constraints, *(c for v in run.primal.variables for c in declared_domain(v))),
+        "dual feasibility": tuple(arranged(restated(c)) for own in inequalities for c in own.conditions()),
+        "complementary slackness": tuple(
+            restated(pairing(own.constraint.domain, own.symbol.entry, _slack(run, own), own.constraint.entrywise))
+            for own in inequalities
+        ),
+        "stationarity": tuple(map(restated, stationarity.equations)),
+    }
+    blocks: list[Block] = []
+    for kind, conditions in groups.items():
+        if conditions:
+            blocks += [say(kind.capitalize() + ":"), Display(conditions)]
+    for outcome, own in kinks:
+        blocks += _kink(outcome, own, words, stationarity)
+    if stationarity.missing:
+        blocks.append(
+            say(
+                "Stationarity in {}: zero is a subgradient of the Lagrangian there, on the inner problem's set.",
+                tuple(stationarity.missing),
+            )
+        )
+    if run.convex:
+        blocks.append(
+            say(
+                "The problem is convex, so any pair that meets these conditions is optimal. Under strong duality every optimal pair meets them."
+            )
+        )
+    else:
+        blocks.append(
+            say(
+                "Without convexity these conditions are not sufficient. They are necessary at an optimum where a constraint qualification holds."
+            )
+        )
+    groups["stationarity"] += tuple(condition for _, conditions in kinks for condition in conditions)
+    checkable = {kind: tuple(filter(words.has_values, own)) if run.dual else own for kind, own in groups.items()}
+    return checkable, [Step(SECTION, "kkt", tuple(blocks)), *_read_back(run, inequalities, words)]
+
+
+def _defines(run: Run, own: Priced) -> bool:
+    return any(run.work.problem.constraints[position] is own.constraint for position in run.work.owners.values())
+
+
+def _slack(run: Run, own: Priced) -> Expr:
+    """The constraint's room, as the user's variables give it."""
+    position = own.multiplier.position
+    return -(own.constraint if position is None else run.normal.constraints[position]).excess
+
+
+def _kink(
+    outcome: Outcome, conditions: list[Constraint], words: Vocabulary, stationarity: _Stationarity
+) -> Iterator[Block]:
+    if not conditions:
+        return
+    if outcome.inclusions and all(
+        words.restated(f.body, f.domain) == f.body and f.body.symbols.isdisjoint(stationarity.gradients)
+        for chain in outcome.inclusions
+        for f in chain.operands
+        if isinstance(f, Family)
+    ):
+        yield say(
+            "Stationarity in {} takes subgradients, {}, which is to say", outcome.variables, tuple(outcome.inclusions)
+        )
+    else:
+        yield say("Stationarity in {} is that it attains the inner optimum:", outcome.variables)
+    yield Display(tuple(conditions))
+    if outcome.reading:
+        yield say("So " + outcome.reading + ".")
+
+
+def _read_back(run: Run, inequalities: list[Priced], words: Vocabulary) -> Iterator[Step]:
+    lines = []
+    for own in inequalities:
+        position = own.multiplier.position
+        constraint = own.constraint if position is None else run.normal.constraints[position]
+        if constraint.entrywise:
+            domain = constraint.domain.with_rank(0)
+            price = words.in_dual_variables(own.symbol.entry, domain)
+            price = price if words.has_values(price) else own.symbol.entry
+            if price.unknown:
+                price /= common_factor(price) if run.facts.given(domain.guards).positive(common_factor(price)) else 1
+                active = Chain((price, ZERO), (">" if own.orientation > 0 else "<",))
+                tight = Chain(
+                    (words.restated(constraint.left, domain), words.restated(constraint.right, domain)), ("==",)
+                )
+                lines.append(Chain((active, tight), ("implies",), domain))
+    if lines:
+        told = say(
+            "Complementary slackness says that only tight constraints have a price, so those alone support the optimum:"
+        )
+        yield Step(SECTION, "complementary slackness", (told, Display(tuple(lines))))

@@ -1,0 +1,124 @@
+"""How the dual's optimum gives the primal's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dualderive.analysis.occurrences import is_affine
+from dualderive.engine.eliminate.linear import coefficient_of
+from dualderive.engine.optimality.terms import Vocabulary
+from dualderive.engine.pipeline import Run
+from dualderive.engine.placement import placement
+from dualderive.engine.simplify.state import defined
+from dualderive.engine.sites import declared_signs, unknowns
+from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Symbol
+from dualderive.expr.linear import quotient, replace_symbols
+from dualderive.expr.ranges import try_loops
+from dualderive.functions import simplified
+from dualderive.functions.extremes import MAX, MAXIMUM
+from dualderive.model import Step
+from dualderive.model.notes import Block, Display, say
+
+SECTION = "Recovering the primal"
+_MOST_TIGHT_CONSTRAINTS = 3
+
+
+def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[dict[Symbol, Expr], list[Step]]:
+    if run.dual is None:
+        return {}, []
+    values: dict[Symbol, Expr] = {}
+    implicit = []
+    for outcome in run.inner.outcomes:
+        for variable, best in outcome.minimiser.items():
+            best = words.in_dual_variables(best, variable.domain)
+            if not words.has_values(best):
+                continue
+            if variable not in words.new_variables:
+                values[variable] = best
+            elif is_affine(argument := words.new_variables[variable]):
+                implicit.append(Constraint(variable.domain, argument, "==", best))
+    for equation in list(implicit):
+        (variable, *others) = unknowns(equation.left)
+        found = None if others else placement(equation.left - equation.right, equation.domain, variable, run.facts)
+        if (
+            found
+            and not found.guards
+            and not variable.symmetric
+            and run.facts.given(equation.domain.guards).nonzero(found.slope)
+        ):
+            values.setdefault(variable, simplified(found.solution(run.facts), run.facts.given(variable.domain.guards)))
+            implicit.remove(equation)
+    blocks: list[Block] = []
+    if values or implicit:
+        opening = "Under strong duality" if run.convex else "If there is no gap,"
+        told = say(
+            opening
+            + " the primal optimum is a best point of the Lagrangian at the dual optimum. Wherever these are defined,"
+        )
+        blocks += [told, Display((*(defined(variable, value) for variable, value in values.items()), *implicit))]
+    if tight:
+        told = say("A variable that only bounds other terms, and has a cost, is best at its bound:")
+        blocks += [told, Display(tuple(defined(variable, value) for variable, value in tight.items()))]
+    settled = {*values, *tight, *(variable for equation in implicit for variable in unknowns(equation.left))}
+    if rest := tuple(variable for variable in run.primal.variables if variable not in settled):
+        condition = "" if run.convex else "If there is no gap, "
+        told_rest = "{} " + ("is" if len(rest) == 1 else "are") + " not fixed by the inner problem alone. "
+        blocks.append(
+            say(
+                told_rest
+                + condition
+                + ("f" if condition else "F")
+                + "ind a feasible point at which every constraint with a nonzero multiplier is tight and stationarity holds.",
+                rest,
+            )
+        )
+    for variable, value in tight.items():
+        if all(other in values for other in unknowns(value)):
+            values[variable] = replace_symbols(value, values)
+    return values if run.convex else {}, [Step(SECTION, "recovery", tuple(blocks))] if blocks else []
+
+
+def tight_values(run: Run) -> dict[Symbol, Expr]:
+    """The variables that have a cost and nothing but lower bounds, each as the greatest of those."""
+    found: dict[Symbol, Expr] = {}
+    for variable in run.normal.variables if not (run.dual and run.dual.in_numbers) else ():
+        cost = run.normal.objective.where(lambda term, variable=variable: variable in term.symbols)  # type: ignore[misc]
+        held = [constraint for constraint in run.normal.constraints if variable in constraint.symbols]
+        if variable.attributes - {"nonnegative"} or not is_affine(cost) or not 0 < len(held) <= _MOST_TIGHT_CONSTRAINTS:
+            continue
+        inside = run.facts.given(variable.domain.guards)
+        if not inside.positive(run.primal.sign * coefficient_of(cost, variable, run.facts)):
+            continue
+        bounds = [bound for constraint in held for bound in _lower_bound(constraint, variable, run)]
+        if len(bounds) == len(held) and all(other not in found for bound in bounds for other in unknowns(bound)):
+            bounds = [ZERO] * len(declared_signs(variable)) + bounds
+            if any(bound.unknown for bound in bounds):
+                found[variable] = simplified(MAXIMUM(*bounds), inside) if len(bounds) > 1 else bounds[0]
+    return found
+
+
+def _lower_bound(constraint: Constraint, variable: Symbol, run: Run) -> Iterator[Expr]:
+    own = constraint.excess.where(lambda term: variable in term.symbols)
+    if constraint.relation not in ("<=", ">=") or len(own.terms) != 1 or not is_affine(own):
+        return
+    (product,), domain = own.products(), constraint.domain
+    (entry,) = (atom for atom in product.factors if atom.unknown)
+    slope = product.without(entry).body
+    if (
+        product.indices
+        or product.guards
+        or not isinstance(entry, Entry)
+        or not run.facts.given(domain.guards).positive(-slope)
+    ):
+        return
+    used = Domain(
+        tuple(i for i in domain.indices if i in entry.free), tuple(g for g in domain.guards if g.free <= entry.free)
+    )
+    spare = Domain(
+        tuple(i for i in domain.indices if i not in used.indices),
+        tuple(g for g in domain.guards if g not in used.guards),
+    )
+    found = placement(entry.expr, used, variable, run.facts) if try_loops(used) else None
+    if found is not None and run.facts.given(used.guards).nonempty(spare):
+        bound = quotient(own - constraint.excess, slope)
+        yield found.per_entry(MAX(Array.of(bound, spare)) if spare.indices else bound, run.facts)

@@ -1,0 +1,46 @@
+"""Restates formulas of the Lagrangian in the primal's variables and the simplified dual's."""
+
+from __future__ import annotations
+
+from dualderive.engine.pipeline import Run
+from dualderive.engine.sites import unknowns
+from dualderive.expr import Constraint, Domain, Expr, Symbol
+from dualderive.expr.linear import replace_symbols
+from dualderive.functions import simplified
+
+
+def resolved(expr: Expr, values: dict[Symbol, Expr]) -> Expr:
+    """With values that mention each other, without a cycle, all put in."""
+    while any(symbol in values for symbol in expr.symbols):
+        expr = replace_symbols(expr, values)
+    return expr
+
+
+class Vocabulary:
+    """A multiplier that the dual still has by name stands for the dual's variable; the others keep a definition."""
+
+    def __init__(self, run: Run) -> None:
+        self._facts = run.facts
+        values = run.dual.values if run.dual else {}
+        final = run.dual.tiers if run.dual else {}
+        names = {variable.name for variable in final}
+        self.new_variables = {
+            symbol: resolved(value, run.work.definitions) for symbol, value in run.work.definitions.items()
+        }
+        self.definitions = {symbol: value for symbol, value in values.items() if symbol.name not in names}
+        renamed = {symbol: value for symbol, value in values.items() if symbol.name in names and symbol not in final}
+        self._replaced = self.new_variables | renamed
+        self._known = {*run.primal.variables, *final, *self.definitions}
+
+    def restated(self, expr: Expr, domain: Domain = Domain()) -> Expr:  # noqa: B008
+        if expr.symbols.isdisjoint(self._replaced):
+            return expr
+        return simplified(replace_symbols(expr, self._replaced), self._facts.given(domain.guards))
+
+    def in_dual_variables(self, expr: Expr, domain: Domain) -> Expr:
+        return simplified(
+            replace_symbols(self.restated(expr, domain), self.definitions), self._facts.given(domain.guards)
+        )
+
+    def has_values(self, formula: Expr | Constraint) -> bool:
+        return self._known.issuperset(unknowns(formula))

@@ -1,0 +1,96 @@
+"""Where a symbol stands alone in an indexed expression, so that the expression can be solved for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from dualderive.expr import ONE, ZERO, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
+from dualderive.expr.linear import quotient
+from dualderive.expr.ranges import bounds
+from dualderive.prove import Facts
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where the guards hold the expression is slope · entry + rest, and each entry of the symbol is met exactly once."""
+
+    domain: Domain
+    entry: Entry
+    guards: tuple[Guard, ...]
+    slope: Expr
+    rest: Expr
+
+    def per_entry(self, value: Expr, facts: Facts) -> Expr:
+        """A value at the domain's indices, restated at the symbol's own."""
+        own = self.entry.symbol.domain
+        domain = self.domain.fresh()
+        names = dict(zip(self.domain.indices, domain.indices, strict=True))
+        same = [
+            compare(at.renamed(names), "==", wanted) for at, wanted in zip(self.entry.place, own.entries, strict=True)
+        ]
+        guards = [*same, *domain.guards, *(guard.renamed(names) for guard in self.guards)]
+        return facts.given(own.guards).prune(summation(domain.indices, guards, value.renamed(names)))
+
+    def solution(self, facts: Facts) -> Expr:
+        """The symbol's value at which the expression is 0."""
+        return self.per_entry(quotient(-self.rest, self.slope), facts)
+
+
+def placement(expr: Expr, domain: Domain, symbol: Symbol, facts: Facts) -> Placement | None:
+    """The slope is free of unknowns, but may be 0."""
+    own = expr.where(lambda term: symbol in term.symbols)
+    found: set[tuple[Entry, frozenset[Guard]]] = set()
+    slope = ZERO
+    for product in own.products():
+        moving = [atom for atom in product.factors if atom.unknown]
+        entry = moving[0]
+        if len(moving) > 1 or not isinstance(entry, Entry) or entry.symbol is not symbol or product.factors[entry] != 1:
+            return None
+        if not entry.free.isdisjoint(product.indices):
+            return None
+        guards = tuple(guard for guard in product.guards if guard.free.isdisjoint(product.indices))
+        found.add((entry, frozenset(guards)))
+        inner = Domain(product.indices, tuple(guard for guard in product.guards if guard not in guards))
+        slope += inner.sum(product.without(entry).body)
+    if len(found) != 1:
+        return None
+    assert isinstance(entry, Entry)
+    result = Placement(domain, entry, guards, slope, expr - own)
+    plain = not domain.indices and not entry.place and not guards and not domain.guards
+    return result if plain or result.per_entry(ONE, facts) == ONE else None
+
+
+def strict_sign(expr: Expr, facts: Facts) -> int:
+    return 1 if facts.positive(expr) else -1 if facts.positive(-expr) else 0
+
+
+def narrowed(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> Constraint | None:
+    """An entrywise constraint on just the indices that meet the guards; None if there are none."""
+    whole = constraint.domain
+    kept = facts.pruned_guards(whole.indices, (*guards, *whole.guards))
+    if kept is None:
+        return None
+    cuts_axes = any(not guard.free.isdisjoint(whole.axes) for guard in set(kept) ^ set(whole.guards))
+    domain, values = pinned(Domain(whole.indices, kept, 0 if cuts_axes else whole.rank), facts)
+    inside = facts.given(domain.guards)
+    left, right = (inside.prune(side.substitute(values)) for side in (constraint.left, constraint.right))
+    return replace(constraint, domain=domain, left=left, right=right, written=None)
+
+
+def pinned(domain: Domain, facts: Facts) -> tuple[Domain, dict[Index, Expr]]:
+    """The domain without the family's indices that can take only one value, and those values."""
+    for index in domain.outer.indices:
+        for value in (bound for slope in (1, -1) for bound, _ in bounds(index, domain.guards, slope)):
+            if facts.given(domain.guards).implies(compare(index.expr, "==", value)):
+                guards = [guard.substitute({index: value}) for guard in domain.guards]
+                indices = tuple(other for other in domain.indices if other != index)
+                kept = tuple(guard for guard in guards if not (guard.free.isdisjoint(indices) and facts.implies(guard)))
+                rest, values = pinned(Domain(indices, kept, domain.rank), facts)
+                return rest, {index: value.substitute(values), **values}
+    return domain, {}
+
+
+def outside(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> list[Constraint]:
+    """The constraint on the indices that fail the guards, in disjoint parts."""
+    parts = (narrowed(constraint, (*guards[:k], *guard.negated()), facts) for k, guard in enumerate(guards))
+    return [part for part in parts if part is not None]

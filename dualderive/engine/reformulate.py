@@ -1,0 +1,129 @@
+"""Decides what gets a multiplier and what gets a new variable, without changing the dual's value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dualderive.analysis.curvature import Flaw, is_discrete
+from dualderive.analysis.hessians import is_quadratic
+from dualderive.analysis.occurrences import domains, is_affine
+from dualderive.engine.eliminate.linear import region_of
+from dualderive.engine.sites import Site, argument_placement, declared_domain, sites, unknowns
+from dualderive.engine.split import Reformulation, bound_inner_functions, split_arguments
+from dualderive.engine.staying import clusters
+from dualderive.expr import ONE, ZERO, Array, Constraint, Expr, Symbol
+from dualderive.expr.arrays import delta
+from dualderive.expr.linear import replace_symbols
+from dualderive.functions import simplified
+from dualderive.model import Problem
+from dualderive.prove import DEFINITE, Facts, definiteness
+
+
+def reformulate(work: Reformulation, flaws: Sequence[Flaw], new_variables: bool) -> None:
+    found = sites(work.problem, work.facts)
+    frozen = _entangled(work.problem, found, flaws)
+    linear_only = _price_kept_constraints(work, frozen, bool(found) and not new_variables)
+    if new_variables:
+        bound_inner_functions(work, frozen)
+        split_arguments(work, frozen, linear_only)
+
+
+def _entangled(problem: Problem, found: Sequence[Site], flaws: Sequence[Flaw]) -> set[Symbol]:
+    """The variables that meet a nonconvex term or a discrete variable. Splitting one would lose the bound."""
+    seeds = {variable for flaw in flaws for variable in unknowns(flaw.term)} | set(
+        filter(is_discrete, problem.variables)
+    )
+    links = [site.variables for site in found] + [unknowns(c) for c in problem.constraints if c.kept]
+    return seeds.union(*(cluster for cluster in clusters(links) if not seeds.isdisjoint(cluster)))
+
+
+def _price_kept_constraints(work: Reformulation, frozen: set[Symbol], unsplit: bool) -> set[Symbol]:
+    """Kept constraints that make no known set get multipliers after all, if the inner problem has no duality gap.
+
+    Returns the variables that stay in a known set.
+    """
+    problem, facts, in_sets = work.problem, work.facts, set[Symbol]()
+    kept = [constraint for constraint in problem.constraints if constraint.kept]
+    released = [constraint for constraint in kept if not unknowns(constraint)]
+    for cluster in clusters(map(unknowns, kept)):
+        own = [constraint for constraint in kept if not constraint.symbols.isdisjoint(cluster)]
+        tangled = not frozen.isdisjoint(cluster)
+        if not tangled and not unsplit and len(cluster) == 1 and region_of(cluster[0], own, facts):
+            in_sets.update(cluster)
+        elif _is_trust_region(problem, own, frozen, facts) if tangled else has_strict_point(own, cluster, facts):
+            released += own
+    if released:
+        work.roles |= {k: "inner" for k, c in enumerate(problem.constraints) if any(c is own for own in released)}
+        constraints = tuple(
+            replace(c, kept=False) if work.roles.get(k) == "inner" else c for k, c in enumerate(problem.constraints)
+        )
+        work.problem = replace(problem, constraints=constraints)
+        work.released = released
+    return in_sets
+
+
+def _is_trust_region(problem: Problem, kept: Sequence[Constraint], frozen: set[Symbol], facts: Facts) -> bool:
+    """By the S-lemma, a quadratic over one strictly feasible quadratic inequality has no duality gap."""
+    if (
+        len([c for c in problem.constraints if c.kept]) != 1
+        or kept[0].domain.indices
+        or kept[0].relation not in ("<=", ">=")
+    ):
+        return False
+    exprs = [problem.objective, *(constraint.excess for constraint in problem.constraints)]
+    quadratic = all(is_affine(expr.where(lambda term: not is_quadratic(term))) for expr in exprs)
+    free = not any(is_discrete(variable) or declared_domain(variable) for variable in frozen)
+    return quadratic and free and has_strict_point(kept, unknowns(kept[0]), facts)
+
+
+def is_polyhedral(constraint: Constraint) -> bool:
+    return constraint.entrywise and is_affine(constraint.excess)
+
+
+def has_strict_point(constraints: Sequence[Constraint], variables: Sequence[Symbol], facts: Facts) -> bool:
+    """Whether the constraints are all affine, or a simple point is proved to meet Slater's condition."""
+    return all(map(is_polyhedral, constraints)) or strict_point(constraints, variables, facts) is not None
+
+
+def strict_point(
+    constraints: Sequence[Constraint], variables: Sequence[Symbol], facts: Facts, implicit: Sequence[Constraint] = ()
+) -> dict[Symbol, Expr] | None:
+    """Tries zero, then ones (the identity, for a symmetric matrix), then the centre of each norm."""
+    ones = {v: delta(*v.domain.entries[-2:]) if v.symmetric else ONE for v in variables}
+    implicit = [*implicit, *(own for c in constraints for own in domains(c.excess, c.domain))]
+    needed = [
+        (c, not is_polyhedral(c)) for c in (*constraints, *(own for v in variables for own in declared_domain(v)))
+    ]
+    needed += [(constraint, True) for constraint in implicit]
+    for point in (dict.fromkeys(variables, ZERO), ones, *_centres(constraints, variables, facts)):
+        if all(_meets(constraint, strictly, point, facts) for constraint, strictly in needed):
+            return point
+    return None
+
+
+def _centres(
+    constraints: Sequence[Constraint], variables: Sequence[Symbol], facts: Facts
+) -> Iterator[dict[Symbol, Expr]]:
+    for site in sites(Problem("minimize", ZERO, constraints=tuple(constraints)), facts):
+        argument = site.call.arguments[0]
+        if placed := argument_placement(site.occurrence, argument, facts):
+            yield dict.fromkeys(variables, ZERO) | {placed[1].entry.symbol: placed[1].solution(facts)}
+
+
+def _meets(constraint: Constraint, strictly: bool, point: dict[Symbol, Expr], facts: Facts) -> bool:
+    inside = facts.given(constraint.domain.guards)
+    slack = simplified(replace_symbols(-constraint.excess, point), inside)
+    if constraint.cone is not None or slack.unknown or (strictly and constraint.relation == "=="):
+        return False
+    if constraint.entrywise:
+        return (
+            not slack
+            if constraint.relation == "=="
+            else inside.positive(slack)
+            if strictly
+            else inside.nonnegative(slack)
+        )
+    return (
+        definiteness(Array.of(slack, constraint.domain.inner), facts.given(constraint.domain.outer.guards)) == DEFINITE
+    )

@@ -1,0 +1,49 @@
+"""The simplifier: named rules, each an equivalence with its side condition, run to a normal form.
+
+It ends. After the first partitions no rule adds a variable; a slack, a substitution, a bound, a merged pair, a closed
+form and a cancelled matrix each remove one. The other rules in the loop keep the variables and reduce, in this order
+of precedence, the occurrences of unknowns inside functions, the number of inequalities, or the number of constraints;
+a change of sign is followed at once by the declaration that removes its inequality. The rules after the loop run once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dualderive.analysis.products import with_quotients_merged
+from dualderive.engine.arrange import closed
+from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, shapes
+from dualderive.engine.simplify.state import Dual
+from dualderive.model import Multiplier
+
+RULES = (
+    constraints.drop_true_constraints,
+    constraints.declare_signs,
+    constraints.collapse,
+    constraints.tighten,
+    equations.drop_slacks,
+    monotone.merge_pair,
+    equations.substitute,
+    constraints.use_equations,
+    equations.cancel_matrix,
+    monotone.move_to_bound,
+    closed_forms.optimise_out,
+)
+
+
+def simplify(dual: Dual, multipliers: Sequence[Multiplier]) -> None:
+    dual.constraints = [dual.shown(constraint) for constraint in dual.constraints]
+    dual.objective = with_quotients_merged(dual.tidied(dual.objective), dual.facts)
+    for multiplier in multipliers:
+        shapes.partition(dual, multiplier.symbol, multiplier.constraint)
+    while any(rule(dual) for rule in RULES):
+        pass
+    if not dual.in_numbers:
+        shapes.rescale(dual)
+        constraints.drop_implied_by_domains(dual)
+        shapes.split_periods(dual)
+        constraints.divide_through(dual)
+        constraints.drop_true_constraints(dual)
+        shapes.combine_squares(dual)
+        shapes.name_expressions(dual)
+    dual.constraints = [closed(constraint) for constraint in dual.constraints]

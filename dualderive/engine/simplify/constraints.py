@@ -1,0 +1,232 @@
+"""Rules on constraints alone: drop what is implied, tighten what is degenerate, use what is fixed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences
+from dualderive.engine.arrange import closed
+from dualderive.engine.placement import placement, strict_sign
+from dualderive.engine.simplify.state import Dual, Tier
+from dualderive.engine.sites import declared_signs, unknowns
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
+from dualderive.expr.linear import atoms, common_factor, ratio, replace_symbols
+from dualderive.functions import function_of
+from dualderive.functions.absolute import POS
+from dualderive.functions.base import each
+from dualderive.functions.norms import QUAD_ROOT, Norm
+from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import QUAD_OVER_LIN
+from dualderive.model.notes import Display, say
+from dualderive.prove import Facts, satisfied
+
+
+def _key(constraint: Constraint) -> tuple[object, ...]:
+    relation = {">=": "<=", ">": "<", ">>": "<<"}.get(constraint.relation, constraint.relation)
+    sides = [constraint.excess, -constraint.excess] if relation == "==" else [constraint.excess]
+    return relation, constraint.cone, frozenset(Array.of(side, constraint.domain) for side in sides)
+
+
+def drop_true_constraints(dual: Dual) -> bool:
+    """Those that the declarations prove, and repeats."""
+    kept: dict[object, Constraint] = {}
+    for constraint in dual.constraints:
+        if dual.in_numbers and constraint.excess.unknown:
+            kept[id(constraint)] = constraint
+        elif not satisfied(constraint, dual.facts):
+            kept.setdefault(_key(constraint), constraint)
+        elif constraint.label is not None and constraint.excess.symbols and len(constraint.excess.terms) > 1:
+            dual.note("implied constraint", say("The constraint {} always holds.", constraint))
+    changed, dual.constraints = len(kept) < len(dual.constraints), list(kept.values())
+    return changed
+
+
+def declare_signs(dual: Dual) -> bool:
+    """A sign or cone constraint on a whole variable becomes its attribute."""
+    for constraint in dual.constraints:
+        excess = constraint.excess
+        if (
+            constraint.relation == "=="
+            or constraint.cone is not None
+            or len(excess.terms) != 1
+            or not is_affine(excess)
+        ):
+            continue
+        variables = unknowns(excess)
+        found = placement(excess, constraint.domain, variables[0], dual.facts) if variables else None
+        if found is None or found.guards or (dual.in_numbers and constraint.label is not None):
+            continue
+        variable, sign = variables[0], -strict_sign(found.slope, dual.facts.given(constraint.domain.guards))
+        strict = constraint.relation in ("<", ">")
+        if not sign or (not constraint.entrywise and (not variable.symmetric or found.slope.free)):
+            continue
+        if -sign in declared_signs(variable) and constraint.entrywise:
+            dual.swap(constraint, [replace(constraint, relation="==")])
+            return True
+        if sign < 0 and dual.tiers[variable] == Tier.AUXILIARY and not variable.attributes - {"symmetric"}:
+            dual.note("change of sign", say("We change the sign of {}.", variable))
+            dual.redeclare(variable, variable.attributes, -1)
+            return True
+        if constraint.entrywise:
+            attribute = "nonpositive" if sign < 0 else "positive" if strict else "nonnegative"
+            attributes = variable.attributes - {"nonnegative"} | {attribute}
+        elif sign > 0:
+            attributes = variable.attributes - {"symmetric"} | {"psd"}
+        else:
+            continue
+        dual.swap(constraint, [])
+        dual.redeclare(variable, attributes)
+        return True
+    return False
+
+
+def tighten(dual: Dual) -> bool:
+    """A norm or a square that is at most 0 is 0, and pos(u) <= c is u <= c for a nonnegative c."""
+    for constraint in dual.constraints:
+        if constraint.relation not in ("<=", ">=") or not any(map(has_call, constraint.excess.terms)):
+            continue
+        inside = dual.facts.given(constraint.domain.guards)
+        found, rest = occurrences(constraint.excess, inside)
+        if not all(inside.given(own.domain.guards).positive(own.weight) and own.call.scale is None for own in found):
+            continue
+        (first, *others), plainer = found, list[Constraint]()
+        if first.call.head is POS and not others and first.domain == Domain() and inside.nonnegative(-rest):
+            plainer = [
+                replace(constraint, left=first.weight * first.call.arguments[0].scalar, relation="<=", right=-rest)
+            ]
+        elif not rest and all(_vanishes_only_at_zero(own.call) for own in found):
+            for own in found:
+                needed = (each(own.call.arguments[0], "=="), *function_of(own.call).domain(own.call))
+                plainer += [c.within(own.domain).within(constraint.domain) for c in needed]
+        if plainer:
+            shown = dual.swap(constraint, plainer)
+            dual.note(
+                "degenerate constraint", say("The constraint {} says no more than", constraint), Display(tuple(shown))
+            )
+            return True
+    return False
+
+
+def _vanishes_only_at_zero(call: Call) -> bool:
+    return (
+        call.head in (SQUARE, QUAD_OVER_LIN)
+        or call.head.name == "abs"
+        or (isinstance(call.head, Norm) and call.head is not QUAD_ROOT)
+    )
+
+
+def collapse(dual: Dual) -> bool:
+    """A function that a zero has reduced to its domain becomes constraints."""
+    places = [(dual.objective, Domain()), *((c.excess, c.domain) for c in dual.constraints)]
+    for expr, domain in places:
+        for atom, _ in atoms(expr.where(has_call), domain.with_rank(0)):
+            if isinstance(atom, Call) and atom.unknown and function_of(atom).collapsed(atom) is not None:
+
+                def without(call: Call, facts: Facts, outline: int = atom.outline({})) -> Expr | None:
+                    return (
+                        ZERO if call.outline({}) == outline and function_of(call).collapsed(call) is not None else None
+                    )
+
+                same = [
+                    (a, place)
+                    for e, d in places
+                    for a, place in atoms(e, d.with_rank(0))
+                    if isinstance(a, Call) and without(a, dual.facts) is not None
+                ]
+                conditions = [
+                    dual.shown(own.within(place.with_rank(0)))
+                    for a, place in same
+                    for own in function_of(a).collapsed(a) or ()
+                ]
+                dual.objective = dual.facts.transform(dual.objective, without)
+                dual.constraints = [
+                    c.map(lambda side: dual.facts.transform(side, without)) for c in dual.constraints
+                ] + conditions
+                dual.note(
+                    "degenerate term",
+                    say("The term {} is finite, and then 0, only where", atom.expr),
+                    Display(tuple(conditions)),
+                )
+                return True
+    return False
+
+
+def use_equations(dual: Dual) -> bool:
+    """Inside functions, what an equation fixes is replaced by its value."""
+    if not any(map(has_call, dual.objective.terms)) and all(is_affine(c.excess) for c in dual.constraints):
+        return False
+    for equation in dual.constraints:
+        if equation.relation != "==" or not equation.excess.unknown:
+            continue
+        moving, variables = equation.excess.where(lambda term: term.unknown), unknowns(equation)
+        found = placement(equation.excess, equation.domain, variables[0], dual.facts) if len(variables) == 1 else None
+        fixed: dict[Symbol, Expr] = {}
+        if found and not found.guards and dual.facts.given(equation.domain.guards).nonzero(found.slope):
+            fixed = {variables[0]: found.solution(dual.facts)}
+
+        def resolved(
+            body: Expr, equation: Constraint = equation, moving: Expr = moving, fixed: dict[Symbol, Expr] = fixed
+        ) -> Expr:
+            if fixed or equation.domain != Domain() or not body.unknown:
+                return replace_symbols(body, fixed)
+            factor = ratio(body.where(lambda term: term.unknown), moving)
+            return body if factor is None else body - factor * equation.excess
+
+        def inside(call: Call, facts: Facts, resolved: Callable[[Expr], Expr] = resolved) -> Expr | None:
+            scale = None if call.scale is None else resolved(call.scale)
+            return call.with_arguments(argument.map(resolved) for argument in call.arguments).with_scale(scale).expr
+
+        def changed(expr: Expr, domain: Domain, inside: Callable[[Call, Facts], Expr | None] = inside) -> Expr:
+            own = dual.facts.given(domain.guards).transform(expr, inside) if any(map(has_call, expr.terms)) else expr
+            return expr if own == expr else dual.tidied(own, domain)
+
+        objective = changed(dual.objective, Domain())
+        constraints = [c.map(lambda side, c=c: changed(side, c.domain)) for c in dual.constraints]  # type: ignore[misc]
+        if objective != dual.objective or constraints != dual.constraints:
+            dual.objective, dual.constraints = objective, [dual.shown(c) for c in constraints]
+            dual.note("known value", say("Since {}, we use that value inside the nonlinear terms.", equation))
+            return True
+    return False
+
+
+def drop_implied_by_domains(dual: Dual) -> None:
+    """A condition that a function's domain already imposes need not be written, unless it bounds a variable."""
+    for constraint in [c for c in dual.constraints if c.relation != "==" and c.cone is None and c.excess.unknown]:
+        others = [c for c in dual.constraints if c is not constraint]
+        implicit = [*domains(dual.objective), *(own for c in others for own in domains(c.excess, c.domain))]
+        moving = constraint.excess.where(lambda term: term.unknown)
+        bound = len(moving.terms) == 1 and all(len(term.factors) == 1 and not term.bound for term in moving.terms)
+        if (
+            implicit
+            and not bound
+            and constraint.entrywise
+            and satisfied(closed(constraint), dual.facts.assuming(implicit))
+        ) or (
+            not constraint.entrywise
+            and any(_key(own) == _key(constraint) for own in implicit)
+            and not any(isinstance(a, Call) and a.head.name == "matrix_frac" for a, _ in atoms(dual.objective))
+        ):
+            dual.swap(constraint, [])
+            dual.note(
+                "implied constraint",
+                say("The condition {} is part of a function's domain, so we leave it implicit.", constraint),
+            )
+        elif len(others) < 12 and not dual.in_numbers and constraint.entrywise and not bound:
+            plain = [
+                closed(c) for c in others if c.entrywise and c.relation != "==" and c.symbols >= constraint.symbols
+            ]
+            if plain and satisfied(closed(constraint), dual.facts.assuming(plain)):
+                dual.swap(constraint, [])
+                dual.note("implied constraint", say("The other constraints imply {}.", constraint))
+
+
+def divide_through(dual: Dual) -> None:
+    """By a positive factor that all of a constraint's terms share."""
+    for constraint in list(dual.constraints) if not dual.in_numbers else ():
+        excess = constraint.excess
+        factor = (
+            common_factor(excess, () if constraint.entrywise else constraint.domain.axes) if excess.unknown else ONE
+        )
+        if factor != ONE and constraint.cone is None and dual.facts.given(constraint.domain.guards).positive(factor):
+            dual.swap(constraint, [constraint.map(lambda side, factor=factor: side / factor)])  # type: ignore[misc]

@@ -1,0 +1,104 @@
+"""Chooses the functions that need no new variable."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from dualderive.analysis.hessians import as_vector, polynomial
+from dualderive.engine.eliminate.quadratic import hessian_of
+from dualderive.engine.placement import placement
+from dualderive.engine.sites import Site, declared_domain, direct_variable, is_semidefinite
+from dualderive.expr import Array, Domain, Entry, Symbol, compare, total
+from dualderive.expr.ranges import try_loops
+from dualderive.functions import function_of
+from dualderive.functions.power import SQUARE
+from dualderive.model import Problem
+from dualderive.prove import DEFINITE, Facts, definiteness
+from dualderive.prove.constants import entries
+from dualderive.prove.pieces import free_guards
+
+
+def clusters(groups: Iterable[Iterable[Symbol]]) -> list[list[Symbol]]:
+    """The variables, in the sets that the groups link."""
+    linked: dict[Symbol, list[Symbol]] = {}
+    for group in groups:
+        joined = list(dict.fromkeys(other for variable in group for other in linked.get(variable, [variable])))
+        linked.update(dict.fromkeys(joined, joined))
+    return list({id(cluster): cluster for cluster in linked.values()}.values())
+
+
+def staying_sites(found: list[Site], problem: Problem, facts: Facts, linear_only: Collection[Symbol]) -> set[Site]:
+    """For each variable: all its quadratics, or its own entries' squares, or one function of it alone."""
+    staying: set[Site] = set()
+    by_variable: dict[Symbol, list[Site]] = {}
+    for site in found:
+        for variable in site.variables:
+            by_variable.setdefault(variable, []).append(site)
+    for cluster in clusters(site.variables for site in found):
+        own = list(dict.fromkeys(site for variable in cluster for site in by_variable[variable]))
+        if not any(variable in linear_only for variable in cluster) and _belong_together(cluster, own, problem, facts):
+            staying.update(own)
+            continue
+        for variable in (variable for variable in cluster if variable not in linear_only):
+            mine = [site for site in by_variable[variable] if site.variables == [variable]]
+            squares = [site for site in mine if site.call.head is SQUARE and _single_entry(site)]
+            if not is_semidefinite(variable) and any(_covers(site, facts) for site in squares):
+                staying.update(squares)
+            else:
+                direct = [site for site in mine if direct_variable(site.occurrence, facts)]
+                staying.update(sorted(direct, key=lambda site: not site.quadratic)[:1])
+    return staying
+
+
+def _single_entry(site: Site) -> tuple[Entry, Domain] | None:
+    """If each entry of a quadratic's argument holds one entry of a variable: that one, and the indices it runs over."""
+    axes, body = site.call.arguments[0].open()
+    found = {atom for term in body.terms for atom in term.factors if atom.unknown}
+    if not site.quadratic or len(found) != 1 or any(t.unknown and (t.bound or t.guards) for t in body.terms):
+        return None
+    (entry,) = found
+    assert isinstance(entry, Entry)
+    return entry, site.domain * axes
+
+
+def _covers(site: Site, facts: Facts) -> bool:
+    """Whether a quadratic of single entries meets every entry of its variable."""
+    if (found := _single_entry(site)) is None:
+        return False
+    entry, whole = found
+    used = tuple(index for index in whole.indices if index in entry.free)
+    own = Domain(used, tuple(guard for guard in whole.guards if guard.free <= set(used)))
+    spare = Domain(
+        tuple(i for i in whole.indices if i not in used), tuple(g for g in whole.guards if g not in own.guards)
+    )
+    if try_loops(own) is None or not facts.given(own.guards).nonempty(spare):
+        return False
+    return placement(entry.expr, own, entry.symbol, facts) is not None
+
+
+def _belong_together(cluster: list[Symbol], own: list[Site], problem: Problem, facts: Facts) -> bool:
+    """Quadratics stay together where their sum is definite, or where they are forms in the variable itself."""
+    if not all(site.quadratic for site in own) or any(declared_domain(v) or v.symmetric for v in cluster):
+        return False
+    scalars = not any(variable.domain.indices for variable in cluster)
+    covering = all(_covers(site, facts) for site in own)
+    if not scalars and (len(cluster) > 1 or not (covering or as_vector(cluster[0]))):
+        return False
+    if len(own) == 1 and (not covering or direct_variable(own[0].occurrence, facts)):
+        return False
+    # With no constraint the dual would have no variable, where the residual's multiplier is the one that is wanted.
+    if not scalars and not covering and not any(cluster[0] in constraint.symbols for constraint in problem.constraints):
+        return False
+    shapes = (function_of(site.call).curvature(site.call, facts.given(site.domain.guards)) for site in own)
+    summed = total(shape * site.domain.sum(site.call.expr) for shape, site in zip(shapes, own, strict=True))
+    hessian = hessian_of(polynomial(summed), cluster, facts)
+    if hessian is None or covering or hessian.matrix is None:
+        return hessian is not None
+    return _is_whole(hessian.matrix) and definiteness(hessian.matrix, facts.given(hessian.family.guards)) == DEFINITE
+
+
+def _is_whole(matrix: Array) -> bool:
+    """Whether it can be written with matrices or in numbers, rather than by cases on its indices."""
+    axes, body = matrix.open()
+    same = compare(axes.entries[0], "==", axes.entries[1])
+    return all(guard == same for guard in free_guards(body, deep=False)) or entries(matrix) is not None
