@@ -1,0 +1,112 @@
+"""Checks a user's own dual by its optimal value alone, so that no choice of names, scales or signs matters."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dualderive.check.drawing import Style
+from dualderive.check.edits import Claim
+from dualderive.check.examiner import Examiner, weak_duality
+from dualderive.check.judging import Side, judge
+from dualderive.check.optima import best
+from dualderive.check.programs import Data, Optimum, Program
+from dualderive.check.repairs import Evidence, repairs
+from dualderive.check.report import Report, Trial
+from dualderive.check.runs import Run, concluded
+from dualderive.errors import InputError, Unfinished
+from dualderive.numeric.instance import Instance
+
+SAMPLES = 24
+_LEAST_EVIDENCE = 8  # instances that a repair must fit
+_WITH_PAIRS = 3  # instances on which feasible pairs are tried too
+_ROUND_STYLES = [Style(1, 3, spread=1)] * 4 + [Style(1, 4)] * 4 + [Style(1 / 2, 4, spread=4)] * 4
+
+
+@dataclass(frozen=True)
+class _Result:
+    trial: Trial
+    suspect: bool
+    undefined: bool  # the claim's value is infinite before any solver sees it
+    evidence: Evidence
+
+
+class _Checker:
+    def __init__(self, run: Run, claim: Claim) -> None:
+        self.run, self.claim = run, claim
+        self.refusal: InputError | None = None
+        self._programs: dict[Examiner, Program] = {}
+
+    def result(self, number: int, data: Data, optimum: Optimum | None, pairs: bool = False) -> _Result | None:
+        """None if the claim is not defined on the instance."""
+        examiner, rng = self.run.examiner(number), self.run.rng(number, "checks")
+        if examiner not in self._programs:
+            self._programs[examiner] = examiner.program(self.claim.problem)
+        program = self._programs[examiner]
+        try:
+            Instance(program.problem, data)
+            claimed = best(program, data, rng)
+        except InputError as error:
+            self.refusal = self.refusal or error
+            return None
+        baseline = examiner.baseline(data, rng, optimum, examiner.derived)
+        judgement = judge(baseline, Side(program, claimed))
+        checks = {"weak_duality": weak_duality(baseline, Side(program, claimed), rng)[0]} if pairs else {}
+        trial = examiner.trial(baseline, claimed, judgement, checks, claim=True)
+        evidence = Evidence(examiner, data, baseline.true_value, claimed.value)
+        return _Result(trial, judgement.suspect, not (claimed.finite or claimed.method), evidence)
+
+    def sampled(self, number: int) -> _Result | None:
+        """Scales are spread widely, so that each bound is active somewhere, and some instances have no optimum."""
+        style, late = Style(spread=(2, 4, 8)[number // self.run.rounds % 3]), number >= _LEAST_EVIDENCE
+        if late and number % 4 == 1 and not self.run.fixed:
+            wild = self.run.examiner(number).sampler.unplanted(self.run.rng(number, "data"), style)
+            found = wild and self.result(number, wild.data, wild.optimum)
+            if found and found.trial.verdict != "inconclusive":
+                return found
+        edges = late and number % 4 == 3
+        found = self.result(number, *self.run.instance(number, style, edges), pairs=number < _WITH_PAIRS)
+        # A formula that divides by a weight is not wrong for being undefined where that is 0.
+        return None if edges and found and found.undefined else found
+
+    def small(self) -> Iterator[_Result]:
+        """Wrong results on small instances in round numbers."""
+        for number, style in enumerate(_ROUND_STYLES, 1000):
+            try:
+                found = self.result(number, *self.run.instance(number, style))
+            except Unfinished:
+                continue
+            if found and found.trial.verdict == "wrong" and math.isfinite(found.trial.primal or 0):
+                yield found
+
+
+def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
+    checker, wanted = _Checker(run, claim), run.count(samples or SAMPLES)
+    results: list[_Result] = []
+    for number in range(wanted):
+        run.progress("instances", number, wanted)
+        results += filter(None, [checker.sampled(number)])
+        if len(results) >= _LEAST_EVIDENCE and any(own.trial.verdict == "wrong" for own in results):
+            break
+    run.progress("instances", wanted, wanted)
+    if not results:
+        raise checker.refusal or Unfinished("the claimed dual is not defined on any sampled instance")
+    report = concluded([(own.trial, own.suspect or run.fixed) for own in results])
+    wrong = [own for own in results if own.trial.verdict == "wrong"]
+    if not wrong:
+        return report
+    example = wrong[0] if run.fixed else next(checker.small(), wrong[0])
+    invalid = [own.trial for own in (example, *wrong) if own.trial.note.startswith("the bound is invalid")]
+    reason = f"in the counterexample, {example.trial.note}."
+    if invalid and invalid[0] is not example.trial:
+        reason += f" On another instance, {invalid[0].note}."
+    evidence = [own.evidence for own in (*wrong, example, *results)]
+    if run.data is not None:
+        # One instance fits many repairs.
+        sampling = _Checker(Run(run.derivation, run.seed, None, None), claim)
+        with contextlib.suppress(Unfinished):
+            evidence += [own.evidence for own in map(sampling.sampled, range(sampling.run.count(5))) if own]
+    found = repairs(claim, [own for own in dict.fromkeys(evidence) if own.true_value is not None], run)
+    return replace(report, reason=reason, counterexample=example.trial, repairs=found)

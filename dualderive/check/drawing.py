@@ -1,0 +1,146 @@
+"""Random data that meets a problem's declarations and assumptions. It need not be feasible."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dualderive.check.assumptions import Values, conditions_on_data, settled
+from dualderive.check.entries import blocks, on_grid
+from dualderive.expr import Family, Symbol
+from dualderive.model import Problem
+from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.instance import Instance
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """Numbers are multiples of `step`, and sizes run from 2 to `largest` or as far as they must to be all different."""
+
+    step: float = 1 / 8
+    largest: int = 6
+    edges: bool = False  # singular `psd` matrices, zeros in `nonnegative` data, empty subsets
+    spread: float = 2.0  # each parameter has a scale of its own, within this factor of 1
+
+
+class Drawer:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        open_ = [s for s in problem.given if s.role in ("size", "set", "parameter") and s.value is None]
+        # Scalars come first, so that what is assumed of them can still move a size.
+        self.symbols = sorted(open_, key=lambda symbol: bool(_shaped_by(symbol)))
+        shaping = {size for symbol in problem.symbols for size in _shaped_by(symbol)}
+        scalars = [s for s in self.symbols if not s.domain.indices and s.member_of is None]
+        self.sizes = [s for s in scalars if s.role == "size" or (s.integral and s in shaping)]
+        self.conditions = conditions_on_data(problem)
+
+    def draw(self, rng: np.random.Generator, style: Style, order: Sequence[int] | None = None) -> Values | None:
+        """One attempt. `order` gives each of `sizes` its rank among them."""
+        pool = np.arange(2, max(style.largest, len(self.sizes) + 1) + 1)
+        numbers = np.sort(rng.choice(pool, len(self.sizes), replace=False))
+        ranks = rng.permutation(len(self.sizes)) if order is None else order
+        values: Values | None = {size: numbers[[rank]] for size, rank in zip(self.sizes, ranks, strict=True)}
+        frozen: set[Symbol] = set()
+        for symbol in self.symbols:
+            if values is not None and not (needed := _shaped_by(symbol)) <= frozen:
+                values = self.settled(values, rng, style, frozen)
+                frozen |= needed
+            if values is None:
+                return None
+            if symbol not in values:
+                values[symbol] = _drawn(symbol, self.instance(values), rng, style)
+        return values if values is None else self.settled(values, rng, style, frozen)
+
+    def settled(self, values: Values, rng: np.random.Generator, style: Style, frozen: set[Symbol]) -> Values | None:
+        """With the symbols that are not frozen moved until the assumptions about those drawn so far hold."""
+        waiting = set(self.symbols) - set(values)
+        ready = [condition for condition in self.conditions if waiting.isdisjoint(condition.symbols)]
+        return settled(values, ready, self.instance(values), rng, style.step, frozen) if ready else values
+
+    def instance(self, values: Mapping[Symbol, Numbers]) -> Instance:
+        return Instance(self.problem, self.data(values), check=False)
+
+    def data(self, values: Mapping[Symbol, Numbers]) -> dict[str, Any]:
+        """As a data file has it."""
+        instance = Instance(self.problem, {}, check=False)
+        data = instance.data
+        for symbol in sorted(values, key=self.symbols.index):
+            flat = values[symbol]
+            if symbol.role == "set":
+                data[symbol.name] = _listed(symbol, flat, instance)
+            else:
+                whole = symbol.integral or bool(np.all(flat == np.rint(flat)))
+                data[symbol.name] = instance.nested(symbol.domain, flat.astype(int) if whole else flat + 0.0)
+        return data
+
+
+def _shaped_by(symbol: Symbol) -> set[Symbol]:
+    nodes = (*symbol.domain.guards, *([] if symbol.member_of is None else [symbol.member_of]))
+    found = {other for node in nodes for other in node.symbols}
+    while more := {s for other in found if other.definition for s in other.definition.symbols} - found:
+        found |= more
+    return found
+
+
+def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style) -> Numbers:
+    count, attributes = instance.count(symbol.domain), symbol.attributes
+    if symbol.role == "set":
+        return _membership(symbol, instance, rng, style)
+    if symbol.role == "size":
+        return rng.integers(1 if count > 2 else 2, min(4, style.largest) + 1, count)
+    if symbol.member_of is not None:
+        return np.asarray(rng.integers(1, evaluate(Family(symbol.domain, symbol.member_of), instance).astype(int) + 1))
+    if two := next((v for name, v in (("sign", (-1, 1)), ("binary", (0, 1))) if name in attributes), None):
+        return rng.permutation(np.concatenate([rng.permutation(two), rng.choice(two, count)])[:count])
+    scale = style.spread ** rng.uniform(-1, 1) * max(1, 2 * style.step)
+    sizes = rng.integers(1, 4, count) if symbol.integral else np.maximum(scale * rng.uniform(0, 2, count), style.step)
+    if style.edges and "positive" not in attributes and not attributes.isdisjoint(("nonnegative", "nonpositive")):
+        sizes = sizes * (rng.random(count) > 0.25)
+    signed = attributes.isdisjoint(("positive", "nonnegative")) and not symbol.integral
+    signs = -1 if "nonpositive" in attributes else rng.choice((-1, 1), count) if signed else 1
+    flat = on_grid(symbol, sizes * signs, style.step)
+    for block in blocks(symbol, instance) if symbol.symmetric else ():
+        flat[block] = _symmetric(flat[block], attributes, rng, style)
+    return flat
+
+
+def _symmetric(matrix: Numbers, attributes: frozenset[str], rng: np.random.Generator, style: Style) -> Numbers:
+    if attributes.isdisjoint(("psd", "pd")):
+        return np.triu(matrix) + np.triu(matrix, 1).T
+    size, unit = len(matrix), max(style.step, 1 / 2) if "integer" not in attributes else 1
+    singular = style.edges and "pd" not in attributes and size > 1
+    lowest = 1 if "positive" in attributes else 0 if "nonnegative" in attributes else -2
+    root = unit * rng.integers(lowest, 3, (size, size - singular))
+    return np.asarray(root @ root.T + (0 if singular else unit) * np.eye(size))
+
+
+def _membership(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style) -> Numbers:
+    """For each possible member, whether it is one. Pairs are arcs without loops, and now and then without cycles."""
+    members = instance.members(symbol.domain)
+    chosen: Numbers = rng.random(len(members)) < rng.choice((0.2, 0.5) if style.edges else (0.5, 0.7, 0.9))
+    if symbol.domain.rank == 2 and len(members) and members[:, -2].max() == members[:, -1].max():
+        chosen &= members[:, -2] < members[:, -1] if rng.random() < 0.3 else members[:, -2] != members[:, -1]
+    if style.edges and rng.random() < 0.5 and len(members):
+        family = members[:, : -symbol.domain.rank]
+        chosen &= np.any(family != family[rng.integers(len(members))], axis=1)
+    return chosen
+
+
+def _listed(symbol: Symbol, chosen: Numbers, instance: Instance) -> Any:
+    outer = symbol.domain.outer
+    split = len(outer.indices)
+    rows = instance.members(symbol.domain)[chosen].tolist()
+    by_family = {
+        family: [row[split:] if symbol.domain.rank > 1 else row[split] for row in own]
+        for family, own in itertools.groupby(rows, key=lambda row: tuple(row[:split]))
+    }
+    lists = (by_family.get(tuple(family), []) for family in instance.members(outer).tolist())
+    return _filled(instance.nested(outer, np.zeros(instance.count(outer))), lists)
+
+
+def _filled(nested: Any, leaves: Iterator[Any]) -> Any:
+    return [_filled(item, leaves) for item in nested] if isinstance(nested, list) else next(leaves)

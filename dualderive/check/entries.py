@@ -1,0 +1,70 @@
+"""A symbol's entries as one flat array: their bounds, their matrices, and round values."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from dualderive.expr import Constraint, Family, Symbol
+from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.instance import Instance
+from dualderive.numeric.violation import violation
+
+_BOUNDS = {
+    "positive": (0.0, math.inf),
+    "nonnegative": (0.0, math.inf),
+    "nonpositive": (-math.inf, 0.0),
+    "binary": (0.0, 1.0),
+    "sign": (-1.0, 1.0),
+}
+
+
+def bounds(symbol: Symbol) -> tuple[float, float]:
+    """The closed interval that its attributes allow each entry."""
+    own = [(-math.inf, math.inf), *(_BOUNDS[name] for name in symbol.attributes if name in _BOUNDS)]
+    return max(low for low, _ in own), min(high for _, high in own)
+
+
+def on_grid(symbol: Symbol, flat: Numbers, step: float) -> Numbers:
+    """The nearest multiples of `step` that its attributes allow."""
+    if "sign" in symbol.attributes:
+        return np.where(flat < 0, -1.0, 1.0)
+    step = 1 if symbol.integral else step
+    low, high = bounds(symbol)
+    low = step if "positive" in symbol.attributes or symbol.member_of is not None else low
+    return np.clip(np.rint(flat / step) * step, low, high).astype(float)
+
+
+def blocks(symbol: Symbol, instance: Instance) -> Iterator[Numbers]:
+    """Of a square matrix or a family of them: each matrix, as the positions of its entries."""
+    members = instance.members(symbol.domain)
+    starts = np.flatnonzero(np.any(members[1:, :-2] != members[:-1, :-2], axis=1)) + 1
+    for positions in np.split(np.arange(len(members)), starts) if len(members) else ():
+        yield positions.reshape(math.isqrt(len(positions)), -1)
+
+
+def mirrored(symbol: Symbol, instance: Instance) -> Numbers:
+    """For each entry, the position of the one that symmetry makes equal to it."""
+    positions = np.arange(instance.count(symbol.domain))
+    for block in blocks(symbol, instance) if symbol.symmetric else ():
+        positions[block] = block.T
+    return positions
+
+
+def magnitude(point: Mapping[Symbol, Numbers]) -> float:
+    return max((float(np.max(np.abs(flat), initial=0)) for flat in point.values()), default=0.0)
+
+
+def signed_excess(constraint: Constraint, instance: Instance, point: Mapping[Symbol, Numbers]) -> Numbers:
+    """Like `violation`, but an equation's keeps its sign."""
+    if constraint.entrywise:
+        return evaluate(_excess(constraint), instance, point)
+    return violation(constraint, instance, point)
+
+
+@functools.lru_cache(maxsize=1024)
+def _excess(constraint: Constraint) -> Family:
+    return Family(constraint.domain, constraint.excess)

@@ -1,0 +1,162 @@
+"""Runs the four checks on one instance after another."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from dualderive.check.concrete import StandIns
+from dualderive.check.entries import magnitude
+from dualderive.check.judging import FAR_APART, Baseline, Judgement, Side, judge
+from dualderive.check.lagrangian import Lagrangian
+from dualderive.check.optima import best
+from dualderive.check.optimality import Conditions
+from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, between, distance
+from dualderive.check.report import Finding, Outcome, Trial, figure
+from dualderive.check.sampling import Sampler
+from dualderive.check.slater import Interior, without_interior
+from dualderive.model import Derivation, Problem
+
+_OUTCOMES: dict[str, Outcome] = {"strong": "passed", "weak": "passed", "wrong": "failed", "inconclusive": "unclear"}
+
+
+class Examiner:
+    """For one derivation, with one choice of stand-ins for whatever it leaves abstract."""
+
+    def __init__(self, derivation: Derivation, printed: Problem | None, round_: int = 0) -> None:
+        self.derivation, self.stand_ins = derivation, StandIns(derivation.primal, round_)
+        self.primal = self.program(derivation.primal)
+        self.derived = self.program(printed) if printed else None
+        self.lagrangian = Lagrangian(derivation, self.stand_ins)
+
+    def program(self, problem: Problem) -> Program:
+        return Program(self.stand_ins.problem(problem))
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler(self.primal, self.derived)
+
+    @cached_property
+    def _interior(self) -> Interior:
+        return Interior(self.primal)
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(self.derivation, self.stand_ins, self.primal)
+
+    def baseline(self, data: Data, rng: np.random.Generator, optimum: Optimum | None, dual: Program | None) -> Baseline:
+        """`optimum` is the primal's, if it is known. `dual` is a right one, for where there may be a gap."""
+        optimum = optimum or best(self.primal, data, rng)
+        slater = self._interior.holds(data, optimum) if self.primal.convex else None
+        doubtful = self.primal.convex and not slater and optimum.status in ("optimal", "unknown")
+        if doubtful and not (optimum.finite and magnitude(optimum.point) < 50):
+            optimum = without_interior(self.primal, data)
+        primal = Side(self.primal, optimum)
+        if optimum.status == "unbounded" or (slater and optimum.finite):
+            return Baseline(data, primal, slater, primal)
+        return Baseline(data, primal, slater, Side(dual, best(dual, data, rng)) if dual else None)
+
+    def examined(self, data: Data, rng: np.random.Generator, optimum: Optimum | None) -> tuple[Trial, bool]:
+        """The derived dual on one instance, and whether its result is `Judgement.suspect`."""
+        baseline = self.baseline(data, rng, optimum, self.lagrangian.formula)
+        if self.derived is None:
+            return self._standing(baseline, rng), False
+        dual = Side(self.derived, best(self.derived, data, rng))
+        judgement = judge(baseline, dual)
+        weak, pair = weak_duality(baseline, dual, rng)
+        checks = {"weak_duality": weak, "dual_function": self.lagrangian.check(data, rng, dual.optimum)}
+        primal = baseline.primal.optimum
+        if judgement.verdict == "strong" and primal.finite and baseline.slater:
+            checks["optimality"] = self._conditions.check(data, rng, primal, dual.optimum, pair)
+        else:
+            checks["optimality"] = Finding("skipped", "they need a convex problem with an optimum and an interior")
+        return self.trial(baseline, dual.optimum, judgement, checks), judgement.suspect
+
+    def trial(
+        self, baseline: Baseline, dual: Optimum, judgement: Judgement, checks: dict[str, Finding], claim: bool = False
+    ) -> Trial:
+        checks = {"optimal_values": Finding(_OUTCOMES[judgement.verdict], judgement.note), **checks}
+        failed = next((finding for finding in checks.values() if finding.outcome == "failed"), None)
+        instance, primal = self.primal.instance(baseline.data), baseline.primal.optimum
+        sizes = {}
+        for size in self.primal.problem.given:
+            if size.role == "size" and not size.domain.indices and size.name in instance.data:
+                sizes[size.name] = int(instance.value(size))
+        return Trial(
+            baseline.data,
+            sizes,
+            "wrong" if failed else judgement.verdict,
+            primal.value,
+            dual.value,
+            "optimal" if primal.status == "local" and judgement.verdict == "strong" else primal.status,
+            dual.status,
+            baseline.true_value if claim and baseline.truth is not baseline.primal else None,
+            baseline.slater,
+            checks,
+            failed.detail if failed else judgement.note,
+            self.stand_ins.described,
+        )
+
+    @cached_property
+    def _reformulated(self) -> Program:
+        return self.program(self.derivation.reformulated)
+
+    def _standing(self, baseline: Baseline, rng: np.random.Generator) -> Trial:
+        """With the infimum left standing, g is found by minimising: at a solver's multipliers and at random ones."""
+        data, p, sign = baseline.data, baseline.primal.optimum.value, self.primal.problem.sign
+        solved = self._reformulated.solved(data)
+        points = [self.lagrangian.random_multipliers(data, rng)]
+        points += (
+            [own] if solved.finite and (own := self.lagrangian.from_prices(data, solved.prices)) is not None else []
+        )
+        found = [self.lagrangian.minimised(data, rng, point, 1e3) for point in points]
+        bounds = [own.value for own in found if own.status == "optimal" and own.value is not None]
+        if p is None or not math.isfinite(p) or not bounds:
+            why = Judgement("inconclusive", "the infimum of the Lagrangian could not be computed")
+            return self.trial(baseline, Optimum("unknown"), why, {})
+        d = max(bounds, key=lambda bound: sign * bound)
+        checks = {"weak_duality": _ordered([p], bounds, sign)}
+        checks |= dict.fromkeys(("dual_function", "optimality"), Finding("skipped", "the infimum is left standing"))
+        if distance(p, d) <= AGREEMENT:
+            return self.trial(baseline, Optimum("optimal", d), Judgement("strong", "p* = d*"), checks)
+        why = Judgement("inconclusive", f"g is {figure(d)} at the best multipliers found, and p* is {figure(p)}")
+        return self.trial(baseline, Optimum("local", d), why, checks)
+
+
+def weak_duality(
+    baseline: Baseline, dual: Side, rng: np.random.Generator
+) -> tuple[Finding, tuple[Point, Point] | None]:
+    """The finding, and one of the feasible pairs."""
+    data = baseline.data
+    points = [_feasible_points(side, data, rng) for side in (baseline.primal, dual)]
+    if not all(points):
+        return Finding("skipped", "no feasible pair was found"), None
+    values = [[value for value, _ in own] for own in points]
+    finding = _ordered(values[0], values[1], baseline.primal.program.problem.sign)
+    return finding, (points[0][0][1], points[1][0][1])
+
+
+def _feasible_points(side: Side, data: Data, rng: np.random.Generator) -> list[tuple[float, Point]]:
+    program, optimum = side.program, side.optimum
+    if optimum.status == "infeasible":
+        return []
+    points = [optimum.point] if optimum.finite else []
+    if program.convex and program.problem.variables and (far := program.random_point(data, rng, optimum)) is not None:
+        points = [between(far, optimum.point, share) for share in (0.5, 0, 0.9)] if optimum.finite else [far]
+    valued = [(program.value_at(data, point), point) for point in points if magnitude(point) < 1e4]
+    return [
+        (value, point) for value, point in valued if math.isfinite(value) and program.infeasibility(data, point) < 1e-7
+    ]
+
+
+def _ordered(primal: Sequence[float], dual: Sequence[float], sign: int) -> Finding:
+    p, d = min(primal, key=lambda value: sign * value), max(dual, key=lambda value: sign * value)
+    if sign * d <= sign * p or distance(p, d) <= AGREEMENT:
+        return Finding("passed", f"{len(primal) * len(dual)} pairs")
+    detail = f"a feasible point of the dual has the value {figure(d)}, and one of the primal {figure(p)}"
+    if distance(p, d) > FAR_APART:
+        return Finding("failed", f"the bound is invalid: {detail}")
+    return Finding("unclear", detail)

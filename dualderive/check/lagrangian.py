@@ -1,0 +1,151 @@
+"""The formula for g, checked against direct minimisation of the Lagrangian."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from dualderive.check.concrete import StandIns
+from dualderive.check.entries import blocks, bounds, magnitude
+from dualderive.check.optima import best
+from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, distance
+from dualderive.check.report import Finding, figure
+from dualderive.check.variants import invented, renamed, with_data
+from dualderive.expr import Symbol
+from dualderive.model import Derivation, Multiplier
+from dualderive.model.signs import orientation
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.violation import violation
+
+_DIFFERENT = 2e-3
+
+
+class Lagrangian:
+    def __init__(self, derivation: Derivation, stand_ins: StandIns) -> None:
+        self.derivation, self.stand_ins, self.sign = derivation, stand_ins, derivation.primal.sign
+        self.multipliers = derivation.multipliers
+        self.held = {own.symbol: self._parameter(own) for own in self.multipliers}
+
+    def _orientation(self, multiplier: Multiplier) -> int:
+        if multiplier.position is None:
+            return 1
+        return orientation(
+            self.derivation.primal.constraints[multiplier.position], self.sign, self.derivation.convention
+        )
+
+    def _parameter(self, multiplier: Multiplier) -> Symbol:
+        signed = multiplier.constraint.relation in ("<=", ">=")
+        sign = ["nonnegative" if self._orientation(multiplier) > 0 else "nonpositive"] * signed
+        return invented("parameter", multiplier.symbol.domain, {*multiplier.symbol.attributes, *sign})
+
+    @cached_property
+    def inner(self) -> Program:
+        """The Lagrangian as an objective, with the multipliers as parameters."""
+        problem = self.derivation.reformulated
+        kept = tuple(constraint for constraint in problem.constraints if constraint.kept)
+        inner = replace(problem, objective=self.derivation.lagrangian, written=None, constraints=kept)
+        inner = replace(inner, given=(*problem.given, *self.held))
+        return Program(renamed(self.stand_ins.problem(inner), self.held))
+
+    @cached_property
+    def formula(self) -> Program | None:
+        """The greatest g is its optimum."""
+        function = self.derivation.dual_function
+        return Program(self.stand_ins.problem(function)) if function else None
+
+    @cached_property
+    def _over_auxiliaries(self) -> Program:
+        assert self.formula is not None
+        problem = renamed(self.formula.normal, self.held)
+        return Program(replace(problem, constraints=tuple(c for c in problem.constraints if c.excess.unknown)))
+
+    def check(self, data: Data, rng: np.random.Generator, near: Optimum) -> Finding:
+        """At multipliers where the formula is finite, and at random ones, where it is often not."""
+        if self.formula is None:
+            return Finding("skipped", "the infimum is left standing")
+        start = Optimum("optimal", near.value) if near.finite else Optimum("unknown")
+        feasible = self.formula.random_point(data, rng, start) if self.formula.convex else None
+        findings = [] if feasible is None else [self._compared(data, rng, feasible, feasible=True)]
+        if self.multipliers or not findings:
+            findings.append(self._compared(data, rng, self.random_multipliers(data, rng), feasible=False))
+        failed = [finding for finding in findings if finding.outcome == "failed"]
+        passed = [finding.detail for finding in findings if finding.outcome == "passed"]
+        return failed[0] if failed else Finding("passed", "; ".join(passed)) if passed else findings[0]
+
+    def random_multipliers(self, data: Data, rng: np.random.Generator) -> dict[Symbol, Numbers]:
+        """Inside their cones."""
+        instance, point = self.inner.instance(data), {}
+        for multiplier in self.multipliers:
+            symbol, relation = multiplier.symbol, multiplier.constraint.relation
+            flat = rng.uniform(0.2, 1.5, instance.count(symbol.domain))
+            if relation == "==":
+                flat *= rng.choice((-1, 1), flat.size)
+            elif multiplier.constraint.cone:
+                flat[instance.members(symbol.domain)[:, -1] == 1] += 4 * flat.size
+            for block in blocks(symbol, instance) if symbol.symmetric or relation in (">>", "<<") else ():
+                flat[block] = flat[block] @ flat[block].T / len(block) + np.eye(len(block)) / 4
+            point[symbol] = flat * self._orientation(multiplier)
+        return point
+
+    def from_prices(self, data: Data, prices: Sequence[Numbers | None]) -> dict[Symbol, Numbers] | None:
+        """The multipliers that a solver found for the reformulated problem."""
+        constraints, instance, point = self.derivation.reformulated.constraints, self.inner.instance(data), {}
+        for multiplier in self.multipliers:
+            same = (k for k, c in enumerate(constraints) if c is multiplier.constraint)
+            position = next(same, constraints.index(multiplier.constraint))
+            price = prices[position] if position < len(prices) else None
+            if price is None or price.size != instance.count(multiplier.symbol.domain):
+                return None
+            point[multiplier.symbol] = price * self._orientation(multiplier)
+        return point
+
+    def minimised(self, data: Data, rng: np.random.Generator, point: Point, radius: float | None = None) -> Optimum:
+        return best(self.inner, self._with(data, point), rng, radius)
+
+    def _with(self, data: Data, point: Point) -> Data:
+        values = {held: np.clip(point[symbol], *bounds(held)) for symbol, held in self.held.items()}
+        return with_data(self.inner.problem, data, values).data
+
+    def _stated(self, data: Data, point: Point, feasible: bool) -> float | None:
+        """g by the formula; None if the point is too near the edge of its domain to tell."""
+        assert self.formula is not None
+        instance, minus_infinity = self.formula.instance(data), -self.sign * math.inf
+        own = [c for c in self.formula.conditions if all(s in self.held for s in c.symbols if s.unknown)]
+        worst = max((np.max(np.nan_to_num(violation(c, instance, point), nan=1), initial=0) for c in own), default=0)
+        if worst > 1e-7:
+            return minus_infinity if worst > 1e-2 and not feasible else None
+        if len(self.formula.problem.variables) > len(self.held):
+            value = self._over_auxiliaries.solved(self._with(data, point)).value
+            return None if feasible and value == minus_infinity else value
+        value = self.formula.value_at(data, point)
+        return value if math.isfinite(value) or (value == minus_infinity and not feasible) else None
+
+    def _compared(self, data: Data, rng: np.random.Generator, point: Point, feasible: bool) -> Finding:
+        stated = self._stated(data, point, feasible)
+        if stated is None:
+            return Finding("unclear", "the multipliers are on the edge of the domain of g")
+        direct = self.minimised(data, rng, point)
+        if direct.value is not None and distance(direct.value, stated) <= 5 * AGREEMENT:
+            return Finding("passed", f"g = {figure(stated)}")
+        # At the edge of the domain of g the Lagrangian is flat along a ray, and noise tilts it. A box stops that.
+        near, far = (self.minimised(data, rng, point, radius) for radius in (30, 1000))
+        if near.value is None or far.value is None or not (near.finite and far.finite):
+            near = far if far.finite else near
+            agrees = near.value is not None and distance(near.value, stated) <= 5 * AGREEMENT
+            return Finding("passed", f"g = {figure(stated)}") if agrees else Finding("unclear", "a solver failed")
+        falls = self.sign * (near.value - far.value) > 0 and distance(near.value, far.value) > _DIFFERENT
+        if min(distance(own, stated) for own in (near.value, far.value)) <= 5 * AGREEMENT:
+            return Finding("passed", f"g = {figure(stated)}")
+        if math.isinf(stated) and falls and magnitude(far.point) > 900:
+            return Finding("passed", f"g = {figure(stated)}")
+        beaten = self.sign * (stated - near.value) > 0 and math.isfinite(stated)
+        settled = near.status == "optimal" and distance(near.value, far.value) < AGREEMENT
+        inside = direct.status == "optimal" and magnitude(direct.point) < 100
+        if distance(near.value, stated) > 5 * _DIFFERENT and (beaten or (settled and inside)):
+            found = f"the Lagrangian {'reaches' if beaten else 'has the optimum'} {figure(near.value)}"
+            return Finding("failed", f"the formula gives g = {figure(stated)} at multipliers where {found}")
+        return Finding("unclear", f"the formula gives {figure(stated)}, and minimisation {figure(far.value)}")

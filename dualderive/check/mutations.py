@@ -1,0 +1,181 @@
+"""The syntax trees that are one slip away from a given one. Each comes with the node changed, and a phrase."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeAlias, TypeVar
+
+from dualderive.render.plain import plain
+from dualderive.syntax import Apply, Binary, Compare, For, Keyword, Name, Number, Subscript, Sum, Transpose, Tree
+
+_OTHER_RELATIONS = {"<=": (">=", "=="), ">=": ("<=", "=="), "==": ("<=", ">="), ">>": ("<<", "=="), "<<": (">>", "==")}
+_ORDERS = (Number(Fraction(1)), Number(Fraction(2)), Keyword("inf"), Keyword("nuc"), Keyword("fro"))
+_OPPOSITES = {"max": "min", "min": "max", "lambda_max": "lambda_min", "lambda_min": "lambda_max", "pos": "abs"}
+ZERO = Number(Fraction(0))
+
+T = TypeVar("T")
+Terms: TypeAlias = tuple[tuple[int, Tree], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Mutation:
+    tree: Tree
+    at: Tree  # the part that it changes
+    change: str
+
+
+Local = Callable[[Tree], Iterator[Mutation]]
+
+
+def everywhere(tree: Tree, local: Local) -> Iterator[Mutation]:
+    """Applies a local change to each part in turn, apart from indices and conditions."""
+    yield from local(tree)
+    for field in dataclasses.fields(tree):
+        if field.name not in ("span", "indices", "clauses", "condition"):
+            for own, value in _within(getattr(tree, field.name), local):
+                yield replace(own, tree=replace(tree, **{field.name: value}))  # type: ignore[arg-type]
+
+
+def _within(value: object, local: Local) -> Iterator[tuple[Mutation, object]]:
+    if isinstance(value, Tree):
+        yield from ((own, own.tree) for own in everywhere(value, local))
+    elif isinstance(value, tuple):
+        for position, item in enumerate(value):
+            yield from ((own, _with(value, position, new)) for own, new in _within(item, local))
+
+
+def _with(items: tuple[T, ...], position: int, *new: T) -> tuple[T, ...]:
+    return (*items[:position], *new, *items[position + 1 :])
+
+
+def terms_of(tree: Tree) -> Terms:
+    return tree.terms if isinstance(tree, Sum) else ((1, tree),)
+
+
+def negated(tree: Tree) -> Tree:
+    return _summed(tuple((-sign, term) for sign, term in terms_of(tree)))
+
+
+def _summed(terms: Terms) -> Tree:
+    return ZERO if not terms else terms[0][1] if len(terms) == 1 and terms[0][0] > 0 else Sum(terms)
+
+
+def quoted(tree: Tree) -> str:
+    text = plain(tree)
+    return f"`{text if len(text) <= 60 else f'{text[:56]} ...'}`"
+
+
+def of_terms(tree: Tree, change: Callable[[int, Tree], Iterator[tuple[Terms, str]]]) -> Iterator[Mutation]:
+    """Changes each term of the whole, of each side of a relation, and of each sum inside it."""
+
+    def own_terms(part: Tree) -> Iterator[Mutation]:
+        terms = terms_of(part)
+        for position, (sign, term) in enumerate(terms):
+            for new, phrase in change(sign, term) if term != ZERO else ():
+                yield Mutation(_summed(_with(terms, position, *new)), term, phrase)
+
+    def local(part: Tree) -> Iterator[Mutation]:
+        if isinstance(part, Sum) or (part is tree and not isinstance(part, Compare | For)):
+            yield from own_terms(part)
+        for field in {Compare: ("operands",), Apply: ("arguments",)}.get(type(part), ()):
+            items = getattr(part, field)
+            linear = isinstance(part, Apply) and part.function in ("sum", "mean", "norm", "trace")
+            for position, item in enumerate(() if linear else items):
+                for own in () if isinstance(item, Sum | For | Keyword) else own_terms(item):
+                    yield replace(own, tree=replace(part, **{field: _with(items, position, own.tree)}))  # type: ignore[arg-type]
+
+    return everywhere(tree, local)
+
+
+def signs(tree: Tree) -> Iterator[Mutation]:
+    def flipped(sign: int, term: Tree) -> Iterator[tuple[Terms, str]]:
+        yield ((-sign, term),), f"{quoted(term)} has the other sign"
+
+    return of_terms(tree, flipped)
+
+
+def surplus_terms(tree: Tree) -> Iterator[Mutation]:
+    def dropped(sign: int, term: Tree) -> Iterator[tuple[Terms, str]]:
+        yield (), f"{quoted(term)} is left out"
+
+    return of_terms(tree, dropped)
+
+
+def factors(tree: Tree, by: Sequence[Tree]) -> Iterator[Mutation]:
+    for factor in by:
+
+        def scaled(sign: int, term: Tree, factor: Tree = factor) -> Iterator[tuple[Terms, str]]:
+            yield ((sign, Binary("*", factor, term)),), f"{quoted(term)} is multiplied by {plain(factor)}"
+            yield ((sign, Binary("/", term, factor)),), f"{quoted(term)} is divided by {plain(factor)}"
+
+        yield from of_terms(tree, scaled)
+
+
+def directions(tree: Tree) -> Iterator[Mutation]:
+    def local(part: Tree) -> Iterator[Mutation]:
+        if not isinstance(part, Compare):
+            return
+        for position, relation in enumerate(part.relations):
+            for other in _OTHER_RELATIONS.get(relation, ()):
+                changed = replace(part, relations=_with(part.relations, position, other))
+                yield Mutation(changed, part.operands[position], f"`{relation}` is `{other}`")
+        for end, rest in ((0, slice(1, None)), (-1, slice(-1))) if len(part.relations) > 1 else ():
+            bound = part.operands[end]
+            yield Mutation(
+                Compare(part.operands[rest], part.relations[rest]), bound, f"the bound {quoted(bound)} is left out"
+            )
+
+    return everywhere(tree, local)
+
+
+def names(tree: Tree, groups: Sequence[Sequence[str]], noun: str = "") -> Iterator[Mutation]:
+    """One name for another of its group."""
+    constants = [term for _, term in terms_of(tree)]
+
+    def local(part: Tree) -> Iterator[Mutation]:
+        if isinstance(part, Name):
+            what = "the constant " if any(part is term for term in constants) else noun
+            for other in (name for group in groups if part.text in group for name in group if name != part.text):
+                yield Mutation(Name(other), part, f"{what}{part.text} is {other}")
+
+    return everywhere(tree, local)
+
+
+def operations(tree: Tree) -> Iterator[Mutation]:
+    """A surplus factor or power, a missing square, a transpose, an inverse, another norm, swapped indices."""
+
+    def others(part: Tree) -> Iterator[Tree]:
+        match part:
+            case Binary("*" | " " | ".*", left, right):
+                yield from (right, left, Binary("/", left, right))
+            case Binary("/", left, right):
+                yield from (left, Binary("*", left, right))
+            case Binary("^", left, _) | Transpose(left):
+                yield left
+            case Apply("norm", (first, *rest)):
+                yield from (Apply("norm", (first, order)) for order in _ORDERS if [order] != (rest or [_ORDERS[1]]))
+                yield Binary("^", part, _ORDERS[1])
+            case Apply(function, arguments):
+                yield from [Apply(_OPPOSITES[function], arguments)] if function in _OPPOSITES else []
+                yield from arguments if function in ("inv", "pos", "abs", "sqrt") else []
+                yield from [Apply(function, arguments[::-1])] if function in ("rel_entr", "kl_div") else []
+            case Subscript(base, (row, column)):
+                yield Subscript(base, (column, row))
+
+    def local(part: Tree) -> Iterator[Mutation]:
+        return (Mutation(other, part, f"{quoted(part)} is {quoted(other)}") for other in others(part))
+
+    return everywhere(tree, local)
+
+
+def wrapped(tree: Tree, wrappers: dict[str, Sequence[Callable[[Tree], Tree]]]) -> Iterator[Mutation]:
+    """A name with something missing round it."""
+
+    def local(part: Tree) -> Iterator[Mutation]:
+        for wrap in wrappers.get(part.text, ()) if isinstance(part, Name) else ():
+            yield Mutation(wrap(part), part, f"{quoted(part)} is {quoted(wrap(part))}")
+
+    return everywhere(tree, local)

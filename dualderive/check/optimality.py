@@ -1,0 +1,165 @@
+"""The KKT conditions, the recovered primal point and the gap terms, at the optima that solvers found.
+
+A solver's point is good only to about the root of its tolerance, and a formula may magnify that without limit, as
+log(x) and u/λ do near 0. So each residual is measured again at slightly shaken points, and it fails only if it is
+far larger than what the shaking does to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from dualderive.check.concrete import StandIns
+from dualderive.check.entries import magnitude, mirrored, signed_excess
+from dualderive.check.programs import Data, Optimum, Point, Program, attempt, distance
+from dualderive.check.report import Finding, Outcome
+from dualderive.check.variants import with_data
+from dualderive.errors import InputError
+from dualderive.expr import Constraint, Expr, Family, Symbol
+from dualderive.model import Derivation
+from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.instance import Instance
+
+_SHAKE = 1e-4
+_SMALL = 1e-3
+
+Measure = Callable[[Point], Numbers]
+
+
+class Conditions:
+    def __init__(self, derivation: Derivation, stand_ins: StandIns, primal: Program) -> None:
+        self.derivation, self.stand_ins, self.primal = derivation, stand_ins, primal
+        optimality = derivation.optimality
+        self.definitions = stand_ins.values(optimality.definitions)
+        self.recovery = stand_ins.values(optimality.recovery)
+        self.gap = [replace(family, body=stand_ins.expr(family.body)) for family in optimality.gap]
+
+    @cached_property
+    def kkt(self) -> list[tuple[str, Constraint]]:
+        listed = self.derivation.optimality.kkt.items()
+        return [
+            (kind, own) for kind, constraints in listed for c in constraints for own in self.stand_ins.constraints(c)
+        ]
+
+    def check(
+        self, data: Data, rng: np.random.Generator, primal: Optimum, dual: Optimum, pair: tuple[Point, Point] | None
+    ) -> Finding:
+        """The optima have no gap. `pair` is some other feasible pair."""
+        instance = self.primal.instance(data)
+        point = self._joined(instance, primal.point, dual.point)
+        if point is None or not (self.kkt or self.recovery or self.gap):
+            return Finding("skipped", "the derivation states no conditions")
+        outcomes = list(self._outcomes(data, rng, primal, point, pair))
+        verbs: dict[Outcome, str] = {"failed": "fails", "unclear": "is too sensitive to noise to test"}
+        for outcome, verb in verbs.items():
+            if names := dict.fromkeys(name for name, own in outcomes if own == outcome):
+                return Finding(outcome, f"{', '.join(names)} {verb} at the solvers' optimum")
+        return Finding("passed", ", ".join(dict.fromkeys(name for name, _ in outcomes)))
+
+    def _outcomes(
+        self, data: Data, rng: np.random.Generator, primal: Optimum, point: Point, pair: tuple[Point, Point] | None
+    ) -> Iterator[tuple[str, str]]:
+        instance = self.primal.instance(data)
+        tester = _Tester(instance, self.definitions, point, rng)
+        for kind, condition in self.kkt:
+            yield kind, tester.judge(lambda at, c=condition: signed_excess(c, instance, at), condition.relation == "==")  # type: ignore[misc]
+        for variable, formula in self.recovery.items():
+            if variable in point:
+                error = Family(variable.domain, formula - variable.entry)
+                outcome = tester.judge(lambda at, error=error: evaluate(error, instance, at), True)  # type: ignore[misc]
+                if outcome == "failed":
+                    outcome = self._also_optimal(
+                        data, primal, variable, evaluate(Family(variable.domain, formula), instance, tester.point)
+                    )
+                yield f"the recovery of {variable.name}", outcome
+        if self.gap:
+            yield "the split of the gap", self._gap(data, tester)
+            if pair and (other := self._joined(instance, *pair)) is not None:
+                yield "the split of the gap", self._gap(data, _Tester(instance, self.definitions, other, rng))
+
+    def _gap(self, data: Data, tester: _Tester) -> str:
+        assert self.derivation.dual is not None
+        instance = self.primal.instance(data)
+        whole = self.primal.problem.sign * (self.primal.normal.objective - self._dual_objective)
+
+        def errors(at: Point) -> Numbers:
+            terms = np.concatenate([evaluate(family, instance, at) for family in self.gap])
+            rest = evaluate(whole, instance, at) - terms.sum()
+            return np.concatenate([-terms, rest, -rest])
+
+        return tester.judge(errors, False)
+
+    @cached_property
+    def _dual_objective(self) -> Expr:
+        assert self.derivation.dual is not None
+        return self.stand_ins.expr(self.derivation.dual.objective)
+
+    def _joined(self, instance: Instance, primal: Point, dual: Point) -> Point | None:
+        """One point in the derivation's own symbols: the dual that was solved was read back, and has others."""
+        by_name = {symbol.name: flat for symbol, flat in dual.items()}
+        own = self.derivation.dual.variables if self.derivation.dual else ()
+        if any(s.name not in by_name or by_name[s.name].size != instance.count(s.domain) for s in own):
+            return None
+        return {**primal, **{symbol: by_name[symbol.name] for symbol in own}}
+
+    def _also_optimal(self, data: Data, primal: Optimum, variable: Symbol, recovered: Numbers) -> str:
+        """Where the optimum is not unique, a formula may give another one than the solver's."""
+        if not self.primal.convex or primal.value is None or not np.isfinite(recovered).all():
+            return "unclear"
+        reach, boxed = 10 + 10 * magnitude(primal.point), self.primal.boxed
+        room = {s: np.full(flat.size, reach) for s, flat in primal.point.items()}
+        room[variable] = _SMALL * (1 + np.abs(recovered))
+        middle = {**primal.point, variable: recovered}
+        ends = boxed.values(*({s: middle[s] + side * room[s] for s in middle} for side in (-1, 1)))
+        solution = attempt(boxed.problem, with_data(boxed.problem, data, ends))
+        if solution.value is None:
+            return "failed" if solution.status == "infeasible" else "unclear"
+        return "passed" if distance(solution.value, primal.value) < _SMALL / 10 else "failed"
+
+
+class _Tester:
+    def __init__(
+        self, instance: Instance, definitions: Mapping[Symbol, Expr], point: Point, rng: np.random.Generator
+    ) -> None:
+        self.instance, self.definitions, self.rng, self.given = instance, definitions, rng, point
+        self.point = self._completed(point)
+        self.scale = 1 + magnitude(point)
+
+    @cached_property
+    def shaken(self) -> list[Point]:
+        found = []
+        for _ in range(3):
+            noise = {s: self.rng.normal(size=flat.size) * _SHAKE * (1 + np.abs(flat)) for s, flat in self.given.items()}
+            noise = {s: (flat + flat[mirrored(s, self.instance)]) / 2 for s, flat in noise.items()}
+            found += [
+                self._completed({s: flat + side * noise[s] for s, flat in self.given.items()}) for side in (-1, 1)
+            ]
+        return found
+
+    def _completed(self, point: Point) -> Point:
+        whole = dict(point)
+        for symbol, definition in self.definitions.items():
+            try:
+                whole[symbol] = evaluate(Family(symbol.domain, definition), self.instance, whole)
+            except InputError:
+                whole[symbol] = np.full(self.instance.count(symbol.domain), np.nan)
+        return whole
+
+    def judge(self, measure: Measure, both_sides: bool) -> str:
+        """Whether what is measured is at most 0, or with `both_sides` is 0."""
+        try:
+            residual = measure(self.point)
+            excess = np.abs(residual) if both_sides else residual
+            if np.all(small := excess <= _SMALL * self.scale):
+                return "passed"
+            with np.errstate(invalid="ignore"):
+                movement = np.max([np.abs(measure(point) - residual) for point in self.shaken], axis=0)
+                beyond = ~small & (excess > 10 * _SMALL * self.scale + 30 * movement)
+                explained = small | (np.isfinite(excess) & (excess <= 3 * movement) & (movement < 0.1 * self.scale))
+        except InputError:  # the inverse of a matrix that is singular at this point
+            return "unclear"
+        return "failed" if beyond.any() else "passed" if explained.all() else "unclear"

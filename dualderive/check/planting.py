@@ -1,0 +1,159 @@
+"""Makes random data feasible: the least change, to parameters that enter affinely, that plants an interior point.
+
+First the point moves together with the parameters that never multiply it, such as right-hand sides. If that is not
+enough the point is held, and the parameters that multiply it move too. A dual gets its own point in the same solve.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from dualderive.analysis import curvature, implicit_domains
+from dualderive.analysis.curvature import wanted_curvature
+from dualderive.check.assumptions import Values
+from dualderive.check.drawing import Drawer, Style
+from dualderive.check.entries import bounds, mirrored, on_grid
+from dualderive.check.programs import attempt
+from dualderive.check.variants import closed, inlined, invented, relaxed, squared_distance, tightened, with_data
+from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
+from dualderive.expr.linear import all_arguments, replace_symbols
+from dualderive.model import Problem
+from dualderive.numeric.violation import declared
+
+_MARGIN = 5  # a constraint is planted 1/_MARGIN inside its boundary, if it can be
+
+
+class Planter:
+    def __init__(self, drawer: Drawer, problems: Sequence[Problem]) -> None:
+        """The problems are in normal form, and mean the drawer's symbols by their names."""
+        self.drawer, self.problems = drawer, problems
+        self.points = [{variable: relaxed(variable) for variable in problem.variables} for problem in problems]
+        self.variables = [copy for copies in self.points for copy in copies.values()]
+
+    @cached_property
+    def constraints(self) -> list[Constraint]:
+        own = {symbol.name: symbol for symbol in self.drawer.problem.given}
+        found = [sign for variable in self.variables for sign in declared(variable)]
+        for problem, copies in zip(self.problems, self.points, strict=True):
+            twins = {s: own[s.name] for s in problem.given if s.role == "parameter" and own.get(s.name, s) is not s}
+            listed = (*problem.constraints, *implicit_domains(problem))
+            found += [_replaced(constraint.map(inlined), twins | copies) for constraint in listed]
+        found += [c for c in self.drawer.conditions if c.relation != "!="]
+        return [closed(constraint) for constraint in dict.fromkeys(found)]
+
+    @cached_property
+    def stages(self) -> tuple[_Stage, _Stage]:
+        return _Stage(self, held=False), _Stage(self, held=True)
+
+    def start(self, values: Values, rng: np.random.Generator) -> Values:
+        """A random point to plant near."""
+        instance, point = self.drawer.instance(values), {}
+        for variable in self.variables:
+            low, high = bounds(variable)
+            flat = rng.normal(size=instance.count(variable.domain))
+            flat = np.abs(flat) if low == 0 else -np.abs(flat) if high == 0 else flat
+            point[variable] = (flat + flat[mirrored(variable, instance)]) / 2
+        return point
+
+    def planted(
+        self, held: bool, values: Values, point: Values, rng: np.random.Generator, style: Style
+    ) -> tuple[Values | None, Values]:
+        """The changed values, None if they are no different, and the point."""
+        stage = self.stages[held]
+        if not stage.moved and (held or not self.stages[True].moved):
+            return None, point
+        targets = {centre: (values | point)[symbol] for symbol, centre in stage.centres.items()}
+        solution = attempt(stage.problem, with_data(stage.problem, self.drawer.data(values), targets))
+        if solution.status != "optimal":
+            return None, point
+        instance, changed = self.drawer.instance(values), dict(values)
+        for symbol, copy in stage.moved.items():
+            flat = solution.point[copy]
+            changed[symbol] = on_grid(symbol, (flat + flat[mirrored(symbol, instance)]) / 2, style.step)
+        point = point if held else {variable: solution.point[variable] for variable in self.variables}
+        if all(np.array_equal(changed[symbol], values[symbol]) for symbol in stage.moved):
+            return None, point
+        return self.drawer.settled(changed, rng, style, set(values) - set(stage.moved)), point
+
+
+class _Stage:
+    def __init__(self, planter: Planter, held: bool) -> None:
+        facts = planter.drawer.problem.facts()
+        constraints = [
+            c
+            for c in planter.constraints
+            if held or curvature(c.excess, facts.given(c.domain.guards)) in (0, wanted_curvature(c))
+        ]
+        chosen = _movable(planter.drawer, constraints, held)
+        self.moved = {symbol: invented("variable", symbol.domain, symbol.attributes) for symbol in chosen}
+        self.centres = {symbol: invented("parameter", symbol.domain) for symbol in (*chosen, *planter.variables)}
+        copies = self.moved | ({variable: self.centres[variable] for variable in planter.variables} if held else {})
+        constraints = [_replaced(constraint, copies) for constraint in constraints]
+        constraints += [
+            sign for copy in self.moved.values() if "positive" in copy.attributes for sign in declared(copy)
+        ]
+
+        unknowns = self.moved | ({} if held else {variable: variable for variable in planter.variables})
+        costs = [squared_distance(unknown, self.centres[symbol]) for symbol, unknown in unknowns.items()]
+        soft, shortfalls = list[Constraint](), list[Symbol]()
+        for constraint in constraints:
+            if constraint.excess.unknown:
+                shortfalls.append(shortfall := invented("variable", attributes=["nonnegative"]))
+                costs.append(shortfall.entry * (1000 if constraint.relation == "==" else 100))
+                soft += _softened(constraint, shortfall.entry)
+        self.problem = Problem(
+            "minimize",
+            total(costs),
+            (*unknowns.values(), *shortfalls),
+            tuple(soft),
+            (*planter.drawer.problem.given, *self.centres.values()),
+            assumptions=planter.drawer.problem.assumptions,
+        )
+
+
+def _softened(constraint: Constraint, shortfall: Expr) -> list[Constraint]:
+    if constraint.relation == "==":
+        return [tightened(replace(constraint, relation=relation), -shortfall) for relation in ("<=", ">=")]
+    return [tightened(constraint, (1 - _MARGIN * shortfall) / _MARGIN)]
+
+
+def _replaced(constraint: Constraint, copies: Mapping[Symbol, Symbol]) -> Constraint:
+    values = {symbol: copy.at(*symbol.domain.entries) for symbol, copy in copies.items()}
+    return constraint.map(lambda expr: replace_symbols(expr, values))
+
+
+def _movable(drawer: Drawer, constraints: Sequence[Constraint], held: bool) -> list[Symbol]:
+    """As many parameters as can move together. With the point held, matrices have the first choice."""
+    in_guards = {s for constraint in constraints for guard in constraint.domain.guards for s in guard.symbols}
+    binding = {s for constraint in constraints if constraint.excess.unknown for s in constraint.symbols}
+    chosen: list[Symbol] = []
+    for symbol in sorted(drawer.symbols, key=lambda symbol: len(symbol.domain.indices), reverse=held):
+        real = symbol.role == "parameter" and not symbol.integral and symbol.attributes.isdisjoint(("psd", "pd"))
+        wanted = real and symbol in binding and symbol not in in_guards
+        if wanted and all(_affine_in(c.excess, {*chosen, symbol}, held) for c in constraints if symbol in c.symbols):
+            chosen.append(symbol)
+    return chosen
+
+
+def _affine_in(expr: Expr, symbols: Collection[Symbol], held: bool) -> bool:
+    """Whether the symbols only add affine terms, to it or to arguments that already hold unknowns."""
+    for term in expr.terms:
+        if term.symbols.isdisjoint(symbols):
+            continue
+        moving = [a for a in term.factors if not a.symbols.isdisjoint(symbols) or (a.unknown and not held)]
+        if len(moving) != 1 or term.factors[moving[0]] != 1 or any(g.symbols & set(symbols) for g in term.guards):
+            return False
+        (atom,) = moving
+        if isinstance(atom, Call):
+            if held and len([a for a in term.factors if a.unknown]) > 1:
+                return False
+            touched = [a for a in all_arguments(atom) if not a.symbols.isdisjoint(symbols)]
+            if not all(a.unknown and _affine_in(a.open()[1], symbols, held) for a in touched):
+                return False
+        elif not (isinstance(atom, Entry) and atom.symbol in symbols):
+            return False
+    return True

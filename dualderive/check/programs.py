@@ -1,0 +1,162 @@
+"""One problem, ready for many instances: its optimum, a second opinion on it, and feasible points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from dualderive.analysis import implicit_domains, is_convex, normalise
+from dualderive.check.entries import magnitude
+from dualderive.check.variants import Boxed, Pulled, closed, with_data
+from dualderive.errors import Unfinished
+from dualderive.expr import Constraint, Family, Symbol
+from dualderive.model import Problem
+from dualderive.numeric.evaluate import Numbers, evaluate, value_of
+from dualderive.numeric.instance import Instance
+from dualderive.numeric.solution import Solution
+from dualderive.numeric.solve import solve
+from dualderive.numeric.violation import declared, violation
+
+Data: TypeAlias = Mapping[str, Any]
+Point: TypeAlias = Mapping[Symbol, Numbers]
+
+AGREEMENT = 1e-4  # two values are the same if their `distance` is at most this
+_EDGE = 1e-7  # an argument this far outside its function's domain counts as on the edge
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """An infeasible or unbounded problem has an infinite value. A `local` one is only that of a feasible point."""
+
+    status: Literal["optimal", "infeasible", "unbounded", "local", "unknown"]
+    value: float | None = None
+    point: Point = field(default_factory=dict)
+    prices: tuple[Numbers | None, ...] = ()  # in the standard convention
+    method: str = ""
+    reason: str = ""  # why it is unknown
+
+    @property
+    def finite(self) -> bool:
+        return self.value is not None and math.isfinite(self.value)
+
+
+def distance(value: float, other: float) -> float:
+    """Relative for large values and absolute for small ones."""
+    return 0.0 if value == other else abs(value - other) / (1 + min(abs(value), abs(other), 1e300))
+
+
+def attempt(
+    problem: Problem, instance: Instance, tolerance: float | None = None, solver: str | None = None
+) -> Solution:
+    """Like `solve`, but a problem that cannot be solved is a failure and not an exception."""
+    try:
+        return solve(problem, instance, tolerance=tolerance, solver=solver)
+    except Unfinished as error:
+        return Solution("failed", reason=error.diagnostics[0].message)
+
+
+class Program:
+    """Solvers see the normal form. Their points are judged on the problem as it was written."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = replace(problem, constraints=tuple(map(closed, problem.constraints)))
+        self.normal = normalise(self.problem)
+        self.convex = is_convex(self.normal)
+        self._last: tuple[Data, Instance] | None = None
+
+    @cached_property
+    def conditions(self) -> list[Constraint]:
+        """All that a feasible point meets: its constraints, its functions' domains, its variables' declarations."""
+        lost = self.normal.constraints[len(self.problem.constraints) :]
+        own = (c for variable in self.problem.variables for c in declared(variable))
+        return list(dict.fromkeys((*self.problem.constraints, *lost, *implicit_domains(self.normal), *own)))
+
+    @cached_property
+    def boxed(self) -> Boxed:
+        return Boxed.of(self.normal, self.normal.variables)
+
+    @cached_property
+    def pulled(self) -> Pulled:
+        return Pulled.of(self.normal, self.normal.variables)
+
+    def instance(self, data: Data) -> Instance:
+        if self._last is None or self._last[0] is not data:
+            self._last = data, Instance(self.problem, data, check=False)
+        return self._last[1]
+
+    def value_at(self, data: Data, point: Point) -> float:
+        return value_of(self.problem.objective, self.instance(data), point, slack=_EDGE)
+
+    def infeasibility(self, data: Data, point: Point, slack: float = _EDGE) -> float:
+        """The worst excess, relative to the size of the point and of the constraint's sides."""
+        instance, worst = self.instance(data), 0.0
+        for constraint in self.conditions:
+            excess = np.nan_to_num(violation(constraint, instance, point, slack=slack), nan=np.inf, posinf=np.inf)
+            if (own := float(np.max(excess, initial=0))) > 1e-7:
+                sides = evaluate(Family(constraint.domain, constraint.right), instance, point)
+                own /= 1 + magnitude(point) + np.max(np.abs(sides[np.isfinite(sides)]), initial=0)
+            worst = max(worst, own)
+        return worst
+
+    def solved(self, data: Data, tolerance: float | None = None, solver: str | None = None) -> Optimum:
+        """By a convex or an integer linear solver."""
+        return self._judged(data, attempt(self.normal, self.instance(data), tolerance, solver))
+
+    def within(self, data: Data, radius: float) -> Optimum:
+        """The same, with no entry of a variable larger than the radius."""
+        instance = self.instance(data)
+        upper = {variable: np.full(instance.count(variable.domain), radius) for variable in self.problem.variables}
+        ends = self.boxed.values({variable: -own for variable, own in upper.items()}, upper)
+        return self._judged(data, attempt(self.boxed.problem, with_data(self.boxed.problem, data, ends)))
+
+    def _judged(self, data: Data, solution: Solution) -> Optimum:
+        if solution.status in ("infeasible", "unbounded"):
+            sign = self.problem.sign * (1 if solution.status == "infeasible" else -1)
+            return Optimum(solution.status, sign * math.inf, method=solution.solver)
+        if solution.value is None:
+            return Optimum("unknown", reason=solution.reason)
+        # On the edge of a domain, noise makes a value infinite or a quotient wild: the normal form's is then as wild.
+        instance, point = self.instance(data), solution.point
+        written, normal = (value_of(own.objective, instance, point) for own in (self.problem, self.normal))
+        if math.isfinite(written - normal) and distance(written, normal) > 1e-3:
+            return Optimum("unknown", reason="at the solver's point, the objective as written has another value")
+        if self._broken(instance, point):
+            return Optimum("unknown", reason="the solver's point breaks a constraint as it is written")
+        return Optimum("optimal", solution.value, point, solution.prices, solution.solver)
+
+    def _broken(self, instance: Instance, point: Point) -> bool:
+        for written, normal in zip(self.problem.constraints, self.normal.constraints, strict=False):
+            if written is not normal:
+                own, solved = (violation(constraint, instance, point) for constraint in (written, normal))
+                with np.errstate(invalid="ignore"):
+                    if np.any(np.isfinite(own) & (own > np.maximum(solved, 0) + 1e-3 * (1 + magnitude(point)))):
+                        return True
+        return False
+
+    def confirmed(self, data: Data, optimum: Optimum, within: float) -> bool:
+        """Whether a second solver finds the same value, to that `distance`. A search needs no second."""
+        if optimum.value is None or optimum.method not in ("CLARABEL", "SCS", "HIGHS"):
+            return optimum.value is not None
+        if not self.convex:
+            return True
+        other = self.solved(data, max(within / 4, 1e-6), "CLARABEL" if optimum.method == "SCS" else "SCS")
+        return other.value is not None and distance(other.value, optimum.value) <= within
+
+    def random_point(self, data: Data, rng: np.random.Generator, near: Optimum) -> Point | None:
+        """A feasible point of a convex problem, drawn towards a random one around an optimum."""
+        instance, pulled = self.instance(data), self.pulled
+        more = {pulled.weight: np.array([0.1 / (1 + abs(near.value or 0)) if near.finite else 0.1])}
+        for variable, centre in pulled.centres.items():
+            middle = near.point.get(variable, np.zeros(instance.count(variable.domain)))
+            more[centre] = middle + rng.normal(size=middle.size) * (0.5 + np.max(np.abs(middle), initial=0))
+        solution = attempt(pulled.problem, with_data(pulled.problem, data, more))
+        return solution.point if solution.status == "optimal" else None
+
+
+def between(point: Point, other: Point, share: float) -> dict[Symbol, Numbers]:
+    return {symbol: (1 - share) * flat + share * other[symbol] for symbol, flat in point.items()}

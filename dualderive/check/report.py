@@ -1,0 +1,182 @@
+"""What a verification found, as data, as JSON and as a short table."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+Verdict: TypeAlias = Literal["strong", "weak", "wrong", "inconclusive"]
+Outcome: TypeAlias = Literal["passed", "failed", "unclear", "skipped"]
+
+CHECKS = {
+    "weak_duality": "weak duality at feasible pairs",
+    "optimal_values": "p* against d*",
+    "dual_function": "g against the Lagrangian",
+    "optimality": "KKT, recovery and gap terms",
+}
+_EXIT_STATUS = {"strong": 0, "weak": 0, "wrong": 1, "inconclusive": 3}
+_MOST_ROWS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The result of one check on one instance."""
+
+    outcome: Outcome
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One instance. A value is infinite for an infeasible or unbounded problem, and None where it is unknown."""
+
+    data: Mapping[str, Any]
+    sizes: Mapping[str, int]
+    verdict: Verdict
+    primal: float | None = None
+    dual: float | None = None  # of the dual under test
+    primal_status: str = "unknown"  # `optimal`, `infeasible`, `unbounded`, `local` (only a bound) or `unknown`
+    dual_status: str = "unknown"
+    true_dual: float | None = None  # where a claimed dual is under test
+    slater: bool | None = None
+    checks: Mapping[str, Finding] = field(default_factory=dict)  # by the keys of CHECKS
+    note: str = ""
+    stand_ins: Mapping[str, str] = field(default_factory=dict)  # for abstract functions, norms and cones
+
+    def to_json(self) -> dict[str, Any]:
+        values = {name: _finite(getattr(self, name)) for name in ("primal", "dual", "true_dual")}
+        return {
+            **values,
+            **{name: getattr(self, name) for name in ("verdict", "primal_status", "dual_status", "slater", "note")},
+            "sizes": dict(self.sizes),
+            "stand_ins": dict(self.stand_ins),
+            "checks": {name: asdict(finding) for name, finding in self.checks.items()},
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """One change that makes a claimed dual agree with the true one on every instance tried."""
+
+    change: str  # ends "It is right if ..."
+    file: str
+    line: int
+    column: int
+    repaired: str  # the text with the change made
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}: right if {self.change}\n    {self.repaired}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`str(report)` is the table for people."""
+
+    verdict: Verdict
+    reason: str
+    instances: tuple[Trial, ...] = ()
+    counterexample: Trial | None = None  # its `data`, saved as JSON, replays with `--data`
+    repairs: tuple[Repair, ...] = ()
+    set_aside: int = 0  # sampled instances on which the solvers could settle nothing
+    seed: int = 0
+    sense: str = "minimize"  # of the primal
+    # With `curve=True`: the dual objective at steps along a line through the first instance's dual optimum (step 0).
+    curve: tuple[tuple[float, float], ...] = ()
+
+    @property
+    def exit_status(self) -> int:
+        return _EXIT_STATUS[self.verdict]
+
+    def to_json(self) -> dict[str, Any]:
+        """A mapping for `json.dumps`, with no infinities."""
+        example = self.counterexample
+        return {
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "seed": self.seed,
+            "instances": [trial.to_json() for trial in self.instances],
+            "set_aside": self.set_aside,
+            "counterexample": example and {**example.to_json(), "data": plain_data(example.data)},
+            "repairs": [asdict(repair) for repair in self.repairs],
+        }
+
+    def __str__(self) -> str:
+        parts = [_instance_table(self.instances), _check_table(self.instances), f"{self.verdict}: {self.reason}"]
+        if self.set_aside:
+            parts[-1] += f"\nSamples set aside because the solvers could settle nothing: {self.set_aside}."
+        if self.counterexample:
+            parts.append(_counterexample(self.counterexample))
+        return "\n\n".join([*filter(None, parts), *map(str, self.repairs)])
+
+
+def plain_data(data: Mapping[str, Any]) -> dict[str, Any]:
+    """With arrays, dense or sparse, as nested lists."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        value = value.toarray() if hasattr(value, "toarray") else value
+        return value.tolist() if hasattr(value, "tolist") else value
+
+    return {name: plain(value) for name, value in data.items()}
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "?"
+    return f"{round(value, 7) + 0.0:.6g}" if math.isfinite(value) else "+∞" if value > 0 else "-∞"
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned, without the columns that are empty below their heading."""
+    kept = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in kept]
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def _instance_table(trials: Sequence[Trial]) -> str:
+    rows = [["", "sizes", "p*", "d*", "true d*", "Slater", "verdict", "with"]]
+    telling = sorted(range(len(trials)), key=lambda k: trials[k].verdict == "strong")[:_MOST_ROWS]
+    for position in sorted(telling):
+        trial = trials[position]
+        rows.append(
+            [
+                str(position + 1) if len(trials) > 1 else "",
+                " ".join(f"{name}={size}" for name, size in trial.sizes.items()),
+                figure(trial.primal) + " (local)" * (trial.primal_status == "local"),
+                figure(trial.dual) + " (local)" * (trial.dual_status == "local"),
+                "" if trial.true_dual is None else figure(trial.true_dual),
+                {True: "holds", False: "fails", None: ""}[trial.slater],
+                trial.verdict,
+                "; ".join(f"{name}: {text}" for name, text in trial.stand_ins.items()),
+            ]
+        )
+    more = f"\nand {len(trials) - _MOST_ROWS} more" if len(trials) > _MOST_ROWS else ""
+    return _columns(rows) + more if trials else ""
+
+
+def _check_table(trials: Sequence[Trial]) -> str:
+    rows = [["check", "result"]]
+    for name, title in CHECKS.items():
+        findings = [trial.checks[name] for trial in trials if name in trial.checks]
+        counts = Counter(finding.outcome for finding in findings if finding.outcome != "skipped")
+        if findings:
+            result = ", ".join(f"{outcome} on {count}" for outcome, count in sorted(counts.items()))
+            rows.append([title, result or f"skipped: {findings[0].detail}"])
+    return _columns(rows) if rows[1:] else ""
+
+
+def _counterexample(trial: Trial) -> str:
+    values = [f"p* = {figure(trial.primal)}", f"d* = {figure(trial.dual)}"]
+    values += [] if trial.true_dual is None else [f"true d* = {figure(trial.true_dual)}"]
+    lines = [f"{name}: {value}" for name, value in plain_data(trial.data).items()]
+    lines = [line if len(line) <= 200 else f"{line[:196]} ..." for line in lines]
+    lines += [f"{name}: {text}" for name, text in trial.stand_ins.items()]
+    return "\n    ".join([f"Counterexample, with {', '.join(values)}" + ":" * bool(lines), *lines])

@@ -1,0 +1,79 @@
+"""Slater's condition on an instance, and the optimum of a convex problem that fails it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from dualderive.analysis import implicit_domains
+from dualderive.analysis.occurrences import is_affine
+from dualderive.check.entries import magnitude
+from dualderive.check.programs import Data, Optimum, Point, Program, attempt, distance
+from dualderive.check.variants import invented, tightened
+from dualderive.expr import ONE, Constraint, Domain
+from dualderive.model import Problem
+from dualderive.numeric.violation import declared
+
+_LEAST_MARGIN = 1e-5
+
+
+class Interior:
+    """The phase-one problem of a convex program: the widest margin in the constraints that need one."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, normal = program, program.normal
+        own = (*normal.constraints, *(c for variable in normal.variables for c in declared(variable)))
+        needs = [c.relation != "==" and not (c.entrywise and is_affine(c.excess)) and c.excess.unknown for c in own]
+        plain = [c for c, needed in zip(own, needs, strict=True) if not needed]
+        self.strict = [c for c, needed in zip(own, needs, strict=True) if needed] + list(implicit_domains(normal))
+        self.margin = invented("variable")
+        tight = (tightened(constraint, self.margin.entry) for constraint in dict.fromkeys(self.strict))
+        constraints = (*plain, *tight, Constraint(Domain(), self.margin.entry, "<=", ONE))
+        variables = (*normal.variables, self.margin)
+        self.problem = Problem(
+            "maximize", self.margin.entry, variables, constraints, normal.given, assumptions=normal.assumptions
+        )
+
+    def holds(self, data: Data, optimum: Optimum) -> bool | None:
+        """None if the solvers cannot tell."""
+        if optimum.status == "infeasible":
+            return False
+        if not self.strict:
+            return None if optimum.status == "unknown" else True
+        solution = attempt(self.problem, self.program.instance(data))
+        if solution.value is None:
+            return False if solution.status == "infeasible" else None
+        return solution.value > _LEAST_MARGIN
+
+
+def without_interior(program: Program, data: Data) -> Optimum:
+    """The optimum where no point is strictly feasible.
+
+    A solver meets constraints only to its tolerance. With no interior, far points that miss by that little can be
+    much better than any feasible one, and it finds d* or anything between. In a box there is no such gap, so the value
+    is sought in growing boxes until it settles, and the point is then rounded to an exactly feasible one.
+    """
+    earlier: Optimum | None = None
+    for radius in (10, 100, 1000):
+        found = program.within(data, radius)
+        if found.value is None or not found.finite:
+            if earlier:
+                break
+            continue
+        exact = exactly_feasible(program, data, found.point)
+        if exact is not None and distance(value := program.value_at(data, exact), found.value) < 0.02:
+            found = replace(found, value=value, point=exact)
+        if earlier and earlier.value is not None and distance(earlier.value, found.value or 0) < 2e-3:
+            return replace(earlier, prices=(), method="growing boxes")
+        earlier = found
+    return Optimum("unknown", reason="no point is strictly feasible, and the value does not settle in growing boxes")
+
+
+def exactly_feasible(program: Program, data: Data, point: Point) -> Point | None:
+    """The point or a rounding of it, if one meets every constraint as it is written."""
+    for digits in (15, 6, 4, 3, 2, 1):
+        rounded = {symbol: np.round(flat, digits) + 0.0 for symbol, flat in point.items()}
+        if magnitude(rounded) < 1e6 and program.infeasibility(data, rounded, slack=0) < 1e-15:
+            return rounded
+    return None

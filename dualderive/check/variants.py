@@ -1,0 +1,120 @@
+"""Problems made from a problem in normal form: with variables fixed, boxed or drawn towards a point."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dualderive.analysis.curvature import DISCRETE
+from dualderive.expr import ONE, Constraint, Domain, Expr, Family, Symbol, grouped, total
+from dualderive.expr.arrays import delta
+from dualderive.expr.linear import replace_symbols
+from dualderive.expr.nodes import Role
+from dualderive.functions.power import SQUARE
+from dualderive.model import Problem
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.instance import Instance
+
+_numbers = itertools.count()
+
+
+def invented(role: Role, domain: Domain = Domain(), attributes: Iterable[str] = ()) -> Symbol:  # noqa: B008
+    return Symbol(f"check__{next(_numbers)}", role, domain, frozenset(attributes))
+
+
+def relaxed(symbol: Symbol) -> Symbol:
+    """A variable like it that need not be whole."""
+    return invented("variable", symbol.domain, symbol.attributes - DISCRETE)
+
+
+def inlined(expr: Expr, which: Callable[[Symbol], bool] = lambda symbol: True) -> Expr:
+    while values := {s: grouped(s.definition) for s in expr.symbols if s.definition is not None and which(s)}:
+        expr = replace_symbols(expr, values)
+    return expr
+
+
+def written_parts(problem: Problem) -> Iterator[Family]:
+    yield Family(Domain(), problem.objective)
+    yield from (Family(c.domain, side) for c in problem.constraints for side in (c.left, c.right))
+    yield from (Family(s.domain, s.definition) for s in problem.abbreviations if s.definition is not None)
+
+
+def with_data(problem: Problem, data: Mapping[str, Any], more: Mapping[Symbol, Numbers]) -> Instance:
+    """An instance of a variant: the data, and flat values for the parameters that were invented for it."""
+    instance = Instance(problem, data, check=False)
+    instance.data.update({s.name: np.reshape(flat, instance.shape(s.domain)) for s, flat in more.items()})
+    return instance
+
+
+def renamed(problem: Problem, copies: Mapping[Symbol, Symbol]) -> Problem:
+    """With symbols replaced by copies over the same domains, which may have another role."""
+    values = {symbol: copy.entry for symbol, copy in copies.items()}
+    symbols = [copies.get(symbol, symbol) for symbol in (*problem.given, *problem.variables)]
+    return replace(
+        problem.map(lambda expr: replace_symbols(expr, values)),
+        variables=tuple(symbol for symbol in symbols if symbol.role == "variable"),
+        given=tuple(symbol for symbol in symbols if symbol.role != "variable"),
+        abbreviations=tuple(symbol for symbol in problem.abbreviations if not symbol.unknown),
+    )
+
+
+def squared_distance(symbol: Symbol, centre: Symbol) -> Expr:
+    return symbol.domain.sum(SQUARE(symbol.entry - centre.entry))
+
+
+def tightened(constraint: Constraint, margin: Expr) -> Constraint:
+    """An inequality that must hold with a margin: in each entry, or in each eigenvalue."""
+    unit = ONE if constraint.entrywise else delta(*constraint.domain.entries[-2:])
+    relation = "<=" if constraint.entrywise else "<<"
+    return Constraint(constraint.domain, constraint.excess + margin * unit, relation, 0 * unit)
+
+
+def closed(constraint: Constraint) -> Constraint:
+    strict = constraint.relation in ("<", ">")
+    return replace(constraint, relation=f"{constraint.relation}=") if strict else constraint
+
+
+@dataclass(frozen=True)
+class Boxed:
+    """Each variable between two parameters."""
+
+    problem: Problem
+    lower: Mapping[Symbol, Symbol]
+    upper: Mapping[Symbol, Symbol]
+
+    @staticmethod
+    def of(problem: Problem, variables: Iterable[Symbol]) -> Boxed:
+        lower = {variable: invented("parameter", variable.domain) for variable in variables}
+        upper = {variable: invented("parameter", variable.domain) for variable in lower}
+        box = tuple(
+            Constraint(variable.domain, variable.entry, relation, ends[variable].entry)
+            for variable in lower
+            for relation, ends in ((">=", lower), ("<=", upper))
+        )
+        given = (*problem.given, *lower.values(), *upper.values())
+        return Boxed(replace(problem, constraints=problem.constraints + box, given=given), lower, upper)
+
+    def values(self, lower: Mapping[Symbol, Numbers], upper: Mapping[Symbol, Numbers]) -> dict[Symbol, Numbers]:
+        return {self.lower[s]: lower[s] for s in self.lower} | {self.upper[s]: upper[s] for s in self.upper}
+
+
+@dataclass(frozen=True)
+class Pulled:
+    """A positive `weight` times the objective, plus the squared distance from the `centres`. It has an optimum."""
+
+    problem: Problem
+    weight: Symbol
+    centres: Mapping[Symbol, Symbol]
+
+    @staticmethod
+    def of(problem: Problem, variables: Iterable[Symbol]) -> Pulled:
+        weight = invented("parameter", attributes=["positive"])
+        centres = {variable: invented("parameter", variable.domain) for variable in variables}
+        pull = total(squared_distance(variable, centre) for variable, centre in centres.items())
+        objective = weight.entry * problem.objective + problem.sign * pull
+        given = (*problem.given, weight, *centres.values())
+        return Pulled(replace(problem, objective=objective, written=None, given=given), weight, centres)

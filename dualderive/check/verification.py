@@ -1,0 +1,80 @@
+"""Checks a derived or a claimed dual on given or sampled instances."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dualderive.check.claims import check_claim
+from dualderive.check.edits import Claim
+from dualderive.check.examiner import Examiner
+from dualderive.check.optima import best
+from dualderive.check.programs import Data, between
+from dualderive.check.report import Report, Trial
+from dualderive.check.runs import Progress, Run, concluded, is_unsettled
+from dualderive.model import Derivation
+
+SAMPLES = 5
+
+
+def verify(
+    derivation: Derivation,
+    *,
+    samples: int | None = None,
+    seed: int = 0,
+    data: Data | None = None,
+    claimed: str | None = None,
+    claimed_file: str = "<claimed>",
+    progress: Progress | None = None,
+    curve: bool = False,
+) -> Report:
+    """Checks the derived dual as it is printed, or the problem file whose text is `claimed`.
+
+    With `data` there is that one instance, and otherwise `samples` random ones, which `seed` decides. `progress` is
+    called with a stage's name, the steps done and their total. `curve` asks for what `plot` draws of the dual function.
+    """
+    run = Run(derivation, seed, data, progress)
+    claim = None if claimed is None else Claim(claimed, claimed_file, derivation.primal)
+    if claim:
+        report = check_claim(run, claim, samples)
+    elif derivation.obstacle:
+        report = Report("inconclusive", f"there is no dual to check: {derivation.obstacle.message}")
+    else:
+        report = _check_derived(run, samples or SAMPLES)
+    if curve and report.instances:
+        report = replace(report, curve=_curve(run, report.instances[0], claim))
+    return replace(report, seed=seed, sense=derivation.primal.sense)
+
+
+def _check_derived(run: Run, samples: int) -> Report:
+    results, done, wanted = list[tuple[Trial, bool]](), 0, run.count(samples)
+    for number in range(wanted if run.fixed else 2 * wanted):
+        run.progress("instances", done, wanted)
+        data, optimum = run.instance(number, edges=number % 3 == 2)
+        trial, suspect = run.examiner(number).examined(data, run.rng(number, "checks"), optimum)
+        results.append((trial, suspect or run.fixed))
+        if (done := done + (not is_unsettled(*results[-1]))) == wanted:
+            break
+    run.progress("instances", wanted, wanted)
+    return concluded(results, run.caveat)
+
+
+def _curve(run: Run, trial: Trial, claim: Claim | None) -> tuple[tuple[float, float], ...]:
+    """The dual objective on the feasible part of a line through its optimum."""
+    examiner: Examiner = next(e for e in map(run.examiner, range(3)) if e.stand_ins.described == trial.stand_ins)
+    dual, rng = examiner.program(claim.problem) if claim else examiner.derived, run.rng(0, "curve")
+    if dual is None or not dual.convex or not (optimum := best(dual, trial.data, rng)).finite:
+        return ()
+    lines = []
+    for _ in range(4):
+        if (other := dual.random_point(trial.data, rng, optimum)) is not None:
+            points = ((step, between(optimum.point, other, step)) for step in np.linspace(-1, 1, 81).tolist())
+            line = [
+                (step, dual.value_at(trial.data, at))
+                for step, at in points
+                if dual.infeasibility(trial.data, at) < 1e-6
+            ]
+            lines.append(tuple(pair for pair in line if math.isfinite(pair[1])))
+    return max(lines, key=len, default=())
