@@ -1,0 +1,207 @@
+"""Calls of the table's functions and of abstract ones, with each argument checked against its slot."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from dualderive.errors import InputError
+from dualderive.expr import ONE, Array, Call, Domain, Expr, Symbol, constant
+from dualderive.functions import Function
+from dualderive.functions.abstract import apply_abstract
+from dualderive.functions.base import Slot
+from dualderive.functions.exponential import LOG
+from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, NUCLEAR, SPECTRAL
+from dualderive.functions.of_parameters import MatrixFunction
+from dualderive.parse.arithmetic import raised
+from dualderive.parse.brackets import by_entry
+from dualderive.parse.catalogue import LOGARITHMS, written_as
+from dualderive.parse.indexing import loop
+from dualderive.parse.linear_calls import LINEAR_CALLS, applied, check_count, check_entries
+from dualderive.parse.lookup import named, unknown_name
+from dualderive.parse.scope import Scope
+from dualderive.parse.source import typed
+from dualderive.parse.spelling import FUNCTION_ALIASES
+from dualderive.parse.values import Value, aligned, equal, mismatch, same_shape
+from dualderive.prove import is_symmetric
+from dualderive.prove.constants import with_values
+from dualderive.syntax import Apply, For, Keyword, Name, Number, Tree
+
+_ORDERS = {"inf": "inf", "infty": "inf", "infinity": "inf", "fro": "fro", "f": "fro", "nuc": "nuc"}
+_DEFAULTS = {"huber": Number(Fraction(1))}
+_EXAMPLES = {"entry": "x", "list": "x", "vector": "x", "scalar": "t", "constant": "k"}
+
+
+def call(tree: Apply, scope: Scope) -> Value:
+    symbol = scope.context.names.find(tree.function, tree.span)
+    if symbol and symbol.role == "function":
+        check_count(tree, 1, 1, f"`{symbol.name}(x)`, or `{symbol.name}([x, y])` for a stacked vector")
+        argument = _abstract_argument(symbol, tree.arguments[0], scope)
+        return Value(applied(tree, argument.tree), apply_abstract(symbol, argument.array))
+    name = FUNCTION_ALIASES.get(tree.function, tree.function)
+    if name == "abs" and (subset := named(tree.arguments[0], scope)) and subset.role == "set":
+        name = "size"
+    tree = Apply(name, tree.arguments, span=tree.span)
+    if name in LINEAR_CALLS:
+        return LINEAR_CALLS[name](tree, scope.with_sizing(False))
+    if name == "norm":
+        return _norm(tree, scope)
+    if name in ("conjugate", "dual_norm"):
+        return _abstract_dual(tree, scope)
+    if name == "sqrt":
+        check_count(tree, 1, 1, "`sqrt(x)`")
+        base = scope.value(tree.arguments[0])
+        return base.like(applied(tree, base.tree), raised(base.body, Fraction(1, 2), tree, scope))
+    if name in LOGARITHMS:
+        value = _of_table(LOG, tree, scope)
+        return value.like(value.tree, value.body / LOG(constant(LOGARITHMS[name])))
+    candidates = written_as(name)
+    if not candidates:
+        raise unknown_name(Name(name, span=tree.span), scope)
+    several = len(tree.arguments) > 1
+    return _of_table(next((own for own in candidates if own.variadic == several), candidates[0]), tree, scope)
+
+
+def _of_table(function: Function, tree: Apply, scope: Scope) -> Value:
+    slots, default = function.slots, _DEFAULTS.get(function.name)
+    usage = f"`{tree.function}({', '.join(_EXAMPLES.get(slot, 'X') for slot in slots)})`".replace("x, x", "x, y")
+    check_count(tree, len(slots) - bool(default), None if function.variadic else len(slots), usage)
+    trees = (*tree.arguments, default) if default and len(tree.arguments) < len(slots) else tree.arguments
+    slots += slots[-1:] * (len(trees) - len(slots))
+    values = [_argument(own, slot, tree, scope) for own, slot in zip(trees, slots, strict=True)]
+    return _called(function, values, slots, applied(tree, *(v.tree for v in values[: len(tree.arguments)])), scope)
+
+
+def _called(function: Function, values: Sequence[Value], slots: Sequence[Slot], tree: Apply, scope: Scope) -> Value:
+    if isinstance(function, MatrixFunction):
+        domain, body = function.of(values[0].array).open()
+        return Value.over(tree, body, domain)
+    sized = [value for value, slot in zip(values, slots, strict=True) if slot in ("vector", "square", "symmetric")]
+    for other in sized[1:]:
+        if not equal(sized[0].shape[0], other.shape[0], scope.facts):
+            raise mismatch(sized[0], other, tree)
+    entries = [value for value, slot in zip(values, slots, strict=True) if slot == "entry"]
+    leader, bodies = aligned(entries, scope.facts, tree) if entries else (Value(tree, ONE), [])
+    bodies.reverse()
+    arrays = (Array.of(bodies.pop()) if slot == "entry" else v.array for v, slot in zip(values, slots, strict=True))
+    made = Call(function, tuple(arrays))
+    inside = scope.binding(leader.domain) if leader.domain.indices else scope
+    undefined = f"`{typed(tree)}` is not defined"
+    for needed in function.requires(made):
+        hint = f"{tree.function} is {function.summary}"
+        inside.require(needed, lambda: InputError(f"{undefined}: its last argument is out of range", tree.span, hint))  # noqa: B023
+    if not made.unknown:
+        at_zero = function is LOG and not with_values(values[0].body)
+        if at_zero or any(inside.refutes(needed) for needed in function.domain(made)):
+            hint = f"{tree.function} is {function.summary}"
+            raise InputError(f"{undefined}: its argument is outside the domain", tree.span, hint)
+    return leader.like(tree, made.expr)
+
+
+def _argument(tree: Tree, slot: Slot, whole: Apply, scope: Scope) -> Value:
+    name = whole.function
+    if isinstance(tree, For) and slot == "list":
+        own = loop(tree.clauses, tree.condition, scope)
+        entry = own.scope.value(tree.body)
+        if entry.rank != 0:
+            hint = "give the entries an index too, as in `x[i][j] for i in m, j in n`"
+            raise InputError(f"`{name}` over an index takes scalars, but {entry}", entry.tree.span, hint)
+        return Value(own.around(entry.tree, tree), entry.body, own.domain, None)
+    value = by_entry(tree, scope) if isinstance(tree, For) and slot == "vector" else scope.value(tree)
+    if slot == "entry":
+        return value
+    if slot == "list":
+        check_entries(value, whole)
+        return value
+    rank = 0 if slot in ("scalar", "constant") else 1 if slot == "vector" else 2
+    if value.rank == 0 and rank:
+        value = Value.over(value.tree, value.body, Domain.of_shape(*[ONE] * rank))
+    is_square = value.rank == 2 and equal(value.shape[0], value.shape[1], scope.facts)
+    if value.rank != rank or (slot in ("square", "symmetric") and not is_square):
+        wanted = ("a scalar", "a vector", "a matrix" if slot == "matrix" else f"a {slot} matrix")[rank]
+        raise InputError(f"`{name}` needs {wanted} here, but {value}", tree.span, "check its declaration")
+    if slot == "constant" and value.body.unknown:
+        message = f"`{name}` needs a constant here, but `{typed(tree)}` depends on a variable"
+        raise InputError(message, tree.span, "use a number or a parameter")
+    if slot == "symmetric":
+        check_symmetric(value, f"`{name}`", scope)
+    return value
+
+
+def check_symmetric(value: Value, who: str, scope: Scope) -> None:
+    def check() -> None:
+        if not is_symmetric(value.array, scope.facts):
+            message = f"{who} needs a symmetric matrix, and `{typed(value.tree)}` need not be symmetric"
+            raise InputError(message, value.tree.span, "declare its matrices `symmetric`, or write `(M + M')/2`")
+
+    scope.context.allowance.check(value.body, value.tree.span)
+    scope.context.once_assumed(check)
+
+
+def _norm(tree: Apply, scope: Scope) -> Value:
+    check_count(tree, 1, 2, "`norm(x)` or `norm(x, p)`")
+    value = _argument(tree.arguments[0], "list", tree, scope)
+    given = tree.arguments[1] if len(tree.arguments) > 1 else None
+    word = _order_word(given, scope)
+    order = None if given is None or word else _argument(given, "constant", tree, scope)
+    key = word or (with_values(order.body).number if order else None)
+    orders = [Keyword(word, span=given.span)] if given and word else [order.tree] if order else []
+    resolved = applied(tree, value.tree, *orders)
+    function: Function | None
+    if value.rank == 2:
+        function = {"fro": NORM2, "nuc": NUCLEAR, 2: SPECTRAL}.get(key or 0)
+        if function is None:
+            x = typed(value.tree)
+            entries = f"`max(abs({x}))`" if key == "inf" else f"`sum(abs({x}))`"
+            hint = f"write `norm({x}, fro)`, `norm({x}, 2)` (spectral), `norm({x}, nuc)`, or {entries} over the entries"
+            raise InputError(f"this norm of a matrix is ambiguous: {value}", tree.span, hint)
+    elif key == "nuc":
+        raise InputError(f"the nuclear norm needs a matrix, but {value}", tree.span, "write `norm(x, 1)` or `norm(x)`")
+    else:
+        function = NORM2 if given is None else {"fro": NORM2, "inf": NORM_INF, 1: NORM1, 2: NORM2}.get(key or 0)
+    if function is None:
+        assert order is not None
+        return _called(NORM_P, (value, order), NORM_P.slots, resolved, scope)
+    return Value(resolved, function(value.array))
+
+
+def _order_word(tree: Tree | None, scope: Scope) -> str:
+    """`inf`, `fro` or `nuc`, unless the name is that of a scalar."""
+    if not isinstance(tree, Name | Keyword):
+        return ""
+    symbol = named(tree, scope)
+    is_scalar = isinstance(tree, Name) and (tree.text in scope.indices or (symbol and not symbol.domain.indices))
+    return "" if is_scalar else _ORDERS.get(tree.text.lower(), "")
+
+
+def _abstract_dual(tree: Apply, scope: Scope) -> Value:
+    of_norm = tree.function == "dual_norm"
+    check_count(tree, 2, 2, "`dual_norm(N, v)`" if of_norm else "`conjugate(f, v)`")
+    name = tree.arguments[0]
+    symbol = named(name, scope) if isinstance(name, Name) else None
+    if symbol is None or symbol.role != "function":
+        hint = f"declare it under `functions`, as in `f: {'norm' if of_norm else 'convex'}(vector(n))`"
+        raise InputError(f"`{typed(name)}` is not an abstract function", name.span, hint)
+    if of_norm != ("norm" in symbol.attributes):
+        hint = (
+            f"write `conjugate({symbol.name}, v)`"
+            if of_norm
+            else f"its conjugate is 0 where `dual_norm({symbol.name}, v) <= 1`"
+        )
+        raise InputError(f"`{symbol.name}` is {'not ' * of_norm}a norm", name.span, hint)
+    argument = _abstract_argument(symbol, tree.arguments[1], scope)
+    return Value(applied(tree, name, argument.tree), apply_abstract(symbol, argument.array, dual=True))
+
+
+def _abstract_argument(symbol: Symbol, tree: Tree, scope: Scope) -> Value:
+    value = by_entry(tree, scope) if isinstance(tree, For) else scope.value(tree)
+    check_declared_shape(symbol, value, scope)
+    return value
+
+
+def check_declared_shape(symbol: Symbol, value: Value, scope: Scope) -> None:
+    """Of an abstract function's argument, or of a cone's member."""
+    wanted = Value.over(value.tree, Expr({}), symbol.domain)
+    if not same_shape(wanted, value, scope.facts):
+        message = f"`{symbol.name}` is declared for {wanted.kind}, but {value}"
+        raise InputError(message, value.tree.span, "check the declarations")

@@ -1,0 +1,264 @@
+"""The sections of a problem file, with each entry still as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import yaml
+
+from dualderive.errors import InputError, Span
+from dualderive.parse.report import Report
+from dualderive.parse.source import Source, shortened, suggestion
+from dualderive.parse.spelling import plain_name
+from dualderive.parse.words import WORD
+from dualderive.parse.yaml_text import YamlText, quoting
+
+DECLARING = ("sets", "parameters", "functions", "variables", "where")
+_KEYS = (*DECLARING, "title", "assume", "minimize", "maximize", "subject_to", "keep", "latex")
+_SPELLINGS = {key.replace("_", ""): key for key in _KEYS} | {
+    "min": "minimize",
+    "minimise": "minimize",
+    "max": "maximize",
+    "maximise": "maximize",
+    "st": "subject_to",
+    "constraints": "subject_to",
+}
+_OTHER_KEYS = {
+    "objective": "write the objective after `minimize:` or `maximize:`",
+    "data": "declare the data under `parameters`",
+    "given": "declare the data under `parameters`",
+    "constants": "give constants under `parameters`",
+    "params": "did you mean `parameters`?",
+    "vars": "did you mean `variables`?",
+    "assumptions": "did you mean `assume`?",
+    "name": "did you mean `title`?",
+}
+_NAMES = re.compile(rf"\s*{WORD}(?:\s*,\s*{WORD})*\s*")
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """A YAML list where a constant is given."""
+
+    items: tuple[Nested, ...]
+    span: Span
+
+
+Nested: TypeAlias = "Source | Rows"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A value, with the key that names it."""
+
+    key: Source | None
+    value: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    section: str
+    key: Source
+    value: Nested | None  # None if it was refused
+
+
+@dataclass
+class Document:
+    characters: int
+    sense: Literal["minimize", "maximize"] = "minimize"
+    objective: Source | None = None
+    title: str = ""
+    declarations: list[Declared] = field(default_factory=list)
+    assume: list[Entry] = field(default_factory=list)
+    constraints: list[Entry] = field(default_factory=list)
+    keep: list[Source] = field(default_factory=list)
+    latex: dict[str, str] = field(default_factory=dict)
+
+    def texts(self) -> Iterator[str]:
+        for declared in self.declarations:
+            yield from (part.text for part in (declared.key, declared.value) if isinstance(part, Source))
+        yield from (entry.value.text for entry in (*self.assume, *self.constraints))
+        yield self.objective.text if self.objective else ""
+
+
+def read_document(text: str, file: str, report: Report) -> Document:
+    """Raises if the outline is broken, since every complaint about an entry might then follow from that."""
+    yaml_text = YamlText(text, file)
+    root = yaml_text.compose()
+    outline = "a problem needs `minimize:` or `maximize:`, and usually `variables:` and `subject_to:`"
+    if root is None or _is_empty(root):
+        raise InputError("the file is empty", yaml_text.at(0, 0), outline)
+    if not isinstance(root, yaml.MappingNode):
+        raise InputError("the file is not a mapping of keys to values", yaml_text.span(root), outline)
+    return _Reader(yaml_text, report).read(root)
+
+
+def _is_empty(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.value.strip() in (("",) if node.style else ("", "~", "null"))
+
+
+def _is_flow(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.CollectionNode) and bool(node.flow_style)
+
+
+class _Reader:
+    def __init__(self, text: YamlText, report: Report) -> None:
+        self.text, self.report = text, report
+        self.document = Document(text.characters)
+
+    def read(self, root: yaml.MappingNode) -> Document:
+        seen: dict[str, Span] = {}
+        sound = True
+        for key, node in root.value:
+            before = len(self.report.found)
+            with self.report.attempt():
+                section, span = self.section_of(key), self.text.span(key)
+                slot = "objective" if section in ("minimize", "maximize") else section
+                if slot in seen:
+                    what = "there is a second objective" if slot == "objective" else f"the key `{section}` is repeated"
+                    hint = "keep one `minimize` or `maximize`" if slot == "objective" else "merge the duplicate into it"
+                    raise InputError(f"{what}: the first is on line {seen[slot].line}", span, hint)
+                seen[slot] = span
+                self.section(section, node, span)
+            lost_names = len(self.report.found) > before and self.may_declare(key)
+            sound = sound and not lost_names
+        if "objective" not in seen and not self.report.found:
+            hint = "add `minimize:` or `maximize:`; a feasibility problem has `minimize: 0`"
+            self.report.add(
+                InputError(
+                    "the problem has no objective", self.text.span(root.value[0][0] if root.value else root), hint
+                )
+            )
+        if not sound:
+            self.report.finish()
+        return self.document
+
+    def may_declare(self, key: yaml.Node) -> bool:
+        return not isinstance(key, yaml.ScalarNode) or _SPELLINGS.get(_folded(key.value), "sets") in DECLARING
+
+    def section_of(self, key: yaml.Node) -> str:
+        word = self.scalar(key, "a key").text
+        if section := _SPELLINGS.get(_folded(word)):
+            return section
+        hint = _OTHER_KEYS.get(_folded(word)) or suggestion(word, (*_KEYS, "constraints"))
+        hint = hint or f"indent it if it belongs to the section above; the keys are {', '.join(_KEYS)}"
+        raise InputError(f"unknown key `{shortened(word)}`", self.text.span(key), hint)
+
+    def section(self, section: str, node: yaml.Node, span: Span) -> None:
+        document = self.document
+        if section in ("minimize", "maximize"):
+            if _is_empty(node):
+                raise InputError("the objective is empty", span, "write an expression, or 0 for a feasibility problem")
+            document.sense = "minimize" if section == "minimize" else "maximize"
+            document.objective = self.scalar(node, "the objective")
+        elif _is_empty(node):
+            return
+        elif section == "title":
+            document.title = " ".join(self.scalar(node, "the title").text.split())
+        elif section in DECLARING:
+            document.declarations += [self.declared(section, key, value) for key, value in self.entries(node)]
+        elif section == "keep":
+            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+            document.keep = [self.scalar(item, "a constraint's name") for item in items]
+        elif section == "latex":
+            for key, value in self.entries(node):
+                self.latex(key, value)
+        else:
+            for key, value in self.entries(node):
+                with self.report.attempt():
+                    (document.assume if section == "assume" else document.constraints).append(
+                        self.statement(key, value)
+                    )
+
+    def entries(self, node: yaml.Node) -> Iterator[tuple[yaml.Node | None, yaml.Node]]:
+        """Of a mapping, of a list whose items may be pairs, or of a lone value."""
+        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        for item in items:
+            for key, value in item.value if isinstance(item, yaml.MappingNode) else [(None, item)]:
+                if _is_flow(node) or _is_flow(item):
+                    self.refuse_split(key, value, last=item is items[-1])
+                yield key, value
+
+    def refuse_split(self, key: yaml.Node | None, value: yaml.Node, last: bool) -> None:
+        plain = isinstance(value, yaml.ScalarNode) and not value.style
+        cut = plain and value.value.count("(") > value.value.count(")") and self.after(value).startswith(",")
+        cut = cut or (plain and not last and bool(re.search(r"\sfor\s", value.value)))
+        no_colon = key is not None and _is_empty(value) and not self.after(key).startswith(":")
+        if cut or no_colon:
+            span = self.text.span(key if no_colon and key else value)
+            hint = "write one item to a line, or put the item in quotes"
+            raise InputError("inside `[...]` or `{...}` YAML splits the text at every comma", span, hint)
+
+    def after(self, node: yaml.Node) -> str:
+        return self.text.lines[node.end_mark.line][node.end_mark.column :][:80].lstrip()
+
+    def scalar(self, node: yaml.Node, what: str) -> Source:
+        if isinstance(node, yaml.ScalarNode):
+            return self.text.source(node)
+        span = self.text.span(node)
+        value = span.source_line[span.column - 1 :]
+        if isinstance(node, yaml.SequenceNode):
+            raise InputError(f"YAML takes {what} for a list, since it starts with `{value[:1]}`", span, quoting(value))
+        cause = "it starts with `{`" if _is_flow(node) else "it holds `: `"
+        raise InputError(f"YAML takes {what} for a mapping, since {cause}", span, quoting(value))
+
+    def declared(self, section: str, key: yaml.Node | None, value: yaml.Node) -> Declared:
+        if key is None:
+            source = self.scalar(value, "this declaration")
+            if section == "where" or not _NAMES.fullmatch(source.text):
+                example = "r: b - A*x" if section == "where" else "x: vector(n)"
+                hint = f"write each entry as in `{example}`, with a space after the colon"
+                raise InputError(f"the entries of `{section}` need a name, a colon and a value", source.whole, hint)
+            return Declared(section, source, source.emptied())
+        name = self.scalar(key, "this name")
+        with self.report.attempt():
+            if _is_empty(value):
+                return Declared(section, name, name.emptied())
+            if section == "where":
+                return Declared(section, name, self.scalar(value, "this abbreviation"))
+            return Declared(section, name, self.nested(value))
+        return Declared(section, name, None)
+
+    def nested(self, node: yaml.Node) -> Nested:
+        if isinstance(node, yaml.MappingNode):
+            hint = (
+                "write its attributes and shape on one line, as in `x: nonnegative vector(n)`, and indent names alike"
+            )
+            raise InputError("a declaration cannot be a mapping", self.text.span(node), hint)
+        if isinstance(node, yaml.ScalarNode):
+            return self.text.source(node)
+        return Rows(tuple(self.nested(item) for item in node.value), self.text.span(node))
+
+    def statement(self, key: yaml.Node | None, value: yaml.Node) -> Entry:
+        name = None if key is None else self.scalar(key, "this name")
+        if name and not _NAMES.fullmatch(name.text):
+            span = name.whole
+            if re.search("[<>=≤≥]|[(\\[][^)\\]]*$", name.text) and not re.fullmatch(rf"{WORD}\[.*\]", name.text):
+                hint = quoting(span.source_line[span.column - 1 :]) + ", or leave out the space after the colon"
+                raise InputError("YAML takes the text before `: ` for the constraint's name", span, hint)
+            hint = "name it with one word, as in `alpha: x[i] >= 0 for i in n`; the multiplier gets the indices"
+            raise InputError(f"`{shortened(name.text)}` cannot name a multiplier", span, hint)
+        if _is_empty(value):
+            span = name.whole if name else self.text.span(value)
+            raise InputError("this entry is empty", span, "write a relation such as `x >= 0`, or remove it")
+        return Entry(name, self.scalar(value, "this relation"))
+
+    def latex(self, key: yaml.Node | None, value: yaml.Node) -> None:
+        if key is None:
+            raise InputError("`latex` maps names to LaTeX", self.text.span(value), r"write as in `xbar: \bar{x}`")
+        name, markup = self.scalar(key, "this name"), self.scalar(value, "this LaTeX")
+        if markup.style == '"' and not markup.text.isprintable():
+            message = "in double quotes YAML takes `\\` for an escape"
+            raise InputError(message, self.text.span(value), "use single quotes, or none")
+        if not re.fullmatch(WORD, name.text) or not markup.text.strip():
+            raise InputError("`latex` maps one name to its LaTeX", name.whole, r"write as in `xbar: \bar{x}`")
+        if plain_name(name.text) in self.document.latex:
+            raise InputError(f"`{name.text}` is given twice under `latex`", name.whole, "remove the duplicate")
+        self.document.latex[plain_name(name.text)] = markup.text.strip()
+
+
+def _folded(key: str) -> str:
+    return re.sub(r"[\s_.-]", "", key.lower())

@@ -1,0 +1,107 @@
+"""The ways in: a file's text, a mapping, or a single expression."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import yaml
+
+from dualderive.errors import InputError, Span
+from dualderive.expr import Family
+from dualderive.model import Problem
+from dualderive.parse import limits
+from dualderive.parse.brackets import by_entry
+from dualderive.parse.catalogue import function_names
+from dualderive.parse.document import Declared, Document, Entry, read_document
+from dualderive.parse.expressions import evaluate
+from dualderive.parse.grammar import parse_line
+from dualderive.parse.problem import Assembly, vocabulary_of
+from dualderive.parse.report import Report
+from dualderive.parse.scope import Context, Names, Scope
+from dualderive.parse.source import Source
+from dualderive.parse.words import words
+from dualderive.syntax import For, Tree
+
+
+def parse_problem(text: str, file: str = "<problem>", inherit: Problem | None = None) -> Problem:
+    """With `inherit`, the file may use that problem's data, assumptions and abbreviations of data undeclared."""
+    report = Report()
+    return Assembly(read_document(text, file, report), report, inherit).problem()
+
+
+class _Dumper(yaml.SafeDumper):
+    def other(self, value: Any) -> yaml.Node:
+        if isinstance(value, Mapping):
+            return self.represent_dict(dict(value))
+        if hasattr(value, "tolist"):
+            return self.represent_data(value.tolist())
+        if isinstance(value, Fraction | str):
+            return self.represent_str(str(value))
+        hint = "use strings, numbers, lists and dictionaries"
+        raise InputError(f"a problem cannot hold a value of type {type(value).__name__}", hint=hint)
+
+
+_Dumper.add_multi_representer(object, _Dumper.other)
+
+
+def parse_mapping(mapping: Mapping[str, Any]) -> Problem:
+    """The mapping has a problem file's keys. Messages point into the YAML that spells it."""
+    try:
+        text = yaml.dump(mapping, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=limits.MOST_CHARACTERS)
+    except RecursionError:
+        raise limits.too_deep(None) from None
+    return parse_problem(text)
+
+
+def _alone(text: str, file: str = "<expression>") -> Source:
+    if len(text) > limits.MOST_CHARACTERS:
+        raise limits.too_long(Span(file, 1, 1), "the expression")
+    return Source.alone(text, file)
+
+
+def parse_tree(text: str) -> Tree:
+    """The syntax alone. With no declarations to go by, a name with a bracket right after it is a call."""
+    return parse_line(_alone(text))
+
+
+def parse_value(text: str, problem: Problem) -> Family:
+    """An expression in the names of a problem."""
+    names = Names(Report())
+    names.symbols = {symbol.name: symbol for symbol in problem.symbols}
+    scope = Scope(Context(names, limits.Allowance(len(text)), evaluate, problem.facts(), postponed=None))
+    abstract = {symbol.name for symbol in problem.given if symbol.role == "function"}
+    tree = parse_line(_alone(text), vocabulary_of(names, abstract))
+    value = by_entry(tree, scope) if isinstance(tree, For) else scope.value(tree)
+    return Family(value.domain, scope.finished(value.body, value.domain, tree.span))
+
+
+def parse_function(
+    expression: str, variables: Sequence[str] = (), parameters: Sequence[str] = (), assume: Sequence[str] = ()
+) -> Problem:
+    """The problem of minimising an expression. A declaration is `x` or `x: vector(n)`.
+
+    Without `variables`, every name that is not declared is a scalar variable.
+    """
+    objective = _alone(expression)
+    document = Document(len(expression), objective=objective)
+    document.declarations = [_declared("parameters", text) for text in parameters]
+    document.declarations += [_declared("variables", text) for text in variables]
+    document.assume = [Entry(None, _alone(text, "<assume>")) for text in assume]
+    if not variables:
+        known = {word.value for own in document.declarations for word in words(own.key, None)}
+        known |= {*function_names(), "inf", "e"}
+        found = [word for word in words(objective, None) if word.type == "NAME" and expression[word.end :][:1] != "("]
+        free = dict.fromkeys(word.value for word in found if word.value not in known)
+        document.declarations += [_declared("variables", name) for name in free]
+    return Assembly(document, Report(), None).problem()
+
+
+def _declared(section: str, text: str) -> Declared:
+    colon = next(
+        (k for k, c in enumerate(text) if c == ":" and text.count("[", 0, k) == text.count("]", 0, k)), len(text)
+    )
+    file, lines = f"<{section}>", [text.replace("\n", " ")]
+    key = Source(text[:colon], file, lines, (0, 0), (0, colon))
+    return Declared(section, key, Source(text[colon + 1 :], file, lines, (0, colon + 1), (0, len(text))))

@@ -1,0 +1,161 @@
+"""Turns a syntax tree into a value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from dualderive.errors import InputError
+from dualderive.expr import constant
+from dualderive.parse import arithmetic, limits
+from dualderive.parse.brackets import bracket
+from dualderive.parse.calls import call
+from dualderive.parse.catalogue import function_names
+from dualderive.parse.indexing import condition, of_symbol, subscript
+from dualderive.parse.lookup import symbol_of
+from dualderive.parse.scope import Scope
+from dualderive.parse.source import next_character, typed
+from dualderive.parse.spelling import OTHER_NAMES
+from dualderive.parse.trees import Listed
+from dualderive.parse.values import Value
+from dualderive.syntax import (
+    Apply,
+    Binary,
+    Bracket,
+    Conditional,
+    For,
+    Keyword,
+    Name,
+    Number,
+    Range,
+    Subscript,
+    Sum,
+    Transpose,
+    Tree,
+)
+
+_T = Name("T")
+_MISPLACED: dict[type, tuple[str, str]] = {
+    For: ("`for` cannot stand here", "put it inside a function, as in `sum(x[i] for i in n)`, or in square brackets"),
+    Listed: ("a comma cannot stand here", "write a vector in square brackets, and a decimal with a point"),
+    Range: ("a range cannot stand here", "a range follows `in`, or is a slice as in `x[2..n]`"),
+    Keyword: ("this is not a value", OTHER_NAMES["inf"]),
+}
+_RELATION = (
+    "a relation cannot stand where a value is needed",
+    "constraints go under `subject_to`, conditions after `if`",
+)
+
+
+def evaluate(tree: Tree, scope: Scope) -> Value:
+    rule, context = _RULES.get(type(tree)), scope.context
+    if rule is None:
+        message, hint = _MISPLACED.get(type(tree), _RELATION)
+        raise InputError(message, tree.span, hint)
+    if context.depth >= limits.DEEPEST_OPERATIONS:
+        raise limits.too_deep(tree.span, "operations", limits.DEEPEST_OPERATIONS)
+    context.depth += 1
+    try:
+        return rule(tree, scope)
+    finally:
+        context.depth -= 1
+
+
+def _number(tree: Number, scope: Scope) -> Value:
+    return Value(tree, constant(tree.value))
+
+
+def _name(tree: Name, scope: Scope) -> Value:
+    if tree.text in scope.indices:
+        return Value(tree, scope.indices[tree.text].expr)
+    return of_symbol(symbol_of(tree, scope), tree, scope)
+
+
+def _sum(tree: Sum, scope: Scope) -> Value:
+    return arithmetic.added(tree, [evaluate(term, scope) for _, term in tree.terms], scope)
+
+
+def _transpose(tree: Transpose, scope: Scope) -> Value:
+    value = evaluate(tree.operand, scope)
+    return arithmetic.transposed(value, Transpose(value.tree, span=tree.span))
+
+
+def _conditional(tree: Conditional, scope: Scope) -> Value:
+    guards, test = condition(tree.condition, scope)
+    value = evaluate(tree.body, scope.given(guards))
+    scope.context.loose_guards = True
+    return value.like(Conditional(value.tree, test, span=tree.span), value.body.guarded(guards))
+
+
+def _binary(tree: Binary, scope: Scope) -> Value:
+    left, operator = evaluate(tree.left, scope), tree.operator
+    if operator == "^" and left.domain.indices:
+        if tree.right == _T:
+            return arithmetic.transposed(left, Transpose(left.tree, span=tree.span))
+        if respelt := _with_transpose(tree):
+            return evaluate(respelt, scope)
+    if operator == " ":
+        _refuse_call(tree, scope)
+    right = evaluate(tree.right, scope)
+    if operator in ("*", " ", "@"):
+        return arithmetic.product(left, right, tree, scope)
+    if operator == ".*":
+        return arithmetic.entrywise_product(left, right, Binary(".*", left.tree, right.tree, span=tree.span), scope)
+    return (arithmetic.quotient if operator in ("/", "./") else arithmetic.powered)(left, right, tree, scope)
+
+
+def _with_transpose(tree: Binary) -> Tree | None:
+    """`A^-T`, and `A^T[i]` and `A^T^-1`, in which the grammar has given the T what belongs to the transpose."""
+    turned, exponent = Transpose(tree.left, span=tree.span), tree.right
+    if isinstance(exponent, Subscript) and exponent.base == _T:
+        return Subscript(turned, exponent.indices, span=tree.span)
+    if isinstance(exponent, Binary) and exponent.operator == "^" and exponent.left == _T:
+        return replace(tree, left=turned, right=exponent.right)
+    if exponent == Sum(((-1, _T),)):
+        return replace(tree, left=turned, right=Sum(((-1, Number(Fraction(1))),)))
+    return None
+
+
+def _refuse_call(tree: Binary, scope: Scope) -> None:
+    """A declared name before a bracket is a factor, except where it looks like a call or like an index."""
+    name = tree.left.right if isinstance(tree.left, Binary) and tree.left.operator not in ("^", ".^") else tree.left
+    if not isinstance(name, Name) or next_character(name.span) != "(":
+        return
+    inside: Tree = tree.right
+    while isinstance(inside, Binary) and inside.operator == "^":
+        inside = inside.left
+    symbol = None if name.text in scope.indices else scope.context.names.symbols.get(name.text)
+    text, argument = name.text, typed(inside).strip("()") if isinstance(inside, Listed) else typed(inside)
+    if text in function_names():
+        message = f"the name `{text}` is declared, which hides the function `{text}`"
+        raise InputError(message, name.span, f"rename it, or write `{text} * (...)` for a product")
+    if symbol and symbol.domain.indices and (isinstance(inside, Listed) or _is_index(inside, scope)):
+        hint = f"write `{text}[{argument}]` for an entry, or `{text} * ({argument})` for a product"
+        raise InputError(f"`{text}({argument})` is ambiguous: indices go in square brackets", name.span, hint)
+    if symbol and not symbol.domain.indices and isinstance(inside, Name | Listed | For):
+        hint = f"write `{text} * {argument}` for a product, or declare `{text}` under `functions`"
+        raise InputError(f"`{text}({argument})` is ambiguous: `{text}` is a scalar, not a function", name.span, hint)
+
+
+def _is_index(tree: Tree, scope: Scope) -> bool:
+    if isinstance(tree, Sum):
+        return all(_is_index(term, scope) for _, term in tree.terms)
+    if isinstance(tree, Name):
+        symbol = scope.context.names.symbols.get(tree.text)
+        return tree.text in scope.indices or symbol is None or symbol.role == "size"
+    return isinstance(tree, Range) or (isinstance(tree, Number) and not tree.decimal)
+
+
+_RULES: dict[type, Callable[[Any, Scope], Value]] = {
+    Number: _number,
+    Name: _name,
+    Sum: _sum,
+    Binary: _binary,
+    Transpose: _transpose,
+    Subscript: subscript,
+    Apply: call,
+    Bracket: bracket,
+    Conditional: _conditional,
+}

@@ -1,0 +1,119 @@
+"""Runs the Lark grammar over tokens, and says what is wrong when it stops."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import lark
+
+from dualderive.errors import InputError
+from dualderive.parse.source import Source, shortened
+from dualderive.parse.tokens import ENDS_OPERAND, Vocabulary, tokens
+from dualderive.parse.trees import Builder, Key
+from dualderive.parse.words import RESERVED, Token, words
+from dualderive.syntax import Tree
+
+_HERE = Path(__file__).parent
+_CLAUSE = "write `for i in n`, `for t in 0..T` or `for (u, v) in E`, and any condition after `if`"
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    # The tables are kept beside the bytecode, which is trusted as much. Lark builds them afresh if it cannot write there.
+    return lark.Lark(
+        (_HERE / "grammar.lark").read_text(encoding="utf-8"),
+        parser="lalr",
+        lexer="basic",
+        start=["line", "keys"],
+        transformer=Builder(),
+        cache=str(_HERE / "__pycache__" / "grammar.cache"),
+    )
+
+
+def parse_line(source: Source, vocabulary: Vocabulary | None = None, found: list[Token] | None = None) -> Tree:
+    """An expression, a relation or a list of them. `found` are its words, if the caller has respelt any."""
+    settled = tokens(source, vocabulary, found)
+    _refuse_joined_lines(source, settled)
+    tree: Tree = _parse(source, settled, "line")
+    return tree
+
+
+def parse_keys(source: Source) -> list[Key]:
+    found: list[Token] = []
+    depth = 0
+    for token in words(source, None):
+        if not depth and token.value in RESERVED and (not found or found[-1].type == "COMMA"):
+            raise InputError(
+                f"`{token.value}` is a word of the format, not a name", source.whole, "choose another name"
+            )
+        found.append(token)
+        depth += (token.value == "[") - (token.value == "]")
+        if token.value == "[" and depth == 1:
+            found.append(Token("FOR", "for", token.start, token.end))
+    keys: list[Key] = _parse(source, tokens(source, None, found), "keys")
+    return keys
+
+
+def _parse(source: Source, found: list[Token], start: str) -> Any:
+    state = _parser().parse_interactive(start=start).parser_state
+    feed: Any = state.feed_token
+    end = found[-1].end if found else 0
+    position = 0
+    try:
+        for position, token in enumerate(found):  # noqa: B007
+            token.source = source
+            feed(token)
+        position = len(found)
+        return feed(Token("$END", "", max(0, end - 1), end), True)
+    except lark.UnexpectedToken:
+        raise _complaint(source, found, position, start) from None
+
+
+def _complaint(source: Source, found: list[Token], position: int, start: str) -> InputError:
+    if not found:
+        return InputError(
+            "this is empty", source.whole, "write a name here" if start == "keys" else "write a value here"
+        )
+    at_end = position == len(found)
+    implied = not at_end and found[position].start == found[position].end
+    token = found[min(position + implied, len(found) - 1)]
+    before = found[position - 1] if position else Token("", "", 0, 0)
+    shown, previous = (shortened(source.text[own.start : own.end]) for own in (token, before))
+    message = f"something is missing after `{shown}`" if at_end else f"unexpected `{shown}`"
+    recent = [own.type for own in found[:position] if own.type in ("FOR", "IN", "IF")][-1:]
+    if start == "keys":
+        hint = "declare a name as `x`, several as `x, y`, and a family as `x[i in n]`"
+    elif recent == ["FOR"] or (recent == ["IN"] and token.type == "RELATION"):
+        hint = _CLAUSE
+    elif "DOTS" in (token.type, before.type):
+        hint = "a range or slice has both ends, as in `x[2..n]`; write a long sum as `sum(x[i] for i in n)`"
+    elif token.value == "<" and before.type not in ENDS_OPERAND:
+        hint = "write an inner product as `dot(x, y)` or `x' * y`"
+    elif before.type == "POWER" and token.value == "*":
+        hint = "a name cannot carry a star: write `xstar`, `conjugate(f, v)` or `dual(K)`"
+    elif before.type not in ENDS_OPERAND:
+        hint = f"a number, a name or a bracket must follow `{previous}`" if position else "start with a value"
+    else:
+        hint = "check the operators and brackets here"
+    return InputError(message, source.span(token.start, token.end), hint)
+
+
+def _refuse_joined_lines(source: Source, found: list[Token]) -> None:
+    """YAML joins the lines of one value, which would turn `x >= 0` above `y >= 0` into the chain x >= 0 y >= 0."""
+    related, joint, depth = False, None, 0
+    for number, token in enumerate(found if source.spans_lines else ()):
+        depth += token.type.startswith(("OPEN", "INDEX")) - token.type.startswith("CLOSE")
+        if depth or not number:
+            continue
+        if token.type == "IF":
+            related = False
+        elif token.type == "RELATION":
+            if joint:
+                hint = "start each constraint with `- ` at one indentation; to continue a line, end it with an operator"
+                raise InputError("YAML joins this line to the one above, and both hold a relation", joint, hint)
+            related = True
+        elif related and token.value in ("-", " ") and found[number - 1].type in ENDS_OPERAND:
+            span, last = source.span(token.start, token.start + 1), found[number - 1].end
+            joint = span if span.line > source.span(last - 1, last).line else joint

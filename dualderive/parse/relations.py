@@ -1,0 +1,118 @@
+"""Constraints and assumptions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dualderive.errors import InputError
+from dualderive.expr import ZERO, Constraint
+from dualderive.parse.calls import check_declared_shape, check_symmetric
+from dualderive.parse.indexing import loop
+from dualderive.parse.lookup import named
+from dualderive.parse.scope import Scope
+from dualderive.parse.source import typed
+from dualderive.parse.trees import Listed
+from dualderive.parse.values import Value, aligned, equal
+from dualderive.syntax import Apply, Binary, Compare, Conditional, For, Logic, Member, Name, Range, Tree
+
+
+def relations(tree: Tree, scope: Scope, assumed: bool = False) -> list[Constraint]:
+    """One for each link of a chain."""
+    if isinstance(tree, Listed):
+        return [link for own in _distributed(tree) for link in relations(own, scope, assumed)]
+    if not isinstance(tree, For):
+        return _links(tree, scope, assumed)
+    own = loop(tree.clauses, tree.condition, scope)
+    links = _links(tree.body, own.scope, assumed)
+    return [
+        replace(link.within(own.domain), written=own.around(link.written, tree), span=tree.span)
+        for link in links
+        if link.written
+    ]
+
+
+def _distributed(tree: Listed) -> list[Tree]:
+    """`x, y >= 0` bounds each of them."""
+    *others, last = tree.items
+    inner = last.body if isinstance(last, For) else last
+    if any(isinstance(item, For) for item in others):
+        raise InputError("this follows the `for` but is not a clause", last.span, "write a condition after `if`")
+    plain = not any(isinstance(item, Compare | Member | Logic) for item in others)
+    if not plain or not isinstance(inner, Compare) or len(inner.relations) > 1 or typed(others[-1])[:1].isdigit():
+        hint = "write one constraint to a line, indices after `for`, and a decimal with a point"
+        raise InputError("a comma cannot stand here", last.span, hint)
+    each = [replace(inner, operands=(item, inner.operands[1])) for item in (*others, inner.operands[0])]
+    return [replace(last, body=own) if isinstance(last, For) else own for own in each]
+
+
+def _links(tree: Tree, scope: Scope, assumed: bool) -> list[Constraint]:
+    if isinstance(tree, Logic) and tree.operator == "and" and assumed:
+        return [link for operand in tree.operands for link in _links(operand, scope, assumed)]
+    if isinstance(tree, Member) and assumed and len(tree.items) == 1 and isinstance(tree.container, Range):
+        chain = Compare((tree.container.first, *tree.items, tree.container.last), ("<=", "<="), span=tree.span)
+        tree = tree if tree.negated else chain
+    if isinstance(tree, Member):
+        return [_membership(tree, scope)]
+    if not isinstance(tree, Compare):
+        raise _no_relation(tree, scope, "assumption" if assumed else "constraint")
+    for relation in () if assumed else tree.relations:
+        if relation in ("<", ">"):
+            message = f"a constraint cannot be strict: with `{relation}` the optimum need not be attained"
+            raise InputError(message, tree.span, f"write `{relation}=`, which has the same dual")
+        if relation == "!=":
+            message = "a constraint cannot use `!=`: what it allows is neither closed nor convex"
+            raise InputError(message, tree.span, "to leave out some indices, write `for i in n if i != j`")
+    sides = [scope.value(operand) for operand in tree.operands]
+    for side in sides if assumed else ():
+        if side.body.unknown:
+            unknown = min(symbol.name for symbol in side.body.symbols if symbol.unknown)
+            message = f"an assumption is about parameters and sizes, but `{unknown}` is or holds a variable"
+            raise InputError(message, side.tree.span, "move it under `subject_to`")
+    return [_link(*link, tree, scope) for link in zip(sides, tree.relations, sides[1:], strict=False)]
+
+
+def _no_relation(tree: Tree, scope: Scope, what: str) -> InputError:
+    if isinstance(tree, Logic):
+        hint = "write one to a line; alternatives need a binary variable"
+        return InputError(f"`{tree.operator}` joins conditions, not {what}s", tree.span, hint)
+    if isinstance(tree, Conditional) and isinstance(tree.body, Compare | Member):
+        hint = "write `... for i in n if ...`, or bracket a term, as in `(x[t-1] if t > 1)`"
+        return InputError(f"the `if` of a {what} follows its `for`", tree.condition.span, hint)
+    if not isinstance(tree, Binary) or tree.operator != " ":
+        return InputError(f"this {what} has no relation", tree.span, "compare two sides with `<=`, `>=` or `==`")
+    hint = "compare two sides with `<=`, `>=` or `==`; attributes such as `integer` or `psd` go in the declaration"
+    return InputError(f"this {what} has no relation", tree.span, hint)
+
+
+def _link(left: Value, relation: str, right: Value, whole: Compare, scope: Scope) -> Constraint:
+    if relation in (">>", "<<"):
+        matrices = [side for side in (left, right) if side.body or side.rank != 0] or [left]
+        for side in matrices:
+            if side.rank != 2 or not equal(side.shape[0], side.shape[1], scope.facts):
+                scaled = "write `t * eye(n)` for a multiple of the identity, or " * (side.rank == 0)
+                message = f"each side of `{relation}` is 0 or a symmetric matrix, but {side}"
+                raise InputError(message, side.tree.span, f"{scaled}use `{relation[0]}=` to compare entry by entry")
+            check_symmetric(side, f"`{relation}`", scope)
+    leader, bodies = aligned((left, right), scope.facts, whole, rows_matter=False)
+    first, second = (scope.finished(body, leader.domain, whole.span) for body in bodies)
+    written = Compare((left.tree, right.tree), (relation,), span=whole.span)
+    return Constraint(leader.domain, first, relation, second, written=written, span=whole.span)
+
+
+def _membership(tree: Member, scope: Scope) -> Constraint:
+    name, is_dual = tree.container, False
+    if isinstance(name, Apply) and name.function == "dual" and len(name.arguments) == 1:
+        name, is_dual = name.arguments[0], True
+    cone = named(name, scope) if isinstance(name, Name) else None
+    if cone is None or cone.role != "cone" or tree.negated or len(tree.items) > 1:
+        hint = (
+            "declare a cone under `sets`, as in `K: cone(m)`; write an interval as `l <= x <= u`, "
+            "and declare `binary` or `integer` with the variable"
+        )
+        message = f"`in` here puts one vector in an abstract cone, and `{typed(tree)}` does not"
+        raise InputError(message, tree.container.span, hint)
+    value = scope.value(tree.items[0])
+    check_declared_shape(cone, value, scope)
+    body = scope.finished(value.body, value.domain, tree.span)
+    written = Member((value.tree,), tree.container, span=tree.span)
+    return Constraint(value.domain, body, "in dual" if is_dual else "in", ZERO, cone, written=written, span=tree.span)

@@ -1,0 +1,95 @@
+"""The plain spelling of names, and what to say to spellings from elsewhere."""
+
+from __future__ import annotations
+
+import functools
+import unicodedata
+
+_LETTERS = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau"
+_SMALL = dict(zip("αβγδεζηθικλμνξοπρςστυφχψω", f"{_LETTERS} upsilon phi chi psi omega".split(), strict=True))
+GREEK = _SMALL | {letter.upper(): name.capitalize() for letter, name in _SMALL.items()}
+_PLAIN_GREEK = str.maketrans(GREEK)
+
+FUNCTION_ALIASES = {"ln": "log", "tr": "trace", "Tr": "trace", "logdet": "log_det"}
+
+OTHER_FUNCTIONS = {
+    "sigmoid": "the sigmoid is neither convex nor concave; -log(sigmoid(x)) is `logistic(-x)`",
+    "softplus": "write `logistic(x)`",
+    "softmax": "its convex relative is `log_sum_exp(x)`",
+    "lse": "write `log_sum_exp(x)`",
+    "relu": "write `pos(x)`",
+    "hinge": "write `pos(1 - x)`",
+    "neg": "write `pos(-x)`",
+    "square": "write `x^2`",
+    "power": "write `x^p`",
+    "pow": "write `x^p`",
+    "inv_pos": "write `1/x`",
+    "log1p": "write `log(1 + x)`",
+    "entropy": "write `entr(x)` for -x log x",
+    "maximum": "write `max(a, b)`",
+    "minimum": "write `min(a, b)`",
+    "multiply": "write `x .* y`",
+    "transpose": "write `A'`",
+    "norm1": "write `norm(x, 1)`",
+    "norm2": "write `norm(x)`",
+    "norm_inf": "write `norm(x, inf)`",
+    "pnorm": "write `norm(x, p)`",
+    "sigma_max": "write `norm(X, 2)`",
+    "len": "write `size(x)`",
+    "length": "write `size(x)`",
+    "range": "indices count from 1: write `i in n` or `i in 0..n-1`",
+    "hstack": "write `[a, b]` for a vector and `[[A, B]]` for a matrix",
+    "vstack": "write `[a, b]` for a vector and `[[A], [B]]` for a matrix",
+    "bmat": "write `[[A, B], [C, D]]`",
+    "dual": "`dual(K)` stands only after `in`, as in `y in dual(K)`",
+}
+
+OTHER_NAMES = {
+    "e": "`e` is an ordinary name: write `exp(x)` for the exponential, and `ones(n)` for a vector of ones",
+    "I": "`I` is an ordinary name: write `eye(n)` for the identity",
+    "pi": "`pi` is an ordinary name: declare it, as in `pi: 3.14159`",
+    "inf": "infinity is only a norm's order: leave out a bound that is infinite",
+}
+
+OTHER_ATTRIBUTES = {
+    "nonneg": "nonnegative",
+    "nonpos": "nonpositive",
+    "negative": "nonpositive",
+    "pos": "positive",
+    "bool": "binary",
+    "boolean": "binary",
+    "int": "integer",
+    "float": "real",
+    "number": "scalar",
+    "semidefinite": "psd",
+    "definite": "pd",
+    "spd": "pd",
+    "sym": "symmetric",
+}
+
+_SUM = "write `sum(x[i] for i in n)`"
+OTHER_CHARACTERS = {
+    "\\": "LaTeX is not read here: write `lambda`, `a/b`, `<=`, `sum(x[i] for i in n)`, `norm(x)`",
+    "$": "LaTeX is not read here: leave out the dollar signs",
+    ";": "write one constraint to a line, and a matrix as `[[a, b], [c, d]]`",
+    "#": "a comment needs a space before its `#`, and cannot stand inside quotes or after `|` or `>`",
+    "%": "there is no remainder or per cent sign; a comment starts with `#`",
+    "&": "join conditions with `and`, and write one constraint to a line",
+    "!": "write `not` in a condition; there is no factorial",
+    "_": "write an index in brackets, as in `x[i]`, and the positive part as `pos(x)`",
+    ".": "write functions as in `sum(x)`, without a prefix or a dot",
+    '"': "quotes go round the whole value; a transpose is one `'`",
+    "`": "a transpose is written `'`",
+    "∑": _SUM,
+    "∏": "there is no product over an index; `geo_mean` and sums of `log` may serve",
+    "√": "write `sqrt(x)`",
+    "±": "write the two constraints, or use `abs`",
+    "≻": "a strict order has no attained optimum: write `>>`",
+    "≺": "a strict order has no attained optimum: write `<<`",
+}
+
+
+@functools.lru_cache(maxsize=4096)
+def plain_name(word: str) -> str:
+    """`λ₁` is `lambda1`."""
+    return word if word.isascii() else unicodedata.normalize("NFKC", word).translate(_PLAIN_GREEK)

@@ -1,0 +1,151 @@
+"""Reads YAML into strings with positions, and explains what YAML does to mathematics."""
+
+from __future__ import annotations
+
+import re
+
+import yaml
+
+from dualderive.errors import InputError, Span
+from dualderive.parse import limits
+from dualderive.parse.source import Source, shortened
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_VALUE = re.compile(r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)""")
+_TAKEN_FOR = {
+    "|": "a block of text",
+    ">": "a block of text",
+    "[": "a list",
+    "{": "a mapping",
+    "*": "an alias",
+    "&": "an anchor",
+    "!": "a tag",
+    "- ": "a list",
+    "@": "a reserved sign",
+    "%": "a directive",
+    "`": "a reserved sign",
+}
+
+
+def quoting(value: str) -> str:
+    """The hint to quote a value."""
+    value = shortened(re.sub(r"\s+#.*", "", value).strip())
+    other = ", or write `norm(...)` or `abs(...)`" if value[:1] == "|" else ""
+    other = ", or leave out the space after the minus sign" if value[:2] == "- " else other
+    return f'put the value in quotes, as in "{value}"{other}'
+
+
+class YamlText:
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        if len(text) > limits.MOST_CHARACTERS:
+            raise limits.too_long(Span(file, 1, 1))
+        self.text = _ODD_SPACE.sub(" ", _LINE_BREAK.sub("\n", text.removeprefix("\ufeff")))
+        self.lines = [*self.text.split("\n"), ""]
+        self.characters = len(self.text)
+
+    def at(self, line: int, column: int, width: int = 1) -> Span:
+        line = min(line, len(self.lines) - 1)
+        return Span(self.file, line + 1, column + 1, width, self.lines[line])
+
+    def span(self, node: yaml.Node | yaml.Event) -> Span:
+        start, end = node.start_mark, node.end_mark
+        assert start is not None and end is not None
+        last = end.column if end.line == start.line else len(self.lines[start.line])
+        return self.at(start.line, start.column, max(1, last - start.column))
+
+    def source(self, node: yaml.ScalarNode) -> Source:
+        start, end = ((mark.line, mark.column) for mark in (node.start_mark, node.end_mark))
+        return Source(node.value, self.file, self.lines, start, end, node.style or "")
+
+    def compose(self) -> yaml.Node | None:
+        if odd := _UNPRINTABLE.search(self.text):
+            before = self.text[: odd.start()].split("\n")
+            message = f"the file holds the control character U+{ord(odd.group()):04X}"
+            raise InputError(message, self.at(len(before) - 1, len(before[-1])), "save it as plain UTF-8 text")
+        try:
+            self._survey()
+            root: yaml.Node | None = yaml.compose(self.text, _LOADER)
+        except yaml.MarkedYAMLError as error:
+            raise self._explained(error) from None
+        return root
+
+    def _survey(self) -> None:
+        """Refuses what would exhaust the composer or whoever walks its nodes, and text that YAML would swallow."""
+        sizes: dict[str, int] = {}
+        unused: dict[str, yaml.Event] = {}
+        opened: list[tuple[str | None, int]] = []
+        size = 0
+        for event in yaml.parse(self.text, _LOADER):
+            if isinstance(event, yaml.CollectionEndEvent):
+                anchor, start = opened.pop()
+                if anchor:
+                    sizes[anchor] = size - start
+            elif isinstance(event, yaml.AliasEvent):
+                if event.anchor not in sizes:
+                    raise self._taken_for(self.span(event))
+                unused.pop(event.anchor, None)
+                size += sizes[event.anchor]
+                if size > limits.MOST_CHARACTERS:
+                    raise limits.too_long(self.span(event), "with its aliases written out, the file")
+            elif isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
+                if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+                    raise self._taken_for(self.span(event))
+                if event.anchor:
+                    unused[event.anchor] = event
+                if isinstance(event, yaml.ScalarEvent):
+                    size += len(event.value) + 8
+                    if event.anchor:
+                        sizes[event.anchor] = len(event.value) + 8
+                    continue
+                opened.append((event.anchor, size))
+                size += 8
+                if len(opened) > limits.DEEPEST_BRACKETS:
+                    raise limits.too_deep(self.span(event))
+        for event in unused.values():
+            raise self._taken_for(self.span(event))
+
+    def _taken_for(self, span: Span) -> InputError:
+        value = span.source_line[span.column - 1 :]
+        start = next((start for start in _TAKEN_FOR if value.startswith(start)), "&")
+        return InputError(
+            f"YAML takes a value that starts with `{start}` for {_TAKEN_FOR[start]}", span, quoting(value)
+        )
+
+    def _explained(self, error: yaml.MarkedYAMLError) -> InputError:
+        mark = error.problem_mark or error.context_mark
+        assert mark is not None
+        problem, context = error.problem or "", error.context or ""
+        began = error.context_mark or mark
+        span, line = self.at(mark.line, mark.column), self.lines[min(mark.line, len(self.lines) - 1)]
+        if "\t" in line[: len(line) - len(line.lstrip())] or line[mark.column : mark.column + 1] == "\t":
+            return InputError("YAML does not allow a tab here", span, "indent with spaces")
+        if "document" in problem and line.startswith("---"):
+            return InputError("a second YAML document starts here", span, "keep one problem in a file")
+        if "escape" in problem or "hexdecimal" in problem:
+            return InputError("in double quotes YAML takes `\\` for an escape", span, "use single quotes, or none")
+        if "quoted scalar" in context:
+            return InputError("this quote is never closed", self.at(began.line, began.column), "close it")
+        for number in dict.fromkeys((began.line, mark.line) if "flow" in context else (mark.line,)):
+            own = self.lines[min(number, len(self.lines) - 1)]
+            match = _VALUE.match(own)
+            assert match is not None
+            value, where = match[1], self.at(number, match.start(1), len(match[1]))
+            if "flow" in context and re.match(r"(?i)\s*(s|const|var|par|ass|where)[\w. ]*:\s+[\[{]", own):
+                hint = "write one item to a line, or put each item in quotes"
+                return InputError("inside `[...]` or `{...}` YAML takes brackets and commas for its own", span, hint)
+            if value.startswith(tuple(_TAKEN_FOR)) and not re.fullmatch(r"[|>][-+]?\s*", value) and match.start(1):
+                return self._taken_for(where)
+            if value[:1] in ("'", '"') and mark.column > match.start(1):
+                hint = "put the whole value in double quotes: inside single ones a transpose ends it"
+                return InputError("the quotes end before the value does", span, hint)
+            if "mapping values" in problem and mark.column > match.start(1) and ":" in own[: match.start(1)]:
+                return InputError("YAML takes `: ` inside a value for the start of a mapping", span, quoting(value))
+        if "simple key" in context:
+            hint = "write `name: value` with a space after the colon, or indent a line that continues the one above"
+            return InputError("YAML expects a key and a colon here", self.at(began.line, began.column), hint)
+        hint = "indent the entries of one section alike, each as `name: value` or each as `- item`"
+        return InputError(f"this is not valid YAML: {problem}", span, hint)
