@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Index, Product, total
 from dualderive.expr.arrays import delta, from_one, sizes
 from dualderive.expr.linear import atoms, connected, ratio
@@ -22,6 +24,8 @@ def _is_inverse(atom: Atom) -> bool:
 def with_squares(product: Product) -> Expr:
     """The product with its squares as calls and its other brackets of unknowns multiplied out."""
     moving = [atom for atom in product.factors if atom.unknown and not _is_inverse(atom)]
+    if len(moving) == 2 and (even := _with_numbers_outside(product, moving)) is not None:
+        return _each(even)
     for atom in moving:
         if (exponent := product.factors[atom]) > 1:
             rest = product.without(*[atom] * int(exponent))
@@ -35,6 +39,19 @@ def with_squares(product: Product) -> Expr:
     inverses = [atom for atom in product.factors if isinstance(atom, Call) and atom.unknown and _is_inverse(atom)]
     found = _over_matrix(product, inverses[0]) if len(inverses) == 1 and not moving else None
     return product.close() if found is None else found
+
+
+def _with_numbers_outside(product: Product, moving: list[Atom]) -> Expr | None:
+    """One bracket scaled to match the other, so that (u/2)' P u and (-u)' P u are seen to have two like sides."""
+    groups = [atom for atom in moving if isinstance(atom, Group) and product.factors[atom] == 1]
+    if len(groups) < 2 or groups[0].outline({}) == groups[1].outline({}):
+        return None
+    for term, own in groups[0].inner.terms.items():
+        for twin, other in groups[1].inner.terms.items():
+            scaled = Group(groups[0].inner * Fraction(other) / own)
+            if term.outline({}) == twin.outline({}) and scaled.outline({}) == groups[1].outline({}):
+                return product.domain.sum(product.without(groups[0]).body * scaled.expr * own / other)
+    return None
 
 
 def _each(expr: Expr) -> Expr:

@@ -1,11 +1,12 @@
-"""Puts each term of a constraint on the side where an author would."""
+"""Puts each term where an author would: on which side of a constraint, and in which order."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import has_call
-from dualderive.expr import ZERO, Constraint, Expr
+from dualderive.expr import Constraint, Expr
 
 FLIPPED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<", "==": "==", "<<": ">>", ">>": "<<"}
 CLOSED = {"<": "<=", ">": ">="}
@@ -15,44 +16,73 @@ def _signed(expr: Expr, sign: int) -> Expr:
     return Expr({term: c for term, c in expr.terms.items() if c * sign > 0})
 
 
+def _with_left(constraint: Constraint, left: Expr, sign: int) -> Constraint:
+    """With `sign` times these terms on the left, and the rest on the right."""
+    relation = constraint.relation if sign > 0 else FLIPPED[constraint.relation]
+    right = sign * (left - (constraint.left - constraint.right))
+    return replace(constraint, left=sign * left, relation=relation, right=right, written=None)
+
+
 def arranged(constraint: Constraint, columns: bool = False) -> Constraint:
-    """With `columns`, as a row of a linear program in numbers: every unknown on the left and the constant on the right."""
+    """With `columns`, as a row of a linear program in numbers: every unknown on the left, the constant on the right."""
     if constraint.cone is not None:
         return constraint
     whole = constraint.left - constraint.right
     moving = whole.where(lambda term: term.unknown)
     calls = moving.where(has_call)
     lead = calls or moving or whole.where(lambda term: bool(term.symbols or term.free)) or whole
-    fixed = whole - lead
-    mixed = _signed(lead, 1) and _signed(lead, -1)
-    if not mixed:
-        flip = not _signed(lead, 1)
-    elif fixed and not calls:
-        flip = not _signed(fixed, -1)
-    else:
-        flip = (
-            constraint.relation in ("<=", "<<")
-            if not calls and constraint.relation != "=="
-            else next(iter(lead.terms.values())) < 0
-        )
-    if columns and mixed and not fixed:
-        flip = False
-    if flip:
-        whole, lead, fixed = -whole, -lead, -fixed
-    relation = FLIPPED[constraint.relation] if flip else constraint.relation
-    if columns or calls:
-        left = lead
-    elif mixed and not fixed:
-        left = _signed(lead, 1)
-    elif fixed.number is None and not _signed(fixed, -1) and (len(lead.terms) > 1 or any(t.bound for t in lead.terms)):
-        left = whole  # A'ν + c >= 0 reads better than A'ν >= -c
-    else:
-        left = lead
-    if calls and not _signed(fixed, -1) and fixed.number is None:
-        left = whole
-    return replace(
-        constraint, left=left, relation=relation, right=left - whole if left != whole else ZERO, written=None
+    rest = whole - lead
+    plus, minus = len(_signed(lead, 1).terms), len(_signed(lead, -1).terms)
+    sign = 1 if plus > minus or not lead else -1 if plus < minus else 1 if next(iter(lead.terms.values())) > 0 else -1
+    if columns:
+        return _with_left(constraint, lead, sign if constraint.relation == "==" else 1)
+    if not constraint.entrywise:
+        sign = -constraint.direction
+        plain = not _signed(sign * lead, -1) and not _signed(sign * rest, 1) and not any(t.guards for t in rest.terms)
+        return _with_left(constraint, lead if plain else whole, sign)
+    sums = all(term.bound for term in whole.terms) and constraint.relation == "=="
+    if sums and len({len(term.bound) for term in whole.terms}) == 1:
+        return _with_left(constraint, whole, sign)
+    if plus and minus and not rest and not calls:
+        if constraint.relation != "==":
+            # The larger side goes on the left, unless it is only a scalar that bounds many.
+            sign = -constraint.direction
+            sign *= -1 if not _signed(lead, sign).free and _signed(lead, -sign).free else 1
+        return _with_left(constraint, _signed(lead, sign), sign)
+    if plus == minus and rest and not _signed(sign * rest, -1):
+        sign = -sign
+    long = len(lead.terms) > 1 or any(term.bound for term in lead.terms) or calls
+    if long and rest.number is None and not _signed(sign * rest, -1):
+        lead = whole  # A'ν + c >= 0 reads better than A'ν >= -c
+    first = _signed(lead, sign).where(lambda term: term == next(iter(_signed(lead, sign).terms)))
+    return _with_left(constraint, first + (lead - first), sign)
+
+
+def in_columns(rows: Sequence[Constraint]) -> list[Constraint]:
+    """A linear program's rows, pointing one way: the way that leaves most coefficients positive."""
+
+    def natural(row: Constraint) -> int:
+        """+1 if it points as the row of a nonnegative variable does with `>=`."""
+        return -row.direction * (-1 if row.label and "nonpositive" in row.label.attributes else 1)
+
+    rows = [arranged(row, columns=True) for row in rows]
+    votes = sum(
+        natural(row) * (1 if c > 0 else -1) for row in rows if row.relation != "==" for c in row.left.terms.values()
     )
+    votes = votes or sum(natural(row) * (1 if c > 0 else -1) for row in rows for c in row.right.terms.values())
+    return [
+        row if row.relation == "==" else _with_left(row, row.left, natural(row) * (-1 if votes < 0 else 1))
+        for row in rows
+    ]
+
+
+def in_order(objective: Expr) -> Expr:
+    """With the constants last, and a positive term first if there is one."""
+    terms = sorted(objective.terms.items(), key=lambda item: not item[0].unknown)
+    first = next((item for item in terms if item[1] > 0 and item[0].unknown), None)
+    if first is None and not any(term.unknown for term, _ in terms):
+        first = next((item for item in terms if item[1] > 0), None)
+    return Expr(dict([first, *terms] if first else terms))
 
 
 def closed(constraint: Constraint) -> Constraint:

@@ -93,16 +93,18 @@ def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str 
         own = [k for k, c in priced if c.name == name]
         names |= zip(own, [name] if times == 1 else namer.series([name], range(1, times + 1)), strict=True)
     unnamed = [(k, c) for k, c in priced if not c.name]
-    roles: dict[str, list[int]] = {}
+    roles: dict[tuple[str, bool], list[int]] = {}
     rows = [k for k, c in unnamed if not c.domain.indices and not _is_sign_bound(c)]
     written_out = len(rows) > 1 and not any(c.domain.indices for _, c in unnamed if not _is_sign_bound(c))
     linear = not any(
         len(term.factors) > 1 or term.bound or term.atom is None for term in problem.objective.terms if term.unknown
     )
     scalars = all(not variable.domain.indices for variable in problem.variables)
-    for k, constraint in unnamed:
-        roles.setdefault("row" if written_out and linear and scalars and k in rows else _role(constraint), []).append(k)
-    for role, own in roles.items():
+    # The multipliers of sign bounds are mostly slacks, so they are named last and leave no holes in a numbering.
+    for k, constraint in sorted(unnamed, key=lambda own: _is_sign_bound(own[1])):
+        role = "row" if written_out and linear and scalars and k in rows else _role(constraint)
+        roles.setdefault((role, _is_sign_bound(constraint)), []).append(k)
+    for (role, _), own in roles.items():
         alike = role == "row" or len(own) > _MOST_LETTERS or (scalars and len(own) > 1)
         names |= zip(own, namer.numbered(role, len(own)) if alike else [namer.pick(role) for _ in own], strict=True)
     return tuple(names.get(k) for k in range(len(problem.constraints)))

@@ -9,7 +9,7 @@ from dualderive.analysis import normalise
 from dualderive.analysis.curvature import Flaw, is_discrete, problem_flaws
 from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.products import with_quotients_merged
-from dualderive.engine.arrange import arranged, closed
+from dualderive.engine.arrange import arranged, closed, in_columns
 from dualderive.engine.eliminate.dispatch import InnerMinimum, Remainder, minimise
 from dualderive.engine.eliminate.outcome import Context, Stuck
 from dualderive.engine.lagrangian import Priced, lagrangian, priced
@@ -139,7 +139,7 @@ def _finish(result: Run) -> None:
     in_numbers = linear and result.convex and not any(variable.domain.indices for variable in normal.variables)
     in_numbers = in_numbers and not any(c.domain.indices or c.kept for c in normal.constraints)
     conditions = [*result.conditions, *(condition for own in multipliers for condition in own.cone_conditions())]
-    result.conditions = tuple(arranged(condition, in_numbers) for condition in conditions)
+    result.conditions = tuple(in_columns(conditions) if in_numbers else map(arranged, conditions))
     tiers = {own.symbol: _tier(own) for own in multipliers} | dict.fromkeys(result.context.invented, Tier.AUXILIARY)
     value = inner_value(result)
     result.dual_function = result.as_problem(value, tuple(tiers), tuple(map(closed, result.conditions)))

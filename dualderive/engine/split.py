@@ -140,6 +140,10 @@ def _with_new_arguments(site: Site, work: Reformulation) -> Expr:
     def named(argument: Array, rising: int, symmetric: bool) -> Array:
         axes, body = argument.open()
         whole = all(extent(axis, axes.guards) is not None for axis in axes.indices)
+        # The weights of a maximum over each member's own list read as a[i, y].
+        whole = whole and not (
+            site.domain.indices and function.slots[0] == "list" and not function.even and call.symbol is None
+        )
         domain = site.domain * axes.with_rank(axes.rank if whole and axes.rank <= 2 else 0)
         variable = _new_variable(domain, body, symmetric, work)
         # The order of the sides is the one that makes the multiplier nonnegative, if it has a sign.

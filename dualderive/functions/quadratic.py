@@ -101,6 +101,13 @@ class QuadraticForm(Function):
         stationary = equal(slopes, times(matrix, point).map(lambda entry: 2 * weight * entry))
         return Conjugate(weight * self(point, matrix), (stationary,), escape=escape)
 
+    def perspective(self, call: Call, scale: Expr) -> Expr | None:
+        if not call.unknown and scale.unknown:
+            return call.expr * POWER(scale, -ONE)
+        if (found := factored(call.arguments[0], signed=True)) and found[0].number:
+            return found[0] ** 2 * self(found[1], call.arguments[1], scale=scale)
+        return None
+
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         return (each(times(call.arguments[1], call.arguments[0]), "=="),) if call.scale == ZERO else None
 

@@ -11,8 +11,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dualderive.analysis.products import with_quotients_merged
-from dualderive.engine.arrange import closed
-from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, shapes
+from dualderive.engine.arrange import closed, in_columns, in_order
+from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, periods, shapes
 from dualderive.engine.simplify.state import Dual
 from dualderive.model import Multiplier
 
@@ -38,12 +38,15 @@ def simplify(dual: Dual, multipliers: Sequence[Multiplier]) -> None:
         shapes.partition(dual, multiplier.symbol, multiplier.constraint)
     while any(rule(dual) for rule in RULES):
         pass
-    if not dual.in_numbers:
+    if dual.in_numbers:
+        dual.constraints = in_columns(dual.constraints)
+    else:
         shapes.rescale(dual)
-        constraints.drop_implied_by_domains(dual)
-        shapes.split_periods(dual)
+        constraints.drop_implied(dual)
         constraints.divide_through(dual)
+        periods.split_periods(dual)
         constraints.drop_true_constraints(dual)
         shapes.combine_squares(dual)
         shapes.name_expressions(dual)
+        dual.objective = in_order(dual.objective)
     dual.constraints = [closed(constraint) for constraint in dual.constraints]

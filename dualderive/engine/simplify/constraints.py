@@ -17,9 +17,11 @@ from dualderive.functions.absolute import POS
 from dualderive.functions.base import each
 from dualderive.functions.norms import QUAD_ROOT, Norm
 from dualderive.functions.power import SQUARE
-from dualderive.functions.quadratic import QUAD_OVER_LIN
+from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_OVER_LIN
 from dualderive.model.notes import Display, say
 from dualderive.prove import Facts, satisfied
+
+_MOST_TO_COMPARE = 12
 
 
 def _key(constraint: Constraint) -> tuple[object, ...]:
@@ -190,35 +192,40 @@ def use_equations(dual: Dual) -> bool:
     return False
 
 
-def drop_implied_by_domains(dual: Dual) -> None:
-    """A condition that a function's domain already imposes need not be written, unless it bounds a variable."""
+def drop_implied(dual: Dual) -> None:
+    """What a function's domain or the other constraints impose need not be written, unless it bounds a variable."""
     for constraint in [c for c in dual.constraints if c.relation != "==" and c.cone is None and c.excess.unknown]:
-        others = [c for c in dual.constraints if c is not constraint]
-        implicit = [*domains(dual.objective), *(own for c in others for own in domains(c.excess, c.domain))]
         moving = constraint.excess.where(lambda term: term.unknown)
-        bound = len(moving.terms) == 1 and all(len(term.factors) == 1 and not term.bound for term in moving.terms)
         if (
-            implicit
-            and not bound
-            and constraint.entrywise
-            and satisfied(closed(constraint), dual.facts.assuming(implicit))
-        ) or (
-            not constraint.entrywise
-            and any(_key(own) == _key(constraint) for own in implicit)
-            and not any(isinstance(a, Call) and a.head.name == "matrix_frac" for a, _ in atoms(dual.objective))
+            constraint.entrywise
+            and len(moving.terms) == 1
+            and is_affine(moving)
+            and not any(t.bound for t in moving.terms)
         ):
-            dual.swap(constraint, [])
-            dual.note(
-                "implied constraint",
-                say("The condition {} is part of a function's domain, so we leave it implicit.", constraint),
-            )
-        elif len(others) < 12 and not dual.in_numbers and constraint.entrywise and not bound:
-            plain = [
-                closed(c) for c in others if c.entrywise and c.relation != "==" and c.symbols >= constraint.symbols
-            ]
-            if plain and satisfied(closed(constraint), dual.facts.assuming(plain)):
-                dual.swap(constraint, [])
-                dual.note("implied constraint", say("The other constraints imply {}.", constraint))
+            continue
+        others = [closed(c) for c in dual.constraints if c is not constraint]
+        implicit = [*domains(dual.objective), *(own for c in others for own in domains(c.excess, c.domain))]
+        if _in_a_domain(closed(constraint), implicit, dual):
+            told = "The condition {} is part of a function's domain, so we leave it implicit."
+        elif len(others) < _MOST_TO_COMPARE and _follows(closed(constraint), others, dual.facts):
+            told = "The other constraints imply {}."
+        else:
+            continue
+        dual.swap(constraint, [])
+        dual.note("implied constraint", say(told, constraint))
+
+
+def _in_a_domain(constraint: Constraint, implicit: list[Constraint], dual: Dual) -> bool:
+    if constraint.entrywise:
+        return bool(implicit) and satisfied(constraint, dual.facts.assuming(implicit))
+    # Beside a pseudo-inverse, authors do state that the matrix is semidefinite.
+    stated = any(isinstance(atom, Call) and atom.head is MATRIX_FRAC for atom, _ in atoms(dual.objective))
+    return not stated and _key(constraint) in map(_key, implicit)
+
+
+def _follows(constraint: Constraint, others: list[Constraint], facts: Facts) -> bool:
+    wider = [c for c in others if c.entrywise and c.relation != "==" and c.symbols >= constraint.symbols]
+    return bool(wider) and constraint.entrywise and satisfied(constraint, facts.assuming(wider))
 
 
 def divide_through(dual: Dual) -> None:

@@ -147,7 +147,8 @@ def _merged(dual: Dual, first: Symbol, second: Symbol) -> bool:
     sum_value: Expr | None = ABS(net_named.entry)
     if not budgets:
         # A linear program stays one.
-        if is_affine(objective) or not never_rises(-dual.sign * objective, both, -1, dual.facts):
+        short = len(objective.where(lambda term: both in term.symbols).terms) == 1
+        if is_affine(objective) or not short or not never_rises(-dual.sign * objective, both, -1, dual.facts):
             return False
     elif (found := _as_budget(budgets[0][1], both, net_named, dual.facts)) is None:
         return False

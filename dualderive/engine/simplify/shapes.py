@@ -1,4 +1,4 @@
-"""Rules that change only how the dual is written: blocks, scales, boundary periods and names."""
+"""Rules that change only how the dual is written: blocks, scales and names."""
 
 from __future__ import annotations
 
@@ -8,18 +8,16 @@ from itertools import permutations
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.names import CHOICES
-from dualderive.engine.placement import narrowed
+from dualderive.engine.simplify.periods import MOST_PIECES, reindexed
 from dualderive.engine.simplify.state import Dual, Tier, defined, size
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ONE, Array, Call, Constraint, Domain, Entry, Expr, Symbol, between, total
+from dualderive.expr import ONE, Array, Call, Constraint, Domain, Entry, Expr, Symbol, total
 from dualderive.expr.arrays import segments
 from dualderive.expr.linear import atoms, ratio
-from dualderive.expr.ranges import Interval, interval
+from dualderive.expr.ranges import interval
 from dualderive.model.notes import Display, say
 from dualderive.prove import Facts
 from dualderive.prove.pieces import free_guards, pieces
-
-_MOST_PIECES = 12
 
 
 def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
@@ -33,7 +31,7 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
     cuts = whole and pieces(whole, free_guards(constraint.excess, deep=False), inside, domain.indices)
     lengths = [piece.last - piece.first + 1 for piece in cuts or ()]
     if (
-        not 1 < len(lengths) <= _MOST_PIECES
+        not 1 < len(lengths) <= MOST_PIECES
         or not all(map(inside.positive, lengths))
         or (square and set(lengths) == {ONE})
     ):
@@ -60,26 +58,6 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
         say("We cut {} into the same parts as its constraint:", variable),
         Display((defined(variable, total(parts)),)),
     )
-
-
-def reindexed(expr: Expr) -> Expr:
-    """With each sum's index shifted so that it stands alone in as many entries as it can."""
-    parts = []
-    for product in expr.products():
-        body, guards = product.body, product.guards
-        for index in product.indices:
-            places = [at for atom, _ in atoms(body) if isinstance(atom, Entry) for at in atom.place if index in at.free]
-            shifts = {at - index.expr for at in places}
-            if (
-                len(shifts) == 1
-                and (shift := shifts.pop())
-                and shift.free.isdisjoint(product.indices)
-                and index not in product.factors
-            ):
-                values = {index: index.expr - shift}
-                body, guards = body.substitute(values), tuple(guard.substitute(values) for guard in guards)
-        parts.append(Domain(product.indices, guards).sum(body))
-    return total(parts)
 
 
 def rescale(dual: Dual) -> None:
@@ -112,44 +90,6 @@ def _shrunk(dual: Dual, done: set[Symbol]) -> Iterator[tuple[Symbol, Expr]]:
         onto_simplex = constraint.relation == "==" and bool(term.bound)
         if is_mean and (onto_simplex or (dual.tiers[variable] == Tier.AUXILIARY and slope > 0 and not term.bound)):
             yield variable, limit
-
-
-def _parts(domain: Domain, expr: Expr, facts: Facts) -> Iterator[list[Interval]]:
-    for index in domain.indices:
-        whole = interval(index, domain.guards)
-        guards = [guard for guard in free_guards(expr) if guard.free == {index}]
-        inside = facts.given(guard for guard in domain.guards if index not in guard.free)
-        if whole and guards and (cuts := pieces(whole, guards, inside)) and 1 < len(cuts) <= _MOST_PIECES:
-            yield cuts
-
-
-def split_periods(dual: Dual) -> None:
-    """First and last periods are written apart where that is about as short as writing conditions on the index."""
-    waiting = [c for c in dual.constraints if c.entrywise]
-    while waiting:
-        constraint = waiting.pop()
-        for cuts in _parts(constraint.domain, constraint.excess, dual.facts):
-            found = (narrowed(constraint, between(cut.first, cut.index.expr, cut.last), dual.facts) for cut in cuts)
-            parts = [part for part in found if part is not None]
-            guards = sum(1 for _ in free_guards(constraint.excess))
-            if sum(size(part.excess) + 1 for part in parts) <= size(constraint.excess) + 3 * guards + 1:
-                waiting += dual.swap(constraint, parts)
-                break
-    dual.objective = total(_split_sum(product.close(), dual) for product in dual.objective.products())
-
-
-def _split_sum(term: Expr, dual: Dual) -> Expr:
-    (product,) = term.products()
-    if not any(guard.kind == "==" for guard in free_guards(product.body)):
-        return term
-    for cuts in _parts(product.domain, product.body, dual.facts):
-        parts = (between(cut.first, cut.index.expr, cut.last) for cut in cuts)
-        split = dual.tidied(
-            total(Domain(product.indices, (*guards, *product.guards)).sum(product.body) for guards in parts)
-        )
-        if size(split) <= 2 * size(term):
-            return split
-    return term
 
 
 def combine_squares(dual: Dual) -> None:
