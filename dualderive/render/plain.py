@@ -111,10 +111,11 @@ def _binary(tree: Binary, tight: bool) -> str:
     operator, loosest = tree.operator, operand_level(tree, "left")
     chained = isinstance(tree.left, Binary) and operator not in POWERS
     left = _binary(tree.left, tight) if chained and isinstance(tree.left, Binary) else _text(tree.left, loosest, tight)
-    short_divisor = operator == "/" and _is_monomial(tree.right)
-    right = _text(tree.right, operand_level(tree, "right"), tight or short_divisor)
+    right = _text(tree.right, operand_level(tree, "right"), tight or (operator == "/" and _is_monomial(tree.right)))
     if operator == "/":
-        tight = tight or (" " not in left and " " not in right)
+        spaced = " " in left and isinstance(tree.left, Binary) and tree.left.operator not in POWERS
+        short = isinstance(tree.left, Name | Number) or isinstance(tree.right, Name | Number)
+        tight = tight or (not spaced and (short or " " not in left + right))
     elif operator in ("*", " "):
         operator = "*"
         whole = isinstance(tree.left, Number) and "/" not in left

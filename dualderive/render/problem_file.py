@@ -10,10 +10,12 @@ from typing import Any
 
 import yaml
 
-from dualderive.expr import Constraint, Node, Symbol
+from dualderive.expr import ONE, ZERO, Constraint, Node, Symbol
 from dualderive.model import Problem
+from dualderive.prove import Facts
 from dualderive.render.lift import Declaration, Lifter, Line
-from dualderive.render.lift.hidden import without_hidden_functions
+from dualderive.render.lift.hidden import Respeller
+from dualderive.render.lift.shapes import shape_of
 from dualderive.render.lift.trees import subtrees
 from dualderive.render.plain import plain, plain_clauses
 from dualderive.syntax import Name, Number, Tree
@@ -41,7 +43,9 @@ class _File:
         self._problem = problem
         self._lifter = Lifter(style, others=problem.symbols)
         self._abbreviations = _used_abbreviations(problem)
-        self._names = {symbol.name for symbol in (*problem.given, *problem.variables, *self._abbreviations)}
+        self._symbols = {symbol.name: symbol for symbol in (*problem.given, *problem.variables, *self._abbreviations)}
+        self._respeller = Respeller(self._symbols)
+        self._assumptions = _stated_assumptions(problem)
 
     def lines(self) -> Iterator[str]:
         problem, lifter = self._problem, self._lifter
@@ -49,29 +53,33 @@ class _File:
         if problem.title:
             yield f"title: {_quoted(problem.title)}"
         yield from _section("sets", self._declared(self._given("set", "cone")))
-        yield from _section("parameters", self._declared(self._given("parameter")))
+        yield from _section("parameters", self._declared(self._parameters()))
         yield from _section("functions", self._declared(self._given("function")))
-        yield from _section("assume", (f"- {self._value(line.tree)}" for line in lifter.constraints(self._assumed())))
+        yield from _section("assume", (f"- {self._value(line.tree)}" for line in lifter.constraints(self._assumptions)))
         yield from _section("variables", self._declared(variables))
         definitions = map(lifter.definition, self._abbreviations)
         yield from _section("where", (f"{_quoted(self._key(own))}: {self._value(body)}" for own, body in definitions))
         yield f"{problem.sense}: {self._value(lifter.objective(problem))}"
         yield from self._constraints(constraints)
-        spellings = ((name, text) for name, text in problem.latex.items() if name in self._names)
+        spellings = ((name, text) for name, text in problem.latex.items() if name in self._symbols)
         yield from _section("latex", (f"{_quoted(name)}: {_quoted(text)}" for name, text in spellings))
 
     def _given(self, *roles: str) -> list[Declaration]:
         return [self._lifter.declaration(symbol) for symbol in self._problem.given if symbol.role in roles]
 
-    def _assumed(self) -> list[Constraint]:
-        """The user's own facts, and those that the sizes in their problem implied, which this one may not imply."""
-        return list(self._problem.assumptions)
-
-    def _text(self, tree: Tree) -> str:
-        return plain(without_hidden_functions(tree, self._names))
+    def _parameters(self) -> list[Declaration]:
+        """With the sizes that the formulas use and no declaration brings in."""
+        problem = self._problem
+        declared = (symbol for symbol in (*problem.given, *problem.variables) if symbol.role != "size")
+        introduced = _symbols_in(
+            part for symbol in declared for part in (*symbol.domain.guards, symbol.member_of or ZERO)
+        )
+        used = _symbols_in(_formulas(problem, self._assumptions, self._abbreviations))
+        wanted = (s for s in problem.given if s.role == "parameter" or (s.role == "size" and s in used - introduced))
+        return list(map(self._lifter.declaration, wanted))
 
     def _value(self, tree: Tree) -> str:
-        return _quoted(self._text(tree))
+        return _quoted(plain(self._respeller.tree(tree)))
 
     def _key(self, declaration: Declaration) -> str:
         family = plain_clauses(declaration.clauses, declaration.condition)
@@ -90,19 +98,23 @@ class _File:
                 yield f"{_quoted(', '.join(keys[start : start + _NAMES_IN_A_KEY]))}: {description}"
 
     def _constraints(self, lines: Sequence[Line]) -> Iterator[str]:
-        spare = (name for number in itertools.count(1) if (name := f"kept{number}") not in self._names)
+        taken = set(self._symbols)
+        wished = taken | {constraint.name for line in lines for constraint in line.constraints}
+        spare = (name for number in itertools.count(1) if (name := f"kept{number}") not in wished)
         keys, kept = list[str](), list[str]()
         for line in lines:
             names = list(dict.fromkeys(c.name for c in line.constraints if c.name))
+            names = names if taken.isdisjoint(names) else []
             if line.constraints[0].kept:
                 names = names or [next(spare)]
                 kept += names
+            taken.update(names)
             keys.append(", ".join(names))
-        mark = "" if all(keys) and len(set(keys)) == len(keys) else "- "
+        mark = "" if all(keys) else "- "
         items = zip((f"{_quoted(key)}: " if key else "" for key in keys), lines, strict=True)
         yield from _section("subject_to", (f"{mark}{key}{self._value(line.tree)}" for key, line in items))
         if kept:
-            yield f"keep: [{', '.join(map(_quoted, dict.fromkeys(kept)))}]"
+            yield f"keep: [{', '.join(kept)}]"
 
 
 def _section(key: str, items: Iterable[str]) -> Iterator[str]:
@@ -130,20 +142,46 @@ def _constant(value: Any) -> str:
     return ("-" if value < 0 else "") + plain(Number(Fraction(abs(value)), decimal=True))
 
 
+def _stated_assumptions(problem: Problem) -> list[Constraint]:
+    """The user's own, and those that their text implied and the shapes in this file do not."""
+    if all(assumption.written for assumption in problem.assumptions):
+        return list(problem.assumptions)
+    shaped = (s for s in (*problem.given, *problem.variables) if s.domain.rank and shape_of(s).declared)
+    nonempty = [
+        Constraint(symbol.domain.outer, size, ">=", ONE) for symbol in shaped for size in shape_of(symbol).sizes
+    ]
+    facts = Facts([*(assumption for assumption in problem.assumptions if assumption.written), *nonempty])
+    return [assumption for assumption in problem.assumptions if assumption.written or not facts.satisfies(assumption)]
+
+
+def _formulas(problem: Problem, assumptions: Sequence[Constraint], abbreviations: Sequence[Symbol]) -> Iterator[Node]:
+    yield problem.objective
+    for relation in (*problem.constraints, *assumptions):
+        yield from (relation.left, relation.right, *relation.domain.guards)
+    for symbol in abbreviations:
+        yield from (symbol.definition or ZERO, *symbol.domain.guards)
+
+
+def _symbols_in(nodes: Iterable[Node]) -> set[Symbol]:
+    return {symbol for node in nodes for symbol in node.symbols}
+
+
 def _used_abbreviations(problem: Problem) -> list[Symbol]:
     """In order, those that the rest of the file mentions."""
-    relations = (*problem.constraints, *problem.assumptions)
-    domains = [symbol.domain for symbol in problem.symbols] + [relation.domain for relation in relations]
-    nodes: list[Node | Constraint] = [problem.objective, *relations, *(g for domain in domains for g in domain.guards)]
-    names = {symbol.name for node in nodes for symbol in node.symbols}
-    written = [problem.written, *(relation.written for relation in relations)] if problem.abbreviations else []
+    if not problem.abbreviations:
+        return []
+    declared = (guard for symbol in (*problem.given, *problem.variables) for guard in symbol.domain.guards)
+    names = {symbol.name for symbol in _symbols_in((*_formulas(problem, problem.assumptions, ()), *declared))}
+    names |= _names_in(problem.written, *(own.written for own in (*problem.constraints, *problem.assumptions)))
     used = []
     for symbol in reversed(problem.abbreviations):
-        while written:
-            tree = written.pop()
-            names.update(own.text for own in (subtrees(tree) if tree else ()) if isinstance(own, Name))
-        if symbol.name in names and symbol.definition is not None:
+        if symbol.name in names:
             used.append(symbol)
-            names.update(inner.name for inner in symbol.definition.symbols)
-            written.append(symbol.written)
+            names |= {inner.name for inner in _symbols_in((symbol.definition or ZERO, *symbol.domain.guards))}
+            names |= _names_in(symbol.written)
     return used[::-1]
+
+
+def _names_in(*written: Tree | None) -> set[str]:
+    """A term that cancels is still in the user's text."""
+    return {own.text for tree in written if tree for own in subtrees(tree) if isinstance(own, Name)}

@@ -6,7 +6,8 @@ import contextlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product
+from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational
+from dualderive.expr.linear import all_negative, common_factor
 from dualderive.functions import function_of
 from dualderive.functions.base import Slot
 from dualderive.functions.exponential import ENTR, LOG
@@ -16,7 +17,7 @@ from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
 from dualderive.render.lift.contraction import Axis, NeedsIndices
 from dualderive.render.lift.stacks import array_tree, whole_array
 from dualderive.render.lift.trees import call, multiplied, transposed
-from dualderive.syntax import Bracket, For, Keyword, Name, Subscript, Tree
+from dualderive.syntax import Apply, Bracket, For, Keyword, Name, Subscript, Tree
 
 if TYPE_CHECKING:
     from dualderive.render.lift.writer import Writer
@@ -30,10 +31,14 @@ def divisor_of(atom: Atom) -> Expr | None:
 
 
 def spelt_out(writer: Writer, product: Product) -> Product:
-    """With perspectives and entropies as the products that a paper prints."""
+    """With perspectives, entropies and denominators as the products that a paper prints."""
     for atom, exponent in list(product.factors.items()):
         if isinstance(atom, Call) and exponent == 1 and (spelling := _spelling(writer, atom)):
-            both = product.without(atom) * spelt_out(writer, spelling)
+            spelling = spelt_out(writer, spelling)
+        else:
+            spelling = _denominator(atom.inner, exponent) if isinstance(atom, Group) and exponent < 0 else None
+        if spelling:
+            both = product * Product(1, (), (), {atom: -exponent}) * spelling
             product = Product(both.coefficient, both.indices, both.guards, {a: e for a, e in both.factors.items() if e})
     return product
 
@@ -48,6 +53,16 @@ def _spelling(writer: Writer, atom: Call) -> Product | None:
     if divisor is not None and len(divisor.terms) == 1 and (number := next(iter(divisor.terms.values()))) > 0:
         return None if number == 1 else _as_factor(POWER(divisor / number, -ONE) / number)
     return None
+
+
+def _denominator(inner: Expr, exponent: Rational) -> Product | None:
+    """1/(2*a - 2*a*b) as 1/(2*a*(1 - b))."""
+    if type(exponent) is not int or len(inner.terms) < 2 or any(term.guards for term in inner.terms):
+        return None
+    common = common_factor(inner)
+    return (
+        None if common == ONE else _as_factor(common**exponent) * Product(1, (), (), {Group(inner / common): exponent})
+    )
 
 
 def _reads_as_product(writer: Writer, value: Expr) -> bool:
@@ -80,7 +95,7 @@ def _over(top: Expr, bottom: Expr, reciprocal: Expr) -> Expr:
     rest = top - whole * bottom
     if not bottom.unknown or len(rest.terms) < 2:
         return rest * reciprocal + whole
-    sign = -1 if all(number < 0 for number in rest.terms.values()) else 1
+    sign = -1 if all_negative(rest) else 1
     return (Product(sign, (), (), {Group(rest * sign): 1}) * _as_factor(reciprocal)).close() + whole
 
 
@@ -99,9 +114,13 @@ def call_parts(writer: Writer, atom: Call, axes: Sequence[Axis]) -> tuple[Tree, 
         return form if function is QUAD_FORM else (call("sqrt", multiplied(form)),)
     if function is NORM2 and atom.arguments[0].rank == 2 and not isinstance(trees[0], For):
         return (call("norm", trees[0], Keyword("fro")),)
-    if len(trees) > 1 or isinstance(function, Norm) or atom.symbol:
-        trees = [Bracket((tree,)) if isinstance(tree, For) and not writer.typeset else tree for tree in trees]
-    return (function.tree(atom, trees),)
+    tree = function.tree(atom, trees)
+    if isinstance(tree, Apply) and not writer.typeset:
+        # Beside another argument, a list needs brackets to end its clauses.
+        crowded = len(tree.arguments) > 1
+        arguments = (Bracket((own,)) if crowded and isinstance(own, For) else own for own in tree.arguments)
+        tree = Apply(tree.function, tuple(arguments), span=atom.symbol.span if atom.symbol else None)
+    return (tree,)
 
 
 def _spells_form(writer: Writer, atom: Call, vector: Tree) -> bool:

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Group, Index, Symbol, between
+from dualderive.expr import Call, Constraint, Entry, Expr, Group, Symbol
 from dualderive.expr.linear import all_arguments, atoms, inline
 from dualderive.functions.power import POWER
 from dualderive.model import Problem
@@ -30,10 +30,10 @@ def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
         if domain.rank and writer.style.matrices:
             with contextlib.suppress(NeedsIndices):
                 return _whole(writer, constraint)
-        inside, head = _within(writer, domain)
+        inside, head = writer.within(domain, keep_hints=True)
         sides = (inside.scalar(side, bracketed=False) for side in (constraint.left, constraint.right))
         return head.over(Compare(tuple(sides), (constraint.relation,)))
-    inside, head = _within(writer, domain.outer)
+    inside, head = writer.within(domain.outer, keep_hints=True)
     if constraint.cone is not None:
         cone: Tree = Name(constraint.cone.name)
         vector = array_tree(inside, domain.inner, constraint.left - constraint.right, bracketed=False)
@@ -44,16 +44,8 @@ def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
     return head.over(Compare((left or numeral(0), right or numeral(0)), (constraint.relation,)))
 
 
-def _within(writer: Writer, domain: Domain) -> tuple[Writer, Head]:
-    if domain.guards and not domain.indices and not writer.typeset:
-        # A file has no `if` without a `for`.
-        once = Index.fresh("k")
-        domain = Domain((once,), (*between(ONE, once.expr, ONE), *domain.guards))
-    return writer.within(domain, keep_hints=True)
-
-
 def _whole(writer: Writer, constraint: Constraint) -> Tree:
-    inside, head = _within(writer, constraint.domain.outer)
+    inside, head = writer.within(constraint.domain.outer, keep_hints=True)
     axes, sides = inside.axes(constraint.domain.inner), (constraint.left, constraint.right)
     if not axes or all(side.free.isdisjoint(constraint.domain.axes) for side in sides):
         raise NeedsIndices
@@ -61,11 +53,12 @@ def _whole(writer: Writer, constraint: Constraint) -> Tree:
 
 
 class _Bound(NamedTuple):
-    """An inequality as small <= large."""
+    """An inequality as a bound on its `middle`, from above if `direction` is +1."""
 
     head: Head
-    small: Tree
-    large: Tree
+    middle: Tree
+    limit: Tree
+    direction: int
 
 
 def _unpacked(tree: Tree) -> tuple[Head, Tree]:
@@ -73,48 +66,41 @@ def _unpacked(tree: Tree) -> tuple[Head, Tree]:
 
 
 def _as_bound(line: Line) -> _Bound | None:
-    head, body = _unpacked(line.tree)
-    if not isinstance(body, Compare) or body.relations not in (("<=",), (">=",)):
+    """If one side has unknowns and the other is data or a single term."""
+    (constraint, *others), (head, body) = line.constraints, _unpacked(line.tree)
+    if others or constraint.written or constraint.relation not in ("<=", ">=") or not isinstance(body, Compare):
         return None
-    return _Bound(head, *(body.operands if body.relations == ("<=",) else body.operands[::-1]))
+    left, right = body.operands
+    if not constraint.left.unknown:
+        return _Bound(head, right, left, -constraint.direction) if constraint.right.unknown else None
+    short = len(constraint.right.terms) == 1 or not constraint.right.unknown or constraint.name
+    return _Bound(head, left, right, constraint.direction) if short else None
 
 
 def chained(lines: Sequence[Line]) -> list[Line]:
-    """With the links of the user's chains together again, and two bounds on one left side made into a chain."""
+    """With the links of the user's chains together again, and two bounds on one expression made into a chain."""
     found: list[Line] = []
-    waiting: dict[Hashable, int] = {}
+    waiting: dict[Hashable, tuple[int, _Bound]] = {}
     for line in lines:
         (constraint,) = line.constraints
-        if constraint.written is not None:
-            if found and (longer := _continued(found[-1], line)):
-                found[-1] = longer
+        if constraint.written and found and (longer := _continued(found[-1], line)):
+            found[-1] = longer
+            continue
+        if bound := _as_bound(line):
+            key = (bound.head, bound.middle, constraint.kept, constraint.name is None)
+            if opposite := waiting.pop((key, -bound.direction), None):
+                position, other = opposite
+                both = (*found[position].constraints, constraint)[:: bound.direction]
+                lower, upper = (other.limit, bound.limit)[:: bound.direction]
+                found[position] = Line(_between(lower, upper, bound), both)
                 continue
-        elif constraint.relation in ("<=", ">=") and constraint.left.unknown:
-            key = (constraint.kept, constraint.name is None, _left_key(line))
-            if (position := waiting.pop((key, -constraint.direction), None)) is not None:
-                upper, lower = (line, found[position]) if constraint.direction > 0 else (found[position], line)
-                found[position] = _between(lower, upper)
-                continue
-            waiting.setdefault((key, constraint.direction), len(found))
+            waiting.setdefault((key, bound.direction), (len(found), bound))
         found.append(line)
     return found
 
 
-def _left_key(line: Line) -> Hashable:
-    return _unpacked(line.tree)[0], _left_side(line)
-
-
-def _left_side(line: Line) -> Tree:
-    body = _unpacked(line.tree)[1]
-    assert isinstance(body, Compare)
-    return body.operands[0]
-
-
-def _between(lower: Line, upper: Line) -> Line:
-    low, high = _as_bound(lower), _as_bound(upper)
-    assert low and high
-    chain = Compare((low.small, high.small, high.large), ("<=", "<="))
-    return Line(high.head.over(chain), lower.constraints + upper.constraints)
+def _between(lower: Tree, upper: Tree, bound: _Bound) -> Tree:
+    return bound.head.over(Compare((lower, bound.middle, upper), ("<=", "<=")))
 
 
 def _continued(before: Line, line: Line) -> Line | None:
@@ -136,20 +122,21 @@ def boxed(problem: Problem, lines: Sequence[Line]) -> tuple[list[Line], set[Symb
     """With `0 <=` before each upper bound on the whole of a nonnegative variable; and those variables."""
     found, unsigned = list(lines), set[Symbol]()
     for position, line in enumerate(lines):
-        variable = _bounded_above(line)
-        if variable and variable not in unsigned and not _needs_its_sign(problem, variable):
-            (upper,) = line.constraints
-            head = _unpacked(line.tree)[0]
-            lower = Line(head.over(Compare((_left_side(line), numeral(0)), (">=",))), ())
-            found[position] = Line(_between(lower, line).tree, (upper,))
+        variable = _bounded_above(line.constraints[0])
+        if (
+            variable
+            and variable not in unsigned
+            and (bound := _as_bound(line))
+            and not _needs_its_sign(problem, variable)
+        ):
+            found[position] = line._replace(tree=_between(numeral(0), bound.limit, bound))
             unsigned.add(variable)
     return found, unsigned
 
 
-def _bounded_above(line: Line) -> Symbol | None:
-    constraint, *others = line.constraints
+def _bounded_above(constraint: Constraint) -> Symbol | None:
     entry = constraint.left.atom
-    if others or constraint.written or constraint.name or constraint.kept or constraint.relation != "<=":
+    if constraint.name or constraint.kept or constraint.relation != "<=":
         return None
     if not isinstance(entry, Entry) or entry.symbol.role != "variable" or "nonnegative" not in entry.symbol.attributes:
         return None

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from dualderive.expr import Atom, Entry, Expr, Group, Guard, Index, Product, total
+from dualderive.expr import Atom, Call, Entry, Expr, Group, Guard, Index, Product, total
 from dualderive.expr.linear import all_negative
 from dualderive.expr.mirror import renamings
 from dualderive.expr.ranges import try_loops
@@ -88,11 +88,19 @@ def _split(product: Product, atom: Atom | None, may_leave: MayLeave) -> _Split |
     pivot = Product(1, own, guards, {} if atom is None else {atom: product.factors[atom]})
     factors = {other: exponent for other, exponent in product.factors.items() if other is not atom}
     rest = Product(product.coefficient, others, tuple(g for g in product.guards if g not in guards), factors)
+    # Of parameters, P in q' P r is no factor of anything that an author would write.
+    is_form = atom is not None and not atom.unknown and len(own) == 2 and _is_matrix(atom)
+    if is_form and not any(other.free.issuperset(own) for other in factors):
+        return None
     if atom is not None and others:
         apart = not own or (try_loops(pivot.domain) and try_loops(rest.domain))
         if not apart or not may_leave(atom, guards, rest):
             return None
     return _Split(atom, pivot, rest)
+
+
+def _is_matrix(atom: Atom) -> bool:
+    return atom.symbol.domain.rank == 2 if isinstance(atom, Entry) else isinstance(atom, Call) and bool(atom.place)
 
 
 def _rest_beside(lead: _Split, other: _Split) -> Product | None:

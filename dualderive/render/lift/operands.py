@@ -67,7 +67,7 @@ def operand(writer: Writer, atom: Atom, exponent: Rational, hidden: Sequence[Axi
         if not all(axis.functions for axis in axes):
             raise NeedsIndices
         tree, nonlinear = entrywise_spelling(_raised(tree, magnitude(exponent))), True
-    link = Link(tree, _order(writer, atom), symmetric)
+    link = Link(tree, _order(writer, atom) if atom.unknown else Order.DATA, symmetric)
     return Operand(tuple(axis.index for axis in axes), (link,), nonlinear, exponent < 0 or divisor is not None)
 
 

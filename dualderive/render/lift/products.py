@@ -105,6 +105,8 @@ def _choices(writer: Writer, product: Product, axes: Sequence[Axis]) -> Iterator
     forced = any(axis.forced for axis in axes)
     plain_sum = isinstance(lone, Entry) and product.factors[lone] == 1
     on_diagonal = isinstance(lone, Entry) and len(set(lone.place)) < len(lone.place)
+    arrays = {symbol for atom in product.factors for symbol in atom.symbols if symbol.domain.indices}
+    of_one_matrix = len(product.indices) == 2 and not axes and [symbol.domain.rank for symbol in arrays] == [2]
     able = []
     for index in product.indices:
         if (whole := interval(index, product.guards)) is None or not _may_be_axis(writer, index, product):
@@ -112,6 +114,8 @@ def _choices(writer: Writer, product: Product, axes: Sequence[Axis]) -> Iterator
         axis = writer.axis(whole)
         if lone is not None and not writer.typeset and writer.style.matrices:
             axis = replace(axis, functions=True)
+        if of_one_matrix and not writer.typeset:
+            axis = replace(axis, functions=True, products=True)
         if plain_sum and writer.typeset and axis.indexed and not on_diagonal:
             continue
         if writer.style.matrices or forced or (plain_sum and not writer.typeset):
@@ -145,7 +149,14 @@ def _with_hidden(writer: Writer, product: Product, kept: Sequence[Axis], hidden:
         raise NeedsIndices
     inside, head = writer.within(listed)
     arrays = {atom: exponent for atom, exponent in product.factors.items() if not atom.free.isdisjoint(unseen)}
-    if len(arrays) == 1 and not kept and (norm := _squared_norm(inside, *next(iter(arrays.items())), axes)):
+    # Within a sum over i, the user's own j reads better than a second notation for summing.
+    own_index = bool(head.clauses) and any(axis.indexed for axis in hidden)
+    if (
+        len(arrays) == 1
+        and not kept
+        and not own_index
+        and (norm := _squared_norm(inside, *next(iter(arrays.items())), axes))
+    ):
         parts = [Monomial(1, (Factor((norm,), Order.SUM, tall=True),))]
     else:
         operands = [operand(inside, atom, exponent, axes) for atom, exponent in arrays.items()]
@@ -153,6 +164,8 @@ def _with_hidden(writer: Writer, product: Product, kept: Sequence[Axis], hidden:
             eye = Link(call("eye", inside.size(kept[0].length)), symmetric=True)
             operands.append(Operand(tuple(axis.index for axis in kept), (eye,), identity=True))
         parts = Contraction(writer.style, inside.size, kept, hidden[::-1]).result(operands)
+        if head.clauses and any(part.binder for part in parts):
+            raise NeedsIndices
     scalars = (scalar_factor(inside, atom, e) for atom, e in product.factors.items() if atom not in arrays)
     body = _times(writer, 1, [Monomial(1, tuple(scalars)), *parts])
     if not head.clauses and head.condition is None:

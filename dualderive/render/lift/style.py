@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
@@ -9,7 +10,7 @@ from dualderive.expr import Entry, Guard, Index, Node, Symbol
 from dualderive.expr.ranges import Interval, bounds, implied_ranges, loops
 from dualderive.model import Problem
 from dualderive.render.lift.trees import subtrees
-from dualderive.syntax import Apply, Binary, Clause, Keyword, Name, Number, Range, Subscript, Transpose, Tree
+from dualderive.syntax import Apply, Binary, Clause, For, Keyword, Name, Number, Range, Subscript, Transpose, Tree
 
 # What an index runs over: the names in its upper bound (so 1..T-1 and 2..T are alike), or a subset and a coordinate.
 RangeKey: TypeAlias = tuple[frozenset[str], int]
@@ -104,7 +105,7 @@ class Style:
 
     def _read(self, written: Tree) -> None:
         subscripted: set[int] = set()
-        for tree in subtrees(written):
+        for tree in itertools.chain(written.clauses if isinstance(written, For) else (), subtrees(written)):
             if isinstance(tree, Number):
                 self.decimals = self.decimals or (tree.decimal and tree.value.denominator > 1)
             elif isinstance(tree, Name | Subscript) and id(tree) not in subscripted:

@@ -74,4 +74,4 @@ def rewritten(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
             return tuple(map(part, item))
         return rewritten(item, change) if isinstance(item, Tree) else item
 
-    return change(type(tree)(*map(part, _parts(tree))))
+    return change(type(tree)(*map(part, _parts(tree)), span=tree.span))

@@ -114,10 +114,14 @@ class Writer:
         found = [
             monomial(self, part.product, axes)._replace(sealed=part.sealed) for part in factored(expr, self.may_leave)
         ]
-        if len(axes) == 2 and any(term.array for term in found):
-            # A scalar beside a matrix is too easily read as a multiple of the identity.
-            return [term if term.array else self.filled(term, axes) for term in found]
+        if any(term.array for term in found):
+            found = [self.filled(term, axes) if self._needs_ones(term, axes) else term for term in found]
         return found
+
+    def _needs_ones(self, term: Monomial, axes: Sequence[Axis]) -> bool:
+        """A scalar beside a matrix is too easily read as a multiple of the identity."""
+        habit = "ones" in self.style.functions and axes[0].forced and bool(term.factors) and not self.typeset
+        return not term.array and (len(axes) == 2 or habit)
 
     def filled(self, term: Monomial, axes: Sequence[Axis]) -> Monomial:
         """A scalar times the array of ones."""
