@@ -41,7 +41,8 @@ def needed_symbols(problem: Problem) -> set[Symbol]:
     while waiting:
         if (symbol := waiting.pop()) not in found:
             found.add(symbol)
-            waiting += [own for guard in symbol.domain.guards for own in guard.symbols]
+            domain = symbol.domain.outer if symbol.role == "set" else symbol.domain
+            waiting += [own for guard in domain.guards for own in guard.symbols]
             waiting += symbol.definition.symbols if symbol.definition else ()
     return found
 

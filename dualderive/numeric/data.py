@@ -16,10 +16,7 @@ import yaml
 
 from dualderive.errors import InputError, Span
 from dualderive.numeric.spreadsheet import read_table
-
-
-def plain_name(name: object) -> str:
-    return str(name)
+from dualderive.parse.spelling import plain_name
 
 
 def read_data(sources: Sequence[str]) -> dict[str, Any]:

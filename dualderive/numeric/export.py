@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from importlib import resources
 
@@ -20,6 +21,7 @@ _HEADER = '''"""An optimisation problem and its Lagrange dual, for CVXPY 1.10 or
 Each function takes a mapping of names to numbers, nested lists or arrays, as in a data file, and returns a
 cvxpy.Problem. Subsets and other indices in the data count from 1.
 """'''
+_WIDTH = 112
 _IMPORTS = {
     "math": "import math",
     "Any": "from typing import Any",
@@ -54,7 +56,7 @@ def _statements(problem: Problem) -> list[str]:
     writer = Writer(Script(names), problem.facts(), symbolic=True)
     objective = ModelWriter(writer, priced=False).write(lowered)
     reading = loading(problem, [symbol for symbol in writer.used if symbol.role != "variable"], names)
-    model = _with_constraints_listed(writer.script.lines)
+    model = [part for line in _with_constraints_listed(writer.script.lines) for part in _wrapped(line)]
     return [*reading, *[""] * bool(reading), *model, f"return cp.Problem({objective}, constraints)"]
 
 
@@ -75,6 +77,19 @@ def _with_constraints_listed(lines: Sequence[str]) -> list[str]:
         listed = [f"constraints {sign} [", *(f"    {item}," for item in items), "]"]
         merged += listed if items[1:] else [f"constraints {sign} [{items[0]}]"]
     return merged
+
+
+def _wrapped(line: str) -> list[str]:
+    """A long objective with a term on each line."""
+    found = re.fullmatch(r"(\w+ = cp\.M..imize\()(.*)\)", line)
+    if len(line) <= _WIDTH or not found:
+        return [line]
+    body, depth, starts = found[2], 0, [0]
+    for position, character in enumerate(body):
+        depth += (character in "([{") - (character in ")]}")
+        if not depth and body.startswith((" + ", " - "), position):
+            starts.append(position + 1)
+    return [found[1], *(f"    {body[a:b].rstrip()}" for a, b in itertools.pairwise([*starts, len(body)])), ")"]
 
 
 def _names_in(sources: Iterable[str]) -> set[str]:

@@ -13,15 +13,16 @@ import scipy.sparse as sp
 
 from dualderive.errors import InputError
 from dualderive.expr import Domain, Symbol
+from dualderive.expr.ranges import loops
 from dualderive.model import Problem
 from dualderive.numeric import nesting
 from dualderive.numeric.admission import MissingData, admitted, check_assumptions, check_members, needed_symbols
-from dualderive.numeric.data import plain_name
 from dualderive.numeric.evaluate import Numbers, as_stored, members_of, shape_of, value_of
 from dualderive.numeric.nesting import Nest, describe, levels_of
 from dualderive.numeric.runtime.arrays import dense, lengths, listed
 from dualderive.numeric.sizes import Reading, largest_members, readings
 from dualderive.numeric.source.axes import layout
+from dualderive.parse.spelling import plain_name
 
 
 class Instance:
@@ -31,7 +32,7 @@ class Instance:
     """
 
     def __init__(self, problem: Problem, data: Mapping[str, Any], check: bool = True) -> None:
-        self.problem, self.data = problem, {plain_name(name): value for name, value in data.items()}
+        self.problem, self.data = problem, {plain_name(str(name)): value for name, value in data.items()}
         self._checked = check
         self._values: dict[Symbol, Any] = {}
         self._shapes: dict[Domain, tuple[int, ...]] = {}
@@ -94,6 +95,7 @@ class Instance:
         for symbol in given:
             with contextlib.suppress(*(() if symbol in needed else (MissingData,))):
                 self.value(symbol)
+            with contextlib.suppress(MissingData):
                 check_members(symbol, self)
         check_assumptions(self.problem, self)
 
@@ -130,7 +132,7 @@ class Instance:
 
     def _fitted(self, symbol: Symbol) -> Numbers:
         nest, shape = self._nest(symbol), self.shape(symbol.domain)
-        if all(axis.range for axis in layout(symbol.domain)) and 0 not in shape:
+        if _is_plain(symbol.domain) and 0 not in shape:
             fits = nest.shape is not None and _with_rank(nest.shape, len(shape)) == shape
         else:
             fits = nest.shape == shape or nest.fits(levels_of(symbol.domain, self))
@@ -187,12 +189,12 @@ class Instance:
                     self._origins[size] = reading.source.name
                     return found
         bounded = [own for own in largest_members(size, self.problem.given) if own[0].name in self.data]
-        largest = {s.name: self._nest(s).values[k::width].max(initial=0) for s, k, width in bounded}
-        if max(largest.values(), default=0) >= 1:
-            self._origins[size] = f"the largest member of {' and '.join(largest)}"
-            return max(self._nest(s).values[k::width].max(initial=0) for s, k, width in bounded)
+        largest = [(self._nest(s).values[k::width].max(initial=0), s.name) for s, k, width in bounded]
+        if largest and max(largest)[0] >= 1:
+            self._origins[size] = f"the largest member of {max(largest)[1]}"
+            return min(max(largest)[0], 2**31)
         for own in self._readings:
-            if own.size is size and not own.rest and not self._checked_depth(own):
+            if own.size is size and not own.rest and not self._has_full_depth(own):
                 raise _refusal(
                     own.source,
                     f"is {describe(self._nest(own.source).levels)}, but should have "
@@ -200,7 +202,7 @@ class Instance:
                 )
         raise MissingData([size])
 
-    def _checked_depth(self, reading: Reading) -> bool:
+    def _has_full_depth(self, reading: Reading) -> bool:
         return sp.issparse(self.data[reading.source.name]) or len(self._nest(reading.source).levels) == reading.depth
 
     def _read_off(self, reading: Reading) -> Numbers | None:
@@ -209,17 +211,24 @@ class Instance:
         shape = raw.shape if sp.issparse(raw) else self._nest(source).shape
         depth = len(self._nest(source).levels if shape is None else shape)
         if shape is not None and source.role != "set":
-            shape = _with_rank(shape, reading.depth)
+            shape = _with_rank(shape, reading.depth) if _is_plain(source.domain) or reading.depth == 1 else shape
             depth, raw = len(shape), np.broadcast_to(0, shape)
+        if source.role == "size" and not self._nest(source).levels:
+            return None
         if depth != reading.depth and not (source.role == "set" and depth > reading.depth):
             # A family may come as one flat list of its vectors or matrices.
-            shift, irregular = reading.depth - depth, not all(axis.range for axis in layout(source.domain))
+            shift, irregular = reading.depth - depth, not _is_plain(source.domain)
             if not irregular or depth != source.domain.rank + 1 or any(path) or len(path) <= shift or shift < 0:
                 return None
             path = path[shift:]
         found: Numbers = (np.array(lengths(raw, path)) - value_of(reading.rest, self)) / float(reading.slope)
         whole = np.all(found >= 1) and np.all(found == np.rint(found))
         return found if whole and found.size == self.count(reading.size.domain) else None
+
+
+def _is_plain(domain: Domain) -> bool:
+    """Whether it is a whole vector, matrix or array, whose data a flat list would leave in doubt."""
+    return all(axis.range for axis in layout(domain)) and not loops(domain).conditions
 
 
 def _with_rank(shape: tuple[int, ...], rank: int) -> tuple[int, ...]:

@@ -69,7 +69,7 @@ class Lowering:
             script = Script(Names())
             writer = Writer(script, self.prepared.facts(), symbolic=True, sparse=sparse)
             objective = ModelWriter(writer, priced=True).write(self.prepared)
-            variables = ", ".join(map(script.names.of, self._variables))
+            variables = ", ".join(writer.stored(symbol).text for symbol in self._variables)
             lines = ["priced = {}", *script.lines, f"return {objective}, constraints, priced, [{variables}]"]
             inputs = [symbol for symbol in writer.used if symbol.role != "variable"]
             self._builders[sparse] = inputs, compiled(map(script.names.of, inputs), lines, vars(arrays) | vars(cones))

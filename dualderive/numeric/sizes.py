@@ -29,7 +29,7 @@ def readings(symbols: Iterable[Symbol]) -> list[Reading]:
         if symbol.role in ("parameter", "set", "size") and symbol.value is None
         for reading in _readings(symbol)
     ]
-    return sorted(found, key=lambda own: (bool(own.rest.symbols), own.source.role == "size", any(own.path)))
+    return sorted(found, key=lambda own: (bool(own.rest.symbols), own.source.role != "size", any(own.path)))
 
 
 def _readings(source: Symbol) -> Iterator[Reading]:

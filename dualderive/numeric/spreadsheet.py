@@ -59,7 +59,7 @@ class _Table:
         else:
             reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
             rows = [_Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        self.rows = [row for row in rows if any(row.cells) and not re.match(r"# |#$", row.cells[0])]
+        self.rows = [row for row in rows if any(row.cells) and not re.match(r"# |#$|```", row.cells[0])]
 
     def read(self) -> Any:
         rows = self._without_labels(self._body())
@@ -80,11 +80,13 @@ class _Table:
             self.rows[: numeric[0]],
             self.rows[numeric[-1] + 1 :],
         )
-        # In one column, a word straight below the numbers may be a mistyped one.
-        if after and after[0].line == rows[-1].line + 1 and sum(map(bool, rows[-1].cells)) == 1:
-            rows.append(after[0])
+        if all(sum(map(bool, row.cells)) == 1 for row in rows):
+            self._refuse_strays(before, rows, after)
         # An empty corner marks a header of numbers, as pandas writes.
-        cornered = not before and len(rows) > 1 and not rows[0].cells[0] and all(row.cells[0] for row in rows[1:])
+        counted = [[str(k) for k in range(first, first + len(rows) - 1)] for first in (0, 1)]
+        cornered = (
+            not before and not rows[0].cells[0] and [row.cells[0] for row in rows[1:]] in counted and bool(rows[1:])
+        )
         heading = rows[0] if cornered else before[-1] if before else None
         rows = rows[cornered:]
         if heading and not heading.cells[0] and heading.cells[1:2] != [""] and all(row.cells[0] for row in rows):
@@ -92,10 +94,26 @@ class _Table:
             return [_Row(row.line, row.cells[1:]) for row in rows]
         return rows
 
+    def _refuse_strays(self, before: list[_Row], rows: list[_Row], after: list[_Row]) -> None:
+        """In one column, a mistyped or lacking number at either end would pass for a header or a note."""
+        for line in range(before[-1].line if before else 0, len(self.lines)):
+            if self.lines[line] == '""' and (line < rows[-1].line or not after):
+                raise self._error(_Row(line + 1, []), "", "this row has an empty cell", "write 0 if that is meant")
+        above = [
+            row for row in before[1:][-1:] if row.line == rows[0].line - 1 and re.search(r"\b\d", "".join(row.cells))
+        ]
+        below = [row for row in after[:1] if row.line == rows[-1].line + 1]
+        for row in (*above, *below):
+            raise self._error(row, "".join(row.cells), f"{''.join(row.cells)!r} is not a number")
+
     def _without_labels(self, rows: list[_Row]) -> list[_Row]:
         self._refuse_totals(rows)
-        while not any(row.cells and _is_data(row.cells[0]) for row in rows) and any(row.cells[1:] for row in rows):
-            rows = [_Row(row.line, row.cells[1:]) for row in rows]
+        kept = sorted({k for row in rows for k, cell in enumerate(row.cells) if _is_data(cell)})
+        # A column of words is dropped wherever it is.
+        words = {
+            k for k in range(min(len(row.cells) for row in rows)) if k not in kept and all(r.cells[k] for r in rows)
+        }
+        rows = [_Row(r.line, [cell for k, cell in enumerate(r.cells) if k >= kept[0] and k not in words]) for r in rows]
         for row in rows:
             if not any(row.cells):
                 raise self._error(row, "", "this row has no numbers")

@@ -15,7 +15,8 @@ from dualderive.numeric.conic import in_conic_form
 from dualderive.numeric.source.axes import is_regular, layout, scope_of
 from dualderive.numeric.source.calls import one_of
 from dualderive.numeric.source.code import Code, added, aligned, union
-from dualderive.numeric.source.writer import Writer, written_out
+from dualderive.numeric.source.entries import select
+from dualderive.numeric.source.writer import LONGEST_WRITTEN_OUT, Writer, written_out
 from dualderive.numeric.violation import declared
 
 # Written-out linear constraints with more terms than this, all told, become the rows of one sparse matrix.
@@ -77,9 +78,14 @@ class ModelWriter:
 
     def write(self, problem: Problem) -> str:
         """Writes the variables and the constraints, and returns the objective."""
+        scalars = [s for s in problem.variables if not s.domain.guards and set(_flags(s)) <= set(_SIGNS)]
+        pooled = {s: k for k, s in enumerate(scalars)} if self.priced and len(scalars) > LONGEST_WRITTEN_OUT else {}
         for symbol in problem.variables:
-            self._variable(symbol)
+            if symbol not in pooled:
+                self._variable(symbol)
         self.script.lines.append("constraints = []")
+        if pooled:
+            self._pool(pooled)
         code = self.writer.expr(problem.objective, {})
         objective = self.script.names.fresh("objective")
         self.script.lines.append(f"{objective} = cp.{problem.sense.capitalize()}({code.text})")
@@ -102,8 +108,17 @@ class ModelWriter:
         self.script.lines.append(f"{name} = 2 * {made} - 1" if "sign" in flags else f"{name} = {made}")
         if symbol.symmetric and {"PSD", "symmetric"}.isdisjoint(flags.values()):
             *family, row, column = symbol.domain.entries
-            mirrored = self.writer.atom(Entry(symbol, (*family, column, row)), scope_of(axes))
+            place = dict(zip(symbol.domain.indices, (*family, column, row), strict=True))
+            mirrored = select(self.writer, self.writer.stored(symbol), place, scope_of(axes))
             self.script.lines.append(f"{name} = ({name} + {aligned(mirrored, axes).text}) / 2")
+
+    def _pool(self, places: dict[Symbol, int]) -> None:
+        """Many scalars as one vector, because CVXPY spends time on each variable that it has."""
+        name = self.script.assign("scalars", f"cp.Variable({len(places)})")
+        self.writer.pool = name, places
+        for flag, relation in (("nonneg", ">="), ("nonpos", "<=")):
+            if signed := [k for symbol, k in places.items() if flag in _flags(symbol).values()]:
+                self.script.lines.append(f"constraints.append({name}[np.array({signed})] {relation} 0)")
 
     def _add(self, positions: Sequence[int], text: str, many: bool = False) -> None:
         if self.priced:

@@ -38,6 +38,10 @@ class Axis:
         only = self.steps[0] if len(self.steps) == 1 else None
         self.range = only if isinstance(only, Interval) else None
 
+    @property
+    def single(self) -> bool:
+        return self.range is not None and self.range.first == self.range.last
+
     @functools.cached_property
     def domain(self) -> Domain:
         return Domain(self.indices, tuple(guard for step in self.steps for guard in guards_of(step)))
@@ -69,6 +73,10 @@ def layout(domain: Domain) -> tuple[Axis, ...]:
     switches = [guard for guard in found.conditions if not guard.free]
     conditions = [guard for guard in found.conditions if guard.free]
     generators = [_as_step(generator) for generator in found.generators]
+    for k, step in enumerate(generators):
+        own = [guard for guard in conditions if guard.free == set(step.indices)]
+        if own and isinstance(step, Interval) and (part := narrowed(step, own, Facts())):
+            generators[k], conditions = part, [guard for guard in conditions if guard not in own]
     tied = {index for guard in conditions for index in guard.free}
     for step in generators:
         reached = {index for guard in guards_of(step) for index in guard.free}
@@ -79,6 +87,15 @@ def layout(domain: Domain) -> tuple[Axis, ...]:
         run = slice(places[0], places[-1] + 1)
         axes[run] = [Axis(_with_conditions(generators[run], conditions))]
     return (*([Axis(switches)] if switches else []), *axes)
+
+
+def narrowed(whole: Interval, guards: Sequence[Guard], facts: Facts) -> Interval | None:
+    """The part of a fixed range in which some guards hold, if the prover can tell that it is a range."""
+    if whole.first.free or whole.last.free:
+        return None
+    if all(map(facts.given(guards_of(whole)).implies, guards)):
+        return whole
+    return interval(whole.index, facts.pruned_guards([whole.index], [*guards, *guards_of(whole)]) or ())
 
 
 def _as_step(generator: Interval | Members) -> Interval | Join:
@@ -160,14 +177,10 @@ def _within(parents: Sequence[Axis], indices: Sequence[Index], guards: Sequence[
     every = [*(index for parent in parents for index in parent.indices), *indices]
     guards = [*guards, *(guard for parent in parents for guard in parent.domain.guards)]
     axis = table(every, guards)
-    if len(every) == 1 and isinstance(first := axis.steps[0], Interval) and not axis.range:
-        # A part of a range is a range, if the prover can tell which bounds are the tighter.
-        inside = facts.given(guards_of(first))
-        if all(isinstance(step, Guard) and inside.implies(step) for step in axis.steps[1:]):
-            return Axis([first])
-        if part := interval(every[0], facts.pruned_guards(every, guards) or ()):
-            return Axis([part])
-    return axis
+    if len(every) > 1 or axis.range or not isinstance(first := axis.steps[0], Interval):
+        return axis
+    part = narrowed(first, [step for step in axis.steps if isinstance(step, Guard)], facts)
+    return Axis([part]) if part else axis
 
 
 def elements(batch: Sequence[Axis], domain: Domain) -> Axis:

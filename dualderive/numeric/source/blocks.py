@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dualderive.expr import Expr, Index, Product, total
-from dualderive.expr.ranges import Interval, interval
-from dualderive.numeric.source.axes import Axis, Scope, guards_of
+from dualderive.expr import Expr, Product, total
+from dualderive.expr.ranges import Interval
+from dualderive.numeric.source.axes import Axis, Scope, narrowed
 from dualderive.numeric.source.code import Code, union
 from dualderive.prove import Facts
 
@@ -31,7 +31,7 @@ def _parts(expr: Expr, whole: Interval, facts: Facts) -> list[tuple[Interval, Ex
     found: dict[Interval, list[Expr]] = {}
     for product in expr.products():
         own = [guard for guard in product.guards if guard.free == {index}]
-        if not own or (part := _range(index, [*own, *guards_of(whole)], facts)) is None:
+        if not own or (part := narrowed(whole, own, facts)) is None:
             return None
         others = tuple(guard for guard in product.guards if guard not in own)
         found.setdefault(part, []).append(
@@ -52,16 +52,16 @@ def _parts(expr: Expr, whole: Interval, facts: Facts) -> list[tuple[Interval, Ex
     return tiles if len(tiles) > 1 and all(facts.nonnegative(p.last - p.first) for p, _ in tiles) else None
 
 
-def _range(index: Index, guards: Sequence, facts: Facts) -> Interval | None:  # type: ignore[type-arg]
-    return interval(index, facts.pruned_guards([index], guards) or ())
-
-
 def _stacked(writer: Writer, codes: Sequence[Code], pieces: Sequence[Axis], axis: Axis, scope: Scope) -> Code:
     present = union(codes)
     others = [own for own in dict.fromkeys(scope.values()) if own in present]
     axes = [own for own in dict.fromkeys(scope.values()) if own in present or own is axis]
     at = axes.index(axis)
-    items = [writer.expanded(c, [*others[:at], p, *others[at:]]).text for c, p in zip(codes, pieces, strict=True)]
+    items = []
+    for code, piece in zip(codes, pieces, strict=True):
+        # Stacking takes a scalar for a vector of one entry, and a vector for a row.
+        bare = piece.single and piece not in code.axes and at == 0 and len(axes) < 3
+        items.append(writer.expanded(code, others if bare else [*others[:at], piece, *others[at:]]).text)
     symbolic = any(code.symbolic for code in codes)
     name = "concatenate" if len(axes) > 2 else "vstack" if len(axes) == 2 and at == 0 else "hstack"
     along = f", axis={at}" if len(axes) > 2 else ""

@@ -58,6 +58,12 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
     if symbolic and batch and any(ranks):
         text = f"{cvxpy_form(function, [arguments[0].stacked(batch)])[:-1]}, axis=1)"
         return writer.unmerged(Code(text, (Axis(()),), symbolic=True), batch)
+    if function.name == "quad_form" and arguments[1].code.sparse and not batch and call.scale is None:
+        vector, matrix = arguments[0].along(()), arguments[1].code
+        text = (
+            cvxpy_form(function, [vector, matrix.text]) if symbolic else f"np.dot({vector}, {matrix.atom} @ ({vector}))"
+        )
+        return Code(text, symbolic=symbolic)
     texts = [argument.along(batch) for argument in arguments]
     if symbolic and call.scale is not None and function.name in ENTRYWISE_CONES:
         text = ENTRYWISE_CONES[function.name].format(*texts, t=texts[-1], shape=writer.shape(batch))
@@ -69,8 +75,16 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
         rows, columns = (Axis([replace(a.range, index=Index.fresh("i"))]) for a in arguments[0].own[::-1] if a.range)
         place = {index: index.expr for axis in batch for index in axis.indices}
         place |= {rows.indices[0]: call.place[0], columns.indices[0]: call.place[1]}
-        return select(writer, code.becomes(code.text, (*batch, rows, columns)), place, scope)
+        return select(writer, code.becomes(_named(writer, call, code.text), (*batch, rows, columns)), place, scope)
     return replace(code, base=arguments[0].code) if symbolic and function.name == "square" else code
+
+
+def _named(writer: Writer, call: Call, text: str) -> str:
+    """An inverse or a root is computed once, however often it is used."""
+    if text not in writer.script.known:
+        stems = sorted(symbol.name for symbol in call.symbols if symbol.role != "size" and symbol.domain.indices)
+        writer.script.known[text] = writer.script.assign("_".join([call.head.name, *stems[:2]]), text)
+    return str(writer.script.known[text])
 
 
 def _at_once(call: Call) -> bool:

@@ -28,6 +28,7 @@ class Code:
     binding: Binding = Binding.ATOM
     symbolic: bool = False  # a CVXPY expression rather than numbers
     sparse: bool = False
+    symmetric: bool = False  # a matrix that is its own transpose
     base: Code | None = None  # what it is the entrywise square of
 
     @property
@@ -72,6 +73,8 @@ def transposed(code: Code, axes: Sequence[Axis]) -> Code:
     order = tuple(axis for axis in axes if axis in code.axes)
     if order == code.axes:
         return code
+    if code.symmetric:
+        return relabelled(code, order)
     if len(order) == 2:
         return code.becomes(code.text[:-2] if code.atom.endswith(".T") else f"{code.atom}.T", order)
     return code.becomes(f"{code.library}.transpose({code.text}, {tuple(map(code.axes.index, order))})", order)
@@ -96,9 +99,11 @@ def added(terms: Sequence[tuple[int, Code]]) -> Code:
         chunks = [added(terms[k : k + _LONGEST_CHAIN]) for k in range(0, len(terms), _LONGEST_CHAIN)]
         return added([(1, chunk.becomes(chunk.atom)) for chunk in chunks])
     axes = union(code for _, code in terms)
-    text = " ".join(f"{'+' if sign > 0 else '-'} {aligned(code, axes).at(Binding.MATMUL)}" for sign, code in terms)
+    sparse = all(code.sparse for _, code in terms) and len(axes) == 2
+    place = transposed if sparse else aligned
+    text = " ".join(f"{'+' if sign > 0 else '-'} {place(code, axes).at(Binding.MATMUL)}" for sign, code in terms)
     text = text[2:] if terms[0][0] > 0 else f"-{text[2:]}"
-    return Code(text, axes, Binding.SUM, any(code.symbolic for _, code in terms))
+    return Code(text, axes, Binding.SUM, any(code.symbolic for _, code in terms), sparse)
 
 
 def multiplied(left: Code, right: Code) -> Code:

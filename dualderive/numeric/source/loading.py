@@ -88,15 +88,27 @@ class _Loader(Writer):
             ):
                 name = self.script.names.of(reading.source)
                 return self._solved(f"{name}.shape[{len(reading.path)}]" if axes[1:] else f"len({name})", reading)
-        largest = [f"flat({_item(s)})[{k}::{width}].max()" for s, k, width in largest_members(size, self._given)]
-        if usable:
-            found = f"lengths({_item(usable[0].source)}, {list(usable[0].path)})"
-            length = f"np.array({found})" if size.domain.indices else f"{found}[0]"
-            fallback = self._solved(length if usable[0].path else f"len({_item(usable[0].source)})", usable[0])
-        else:
-            fallback = f"max({', '.join(largest)})" if largest[1:] else "".join(largest)
-        text = f'{_item(size)} if "{size.name}" in data else {fallback}' if fallback else _item(size)
-        return f"{self._shaped(size, text)}.astype(int)" if size.domain.indices else f"int({text})"
+        # A ragged size may be missing from the data, so one array is read as well.
+        ragged = [own for own in usable if own.source.role == "size"]
+        options = [(size, _item(size)), *((own.source, self._read_off(own)) for own in ragged[:1])]
+        last = next((self._read_off(own) for own in usable if own not in ragged), None)
+        largest = [f"flat({_item(s)}){f'[{k}::{n}]' * (n > 1)}.max()" for s, k, n in largest_members(size, self._given)]
+        text = last or (f"max({', '.join(largest)})" if largest[1:] else "".join(largest)) or options.pop()[1]
+        for source, option in reversed(options):
+            text = f'{option} if "{source.name}" in data else {text}'
+        if not size.domain.indices:
+            return f"int({text})"
+        return (
+            f"np.array({text}, int)"
+            if len(size.domain.indices) == 1
+            else f"flat({text}).astype(int).reshape({self.shape(layout(size.domain))})"
+        )
+
+    def _read_off(self, reading: Reading) -> str:
+        found = f"lengths({_item(reading.source)}, {list(reading.path)})"
+        if not reading.size.domain.indices:
+            return self._solved(f"{found}[0]" if reading.path else f"len({_item(reading.source)})", reading)
+        return self._solved(f"np.array({found})" if reading.rest or reading.slope != 1 else found, reading)
 
     def _solved(self, length: str, reading: Reading) -> str:
         rest = [(1, self.integer(-reading.rest, {}))] if reading.rest else []

@@ -136,11 +136,15 @@ class Tensors:
         places = tuple_of([aligned(part, own).text for part in parts])
         return Code(f"np.ravel_multi_index({places}, {self.shape(axes)})", own)
 
-    def expanded(self, code: Code, axes: Sequence[Axis]) -> Code:
+    def expanded(self, code: Code, axes: Sequence[Axis], sparse: bool = False) -> Code:
         """With just these axes, in order, and its entries repeated along those that it lacks."""
-        code = aligned(code, axes)
         if len(code.axes) == len(axes):
-            return code
+            return transposed(code if sparse else densified(code), axes)
+        code = aligned(code, axes)
+        if not code.axes and not code.symbolic:
+            return code.becomes(f"np.full({self.shape(axes)}, {code.text})", axes)
+        if code.axes[:1] == tuple(axes[:1]) and all(axis in code.axes or axis.single for axis in axes):
+            return relabelled(code, axes)
         if code.symbolic:
             return code.becomes(f"{code.text} + np.zeros({self.shape(axes)})", axes, Binding.SUM)
         return code.becomes(f"np.broadcast_to({code.text}, {self.shape(axes)})", axes)
@@ -184,6 +188,7 @@ class Tensors:
         if not inner or (len(axes) <= 2 and (right.symbolic or left.sparse or right.sparse)):
             return summed(multiplied(left, right), inner)
         if len(shared) == len(inner) and len(axes) > 2:
+            inner = [axis for axis in right.axes if axis in inner]
             rows, columns = ([axis for axis in code.axes if axis not in inner] for code in (left, right))
             first = self.merged(left, [run for run in (rows, inner) if run])
             second = self.merged(right, [run for run in (inner, columns) if run])

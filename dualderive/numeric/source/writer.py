@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence, occurrences
@@ -32,11 +33,14 @@ class Writer(Tensors):
         super().__init__(script, facts)
         self.symbolic, self.sparse = symbolic, sparse
         self.used: dict[Symbol, None] = {}  # the symbols that the code takes from outside
+        self.pool: tuple[str, dict[Symbol, int]] = "", {}  # a vector, and the scalar variables that are its entries
         self.lenient = False  # whether an index may be out of range, in a guard whose value then does not matter
 
     def stored(self, symbol: Symbol) -> Code:
         """The whole array of a symbol, over the `layout` of its domain."""
-        name = self.script.names.of(symbol)
+        name, (pool, places) = self.script.names.of(symbol), self.pool
+        if symbol in places:
+            return Code(f"{pool}[{places[symbol]}]", symbolic=True)
         if symbol.definition is None:
             self.used[symbol] = None
             axes = () if symbol.role == "set" else layout(symbol.domain)
@@ -51,7 +55,7 @@ class Writer(Tensors):
     def family(self, family: Family) -> Code:
         """Its values over the `layout` of its domain."""
         axes = layout(family.domain)
-        return self.unless_empty(axes, lambda: self.expanded(self.expr(family.body, scope_of(axes)), axes))
+        return self.unless_empty(axes, lambda: self.expanded(self.expr(family.body, scope_of(axes)), axes, sparse=True))
 
     def expr(self, expr: Expr, scope: Scope) -> Code:
         """Its values over those of the scope's axes that it depends on."""
@@ -84,6 +88,10 @@ class Writer(Tensors):
         return Code(f"np.array([{weights}]) @ {self.stacked(plain).text}", (), Binding.MATMUL, self.symbolic)
 
     def stacked(self, scalars: Collection[Atom]) -> Code:
+        pool, places = self.pool
+        found = [places[atom.symbol] for atom in scalars if isinstance(atom, Entry) and atom.symbol in places]
+        if len(found) == len(scalars):
+            return Code(f"{pool}[np.array({found})]", symbolic=True)
         items = ", ".join(self.atom(atom, {}).text for atom in scalars)
         return Code(f"cp.hstack([{items}])" if self.symbolic else f"np.array([{items}])", symbolic=self.symbolic)
 
@@ -195,7 +203,8 @@ class Writer(Tensors):
             return self.values(atom, scope)
         if isinstance(atom, Entry):
             whole = self.stored(atom.symbol)
-            return select(self, whole, dict(zip(atom.symbol.domain.indices, atom.place, strict=True)), scope)
+            code = select(self, whole, dict(zip(atom.symbol.domain.indices, atom.place, strict=True)), scope)
+            return replace(code, symmetric=atom.symbol.symmetric and code.text == whole.text and len(atom.place) == 2)
         if isinstance(atom, Group):
             return self.expr(atom.inner, scope)
         assert isinstance(atom, Call)

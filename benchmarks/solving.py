@@ -1,0 +1,167 @@
+"""`dualderive solve` beside the same model vectorised by hand in CVXPY, as whole processes, both with Clarabel.
+
+python benchmarks/solving.py [--large] [--repeat N] [--only NAME]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from timing import compile_bytecode
+
+PEER = """
+import json, sys
+import cvxpy as cp, numpy as np, scipy.sparse as sp
+data = dict(np.load(sys.argv[1]))
+{model}
+problem.solve(solver="CLARABEL")
+print(json.dumps({{"value": problem.value, "variables": [v.value.tolist() for v in problem.variables()],
+                  "multipliers": [c.dual_value.tolist() for c in problem.constraints]}}))
+"""
+
+
+def svm(random, n, p=50):
+    points = random.normal(size=(n, p))
+    labels = np.sign(points @ random.normal(size=p) + 2 * random.normal(size=n))
+    problem = """
+parameters:
+  x[i in n]: vector(p)
+  y: sign vector(n)
+  C: positive
+variables: {w: vector(p), b: scalar, xi: nonnegative vector(n)}
+minimize: 1/2 * norm(w)^2 + C * sum(xi[i] for i in n)
+subject_to:
+  alpha: y[i] * (w' * x[i] + b) >= 1 - xi[i] for i in n
+"""
+    model = """
+X, y = data["x"], data["y"]
+w, b, xi = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
+problem = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + data["C"] * cp.sum(xi)), [cp.multiply(y, X @ w + b) >= 1 - xi])
+"""
+    return problem, model, {"x": points, "y": labels, "C": 1.0}
+
+
+def flow(random, side):
+    nodes = np.arange(1, side * side + 1).reshape(side, side)
+    pairs = [(nodes[:-1], nodes[1:]), (nodes[:, :-1], nodes[:, 1:])]
+    arcs = np.concatenate([np.stack([u.ravel(), v.ravel()], axis=1) for u, v in pairs])
+    arcs = random.permutation(np.concatenate([arcs, arcs[:, ::-1]]))
+    supply = random.normal(size=side * side)
+    problem = """
+sets:
+  E: subset(V, V)
+parameters:
+  c[(u, v) in E]: scalar
+  s: vector(V)
+variables:
+  f[(u, v) in E]: nonnegative
+minimize: sum(c[u, v] * f[u, v] for (u, v) in E)
+subject_to:
+  pi: sum(f[v, w] for w in V if (v, w) in E) - sum(f[u, v] for u in V if (u, v) in E) == s[v] for v in V
+  mu: f[u, v] <= 3 for (u, v) in E
+"""
+    model = """
+arcs, count = data["E"] - 1, len(data["E"])
+incidence = sp.csr_array((np.tile([1.0, -1.0], count), (arcs.ravel(), np.repeat(np.arange(count), 2))))
+f = cp.Variable(count, nonneg=True)
+problem = cp.Problem(cp.Minimize(data["c"] @ f), [incidence @ f == data["s"], f <= 3])
+"""
+    return problem, model, {"E": arcs, "c": random.uniform(1, 2, len(arcs)), "s": supply - supply.mean()}
+
+
+def structured_svm(random, n, p=30):
+    counts = random.integers(2, 12, n)
+    problem = """
+parameters:
+  loss[i in n, y in Y[i]]: nonnegative
+  psi[i in n, y in Y[i]]: vector(p)
+variables: {w: vector(p)}
+minimize: 1/200 * norm(w)^2 + 1/n * sum(max(loss[i, y] - w' * psi[i, y] for y in Y[i]) for i in n)
+"""
+    model = """
+n = len(data["Y"])
+w, xi = cp.Variable(data["psi"].shape[1]), cp.Variable(n)
+margins = [xi[np.repeat(np.arange(n), data["Y"])] >= data["loss"] - data["psi"] @ w]
+problem = cp.Problem(cp.Minimize(cp.sum_squares(w) / 200 + cp.sum(xi) / n), margins)
+"""
+    wrong = np.ones(counts.sum())
+    wrong[np.cumsum(counts) - counts] = 0
+    features = wrong[:, None] * (random.normal(size=(len(wrong), p)) + 0.3)
+    return problem, model, {"Y": counts, "loss": wrong, "psi": features}
+
+
+def written_out(random, n):
+    a = random.integers(1, 10, (n, n)) * (random.random((n, n)) < 10 / n) + np.eye(n, dtype=int)
+    b, c = random.integers(50, 99, n), random.integers(1, 10, n)
+
+    def row(weights):
+        return " + ".join(f"{weight}*x{j}" for j, weight in enumerate(weights) if weight)
+
+    variables = "".join(f"  x{j}: nonnegative\n" for j in range(n))
+    constraints = "".join(f"  - {row(own)} <= {bound}\n" for own, bound in zip(a, b, strict=True))
+    model = """
+x = cp.Variable(len(data["c"]), nonneg=True)
+problem = cp.Problem(cp.Maximize(data["c"] @ x), [sp.csr_array(data["A"]) @ x <= data["b"]])
+"""
+    return f"variables:\n{variables}maximize: {row(c)}\nsubject_to:\n{constraints}", model, {"A": a, "b": b, "c": c}
+
+
+CASES = [
+    ("soft-margin SVM, n = 5,000, p = 50", svm, 5_000),
+    ("flow, 10,000 nodes, 39,600 arcs", flow, 100),
+    ("ragged structured SVM, n = 2,000", structured_svm, 2_000),
+    ("written-out LP, 500 x 500, 11 terms a row", written_out, 500),
+]
+LARGE = [("soft-margin SVM, n = 50,000, p = 50", svm, 50_000)]
+
+
+def measure(command):
+    """The optimal value, then wall seconds, CPU seconds and peak megabytes."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(map(str, command))} failed")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return json.loads(output)["value"], time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def compare(make, size, repeat):
+    problem, model, data = make(np.random.default_rng(0), size)
+    with tempfile.TemporaryDirectory() as folder:
+        source, peer, arrays = (Path(folder, name) for name in ("problem.yaml", "peer.py", "data.npz"))
+        source.write_text(problem)
+        peer.write_text(PEER.format(model=model))
+        np.savez(arrays, **data)
+        ours = [sys.executable, "-m", "dualderive", "solve", source, "--data", arrays, "--json"]
+        runs = [[measure(ours), measure([sys.executable, peer, arrays])] for _ in range(repeat)]
+    (value, *own), (wanted, *peers) = np.min(runs, axis=0)
+    if not np.isclose(value, wanted, rtol=1e-5):
+        sys.exit(f"the optimal values differ: {value} and {wanted}")
+    return zip(own, peers, strict=True)
+
+
+def main():
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--large", action="store_true", help="also the SVM at ten times the size")
+    options.add_argument("--repeat", type=int, default=3, help="the best of this many runs counts")
+    options.add_argument("--only", default="", help="just the cases whose names hold this text")
+    arguments = options.parse_args()
+    compile_bytecode()
+    print("\n## Solving\n\n| dualderive / CVXPY by hand | wall, s | CPU, s | memory, MB |\n| --- | --- | --- | --- |")
+    for name, make, size in CASES + LARGE * arguments.large:
+        if arguments.only in name:
+            pairs = zip(compare(make, size, arguments.repeat), (2, 2, 0), strict=True)
+            cells = (f"{own:.{digits}f} / {peer:.{digits}f} ({own / peer:.2f}x)" for (own, peer), digits in pairs)
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

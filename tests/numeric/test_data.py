@@ -1,0 +1,238 @@
+"""Data files, sizes read off arrays, and refusals."""
+
+import re
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+from dualderive.errors import InputError
+from dualderive.numeric.data import read_data
+from dualderive.numeric.export import cvxpy_module
+from dualderive.numeric.instance import Instance
+from dualderive.numeric.spreadsheet import read_table
+from dualderive.parse import parse_mapping
+
+MATRIX = [[1.5, -2.0], [1234.25, 0.0], [0.5, 6.0]]
+
+
+def declaring(parameters, objective="0", **more):
+    return parse_mapping({"parameters": parameters, "variables": {"x": "scalar"}, "minimize": objective, **more})
+
+
+def values(problem, data):
+    instance = Instance(problem, data)
+    return {symbol.name: instance.value(symbol).tolist() for symbol in problem.given}
+
+
+LINEAR = declaring({"A": "matrix(m, n)", "b": "vector(m)", "lambda": "positive"}, "lambda * sum(A' * b) * x")
+
+
+def test_every_kind_of_file_gives_the_same_instance(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = {"A": MATRIX, "b": [1, 2, 3], "lambda": 0.001}
+    (tmp_path / "d.json").write_text(f'\ufeff{{"A": {MATRIX}, "b": [1, 2, 3], "λ": 1e-3, "other": "text"}}', "utf-8")
+    (tmp_path / "d.yaml").write_text(f"A: {MATRIX}\nb:\n  - 1\n  - 4/2\n  - 3\nlambda: 1e-3\nn: 2\n")
+    (tmp_path / "A.csv").write_text("1.5,-2\n1234.25,0\n.5,6\n")
+    (tmp_path / "b.csv").write_text("1,2,3\n")
+    np.savez("d.npz", **data)
+    np.save("b.npy", [[1], [2], [3]])
+    scipy.io.savemat("d.mat", data)
+    scipy.io.mmwrite("A.mtx", np.array(MATRIX))
+    wanted = values(LINEAR, data)
+    for sources in (
+        ["d.json"],
+        ["d.yaml"],
+        ["d.npz"],
+        ["d.mat"],
+        ["A=A.csv", "b=b.csv", "lambda=1e-3"],
+        ["lambda=7", "A=A.mtx", "b=b.npy", "λ=1/1000"],
+        ["A=d.mat", "b=[1, 2, 3]", "lambda=0.001"],
+    ):
+        assert values(LINEAR, read_data(sources)) == wanted, sources
+
+
+@pytest.mark.parametrize("name", ["A.mtx", "A.npz", "A.mat"])
+def test_a_sparse_file_stays_sparse(tmp_path, name):
+    save = {"A.mtx": scipy.io.mmwrite, "A.npz": sp.save_npz, "A.mat": lambda p, a: scipy.io.savemat(p, {"A": a})}[name]
+    save(tmp_path / name, sp.csr_array(MATRIX))
+    instance = Instance(LINEAR, read_data([f"A={tmp_path / name}", "b=[1,2,3]", "lambda=1"]))
+    matrix = next(instance.value(symbol) for symbol in LINEAR.given if symbol.name == "A")
+    assert sp.issparse(matrix)
+    assert matrix.toarray().tolist() == MATRIX
+
+
+def test_matlab_cells_are_ragged_lists(tmp_path):
+    cells = np.empty(2, object)
+    cells[:] = [np.array([1.0, 2.0]), np.array([3.0])]
+    scipy.io.savemat(tmp_path / "d.mat", {"c": cells})
+    found = values(declaring({"c[i in n]": "vector(Y[i])"}), read_data([str(tmp_path / "d.mat")]))
+    assert (found["Y"], found["c"]) == ([2, 1], [1, 2, 3])
+
+
+@pytest.mark.parametrize("name", ["d.npz", "d.npy"])
+def test_nothing_is_unpickled(tmp_path, name):
+    objects = np.array([[1], [2, 3]], object)
+    np.savez(tmp_path / name, A=objects) if name == "d.npz" else np.save(tmp_path / name, objects)
+    with pytest.raises(InputError, match="never unpickled"):
+        read_data([f"A={tmp_path / name}"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("d.json", '{"A": [1,\n 2,]}', r"d\.json:2:"),
+        ("d.json", '{"A": 1, "A": 2}', "A twice"),
+        ("d.json", "[1, 2]", "does not map names"),
+        ("d.json", "[" * 100_000, "cannot read"),
+        ("d.yaml", "A: [1, 2\nb: 3", r"d\.yaml:2:"),
+        ("d.yaml", "[" * 100_000, "cannot read"),
+        ("d.yaml", "a0: &a0 [1, 1]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}, *a{k}]\n" for k in range(60)), "aliases"),
+        ("d.npz", "text", "not an .npz"),
+        ("d.mat", "text", "cannot read"),
+        ("d.csv", "1,2", "needs a name"),
+        ("d.xlsx", "", "no kind of data file"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_file_is_refused(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_data([str(tmp_path / name)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.5,-2\r\n1234.25,0\r\n0.5,6\r\n\r\n",
+        "1,5;-2\n1.234,25;0\n0,5;6\n",
+        "sep=;\n1.5;-2\n1234.25;0\n0.5;6",
+        "1.5\t-2\n1234.25\t0\n0.5\t6\n",
+        "  1.5  -2\n1234.25 0\n 5e-1 6\n",
+        'Costs, by food,\n,,\nfood,a,b\nrice,1.5,(2)\nbeans,"$1,234.25",0\n,,\nmilk,50%,6\n\nSource: a survey\n',
+        "a,name,b,note\n1.5,rice,-2,dry\n1234.25,beans,0,dry\n0.5,milk,6,fresh\n",
+        ",0,1\n0,1.5,-2\n1,1234.25,0\n2,0.5,6\n",
+        ",,,\n,1.5,−2,\n,1 234.25,0,\n,0.5,+6,\n",
+    ],
+)
+def test_a_table_as_spreadsheets_save_it(text):
+    assert read_table(text, "t.csv").tolist() == MATRIX
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,2,3\n4,,6\n", "t.csv:2:.*empty cell"),
+        ("1,2\n3,x\n", "t.csv:2:3.*not a number"),
+        ("#N/A\n1\n2\n", "t.csv:1:1"),
+        ("1\n2\nthree\n", "t.csv:3:1"),
+        ("1,234;5\n", "decimal mark or a thousands"),
+        ("a,1\nb,2\nTotal,3\n", "total"),
+        ("a,b\n", "no numbers"),
+        (",2,3\n4,5,6\n7,8,9\n", "t.csv:1:.*empty cell"),
+        ('cost\n""\n2\n3\n', "t.csv:2:.*empty cell"),
+        ("cost\nabout 1.5\n2\n", "t.csv:2:.*not a number"),
+    ],
+)
+def test_a_doubtful_table_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read_table(text, "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "sets", "data", "size", "wanted"),
+    [
+        ({"c": "vector(T-1)"}, {}, {"c": [1, 2]}, "T", 3),
+        ({"c[t in 0..T]": "vector(n)"}, {}, {"c": [[1], [2], [3]]}, "T", 2),
+        ({"c": "vector(2*n)"}, {}, {"c": [1, 2, 3, 4]}, "n", 2),
+        ({"c": "vector(m + n)", "b": "vector(m)"}, {}, {"c": [1, 2, 3], "b": [1]}, "n", 2),
+        ({"c[i in n, y in Y[i]]": "vector(p)"}, {}, {"c": [[[1, 2]], [[3, 4], [5, 6]]]}, "Y", [1, 2]),
+        ({"c[i in n, y in Y[i]]": "vector(p)"}, {}, {"c": np.ones((2, 3, 4))}, "Y", [3, 3]),
+        ({"c[g in G]": "matrix(n, J[g])"}, {}, {"c": [[[1], [2]], [[3, 4], [5, 6]]]}, "J", [1, 2]),
+        (
+            {"r": "positive integer vector(n)", "c[j in n, t in r[j]..T]": ""},
+            {},
+            {"r": [3, 4], "c": [[1, 2], [3]]},
+            "T",
+            4,
+        ),
+        ({}, {"S[j in m]": "subset(n)"}, {"S": [[1, 5], [], [2]]}, "m", 3),
+        ({}, {"E": "subset(V, V)"}, {"E": [[1, 4], [6, 2]]}, "V", 6),
+        ({"y": "member(K) vector(n)"}, {}, {"y": [1, 3, 2, 2]}, "K", 3),
+    ],
+)
+def test_sizes_are_read_off_arrays_here_and_in_the_export(parameters, sets, data, size, wanted):
+    problem = declaring(parameters, sets=sets)
+    assert values(problem, data)[size] == wanted
+    outer = {"Y": "n", "J": "G"}.get(size)
+    measured = declaring(parameters, f"sum(i * size({size}[i]) for i in {outer})" if outer else size, sets=sets)
+    exported = {}
+    exec(cvxpy_module(measured, measured), exported)
+    assert exported["dual"](data).objective.value == np.sum(np.arange(1, np.size(wanted) + 1) * wanted)
+
+
+@pytest.mark.parametrize("given", [[[1, 2], [3], []], [[1, 2], [3]], [1, 2, 3], np.array([[1], [2], [3]])], ids=str)
+def test_a_family_with_a_condition_is_nested_or_flat(given):
+    problem = declaring({"c[i in n, j in n if i < j]": "scalar"})
+    assert values(problem, {"n": 3, "c": given})["c"] == [1, 2, 3]
+
+
+def test_what_is_not_used_need_not_be_given():
+    Instance(declaring({"A": "matrix(m, n)", "c": "scalar"}, "c * x", assume=["m < n"]), {"c": 1})
+
+
+@pytest.mark.parametrize(
+    ("declaration", "given", "message"),
+    [
+        ("matrix(n, n)", [[1, 2, 3], [4, 5, 6]], "c is 2 x 3, but should be 2 x 2"),
+        ("matrix(n, n)", [1, 2, 3, 4], "c is a list of 4, but should have 2 indices"),
+        ("matrix(n, n)", [[1, 2], [3]], "c is 2 x (2, 1), but should be 2 x 2"),
+        ("vector(3)", 1, "c is one number, but should be a list of 3"),
+        ("scalar", [1, 2], "c is a list of 2, but should be one number"),
+        ("vector(n)", [1, "two"], "c holds 'two'"),
+        ("vector(n)", [1, None], "c holds 'None'"),
+        ("vector(n)", [1, [2]], "numbers and lists"),
+        ("vector(n)", [1, np.nan], "must be finite"),
+        ("vector(n)", np.array([1j]), "should hold numbers"),
+        ("positive vector(n)", [1, 0], "c[2] is 0, but it is declared positive"),
+        ("nonnegative", -0.001, "c is -0.001"),
+        ("sign vector(n)", [1, 0], "c[2] is 0"),
+        ("binary vector(n)", [2], "c[1] is 2"),
+        ("integer", 1.5, "c is 1.5"),
+        ("member(3) vector(n)", [0, 1], "indices count from 1"),
+        ("symmetric matrix(n, n)", [[1, 2], [3, 1]], "not symmetric"),
+        ("psd matrix(n, n)", [[1, 2], [2, 1]], "the eigenvalue -1"),
+        ("pd matrix(n, n)", [[1, 1], [1, 1]], "not positive definite"),
+        ("psd matrix(n, n)", sp.csr_array([[1, 2], [2, 1]]), "not positive semidefinite"),
+    ],
+)
+def test_data_that_breaks_a_declaration_is_refused(declaration, given, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        Instance(declaring({"c": declaration}, "sum(c) * x"), {"c": given})
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ([[1, 2], [1, 2]], "twice"),
+        ([[1, 4]], "not in 1..3"),
+        ([[1, 2, 3], [2, 3, 1]], "list of 2"),
+        ([[1, 1.5]], "whole"),
+    ],
+)
+def test_a_bad_subset_is_refused(members, message):
+    with pytest.raises(InputError, match=message):
+        Instance(declaring({}, "size(E) * x", sets={"E": "subset(V, V)"}), {"V": 3, "E": members})
+
+
+def test_assumptions_allow_for_rounding_and_no_more():
+    problem = declaring({"q": "vector(n)"}, "sum(q) * x", assume=["sum(q) == 1"])
+    Instance(problem, {"q": [0.1] * 10})
+    with pytest.raises(InputError, match=re.escape("0.999 == 1 is false")):
+        Instance(problem, {"q": [0.333] * 3})
+
+
+def test_all_missing_names_are_reported_at_once():
+    with pytest.raises(InputError, match="no A, lambda"):
+        Instance(LINEAR, {"b": [1]})
