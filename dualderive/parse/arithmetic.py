@@ -21,6 +21,7 @@ from dualderive.syntax import Binary, Sum, Transpose, Tree
 def added(tree: Sum, values: Sequence[Value], scope: Scope) -> Value:
     leader, bodies = aligned(values, scope.facts, tree)
     parts = [body if sign > 0 else -body for (sign, _), body in zip(tree.terms, bodies, strict=True)]
+    limits.check_sum(parts, tree.span)
     body = total(parts)
     if len(body.terms) < sum(len(part.terms) for part in parts):
         cancelled = {term: 1 for part in parts for term in part.terms if term not in body.terms}
@@ -75,11 +76,11 @@ def product(left: Value, right: Value, original: Binary, scope: Scope) -> Value:
         shaped = left if left.domain.indices else right
         value = shaped.like(tree, times(left, right, (left.body, right.body), tree, scope))
         if right.domain.indices:
-            value.turned = Binary("*", left.tree, _turned(right), span=tree.span)
+            value.turned = Binary("*", left.tree, right.transpose, span=tree.span)
         return value
     if original.operator == "@" and len(left.domain.indices) == 1 and not left.row and not right.row:
-        # As in NumPy, a plain vector on the left is a row, and so is no part of the result.
-        value = product(transposed(left, _turned(left)), right, original, scope)
+        # As in NumPy, a plain vector on the left acts as a row, and the result is a plain vector again.
+        value = product(transposed(left, left.transpose), right, original, scope)
         if value.row:
             value.tree, value.turned, value.row = Transpose(value.tree, span=tree.span), value.tree, False
         return value
@@ -91,6 +92,8 @@ def product(left: Value, right: Value, original: Binary, scope: Scope) -> Value:
         )
     if len(left.domain.indices) == len(right.domain.indices) == 1 and left.row == right.row:
         a, b = typed(left.tree), typed(right.tree)
+        if left.row:
+            raise mismatch(left, right, tree, "two rows have no product: remove the second transpose")
         hint = f"write `{a}' * {b}` or `dot({a}, {b})` for the inner product, or `{a} .* {b}` entry by entry"
         raise InputError(f"the product of two vectors is ambiguous: {left} and {right}", tree.span, hint)
     for value in (left, right):
@@ -110,10 +113,6 @@ def product(left: Value, right: Value, original: Binary, scope: Scope) -> Value:
     guards += [guard for guard in right.domain.guards if right.domain.indices[0] not in guard.free]
     axes = Domain((*rows, *columns), tuple(guards), len(rows) + len(columns))
     return Value(tree, summed.sum(body), axes, left.shape[:-1] + right.shape[1:], left.row)
-
-
-def _turned(value: Value) -> Tree:
-    return value.turned or Transpose(value.tree, span=value.tree.span)
 
 
 def quotient(left: Value, right: Value, original: Binary, scope: Scope) -> Value:
@@ -147,7 +146,7 @@ def raised(base: Expr, exponent: Expr | int | Fraction, tree: Tree, scope: Scope
             raise InputError(f"`{typed(tree)}` is a root of a negative number", tree.span, "check its sign")
         for coefficient in (known or base).terms.values() if known and len(known.terms) == 1 else ():
             digits = 0.3 * (max(abs(coefficient.numerator), coefficient.denominator).bit_length() - 1)
-            if digits * abs(number) > limits.MOST_DIGITS:
+            if digits * abs(float(number)) > limits.MOST_DIGITS:
                 raise limits.number_too_large(tree.span)
     return power(base, exponent)
 
@@ -166,7 +165,7 @@ def powered(left: Value, right: Value, original: Binary, scope: Scope) -> Value:
         return leader.like(tree, raised(base, exponent, tree, scope))
     if not base.unknown:
         complaint = InputError("a variable exponent needs a positive base", tree.span, "check the base's sign")
-        scope.binding(left.domain).require(Constraint(Domain(), left.body, ">", ZERO), lambda: complaint)
+        scope.binding(left.domain).require(Constraint(Domain(), left.body, ">", ZERO), complaint)
     return leader.like(tree, EXP(grouped(exponent) * LOG(base)))
 
 

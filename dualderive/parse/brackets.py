@@ -45,10 +45,10 @@ def by_entry(tree: For, scope: Scope) -> Value:
     resolved = own.around(entry.tree, tree)
     is_row = entry.rank == 1 and (entry.row or isinstance(tree.body, Bracket))
     domain = own.domain * entry.domain
-    if len(own.domain.indices) == 1 and (entry.rank == 0 or is_row):
-        if array := from_one(Array.of(entry.body, domain)):
-            axes, body = array.open()
-            return Value.over(resolved, body, axes)
+    is_array = len(own.domain.indices) == 1 and (entry.rank == 0 or is_row)
+    if is_array and (array := from_one(Array.of(entry.body, domain))):
+        axes, body = array.open()
+        return Value.over(resolved, body, axes)
     return Value(resolved, entry.body, domain, None)
 
 

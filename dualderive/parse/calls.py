@@ -22,7 +22,7 @@ from dualderive.parse.lookup import named, unknown_name
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import typed
 from dualderive.parse.spelling import FUNCTION_ALIASES
-from dualderive.parse.values import Value, aligned, equal, mismatch, same_shape
+from dualderive.parse.values import Value, aligned, equal, mismatch, same_shape, spelt
 from dualderive.prove import is_symmetric
 from dualderive.prove.constants import with_values
 from dualderive.syntax import Apply, For, Keyword, Name, Number, Tree
@@ -88,12 +88,13 @@ def _called(function: Function, values: Sequence[Value], slots: Sequence[Slot], 
     inside = scope.binding(leader.domain) if leader.domain.indices else scope
     undefined = f"`{typed(tree)}` is not defined"
     for needed in function.requires(made):
-        hint = f"{tree.function} is {function.summary}"
-        inside.require(needed, lambda: InputError(f"{undefined}: its last argument is out of range", tree.span, hint))  # noqa: B023
+        least = {">=": "at least", ">": "more than", "<=": "at most", "<": "less than"}.get(needed.relation, "")
+        message = f"{undefined}: `{spelt(needed.left)}` must be {least or needed.relation} {spelt(needed.right)}"
+        inside.require(needed, InputError(message, tree.span, f"here `{tree.function}` is {function.summary}"))
     if not made.unknown:
         at_zero = function is LOG and not with_values(values[0].body)
         if at_zero or any(inside.refutes(needed) for needed in function.domain(made)):
-            hint = f"{tree.function} is {function.summary}"
+            hint = f"`{tree.function}` is {function.summary}"
             raise InputError(f"{undefined}: its argument is outside the domain", tree.span, hint)
     return leader.like(tree, made.expr)
 

@@ -10,6 +10,7 @@ from dualderive.errors import InputError
 from dualderive.expr import Domain, Expr, Symbol
 from dualderive.expr.ranges import extent
 from dualderive.parse import limits
+from dualderive.parse.catalogue import function_names
 from dualderive.parse.constants import constant_symbol, is_constant
 from dualderive.parse.document import Nested, Rows
 from dualderive.parse.grammar import parse_line
@@ -27,6 +28,7 @@ ATTRIBUTES = ("nonnegative", "nonpositive", "positive", "symmetric", "psd", "pd"
 FUNCTION_KINDS = ("convex", "concave", "affine", "norm", "function")
 _NO_ATTRIBUTE = ("real", "free")
 _SHAPES = {"scalar": "`scalar`", "vector": "`vector(n)`", "matrix": "`matrix(m, n)`"}
+_SPACES = {"R": (), "S": ("symmetric",), "Z": ("integer",)}
 _CALLS = {*_SHAPES, *FUNCTION_KINDS, "member", "subset", "cone", "size"}
 _VOCABULARY = Vocabulary((), _CALLS | {word.capitalize() for word in _CALLS})
 _OWN_SECTION = {"subset": "sets", "cone": "sets"} | dict.fromkeys(FUNCTION_KINDS, "functions")
@@ -91,10 +93,6 @@ def _tree(source: Source) -> Tree | None:
         )
         if token.type == "ORDER" and token.value in ("+", "++"):
             signs.append(Token("NAME", token.value, token.start, token.end))
-        elif token.value in ("R_", "S_", "Z_"):
-            found.append(Token("NAME", token.value[0], token.start, token.end))
-        elif token.value == "+" and found and re.fullmatch(r"[RSZ]_\+?", source.text[found[-1].start : token.start]):
-            signs = [Token("NAME", source.text[found[-1].end : token.end], found[-1].end, token.end)]
         elif crossed and found and found[-1].type in ENDS_OPERAND:
             found.append(Token("COMMA", ",", token.start, token.end))
         elif token.type == "NAME" and [own.value.lower() for own in found[-2:]] == ["non", "-"]:
@@ -145,7 +143,7 @@ def _shape(item: Tree, word: str, kind: _Kind) -> tuple[Tree, ...]:
         count = 1 + (word == "matrix")
         check_count(item, count, count, "`vector(n)` or `matrix(m, n)`; more indices make a family, as in `x[i in n]`")
         return item.arguments
-    if isinstance(item, Binary) and item.operator == "^" and item.left in (Name("R"), Name("S"), Name("Z")):
+    if isinstance(item, Binary) and item.operator == "^" and item.left in map(Name, _SPACES):
         return _space(item, kind)
     base = item.base if isinstance(item, Subscript) else item
     word = base.text.lower() if isinstance(base, Name) else word
@@ -154,6 +152,8 @@ def _shape(item: Tree, word: str, kind: _Kind) -> tuple[Tree, ...]:
     if word in _OWN_SECTION:
         raise InputError(f"`{word}` does not declare a number", item.span, f"move it under `{_OWN_SECTION[word]}`")
     hint = suggestion(OTHER_ATTRIBUTES.get(word, word), (*ATTRIBUTES, *_SHAPES, "real", "member")) if word else ""
+    if not word or word in function_names():
+        hint = hint or "a constant is a plain number or a list of them; an expression goes under `where`"
     known = f"the shapes are {', '.join(_SHAPES.values())}; the attributes are {', '.join(ATTRIBUTES)} and member(n)"
     raise InputError(f"`{typed(item)}` is an unknown attribute or shape", item.span, hint or known)
 
@@ -166,9 +166,8 @@ def _space(item: Binary, kind: _Kind) -> tuple[Tree, ...]:
     if len(sizes) > 2 or (len(sizes) == 1 and (is_product or re.fullmatch(r"\w\d*x\w\d*", spelling))):
         hint = "write `R^(m x n)` with spaces or `matrix(m, n)` for a matrix, and `vector(m*n)` for a vector"
         raise InputError(f"the shape `{typed(item)}` is ambiguous", item.span, hint)
-    kind.attributes |= {"S": {"symmetric"}, "Z": {"integer"}}.get(
-        typed(item.left)[:1].replace("ℤ", "Z").replace("𝕊", "S"), set()
-    )
+    assert isinstance(item.left, Name)
+    kind.attributes.update(_SPACES[item.left.text])
     return sizes * 2 if item.left == Name("S") and len(sizes) == 1 else sizes
 
 
@@ -212,8 +211,8 @@ def abbreviate(key: Key, tree: Tree, scope: Scope) -> Symbol:
     family = loop(key.clauses, key.condition, scope)
     value = family.scope.value(tree)
     if value.row:
-        hint = f"define the column, and write `{key.name}'` where the row is needed"
-        raise InputError(f"an abbreviation cannot be a row: {value}", tree.span, hint)
+        # Every symbol is a column: this one is defined as the transpose, and transposed back wherever it is used.
+        scope.context.names.rows.add(key.name)
     body = family.scope.finished(value.body, value.domain, tree.span, copies=0)
-    domain = family.domain * value.domain
-    return Symbol(key.name, "abbreviation", domain, definition=body, written=value.tree, span=key.span)
+    domain, written = family.domain * value.domain, value.transpose if value.row else value.tree
+    return Symbol(key.name, "abbreviation", domain, definition=body, written=written, span=key.span)

@@ -34,6 +34,7 @@ _OTHER_KEYS = {
     "params": "did you mean `parameters`?",
     "vars": "did you mean `variables`?",
     "assumptions": "did you mean `assume`?",
+    "suchthat": "did you mean `subject_to`?",
     "name": "did you mean `title`?",
 }
 _NAMES = re.compile(rf"\s*{WORD}(?:\s*,\s*{WORD})*\s*")
@@ -214,6 +215,8 @@ class _Reader:
                 raise InputError(f"the entries of `{section}` need a name, a colon and a value", source.whole, hint)
             return Declared(section, source, source.emptied())
         name = self.scalar(key, "this name")
+        if len(name.text) > 3 and _SPELLINGS.get(_folded(name.text)) in ("minimize", "maximize", "subject_to"):
+            raise InputError(f"the key `{name.text}` is indented under `{section}`", name.whole, "remove its indent")
         with self.report.attempt():
             if _is_empty(value):
                 return Declared(section, name, name.emptied())

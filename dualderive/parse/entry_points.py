@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -28,7 +30,20 @@ from dualderive.syntax import For, Tree
 def parse_problem(text: str, file: str = "<problem>", inherit: Problem | None = None) -> Problem:
     """With `inherit`, the file may use that problem's data, assumptions and abbreviations of data undeclared."""
     report = Report()
-    return Assembly(read_document(text, file, report), report, inherit).problem()
+    with _no_collections():
+        return Assembly(read_document(text, file, report), report, inherit).problem()
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Nearly all that is built here is kept, so looking for garbage would only double a large file's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Dumper(yaml.SafeDumper):

@@ -13,11 +13,12 @@ from dualderive.parse import arithmetic, limits
 from dualderive.parse.brackets import bracket
 from dualderive.parse.calls import call
 from dualderive.parse.catalogue import function_names
-from dualderive.parse.indexing import condition, of_symbol, subscript
+from dualderive.parse.indexing import condition
 from dualderive.parse.lookup import symbol_of
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import next_character, typed
 from dualderive.parse.spelling import OTHER_NAMES
+from dualderive.parse.subscripts import of_symbol, subscript
 from dualderive.parse.trees import Listed
 from dualderive.parse.values import Value
 from dualderive.syntax import (
@@ -70,7 +71,8 @@ def _number(tree: Number, scope: Scope) -> Value:
 def _name(tree: Name, scope: Scope) -> Value:
     if tree.text in scope.indices:
         return Value(tree, scope.indices[tree.text].expr)
-    return of_symbol(symbol_of(tree, scope), tree, scope)
+    value = of_symbol(symbol_of(tree, scope), tree, scope)
+    return value.as_row() if tree.text in scope.context.names.rows and value.rank == 1 else value
 
 
 def _sum(tree: Sum, scope: Scope) -> Value:
@@ -79,7 +81,7 @@ def _sum(tree: Sum, scope: Scope) -> Value:
 
 def _transpose(tree: Transpose, scope: Scope) -> Value:
     value = evaluate(tree.operand, scope)
-    return arithmetic.transposed(value, Transpose(value.tree, span=tree.span))
+    return arithmetic.transposed(value, (value.row and value.turned) or Transpose(value.tree, span=tree.span))
 
 
 def _conditional(tree: Conditional, scope: Scope) -> Value:
@@ -132,7 +134,7 @@ def _refuse_call(tree: Binary, scope: Scope) -> None:
         message = f"the name `{text}` is declared, which hides the function `{text}`"
         raise InputError(message, name.span, f"rename it, or write `{text} * (...)` for a product")
     if symbol and symbol.domain.indices and (isinstance(inside, Listed) or _is_index(inside, scope)):
-        hint = f"write `{text}[{argument}]` for an entry, or `{text} * ({argument})` for a product"
+        hint = f"write `{text}[{argument}]` for an entry, or `{text} * (...)` for a product"
         raise InputError(f"`{text}({argument})` is ambiguous: indices go in square brackets", name.span, hint)
     if symbol and not symbol.domain.indices and isinstance(inside, Name | Listed | For):
         hint = f"write `{text} * {argument}` for a product, or declare `{text}` under `functions`"

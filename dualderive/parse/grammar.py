@@ -21,7 +21,7 @@ _CLAUSE = "write `for i in n`, `for t in 0..T` or `for (u, v) in E`, and any con
 
 @functools.cache
 def _parser() -> lark.Lark:
-    # The tables are kept beside the bytecode, which is trusted as much. Lark builds them afresh if it cannot write there.
+    # The tables are kept beside the bytecode, and trusted as much. Lark builds them afresh if it cannot write there.
     return lark.Lark(
         (_HERE / "grammar.lark").read_text(encoding="utf-8"),
         parser="lalr",

@@ -1,4 +1,4 @@
-"""Indices: the clauses that bind them, the conditions on them, and the subscripts that use them."""
+"""The clauses that bind indices, and the conditions on them."""
 
 from __future__ import annotations
 
@@ -6,16 +6,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from dualderive.errors import InputError
-from dualderive.expr import ONE, Constraint, Domain, Expr, Guard, Index, Symbol, between, compare, either, member
-from dualderive.expr.ranges import bounds, implied_ranges
+from dualderive.expr import ONE, Constraint, Domain, Expr, Guard, Index, between, compare, either, member
 from dualderive.parse import limits
-from dualderive.parse.lookup import named, symbol_of
+from dualderive.parse.lookup import named
+from dualderive.parse.range_check import check_range
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import counted, typed
 from dualderive.parse.trees import Listed
-from dualderive.parse.values import Value, spelt
+from dualderive.parse.values import Value
 from dualderive.prove.constants import with_values
-from dualderive.syntax import Bracket, Clause, Compare, For, Keyword, Logic, Member, Name, Range, Subscript, Tree
+from dualderive.syntax import (
+    Bracket,
+    Clause,
+    Compare,
+    For,
+    Logic,
+    Member,
+    Name,
+    Range,
+    Subscript,
+    Tree,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +55,12 @@ class IndexSet:
 
 def whole_number(tree: Tree, scope: Scope, what: str) -> Value:
     """An index, a bound or a size, with constants as their numbers."""
-    if what == "an index" and isinstance(tree, Name):
-        if (
-            tree.text not in scope.indices
-            and tree.text not in scope.context.names
-            and not scope.context.names.is_size(tree.text)
-        ):
-            hint = f"give it a range, as in `for {tree.text} in n`; a sum's `for` goes inside its brackets"
-            raise InputError(f"unknown index `{tree.text}`: no `for` here binds it", tree.span, hint)
+    if isinstance(tree, Name) and tree.text in scope.indices:
+        return Value(tree, scope.indices[tree.text].expr)
+    names = scope.context.names
+    if what == "an index" and isinstance(tree, Name) and tree.text not in names and not names.is_size(tree.text):
+        hint = f"give it a range, as in `for {tree.text} in n`; a sum's `for` goes inside its brackets"
+        raise InputError(f"unknown index `{tree.text}`: no `for` here binds it", tree.span, hint)
     value = scope.with_sizing(what != "an index").value(tree)
     if value.body.unknown:
         hint = "use an index or an integer parameter; to multiply by a list, write `*` before it"
@@ -68,7 +77,7 @@ def whole_number(tree: Tree, scope: Scope, what: str) -> Value:
 def size_of(tree: Tree, scope: Scope) -> Value:
     size = whole_number(tree, scope, "a size")
     complaint = InputError(f"the size `{typed(tree)}` is less than 1", tree.span, "every size is at least 1")
-    scope.require(Constraint(Domain(), size.body, ">=", ONE), lambda: complaint)
+    scope.require(Constraint(Domain(), size.body, ">=", ONE), complaint)
     return size
 
 
@@ -92,7 +101,7 @@ def index_set(tree: Tree, scope: Scope) -> IndexSet:
         raise InputError(message, tree.span, "use it as it is declared")
     own = [whole_number(index, scope, "an index") for index in trees]
     at = [index.body for index in own]
-    _check_range(subset.name, family, at, trees, scope, tree)
+    check_range(subset.name, family, at, trees, scope, tree)
     resolved_set = replace(tree, indices=tuple(index.tree for index in own)) if isinstance(tree, Subscript) else tree
     return IndexSet(resolved_set, subset.domain.rank, lambda place: (member(subset, *at, *place),))
 
@@ -167,116 +176,3 @@ def condition(tree: Tree, scope: Scope, depth: int = 0) -> tuple[tuple[Guard, ..
 
 def _negated(guards: Sequence[Guard]) -> tuple[Guard, ...]:
     return either(*(guard.negated() for guard in guards))
-
-
-def of_symbol(symbol: Symbol, tree: Tree, scope: Scope) -> Value:
-    if symbol.role in ("set", "cone", "function"):
-        name = symbol.name
-        hints = {"set": f"`size({name})` counts it", "cone": f"write `x in {name}`", "function": f"write `{name}(x)`"}
-        raise InputError(f"`{name}` is a {symbol.role}, not a value", tree.span, hints[symbol.role])
-    if symbol.domain.indices:
-        domain = symbol.domain.fresh()
-        return Value.over(tree, symbol.at(*domain.entries), domain)
-    entries = scope.context.entries
-    if symbol not in entries:
-        entries[symbol] = symbol.entry
-    return Value(tree, entries[symbol])
-
-
-def subscript(tree: Subscript, scope: Scope) -> Value:
-    base, row = tree.base, False
-    if isinstance(base, Name) and base.text not in scope.indices:
-        symbol = symbol_of(base, scope, tree.indices)
-        if symbol.role in ("set", "cone", "function") or not symbol.domain.indices:
-            of_symbol(symbol, base, scope)
-        domain, entry = symbol.domain, symbol.at
-    else:
-        whole = scope.value(base)
-        base, domain, entry = whole.tree, whole.domain, whole.array.at
-        row = whole.row
-        scope.context.loose_guards = True
-    name, count = typed(base), len(domain.indices)
-    if len(tree.indices) > count:
-        has = f"takes at most {counted(count, 'index', 'indices')}" if count else "is a scalar and takes no index"
-        hint = "check its declaration; to multiply by a list, write `*` before it"
-        raise InputError(f"`{name}` {has}, but has {len(tree.indices)} here", tree.span, hint)
-    place, axes, resolved, fixed = [], [], [], []
-    slices = Domain()
-    for position, index in enumerate(domain.indices):
-        given = tree.indices[position] if position < len(tree.indices) else None
-        if given is None or given == Keyword(":"):
-            axes.append(Index.fresh(index.hint))
-            place.append(axes[-1].expr)
-        elif isinstance(given, Range):
-            first, last = (whole_number(end, scope, "an index") for end in (given.first, given.last))
-            if scope.facts.positive(first.body - last.body) and not scope.facts.impossible():
-                raise InputError(f"the slice `{typed(given)}` is empty", given.span, "a slice runs from low to high")
-            own = Domain.of_shape(last.body - first.body + 1, hints=[index.hint])
-            slices, given = slices * own, Range(first.tree, last.tree, span=given.span)
-            axes.append(own.indices[0])
-            place.append(own.entries[0] + first.body - 1)
-            fixed.append(index)
-        else:
-            value = whole_number(given, scope, "an index")
-            place.append(value.body)
-            given = value.tree
-            fixed.append(index)
-        resolved += [] if given is None else [given]
-    result = Subscript(base, tuple(resolved), span=tree.span)
-    settled = tuple(guard for guard in domain.guards if guard.free.intersection(domain.indices) <= set(fixed))
-    _check_range(name, Domain(domain.indices, settled), place, tree.indices, scope.given(slices.guards), tree)
-    if not axes:
-        return Value(result, entry(*place))
-    others = Domain(domain.indices, tuple(guard for guard in domain.guards if guard not in settled)).guards_at(place)
-    rank = sum(not part.free.isdisjoint(axes) for part in place[count - domain.rank :])
-    value = Value.over(result, entry(*place), Domain(tuple(axes), slices.guards + others, rank))
-    value.row = row and value.rank == 1
-    return value
-
-
-def _check_range(
-    name: str, domain: Domain, place: Sequence[Expr], trees: Sequence[Tree], scope: Scope, whole: Tree
-) -> None:
-    def check() -> None:
-        facts = scope.facts
-        for declared, guard in zip(domain.guards, domain.guards_at(place), strict=True):
-            if not facts.implies(guard) and not facts.impossible() and scope.context.trusted:
-                raise _out_of_range(name, domain, declared, place, trees, scope, whole)
-
-    scope.context.once_assumed(check)
-
-
-def _out_of_range(
-    name: str, domain: Domain, broken: Guard, place: Sequence[Expr], trees: Sequence[Tree], scope: Scope, whole: Tree
-) -> InputError:
-    position = max((k for k, index in enumerate(domain.indices) if index in broken.free), default=0)
-    values = dict(zip(domain.indices, place, strict=True))
-    ends = [bounds(domain.indices[position], domain.guards, slope) for slope in (1, -1)]
-    if not all(ends) or broken not in (ends[0][0][1], ends[1][0][1]):
-        needed = (
-            f"its indices are in `{broken.symbol.name}`" if broken.symbol else "the condition in its declaration holds"
-        )
-        message = f"`{typed(whole)}` may not exist: `{name}` is declared only where {needed}"
-        return InputError(
-            message, whole.span, "run over the same set as the declaration, or add its condition with `if`"
-        )
-    first, last = (spelt(end[0][0].substitute(values)) for end in ends)
-    tree, at = trees[position], place[position]
-    known = [*scope.ranges, *implied_ranges(scope.ranges)]
-    runs = [
-        f"{own} runs over {spelt(low[0][0])}..{spelt(high[0][0])}"
-        for own, index in scope.indices.items()
-        if index in at.free and (low := bounds(index, known, 1)) and (high := bounds(index, known, -1))
-    ]
-    message = f"the index `{typed(tree)}` can leave the range {first}..{last} of `{name}`"
-    needed = f"{typed(tree)} >= {first}" if broken == ends[0][0][1] else f"{typed(tree)} <= {last}"
-    if isinstance(tree, Range):
-        hint = "a slice counts from 1 and includes both ends"
-    elif at.number is not None and broken.substitute(values).truth is False:
-        message = message.replace("can leave", "is outside")
-        hint = "vectors and matrices count from 1, and a family as it is declared"
-    elif runs and not at.symbols:
-        hint = f"check the range of the index, or add `if {needed}`"
-    else:
-        hint = f"state `{needed}` under `assume`, or declare a parameter that is an index as `member({last})`"
-    return InputError(message + (f": {' and '.join(runs)}" if runs else ""), tree.span, hint)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 from dualderive.errors import InputError, Span
 from dualderive.expr import Atom, Call, Entry, Expr, Group, Node, Rational, Term
 
 MOST_CHARACTERS = 4_000_000  # also with YAML aliases written out
-DEEPEST_BRACKETS = 40  # also of YAML collections, and of functions with abbreviations written out
+MOST_TOKENS = 200_000  # names, numbers and signs in one expression
+DEEPEST_BRACKETS = 50  # also of YAML collections, and of functions with abbreviations written out
 DEEPEST_OPERATIONS = 120  # a chain of products or powers nests one level for each operator
 MOST_INDICES = 24  # in force at one place, or summed over in one term
 MOST_DIGITS = 400  # of a numerator or denominator
 LARGEST_EXPONENT = 1000
 MOST_EXTRA_TERMS = 50_000  # that abbreviations and multiplying out add to those that are written
+MOST_ASSUMPTIONS = 200
 MOST_ERRORS = 10
 
 _LARGEST_NUMBER = 10**MOST_DIGITS
@@ -32,6 +35,16 @@ def too_long(span: Span, what: str = "the file") -> TooLarge:
     return TooLarge(message, span, "declare large arrays as symbols, and give their numbers with --data")
 
 
+def too_many_tokens(span: Span) -> TooLarge:
+    message = f"this expression is too long: the limit is {MOST_TOKENS:,} names, numbers and signs"
+    return TooLarge(message, span, "use indexed sums, and give the numbers with --data")
+
+
+def too_many_assumptions(span: Span) -> TooLarge:
+    message = f"there are too many assumptions: the limit is {MOST_ASSUMPTIONS}"
+    return TooLarge(message, span, "state them for whole vectors, or with `for`")
+
+
 def number_too_large(span: Span | None) -> TooLarge:
     message = f"this number is too large or too fine: the limit is {MOST_DIGITS} digits"
     return TooLarge(message, span, "rescale the problem, or make the number a parameter")
@@ -42,8 +55,18 @@ def check_number(number: Rational, span: Span | None) -> None:
         raise number_too_large(span)
 
 
+def check_sum(parts: Iterable[Expr], span: Span | None) -> None:
+    """Before fractions are added, each of which may lengthen their common denominator."""
+    common: dict[Term, int] = {}
+    for part in parts:
+        for term, coefficient in part.terms.items():
+            if type(coefficient) is not int:
+                common[term] = math.lcm(common.get(term, 1), coefficient.denominator)
+                check_number(common[term], span)
+
+
 def check_exponent(exponent: Rational, span: Span | None) -> None:
-    if abs(exponent) > LARGEST_EXPONENT:
+    if not -LARGEST_EXPONENT <= exponent <= LARGEST_EXPONENT:
         message = f"this exponent is too large: the limit is {LARGEST_EXPONENT}"
         raise TooLarge(message, span, "make the exponent a parameter")
 

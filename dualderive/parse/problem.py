@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -151,6 +150,8 @@ class Assembly:
                 if fact.left.unknown:
                     message = "an assumption is about parameters and sizes, not variables"
                     raise InputError(message, tree.span, "move it under `subject_to`")
+                if len(self.context.facts.assumptions) >= limits.MOST_ASSUMPTIONS:
+                    raise limits.too_many_assumptions(source.whole)
                 if self.scope.refutes(fact):
                     hint = "it contradicts the declarations or the assumptions above it"
                     raise InputError("this assumption can never hold", tree.span, hint)
@@ -170,7 +171,8 @@ class Assembly:
         keys = parse_keys(entry.key) if entry.key else []
         for key in keys:
             if key.name in self.multipliers:
-                message = f"the name `{key.name}` is a duplicate: it also names the constraint on line {self.multipliers[key.name].line}"
+                first = self.multipliers[key.name].line
+                message = f"the name `{key.name}` is a duplicate: it also names the constraint on line {first}"
                 raise InputError(message, key.span, "give each multiplier its own name")
             self.multipliers[key.name] = key.span
         with self.reading(entry.value) as tree:
@@ -186,8 +188,8 @@ class Assembly:
             symbol = self.names.symbols.get(name)
             with self.report.attempt():
                 if symbol and (name in self.keys or name not in self.heritage.symbols):
-                    message = f"`{name}` cannot name a multiplier: it is already the name of a {symbol.role}"
-                    raise InputError(message.replace("a abb", "an abb"), span, "give the constraint another name")
+                    message = f"`{name}` cannot name a multiplier: the {symbol.role} `{name}` already has that name"
+                    raise InputError(message, span, "give the constraint another name")
 
     def kept(self) -> set[str]:
         kept = set()

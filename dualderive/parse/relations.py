@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import replace
 
 from dualderive.errors import InputError
@@ -10,7 +11,7 @@ from dualderive.parse.calls import check_declared_shape, check_symmetric
 from dualderive.parse.indexing import loop
 from dualderive.parse.lookup import named
 from dualderive.parse.scope import Scope
-from dualderive.parse.source import typed
+from dualderive.parse.source import next_character, typed
 from dualderive.parse.trees import Listed
 from dualderive.parse.values import Value, aligned, equal
 from dualderive.syntax import Apply, Binary, Compare, Conditional, For, Logic, Member, Name, Range, Tree
@@ -20,6 +21,8 @@ def relations(tree: Tree, scope: Scope, assumed: bool = False) -> list[Constrain
     """One for each link of a chain."""
     if isinstance(tree, Listed):
         return [link for own in _distributed(tree) for link in relations(own, scope, assumed)]
+    if isinstance(tree, Conditional) and isinstance(tree.body, Compare | Member):
+        tree = For(tree.body, (), tree.condition, span=tree.span)
     if not isinstance(tree, For):
         return _links(tree, scope, assumed)
     own = loop(tree.clauses, tree.condition, scope)
@@ -37,6 +40,10 @@ def _distributed(tree: Listed) -> list[Tree]:
     inner = last.body if isinstance(last, For) else last
     if any(isinstance(item, For) for item in others):
         raise InputError("this follows the `for` but is not a clause", last.span, "write a condition after `if`")
+    for before, item in itertools.pairwise(tree.items):
+        clause = isinstance(item, Member) or (isinstance(item, Compare) and isinstance(item.operands[-1], Range))
+        if clause and isinstance(before, Compare):
+            raise InputError("a `for` is missing before this", item.span, f"write `for {typed(item)}`, with no comma")
     plain = not any(isinstance(item, Compare | Member | Logic) for item in others)
     if not plain or not isinstance(inner, Compare) or len(inner.relations) > 1 or typed(others[-1])[:1].isdigit():
         hint = "write one constraint to a line, indices after `for`, and a decimal with a point"
@@ -54,11 +61,12 @@ def _links(tree: Tree, scope: Scope, assumed: bool) -> list[Constraint]:
     if isinstance(tree, Member):
         return [_membership(tree, scope)]
     if not isinstance(tree, Compare):
-        raise _no_relation(tree, scope, "assumption" if assumed else "constraint")
+        raise _no_relation(tree, "assumption" if assumed else "constraint")
     for relation in () if assumed else tree.relations:
         if relation in ("<", ">"):
+            hint = f"write `{relation}=`, or `{relation * 2}` for the semidefinite order"
             message = f"a constraint cannot be strict: with `{relation}` the optimum need not be attained"
-            raise InputError(message, tree.span, f"write `{relation}=`, which has the same dual")
+            raise InputError(message, tree.span, hint)
         if relation == "!=":
             message = "a constraint cannot use `!=`: what it allows is neither closed nor convex"
             raise InputError(message, tree.span, "to leave out some indices, write `for i in n if i != j`")
@@ -71,16 +79,18 @@ def _links(tree: Tree, scope: Scope, assumed: bool) -> list[Constraint]:
     return [_link(*link, tree, scope) for link in zip(sides, tree.relations, sides[1:], strict=False)]
 
 
-def _no_relation(tree: Tree, scope: Scope, what: str) -> InputError:
+def _no_relation(tree: Tree, what: str) -> InputError:
     if isinstance(tree, Logic):
         hint = "write one to a line; alternatives need a binary variable"
         return InputError(f"`{tree.operator}` joins conditions, not {what}s", tree.span, hint)
     if isinstance(tree, Conditional) and isinstance(tree.body, Compare | Member):
         hint = "write `... for i in n if ...`, or bracket a term, as in `(x[t-1] if t > 1)`"
         return InputError(f"the `if` of a {what} follows its `for`", tree.condition.span, hint)
-    if not isinstance(tree, Binary) or tree.operator != " ":
-        return InputError(f"this {what} has no relation", tree.span, "compare two sides with `<=`, `>=` or `==`")
-    hint = "compare two sides with `<=`, `>=` or `==`; attributes such as `integer` or `psd` go in the declaration"
+    hint = "compare two sides with `<=`, `>=` or `==`"
+    if isinstance(tree, Binary) and tree.operator == " ":
+        hint += "; attributes such as `integer` or `psd` go in the declaration"
+    elif next_character(tree.span) == ",":
+        hint += "; inside `[...]` YAML splits the list at every comma, so put an item that has one in quotes"
     return InputError(f"this {what} has no relation", tree.span, hint)
 
 

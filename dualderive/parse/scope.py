@@ -27,6 +27,7 @@ class Names:
         self.symbols: dict[str, Symbol] = {}  # each after those that it mentions
         self.waiting: dict[str, Callable[[], Symbol]] = {}
         self.refused: set[str] = set()
+        self.rows: set[str] = set()  # abbreviations of row vectors
         self.is_size: Callable[[str], bool] = lambda name: False  # of a name that nothing has introduced yet
         self._in_progress: list[str] = []
 
@@ -66,7 +67,9 @@ class Context:
     vanished: list[Family] = field(default_factory=list)
     # Checks that wait for the assumptions, which cannot be read before the declarations. None once they are read.
     postponed: list[Callable[[], None]] | None = field(default_factory=list)
-    entries: dict[Symbol, Expr] = field(default_factory=dict)  # of the scalars
+    # What a written-out problem asks for over and over: entries at numbers, and the shapes of symbols.
+    entries: dict[tuple[Symbol, tuple[Tree, ...]], Expr] = field(default_factory=dict)
+    shapes: dict[Symbol, tuple[Expr, ...] | None] = field(default_factory=dict)
     depth: int = 0
     trusted: bool = True  # no assumption was refused, so what is not proved is worth a complaint
     loose_guards: bool = False  # the entry being read may have guards that always or never hold
@@ -121,14 +124,14 @@ class Scope:
         opposite = replace(constraint, relation=_OPPOSITE[constraint.relation])
         return self.facts.satisfies(opposite) and not self.facts.given(constraint.domain.guards).impossible()
 
-    def require(self, constraint: Constraint, complaint: Callable[[], InputError]) -> None:
+    def require(self, constraint: Constraint, complaint: InputError) -> None:
         """Makes an assumption of what the problem needs in order to mean anything, unless it is proved."""
 
         def check() -> None:
             if satisfied(constraint, self.facts):
                 return
             if self.refutes(constraint):
-                raise complaint()
+                raise complaint
             free = constraint.left.free | constraint.right.free
             fixed = Domain((), tuple(guard for guard in self.domain.guards if not guard.free))
             self.context.assume(constraint.within(self.domain if free else fixed))

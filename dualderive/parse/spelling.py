@@ -47,6 +47,7 @@ OTHER_FUNCTIONS = {
 OTHER_NAMES = {
     "e": "`e` is an ordinary name: write `exp(x)` for the exponential, and `ones(n)` for a vector of ones",
     "I": "`I` is an ordinary name: write `eye(n)` for the identity",
+    "Sigma": "declare it, or for a sum write `sum(x[i] for i in n)`",
     "pi": "`pi` is an ordinary name: declare it, as in `pi: 3.14159`",
     "inf": "infinity is only a norm's order: leave out a bound that is infinite",
 }
@@ -67,7 +68,6 @@ OTHER_ATTRIBUTES = {
     "sym": "symmetric",
 }
 
-_SUM = "write `sum(x[i] for i in n)`"
 OTHER_CHARACTERS = {
     "\\": "LaTeX is not read here: write `lambda`, `a/b`, `<=`, `sum(x[i] for i in n)`, `norm(x)`",
     "$": "LaTeX is not read here: leave out the dollar signs",
@@ -80,7 +80,7 @@ OTHER_CHARACTERS = {
     ".": "write functions as in `sum(x)`, without a prefix or a dot",
     '"': "quotes go round the whole value; a transpose is one `'`",
     "`": "a transpose is written `'`",
-    "∑": _SUM,
+    "∑": "write `sum(x[i] for i in n)`",
     "∏": "there is no product over an index; `geo_mean` and sums of `log` may serve",
     "√": "write `sqrt(x)`",
     "±": "write the two constraints, or use `abs`",

@@ -10,7 +10,7 @@ from dualderive.expr import UNIT, Array, Domain, Entry, Expr, Guard, Index
 from dualderive.expr.ranges import extent
 from dualderive.parse.source import typed
 from dualderive.prove import Facts
-from dualderive.syntax import Tree
+from dualderive.syntax import Transpose, Tree
 
 NO_AXES = Domain()
 
@@ -44,6 +44,14 @@ class Value:
     @property
     def array(self) -> Array:
         return Array.of(self.body, self.domain)
+
+    @property
+    def transpose(self) -> Tree:
+        """The spelling of its transpose."""
+        return self.turned or Transpose(self.tree, span=self.tree.span)
+
+    def as_row(self) -> Value:
+        return Value(Transpose(self.tree, span=self.tree.span), self.body, self.domain, self.sizes, True, self.tree)
 
     def like(self, tree: Tree, body: Expr) -> Value:
         return Value(tree, body, self.domain, self.sizes, self.row)

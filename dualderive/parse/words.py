@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from dualderive.errors import InputError
+from dualderive.parse import limits
 from dualderive.parse.source import Source
 from dualderive.parse.spelling import GREEK, OTHER_CHARACTERS, plain_name
 
@@ -24,7 +25,7 @@ class Token:
 _RAISED = "²³¹⁰⁴-⁻ⁱⁿʰʲʳʷʸˡˢˣᴬ-ᴿᵁ-ᵛᶜᶠᶻ"
 _LOWERED = "₀-₉ₐ-ₜᵢ-ᵥⱼ"
 _NO_LETTER = rf"\W{_RAISED}{_LOWERED}ᵀ¼-¾⅐-⅞ʼ"
-WORD = rf"[^{_NO_LETTER}\d_][^{_NO_LETTER}]*[{_LOWERED}]*"
+WORD = rf"[^{_NO_LETTER}\d_][^{_NO_LETTER}]*(?!(?<=_)\+)[{_LOWERED}]*"
 NUMBER = r"(?:[0-9]+(?:\.(?![.*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 
 _SIGNS = {
@@ -81,7 +82,9 @@ _GREEK_OR_NOT = re.compile(rf"[{''.join(GREEK)}](?:[0-9]+|_\w+)?|[^{''.join(GREE
 
 def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:
     """With `declared` names, `λx`, `x₁` and `c^Tx` come apart unless they are among them."""
-    for match in _TOKEN.finditer(source.text):
+    for count, match in enumerate(_TOKEN.finditer(source.text)):
+        if count > limits.MOST_TOKENS:
+            raise limits.too_many_tokens(source.whole)
         kind = match.lastgroup
         if kind is None:
             return
@@ -89,6 +92,10 @@ def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:
         if kind == "sign":
             yield Token(*_SIGN_OF[text], start, end)
         elif kind == "number":
+            if declared is not None and (name := text.lstrip("0123456789.")) and name in declared:
+                digits = text.removesuffix(name)
+                hint = f"write `{digits}*{name}` for the product, or `{digits}{name[0]}+{name[1:]}` for the number"
+                raise InputError(f"`{text}` is ambiguous, since `{name}` is declared", source.span(start, end), hint)
             yield Token("NUMBER", text.replace("−", "-"), start, end)
         elif kind == "word":
             name = plain_name(text)

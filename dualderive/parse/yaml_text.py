@@ -15,6 +15,7 @@ _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _VALUE = re.compile(r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)""")
+_FLOW_SECTION = re.compile(r"(?i)(su|s\.|st|se|const|var|par|ass|where|latex|keep)[\w. ]*:\s+[\[{]")
 _TAKEN_FOR = {
     "|": "a block of text",
     ">": "a block of text",
@@ -46,6 +47,7 @@ class YamlText:
         self.text = _ODD_SPACE.sub(" ", _LINE_BREAK.sub("\n", text.removeprefix("\ufeff")))
         self.lines = [*self.text.split("\n"), ""]
         self.characters = len(self.text)
+        self._flow_lines: list[int] = []  # where each `[` or `{` that is still open stands
 
     def at(self, line: int, column: int, width: int = 1) -> Span:
         line = min(line, len(self.lines) - 1)
@@ -82,6 +84,7 @@ class YamlText:
         for event in yaml.parse(self.text, _LOADER):
             if isinstance(event, yaml.CollectionEndEvent):
                 anchor, start = opened.pop()
+                del self._flow_lines[-1:]
                 if anchor:
                     sizes[anchor] = size - start
             elif isinstance(event, yaml.AliasEvent):
@@ -103,6 +106,7 @@ class YamlText:
                     continue
                 opened.append((event.anchor, size))
                 size += 8
+                self._flow_lines += [self.span(event).line - 1] if event.flow_style else []
                 if len(opened) > limits.DEEPEST_BRACKETS:
                     raise limits.too_deep(self.span(event))
         for event in unused.values():
@@ -127,25 +131,38 @@ class YamlText:
             return InputError("a second YAML document starts here", span, "keep one problem in a file")
         if "escape" in problem or "hexdecimal" in problem:
             return InputError("in double quotes YAML takes `\\` for an escape", span, "use single quotes, or none")
+        suspects = [*self._flow_lines[:1], *[began.line] * ("flow" in context or "quoted" in context), mark.line]
+        for number in dict.fromkeys(suspects):
+            if found := self._misread_value(min(number, len(self.lines) - 1), span, problem):
+                return found
         if "quoted scalar" in context:
-            return InputError("this quote is never closed", self.at(began.line, began.column), "close it")
-        for number in dict.fromkeys((began.line, mark.line) if "flow" in context else (mark.line,)):
-            own = self.lines[min(number, len(self.lines) - 1)]
-            match = _VALUE.match(own)
-            assert match is not None
-            value, where = match[1], self.at(number, match.start(1), len(match[1]))
-            if "flow" in context and re.match(r"(?i)\s*(s|const|var|par|ass|where)[\w. ]*:\s+[\[{]", own):
-                hint = "write one item to a line, or put each item in quotes"
-                return InputError("inside `[...]` or `{...}` YAML takes brackets and commas for its own", span, hint)
-            if value.startswith(tuple(_TAKEN_FOR)) and not re.fullmatch(r"[|>][-+]?\s*", value) and match.start(1):
-                return self._taken_for(where)
-            if value[:1] in ("'", '"') and mark.column > match.start(1):
-                hint = "put the whole value in double quotes: inside single ones a transpose ends it"
-                return InputError("the quotes end before the value does", span, hint)
-            if "mapping values" in problem and mark.column > match.start(1) and ":" in own[: match.start(1)]:
-                return InputError("YAML takes `: ` inside a value for the start of a mapping", span, quoting(value))
+            hint = "close it; a value with a transpose needs double quotes, or none"
+            return InputError("this quote is never closed", self.at(began.line, began.column), hint)
         if "simple key" in context:
             hint = "write `name: value` with a space after the colon, or indent a line that continues the one above"
             return InputError("YAML expects a key and a colon here", self.at(began.line, began.column), hint)
+        if "mapping values" in problem:
+            message = "this key is indented as if it went on with the value above"
+            return InputError(message, span, "indent it like the other keys of its section")
         hint = "indent the entries of one section alike, each as `name: value` or each as `- item`"
         return InputError(f"this is not valid YAML: {problem}", span, hint)
+
+    def _misread_value(self, number: int, fault: Span, problem: str) -> InputError | None:
+        """If the value on a line of the file explains why YAML stopped at `fault`."""
+        line = self.lines[number]
+        match = _VALUE.match(line)
+        assert match is not None
+        value, column = match[1], match.start(1)
+        within = fault.line == number + 1 and fault.column > column + 1
+        if _FLOW_SECTION.match(line):
+            message = "inside `[...]` or `{...}` YAML takes brackets and commas for its own"
+            hint = "write one item to a line, or put each item in quotes"
+            return InputError(message, self.at(number, column, len(value)), hint)
+        if column and value.startswith(tuple(_TAKEN_FOR)) and not re.fullmatch(r"[|>][-+]?\s*(#.*)?", value):
+            return self._taken_for(self.at(number, column, len(value)))
+        if value[:1] in ("'", '"') and within:
+            hint = "put the whole value in double quotes: inside single ones a transpose ends it"
+            return InputError("the quotes end before the value does", fault, hint)
+        if "mapping values" in problem and within and ":" in line[:column]:
+            return InputError("YAML takes `: ` inside a value for the start of a mapping", fault, quoting(value))
+        return None
