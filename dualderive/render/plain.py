@@ -25,13 +25,15 @@ from dualderive.syntax import (
     Tree,
 )
 
+_TIMES = ("*", " ")
+
 
 def plain(tree: Tree) -> str:
     """The text that parses back to the tree's meaning."""
     return _text(tree, Level.FOR)
 
 
-def plain_clauses(clauses: Iterable[Clause], condition: Tree | None = None) -> str:
+def plain_clauses(clauses: Iterable[Tree], condition: Tree | None = None) -> str:
     """`i in n, j in m if i != j`, as after `for` and in a declaration's key."""
     listed = ", ".join(map(plain, clauses))
     return listed if condition is None else f"{listed} if {plain(condition)}".lstrip()
@@ -111,21 +113,30 @@ def _binary(tree: Binary, tight: bool) -> str:
     operator, loosest = tree.operator, operand_level(tree, "left")
     chained = isinstance(tree.left, Binary) and operator not in POWERS
     left = _binary(tree.left, tight) if chained and isinstance(tree.left, Binary) else _text(tree.left, loosest, tight)
-    right = _text(tree.right, operand_level(tree, "right"), tight or (operator == "/" and _is_monomial(tree.right)))
+    right = _text(tree.right, operand_level(tree, "right"), tight)
+    if operator == "/" and isinstance(tree.right, Binary) and tree.right.operator in _TIMES:
+        right = f"({'*'.join(_factors(tree.right, tight))})" if _is_short(tree.right) else right
     if operator == "/":
         spaced = " " in left and isinstance(tree.left, Binary) and tree.left.operator not in POWERS
         short = isinstance(tree.left, Name | Number) or isinstance(tree.right, Name | Number)
         tight = tight or (not spaced and (short or " " not in left + right))
-    elif operator in ("*", " "):
+    elif operator in _TIMES:
         operator = "*"
         whole = isinstance(tree.left, Number) and "/" not in left
-        tight = tight or (whole and _is_monomial(tree.right) and not right.startswith("("))
+        tight = tight or (whole and _is_short(tree.right) and not right.startswith("("))
     else:
         tight = operator == "^"
     return f"{left}{operator}{right}" if tight else f"{left} {operator} {right}"
 
 
-def _is_monomial(tree: Tree) -> bool:
+def _factors(tree: Tree, tight: bool) -> list[str]:
+    if isinstance(tree, Binary) and tree.operator in _TIMES:
+        return [*_factors(tree.left, tight), _text(tree.right, Level.POWER, tight)]
+    return [_text(tree, Level.PRODUCT, tight)]
+
+
+def _is_short(tree: Tree) -> bool:
+    """Whether it is a product of numbers, names, entries, brackets and their powers, which needs no spaces."""
     if isinstance(tree, Binary):
-        return tree.operator in ("*", " ", "^") and _is_monomial(tree.left) and _is_monomial(tree.right)
-    return isinstance(tree, Name | Number | Subscript)
+        return tree.operator in (*_TIMES, "^") and _is_short(tree.left) and _is_short(tree.right)
+    return isinstance(tree, Name | Number | Subscript | Sum)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +14,7 @@ from dualderive.expr import ONE, ZERO, Constraint, Node, Symbol
 from dualderive.model import Problem
 from dualderive.prove import Facts
 from dualderive.render.lift import Declaration, Lifter, Line
-from dualderive.render.lift.hidden import Respeller
+from dualderive.render.lift.hidden import Hidden, Respeller
 from dualderive.render.lift.shapes import shape_of
 from dualderive.render.lift.trees import subtrees
 from dualderive.render.plain import plain, plain_clauses
@@ -29,7 +29,17 @@ _FUNCTION_KINDS = ("norm", "affine", "convex", "concave", "function")
 
 def problem_yaml(problem: Problem, style: Problem | None = None) -> str:
     """The whole file. `style` is the problem whose notation to keep: for a dual, its primal."""
-    return "".join(f"{line}\n" for line in _File(problem, style or problem).lines())
+    renamed: dict[str, str] = {}
+    while True:
+        try:
+            return "".join(f"{line}\n" for line in _File(problem, style or problem, renamed).lines())
+        except Hidden as hidden:
+            # Data files go by the names of what is given, so only the other names may change.
+            if hidden.symbol in problem.given:
+                raise
+            taken = {symbol.name for symbol in problem.symbols}
+            numbered = (f"{hidden.symbol.name}{number}" for number in itertools.count(1))
+            renamed[hidden.symbol.name] = next(name for name in numbered if name not in taken)
 
 
 def _quoted(text: str) -> str:
@@ -39,17 +49,18 @@ def _quoted(text: str) -> str:
 
 
 class _File:
-    def __init__(self, problem: Problem, style: Problem) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, style: Problem, renamed: Mapping[str, str]) -> None:
+        self._problem, self._renamed = problem, renamed
         self._lifter = Lifter(style, others=problem.symbols)
         self._abbreviations = _used_abbreviations(problem)
         self._symbols = {symbol.name: symbol for symbol in (*problem.given, *problem.variables, *self._abbreviations)}
-        self._respeller = Respeller(self._symbols)
+        self._respeller = Respeller(self._symbols, renamed)
         self._assumptions = _stated_assumptions(problem)
 
     def lines(self) -> Iterator[str]:
         problem, lifter = self._problem, self._lifter
         variables, constraints = lifter.bounded(problem)
+        yield from (f"# {old} is written {new}, so as not to hide the function." for old, new in self._renamed.items())
         if problem.title:
             yield f"title: {_quoted(problem.title)}"
         yield from _section("sets", self._declared(self._given("set", "cone")))
@@ -61,7 +72,9 @@ class _File:
         yield from _section("where", (f"{_quoted(self._key(own))}: {self._value(body)}" for own, body in definitions))
         yield f"{problem.sense}: {self._value(lifter.objective(problem))}"
         yield from self._constraints(constraints)
-        spellings = ((name, text) for name, text in problem.latex.items() if name in self._symbols)
+        spellings = (
+            (self._renamed.get(name, name), text) for name, text in problem.latex.items() if name in self._symbols
+        )
         yield from _section("latex", (f"{_quoted(name)}: {_quoted(text)}" for name, text in spellings))
 
     def _given(self, *roles: str) -> list[Declaration]:
@@ -82,8 +95,11 @@ class _File:
         return _quoted(plain(self._respeller.tree(tree)))
 
     def _key(self, declaration: Declaration) -> str:
-        family = plain_clauses(declaration.clauses, declaration.condition)
-        return f"{declaration.name}[{family}]" if family else declaration.name
+        name, respelt = self._renamed.get(declaration.name, declaration.name), self._respeller.tree
+        family = plain_clauses(
+            map(respelt, declaration.clauses), declaration.condition and respelt(declaration.condition)
+        )
+        return f"{name}[{family}]" if family else name
 
     def _declared(self, declarations: Sequence[Declaration]) -> Iterator[str]:
         """Neighbours with one description share a key."""

@@ -14,7 +14,7 @@ from dualderive.functions.exponential import ENTR, LOG
 from dualderive.functions.norms import NORM2, QUAD_ROOT, Norm
 from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
-from dualderive.render.lift.contraction import Axis, NeedsIndices
+from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.stacks import array_tree, whole_array
 from dualderive.render.lift.trees import call, multiplied, transposed
 from dualderive.syntax import Apply, Bracket, For, Keyword, Name, Subscript, Tree

@@ -6,11 +6,11 @@ import contextlib
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from dualderive.expr import Call, Constraint, Entry, Expr, Group, Symbol
+from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Group, Symbol
 from dualderive.expr.linear import all_arguments, atoms, inline
 from dualderive.functions.power import POWER
 from dualderive.model import Problem
-from dualderive.render.lift.contraction import NeedsIndices
+from dualderive.render.lift.axes import NeedsIndices
 from dualderive.render.lift.stacks import array_tree
 from dualderive.render.lift.trees import call, numeral
 from dualderive.render.lift.writer import Head, Writer
@@ -27,9 +27,9 @@ class Line(NamedTuple):
 def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
     domain = constraint.domain
     if constraint.entrywise:
-        if domain.rank and writer.style.matrices:
+        if writer.style.matrices and (rank := domain.rank or int(_is_plain_bound(writer, constraint))):
             with contextlib.suppress(NeedsIndices):
-                return _whole(writer, constraint)
+                return _whole(writer, constraint, domain.with_rank(rank))
         inside, head = writer.within(domain, keep_hints=True)
         sides = (inside.scalar(side, bracketed=False) for side in (constraint.left, constraint.right))
         return head.over(Compare(tuple(sides), (constraint.relation,)))
@@ -44,10 +44,17 @@ def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
     return head.over(Compare((left or numeral(0), right or numeral(0)), (constraint.relation,)))
 
 
-def _whole(writer: Writer, constraint: Constraint) -> Tree:
-    inside, head = writer.within(constraint.domain.outer, keep_hints=True)
-    axes, sides = inside.axes(constraint.domain.inner), (constraint.left, constraint.right)
-    if not axes or all(side.free.isdisjoint(constraint.domain.axes) for side in sides):
+def _is_plain_bound(writer: Writer, constraint: Constraint) -> bool:
+    """Whether it compares a scalar with each entry of a vector, which needs no index."""
+    indexed = [side for side in (constraint.left, constraint.right) if side.free]
+    entry = indexed[0].atom if len(indexed) == len(constraint.domain.indices) == 1 else None
+    return isinstance(entry, Entry) and len(entry.place) == writer.shape(entry.symbol).rank == 1
+
+
+def _whole(writer: Writer, constraint: Constraint, domain: Domain) -> Tree:
+    inside, head = writer.within(domain.outer, keep_hints=True)
+    axes, sides = inside.axes(domain.inner), (constraint.left, constraint.right)
+    if not axes or all(side.free.isdisjoint(domain.axes) for side in sides):
         raise NeedsIndices
     return head.over(Compare(tuple(inside.sum(side, axes, bracketed=False) for side in sides), (constraint.relation,)))
 

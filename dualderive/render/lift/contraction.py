@@ -3,31 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from dualderive.expr import Expr, Guard, Index
+from dualderive.expr import Expr, Index
+from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, of_array
 from dualderive.render.lift.style import Style, leading_name
 from dualderive.render.lift.trees import call, multiplied, transposed
 from dualderive.syntax import Apply, Binary, Tree
-
-
-@dataclass(frozen=True, slots=True)
-class Axis:
-    """An index that the notation hides, and what may be written to hide it."""
-
-    index: Index
-    first: Expr
-    last: Expr
-    indexed: bool = False  # the user runs an index of their own over its range
-    products: bool = False  # `.*` and `./`
-    functions: bool = False  # functions entry by entry
-    forced: bool = False  # anything that the format allows, since the place needs an array
-
-    @property
-    def length(self) -> Expr:
-        return self.last - self.first + 1
 
 
 class Link(NamedTuple):
@@ -58,18 +41,6 @@ class Operand(NamedTuple):
 
     def along(self, indices: tuple[Index, ...]) -> Operand:
         return self if indices == self.indices else self._replace(indices=indices, chain=_flipped(self.chain))
-
-
-class NeedsIndices(Exception):
-    """What was asked for as a vector or a matrix is better written, or can only be written, entry by entry."""
-
-
-def is_identity(guard: Guard, axes: Sequence[Axis]) -> bool:
-    """Whether the guard says that the row is the column, in a square matrix."""
-    if guard.kind != "==" or len(axes) != 2 or axes[0].length != axes[1].length:
-        return False
-    row, column = (axis.index.expr - axis.first for axis in axes)
-    return guard.expr in (row - column, column - row)
 
 
 def _flipped(chain: Sequence[Link]) -> tuple[Link, ...]:

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 
 from dualderive.expr import Symbol
 from dualderive.expr.ranges import extent
-from dualderive.render.lift.contraction import NeedsIndices
+from dualderive.render.lift.axes import NeedsIndices
 from dualderive.render.lift.shapes import is_size
 from dualderive.render.lift.stacks import array_tree, whole_array
-from dualderive.render.lift.style import interval_key
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import Clause, Tree
 
@@ -57,13 +56,8 @@ def _rank(writer: Writer, symbol: Symbol) -> int:
     shape, indices = writer.shape(symbol), symbol.domain.indices
     if symbol.role in ("set", "cone", "function"):
         return symbol.domain.rank
-    if shape.declared:
-        return len(shape.sizes) if symbol.member_of is None or symbol.member_of.free.isdisjoint(indices) else 0
-    theirs = writer.style.symbols.get(symbol.name) is symbol
-    if theirs or symbol.role == "size" or len(indices) != 1 or not shape.sizes:
-        return 0
-    # A new family of scalars is a vector, unless the user declares families over that range and no vectors.
-    return int(not writer.style.only_families(interval_key(shape.sizes[0])))
+    fixed_range = symbol.member_of is None or symbol.member_of.free.isdisjoint(indices)
+    return shape.rank if fixed_range else 0
 
 
 def _attributes(symbol: Symbol) -> tuple[str, ...]:
@@ -79,7 +73,7 @@ def definition(writer: Writer, symbol: Symbol) -> tuple[Declaration, Tree]:
         inside = replace(writer, names={index: index.hint for index in family.indices})
         return _headed(symbol, inside.head(family)), symbol.written
     shape = writer.shape(symbol)
-    domain = symbol.domain.with_rank(len(shape.sizes) if shape.declared else 0)
+    domain = symbol.domain.with_rank(shape.rank)
     inside, head = writer.within(domain.outer, keep_hints=True)
     if not domain.rank:
         return _headed(symbol, head), inside.scalar(symbol.definition, bracketed=False)

@@ -18,13 +18,24 @@ _WORDS = {*_LINEAR, "sqrt", "inf", "fro", "nuc", *(function.written for function
 _ALIASES = {"log": ("ln",), "trace": ("tr", "Tr"), "log_det": ("logdet",)}
 
 
+class Hidden(Unfinished):
+    """A function that is needed, has no other spelling, and is hidden by `symbol`."""
+
+    def __init__(self, symbol: Symbol) -> None:
+        message = f"the file needs the function `{symbol.name}`, which this name hides"
+        super().__init__(message, symbol.span, f"give `{symbol.name}` another name")
+        self.symbol = symbol
+
+
 class Respeller:
-    def __init__(self, symbols: Mapping[str, Symbol]) -> None:
-        self._symbols = symbols
-        self._hidden = _WORDS.intersection(symbols)
+    """`renamed` has the names that give way to their functions, each with the name that takes its place."""
+
+    def __init__(self, symbols: Mapping[str, Symbol], renamed: Mapping[str, str]) -> None:
+        self._symbols = {renamed.get(name, name): symbol for name, symbol in symbols.items()}
+        self._renamed, self._hidden = renamed, _WORDS.intersection(symbols)
 
     def tree(self, tree: Tree) -> Tree:
-        """Raises `Unfinished` if a hidden function has no other spelling."""
+        """Raises `Hidden`."""
         return rewritten(tree, self._respelt) if self._hidden else tree
 
     def _is_hidden(self, tree: Tree) -> bool:
@@ -33,7 +44,9 @@ class Respeller:
         return symbol is not None and not (tree.span and symbol.role == "function")
 
     def _respelt(self, tree: Tree) -> Tree:
-        if isinstance(tree, Keyword) and tree.text in self._hidden:
+        if isinstance(tree, Name):
+            return Name(self._renamed.get(tree.text, tree.text))
+        if isinstance(tree, Keyword) and tree.text in self._symbols:
             spellings = (tree.text.capitalize(), tree.text.upper(), tree.text)
             return Keyword(next(text for text in spellings if text not in self._symbols or text == tree.text))
         if not isinstance(tree, Apply) or not self._is_hidden(tree):
@@ -41,8 +54,7 @@ class Respeller:
         for spelling in self._spellings(tree.function, tree.arguments):
             if not any(map(self._is_hidden, subtrees(spelling))):
                 return spelling
-        message = f"the file needs the function `{tree.function}`, which a name in the problem hides"
-        raise Unfinished(message, self._symbols[tree.function].span, f"give `{tree.function}` another name")
+        raise Hidden(self._symbols[tree.function])
 
     def _spellings(self, name: str, arguments: tuple[Tree, ...]) -> Iterator[Tree]:
         yield from (Apply(alias, arguments) for alias in _ALIASES.get(name, ()))

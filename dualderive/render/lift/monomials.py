@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from dualderive.expr import Rational
@@ -16,16 +16,18 @@ _MOST_DECIMAL_PLACES = 15
 class Order(IntEnum):
     """Where a factor stands in its product."""
 
-    CONSTANT = 0  # a scalar of parameters, with no index
-    INDEX = 1
-    DATA = 2
-    MULTIPLIER = 3
-    BRACKET = 4
-    VARIABLE = 5
-    VARIABLE_BRACKET = 6
-    FUNCTION = 7
-    SUM = 8  # or an inner product
-    ARRAY = 9
+    PARAMETER = auto()
+    SIZE = auto()
+    CONSTANT = auto()  # any other scalar of parameters that has no index
+    INDEX = auto()
+    DATA = auto()
+    MULTIPLIER = auto()
+    BRACKET = auto()
+    VARIABLE = auto()
+    VARIABLE_BRACKET = auto()
+    FUNCTION = auto()
+    SUM = auto()  # or an inner product
+    ARRAY = auto()
 
 
 class Binder(NamedTuple):
@@ -195,12 +197,13 @@ def _under_one_binder(group: Sequence[Monomial]) -> Monomial:
 
 
 def _constants(monomial: Monomial) -> list[Factor]:
-    return list(dict.fromkeys(factor for factor in monomial.factors if factor.order == Order.CONSTANT))
+    return list(dict.fromkeys(factor for factor in monomial.factors if factor.order <= Order.CONSTANT))
 
 
 def _constants_key(monomial: Monomial) -> Hashable:
     constants = _constants(monomial)
-    return (magnitude(monomial.number), frozenset(constants)) if constants else None
+    halved = monomial.array and monomial.number.denominator > 1 and not monomial.binder  # (P + P')/2
+    return (magnitude(monomial.number), frozenset(constants)) if constants or halved else None
 
 
 def _without(factors: Sequence[Factor], shared: Sequence[Factor]) -> tuple[Factor, ...]:

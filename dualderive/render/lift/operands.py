@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, Atom, Call, Entry, Expr, Group, Index, Rational, Symbol
 from dualderive.expr.arrays import sizes
-from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
+from dualderive.render.lift.axes import Axis, NeedsIndices, is_own_transpose, upright
 from dualderive.render.lift.calls import call_parts, divisor_of
-from dualderive.render.lift.contraction import Axis, Link, NeedsIndices, Operand, entrywise_spelling
+from dualderive.render.lift.contraction import Link, Operand, entrywise_spelling
 from dualderive.render.lift.monomials import Factor, Order
 from dualderive.render.lift.trees import WHOLE_AXIS, call, magnitude, multiplied, numeral
 from dualderive.syntax import Apply, Binary, Name, Range, Subscript, Tree
@@ -51,17 +51,17 @@ def operand(writer: Writer, atom: Atom, exponent: Rational, hidden: Sequence[Axi
     divisor = divisor_of(atom) if exponent == 1 else None
     if isinstance(atom, Entry) or (isinstance(atom, Call) and atom.place):
         tree, axes = subscripted(writer, atom, axes)
-        symmetric = len(axes) == 2 and axes[0].first == axes[1].first and _is_symmetric(atom.expr, axes)
+        symmetric = len(axes) == 2 and axes[0].first == axes[1].first and is_own_transpose(atom.expr, axes)
     elif isinstance(atom, Group) or divisor is not None:
         inner = atom.inner if isinstance(atom, Group) else divisor
         assert inner is not None
-        axes = _upright(inner, axes)
-        tree, symmetric = writer.sum(inner, axes), len(axes) == 2 and _is_symmetric(inner, axes)
+        axes = upright(inner, axes)
+        tree, symmetric = writer.sum(inner, axes), len(axes) == 2 and is_own_transpose(inner, axes)
     else:
         assert isinstance(atom, Call)
         if not all(axis.functions for axis in axes):
             raise NeedsIndices
-        axes = _upright(atom.expr, axes)
+        axes = upright(atom.expr, axes)
         tree, nonlinear = entrywise_spelling(multiplied(call_parts(writer, atom, axes))), True
     if magnitude(exponent) != 1:
         if not all(axis.functions for axis in axes):
@@ -101,7 +101,7 @@ def _may_hide(writer: Writer, symbol: Symbol, axis: Axis) -> bool:
     style = writer.style
     if axis.forced or not axis.indexed or symbol.name in style.whole:
         return True
-    if style.symbols.get(symbol.name) is symbol:
+    if style.declares(symbol):
         return not writer.typeset and writer.shape(symbol).declared
     return writer.shape(symbol).declared or len(symbol.domain.indices) == 1
 
@@ -140,23 +140,6 @@ def _stretch(writer: Writer, part: Expr, axis: Axis, length: Expr) -> Tree:
     return Range(writer.index(first), writer.index(last))
 
 
-def _upright(expr: Expr, axes: list[Axis]) -> list[Axis]:
-    """Two axes in the order that the first matrix in the expression has them, so that it needs no transpose."""
-    if len(axes) == 2:
-        wanted = {axis.index.expr for axis in axes}
-        matrices = (a for a, _ in atoms(expr) if isinstance(a, Entry) and set(a.place[-2:]) == wanted)
-        first = next((matrix for matrix in matrices if not matrix.symbol.symmetric), None)
-        if first is not None and first.place[-1] == axes[0].index.expr:
-            return axes[::-1]
-    return axes
-
-
-def _is_symmetric(expr: Expr, axes: Sequence[Axis]) -> bool:
-    row, column = axes
-    square = (row.first, row.last) == (column.first, column.last)
-    return square and expr.renamed({row.index: column.index, column.index: row.index}) == expr
-
-
 def _raised(tree: Tree, exponent: Rational) -> Tree:
     return call("sqrt", tree) if exponent == Fraction(1, 2) else Binary("^", tree, numeral(exponent))
 
@@ -169,6 +152,8 @@ def _order(writer: Writer, atom: Atom) -> Order:
     if isinstance(atom, Index):
         return Order.INDEX
     if not atom.unknown:
+        if isinstance(atom, Entry) and not atom.place:
+            return Order.SIZE if atom.symbol.role == "size" else Order.PARAMETER
         if not atom.free and not any(symbol.domain.indices for symbol in atom.symbols):
             return Order.CONSTANT
         return Order.BRACKET if isinstance(atom, Group) and atom.free else Order.DATA

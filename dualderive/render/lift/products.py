@@ -12,9 +12,10 @@ from dualderive.expr import Atom, Call, Domain, Entry, Expr, Group, Guard, Index
 from dualderive.expr.linear import connected
 from dualderive.expr.ranges import Members, interval, try_loops
 from dualderive.functions.power import SQUARE
+from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity
 from dualderive.render.lift.calls import spelt_out
 from dualderive.render.lift.clauses import condition, set_tree
-from dualderive.render.lift.contraction import Axis, Contraction, Link, NeedsIndices, Operand, is_identity
+from dualderive.render.lift.contraction import Contraction, Link, Operand
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order
 from dualderive.render.lift.operands import operand, scalar_factor
 from dualderive.render.lift.trees import call, magnitude, numeral
@@ -106,7 +107,7 @@ def _choices(writer: Writer, product: Product, axes: Sequence[Axis]) -> Iterator
     plain_sum = isinstance(lone, Entry) and product.factors[lone] == 1
     on_diagonal = isinstance(lone, Entry) and len(set(lone.place)) < len(lone.place)
     arrays = {symbol for atom in product.factors for symbol in atom.symbols if symbol.domain.indices}
-    of_one_matrix = len(product.indices) == 2 and not axes and [symbol.domain.rank for symbol in arrays] == [2]
+    of_one_matrix = len(product.indices) == 2 and not axes and [writer.shape(symbol).rank for symbol in arrays] == [2]
     able = []
     for index in product.indices:
         if (whole := interval(index, product.guards)) is None or not _may_be_axis(writer, index, product):

@@ -14,6 +14,11 @@ class Shape(NamedTuple):
     sizes: tuple[Expr, ...] = ()
     declared: bool = False
 
+    @property
+    def rank(self) -> int:
+        """Of what the declaration calls it: a scalar, a vector or a matrix."""
+        return len(self.sizes) if self.declared else 0
+
 
 def is_size(expr: Expr) -> bool:
     """Whether it is a size's name or a positive number, and so a dimension that is never empty."""

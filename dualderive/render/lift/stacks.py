@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, UNIT, Domain, Expr, Index, Term, between, constant
+from dualderive.expr.linear import all_negative
 from dualderive.expr.ranges import Interval, bounds
 from dualderive.prove.pieces import free_guards, pieces
-from dualderive.render.lift.contraction import Axis, NeedsIndices, is_identity
+from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity, is_own_transpose, upright
 from dualderive.render.lift.monomials import Factor, Monomial, Order, of_array
 from dualderive.render.lift.trees import call, transposed
 from dualderive.syntax import Bracket, Tree
@@ -43,7 +44,8 @@ def array_tree(writer: Writer, domain: Domain, body: Expr, bracketed: bool = Tru
 def whole_array(writer: Writer, body: Expr, axes: Sequence[Axis], bracketed: bool = True) -> Tree:
     """With no index for the axes, and never a scalar in the array's place. Raises `NeedsIndices`."""
     if any(axis.index in body.free for axis in axes):
-        return writer.sum(body, axes, bracketed)
+        turns = len(axes) == 2 and is_own_transpose(body, axes)
+        return writer.sum(body, upright(body, axes) if turns else axes, bracketed)
     if not body:
         return call("zeros", *(writer.size(axis.length) for axis in axes))
     terms = writer.terms(body, ())
@@ -86,7 +88,8 @@ def stacked(writer: Writer, body: Expr, axes: Sequence[Axis]) -> list[Monomial]:
     cuts = [_literal(blocks, axis) or _pieces(writer, blocks, axis, indices) for axis in axes]
     if all(len(parts) == 1 and parts[0].first != parts[0].last for parts in cuts):
         raise NeedsIndices
-    cells = _Cells(writer, blocks, axes)
+    sign = -1 if all_negative(blocks) else 1
+    cells = _Cells(writer, sign * blocks, axes)
     if len(axes) == 2:
         tree = Bracket(tuple(Bracket(tuple(cells.at(row, column) for column in cuts[1])) for row in cuts[0]))
     else:
@@ -94,7 +97,7 @@ def stacked(writer: Writer, body: Expr, axes: Sequence[Axis]) -> list[Monomial]:
         # Brackets within brackets would be the rows of a matrix.
         if any(isinstance(item, Bracket) for item in tree.items):
             raise NeedsIndices
-    return [*writer.terms(whole, axes), of_array(tree)]
+    return [*writer.terms(whole, axes), of_array(tree, sign)]
 
 
 def _reads(term: Term, indices: Sequence[Index]) -> bool:

@@ -65,6 +65,9 @@ class Style:
         self.matrices = bool(self.whole) or not self.index_names or not any(written)
         self._usual = self._usual_letters(problem)
 
+    def declares(self, symbol: Symbol) -> bool:
+        return self.symbols.get(symbol.name) is symbol
+
     def indexes(self, key: RangeKey) -> bool:
         """Whether the user runs an index of their own over the range."""
         return key in self.index_names
@@ -80,7 +83,7 @@ class Style:
         if keep_hint and (hint in theirs or not keys):
             yield hint
         yield from theirs
-        yield from (self._usual[key] for key in keys if key in self._usual)
+        yield from (name for key in keys for name in self._usual.get(key, ()))
         elsewhere = {name for names in self.index_names.values() for name in names}
         yield from (name for name in (*LETTERS[:3], hint, *LETTERS[3:]) if name not in elsewhere)
         yield from LETTERS
@@ -138,18 +141,19 @@ class Style:
             if fixed < len(symbol.domain.indices):
                 self.whole.add(symbol.name)
 
-    def _usual_letters(self, problem: Problem) -> dict[RangeKey, str]:
-        """i for the rows and j for the columns of a matrix, where the user has no names of their own."""
-        usual: dict[RangeKey, str] = {}
-        spare = [name for name in LETTERS if name not in self.symbols]
-        spare = [name for name in spare if not any(name in names for names in self.index_names.values())]
-        for symbol in sorted(problem.symbols, key=lambda symbol: -symbol.domain.rank):
-            keys = [next(range_keys(axis, symbol.domain.guards), None) for axis in symbol.domain.axes]
-            for key in keys:
-                if key is not None and key not in usual and not self.indexes(key):
-                    beside = {usual.get(other) for other in keys if other is not None}
-                    if letter := next((name for name in spare if name not in beside), None):
-                        usual[key] = letter
+    def _usual_letters(self, problem: Problem) -> dict[RangeKey, list[str]]:
+        """For a range that the user does not index: their names in its subsets, else i for rows and j for columns."""
+        usual: dict[RangeKey, list[str]] = {}
+        theirs = {name for names in self.index_names.values() for name in names}
+        spare = [name for name in LETTERS if name not in self.symbols and name not in theirs]
+        for symbol in sorted(problem.symbols, key=lambda symbol: (symbol.role != "set", -symbol.domain.rank)):
+            keys = [key for axis in symbol.domain.axes for key in range_keys(axis, symbol.domain.guards)]
+            for coordinate, key in enumerate(keys):
+                if symbol.role == "set":
+                    usual.setdefault(key, []).extend(self.index_names.get(subset_key(symbol, coordinate), ()))
+                elif not usual.get(key) and not self.indexes(key):
+                    beside = {name for other in keys for name in usual.get(other, ())}
+                    usual[key] = [name for name in spare if name not in beside][:1]
         return usual
 
 

@@ -11,8 +11,8 @@ from dualderive.expr import UNIT, Atom, Domain, Entry, Expr, Guard, Index, Produ
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import Interval, Members, extent, interval, loops
 from dualderive.prove import Facts
+from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.clauses import clause, condition, set_tree
-from dualderive.render.lift.contraction import Axis
 from dualderive.render.lift.factoring import factored
 from dualderive.render.lift.monomials import Layout, Monomial, of_array, signed_sum
 from dualderive.render.lift.operands import subscripted
@@ -80,8 +80,16 @@ class Writer:
 
     def shape(self, symbol: Symbol) -> Shape:
         if symbol not in self.shapes:
-            self.shapes[symbol] = shape_of(symbol)
+            shape = shape_of(symbol)
+            self.shapes[symbol] = shape._replace(declared=True) if self._becomes_an_array(symbol, shape) else shape
         return self.shapes[symbol]
+
+    def _becomes_an_array(self, symbol: Symbol, shape: Shape) -> bool:
+        """Whether the user would declare a new family of scalars as a vector or a matrix."""
+        style, keys = self.style, [interval_key(size) for size in shape.sizes]
+        if not keys or len(keys) < len(symbol.domain.indices) or symbol.role == "size" or style.declares(symbol):
+            return False
+        return not style.only_families(keys[0]) if len(keys) == 1 else not all(map(style.indexes, keys))
 
     def axis(self, whole: Interval, forced: bool = False) -> Axis:
         indexed = self.style.indexes(interval_key(whole.last))
