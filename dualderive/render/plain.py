@@ -109,10 +109,14 @@ def _sum(tree: Sum | Binary, tight: bool) -> str:
     return "".join(parts)
 
 
-def _binary(tree: Binary, tight: bool) -> str:
+def _binary(tree: Binary, tight: bool, continued: bool = False) -> str:
     operator, loosest = tree.operator, operand_level(tree, "left")
     chained = isinstance(tree.left, Binary) and operator not in POWERS
-    left = _binary(tree.left, tight) if chained and isinstance(tree.left, Binary) else _text(tree.left, loosest, tight)
+    left = (
+        _binary(tree.left, tight, operator != "/")
+        if chained and isinstance(tree.left, Binary)
+        else _text(tree.left, loosest, tight)
+    )
     right = _text(tree.right, operand_level(tree, "right"), tight)
     if operator == "/" and isinstance(tree.right, Binary) and tree.right.operator in _TIMES:
         right = f"({'*'.join(_factors(tree.right, tight))})" if _is_short(tree.right) else right
@@ -122,7 +126,7 @@ def _binary(tree: Binary, tight: bool) -> str:
         tight = tight or (not spaced and (short or " " not in left + right))
     elif operator in _TIMES:
         operator = "*"
-        whole = isinstance(tree.left, Number) and "/" not in left
+        whole = isinstance(tree.left, Number) and "/" not in left and not continued
         tight = tight or (whole and _is_short(tree.right) and not right.startswith("("))
     else:
         tight = operator == "^"

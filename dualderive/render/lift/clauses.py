@@ -40,9 +40,13 @@ def condition(writer: Writer, guards: Sequence[Guard]) -> Tree | None:
 
 
 def _test(writer: Writer, guard: Guard) -> Tree:
+    if guard.kind == "or" and guard.truth is None:
+        possible = (branch for branch in guard.branches if not any(own.truth is False for own in branch))
+        tests = (condition(writer, [own for own in branch if not own.truth]) for branch in possible)
+        first, *others = filter(None, tests)
+        return Logic("or", (first, *others)) if others else first
     if guard.kind == "or":
-        always = Compare((writer.index(ONE),) * 2, ("==",))
-        return Logic("or", tuple(condition(writer, branch) or always for branch in guard.branches))
+        return _comparison(writer, ONE, "!=" if guard.truth else "==")
     if guard.symbol is None:
         return _comparison(writer, guard.expr, guard.kind)
     split = len(guard.parts) - guard.symbol.domain.rank

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Group, Symbol
 from dualderive.expr.linear import all_arguments, atoms, inline
+from dualderive.expr.ranges import interval
 from dualderive.functions.power import POWER
 from dualderive.model import Problem
 from dualderive.render.lift.axes import NeedsIndices
@@ -27,7 +28,7 @@ class Line(NamedTuple):
 def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
     domain = constraint.domain
     if constraint.entrywise:
-        if writer.style.matrices and (rank := domain.rank or int(_is_plain_bound(writer, constraint))):
+        for rank in _ranks(writer, constraint) if writer.style.matrices else ():
             with contextlib.suppress(NeedsIndices):
                 return _whole(writer, constraint, domain.with_rank(rank))
         inside, head = writer.within(domain, keep_hints=True)
@@ -42,6 +43,16 @@ def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
     left = array_tree(inside, domain.inner, constraint.left, False) if constraint.left or not constraint.right else None
     right = array_tree(inside, domain.inner, constraint.right, False) if constraint.right else None
     return head.over(Compare((left or numeral(0), right or numeral(0)), (constraint.relation,)))
+
+
+def _ranks(writer: Writer, constraint: Constraint) -> Sequence[int]:
+    """How many of its last indices to try to hide: its axes, or else those that the user never writes."""
+    domain = constraint.domain
+    if domain.rank or _is_plain_bound(writer, constraint):
+        return [domain.rank or 1]
+    ranges = [interval(index, domain.guards) for index in domain.indices[-2:]]
+    unwritten = [own is not None and not writer.axis(own).indexed for own in ranges]
+    return [rank for rank in range(len(ranges), 0, -1) if all(unwritten[-rank:])]
 
 
 def _is_plain_bound(writer: Writer, constraint: Constraint) -> bool:

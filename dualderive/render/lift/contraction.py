@@ -131,7 +131,7 @@ class Contraction:
         return Monomial(1, binder=Binder(whole=shape), inside=(of_array(tree),))
 
     def _vector_sum(self, index: Index, vectors: list[Operand]) -> Monomial:
-        if not vectors:
+        if not vectors or (len(vectors) == 1 and len(vectors[0].chain) > 1 and self._axes[index].indexed):
             raise NeedsIndices
         if len(vectors) == 1 or any(vector.nonlinear or vector.divides for vector in vectors):
             return self._all_entries(self._entrywise(vectors))

@@ -13,6 +13,7 @@ from dualderive.expr import Atom, Call, Entry, Expr, Group, Guard, Index, Produc
 from dualderive.expr.linear import all_negative
 from dualderive.expr.mirror import renamings
 from dualderive.expr.ranges import try_loops
+from dualderive.render.lift.calls import divisor_of
 from dualderive.render.lift.trees import magnitude
 
 # Whether an atom, under the given guards alone, may stand outside the sum and the guards of a product.
@@ -20,10 +21,10 @@ MayLeave: TypeAlias = Callable[[Atom, Sequence[Guard], Product], bool]
 
 
 class Part(NamedTuple):
-    """A term, or several as one. The terms of a Lagrangian are `sealed`: their shape is the point of showing them."""
+    """A term, or several as one. It may be merged only with terms of the same `kin`."""
 
     product: Product
-    sealed: bool = False
+    kin: Hashable = None
 
 
 class _Split(NamedTuple):
@@ -33,21 +34,27 @@ class _Split(NamedTuple):
 
 
 def factored(expr: Expr, may_leave: MayLeave) -> list[Part]:
-    parts = [Part(product, _is_sealed(product)) for product in expr.products()]
+    products = list(expr.products())
+    parts = list(map(Part, products, _kinships(products, bool(expr.free))))
     while len(parts) > 1 and len(fewer := _with_pivots_taken_out(parts, may_leave)) < len(parts):
         parts = fewer
     return parts
 
 
-def _is_sealed(product: Product) -> bool:
-    unknowns = [(atom, exponent) for atom, exponent in product.factors.items() if atom.unknown]
-    return len(unknowns) > 1 or any(isinstance(atom, Group) and exponent == 1 for atom, exponent in unknowns)
+def _kinships(products: Sequence[Product], indexed: bool) -> Sequence[Hashable]:
+    """The shape of a Lagrangian is the point of showing it: its brackets stay, and its variables stay apart."""
+    unknowns = [[atom for atom in product.factors if atom.unknown and divisor_of(atom) is None] for product in products]
+    alone = [(len(own) > 1 and not indexed) or any(isinstance(atom, Group) for atom in own) for own in unknowns]
+    if not any(alone):
+        return [None] * len(products)
+    symbols = (frozenset(symbol for atom in own for symbol in atom.symbols if symbol.unknown) for own in unknowns)
+    return [position if alone[position] else None if indexed else own for position, own in enumerate(symbols)]
 
 
 def _pivots(product: Product) -> Iterator[tuple[Hashable, Atom | None]]:
     """Each factor that may be a pivot, under a key that its likes share. None is the identity matrix."""
     atoms = [a for a in product.factors if (a.unknown or a.free) and not isinstance(a, Index)]
-    keys = [(atom.outline({}), product.factors[atom]) for atom in atoms]
+    keys = [(atom.outline({}), product.factors[atom], atom.free.difference(product.indices)) for atom in atoms]
     # Taking one b out of b' P b would spoil it.
     yield from ((key, atom) for key, atom in zip(keys, atoms, strict=True) if len(keys) == 1 or keys.count(key) == 1)
     if not product.indices and any(guard.kind == "==" and len(guard.free) == 2 for guard in product.guards):
@@ -57,8 +64,8 @@ def _pivots(product: Product) -> Iterator[tuple[Hashable, Atom | None]]:
 def _with_pivots_taken_out(parts: list[Part], may_leave: MayLeave) -> list[Part]:
     holders: dict[Hashable, list[tuple[int, Atom | None]]] = {}
     for position, part in enumerate(parts):
-        for key, atom in () if part.sealed else _pivots(part.product):
-            holders.setdefault(key, []).append((position, atom))
+        for key, atom in _pivots(part.product):
+            holders.setdefault((key, part.kin), []).append((position, atom))
     merged: dict[int, list[Part]] = {}
     brackets: set[int] = set()
     for group in sorted((group for group in holders.values() if len(group) > 1), key=_gain, reverse=True):
@@ -69,7 +76,9 @@ def _with_pivots_taken_out(parts: list[Part], may_leave: MayLeave) -> list[Part]
             rests = {k: rest for k, split in waiting.items() if (rest := _rest_beside(lead, split))}
             if rests:
                 inner = total(rest.close() for rest in (lead.rest, *rests.values()))
-                merged[first] = [Part(_times(lead.pivot, _as_one(inner, may_leave, brackets)))] if inner else []
+                merged[first] = (
+                    [Part(_times(lead.pivot, _as_one(inner, may_leave, brackets)), parts[first].kin)] if inner else []
+                )
                 merged |= {position: [] for position in rests}
                 waiting = {position: split for position, split in waiting.items() if position not in rests}
     return [new for position, part in enumerate(parts) for new in merged.get(position, [part])]
@@ -88,8 +97,8 @@ def _split(product: Product, atom: Atom | None, may_leave: MayLeave) -> _Split |
     pivot = Product(1, own, guards, {} if atom is None else {atom: product.factors[atom]})
     factors = {other: exponent for other, exponent in product.factors.items() if other is not atom}
     rest = Product(product.coefficient, others, tuple(g for g in product.guards if g not in guards), factors)
-    # Of parameters, P in q' P r is no factor of anything that an author would write.
-    is_form = atom is not None and not atom.unknown and len(own) == 2 and _is_matrix(atom)
+    # Nobody takes P out of q' P r.
+    is_form = atom is not None and len(own) == 2 and _is_matrix(atom)
     if is_form and not any(other.free.issuperset(own) for other in factors):
         return None
     if atom is not None and others:

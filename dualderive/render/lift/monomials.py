@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dualderive.expr import Rational
 from dualderive.render.lift.trees import call, magnitude, multiplied, numeral
-from dualderive.syntax import Binary, Clause, Conditional, For, Name, Sum, Tree
+from dualderive.syntax import Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
 
 _MOST_DECIMAL_PLACES = 15
 
@@ -52,7 +52,7 @@ class Factor(NamedTuple):
 class Monomial(NamedTuple):
     """A number, times the factors, times the `inside` terms under their `binder`.
 
-    `array` is False for a scalar, which may stand for every entry. A `sealed` one is merged with no other.
+    `array` is False for a scalar, which may stand for every entry. It is merged only with others of its `kin`.
     """
 
     number: Rational
@@ -60,7 +60,7 @@ class Monomial(NamedTuple):
     array: bool = False
     binder: Binder | None = None
     inside: tuple[Monomial, ...] = ()
-    sealed: bool = False
+    kin: Hashable = None
 
 
 def of_array(tree: Tree, number: Rational = 1) -> Monomial:
@@ -99,7 +99,7 @@ class Layout:
         array = any(monomial.array for monomial in group)
         tall = any(m.binder or any(factor.tall for factor in m.factors) for m in rests)
         bracket = Factor((self.sum(rests, bracketed=True),), Order.ARRAY if array else Order.SUM, tall)
-        return Monomial(number, (*shared, bracket), array)
+        return Monomial(number, (*shared, bracket), array, kin=group[0].kin)
 
     def _bound(self, monomial: Monomial, binder: Binder) -> Factor:
         body = self.sum(monomial.inside, bracketed=True)
@@ -143,11 +143,17 @@ def signed_sum(terms: list[tuple[int, Tree]], bracketed: bool = False) -> Tree:
 
 
 def _in_order(factors: list[Factor]) -> list[Factor]:
-    """Data before multipliers, as in c[i] * x[i]; but a multiplier leads an array, as in alpha[i] * y[i] * x[i]."""
+    """Data comes before unknowns, as in c[i] * x[i], but for weights: t * c[i], alpha[i] * y[i] * x[i]."""
     if len(factors) < 2:
         return factors
     weighs = any(factor.order >= Order.SUM for factor in factors)
-    return sorted(factors, key=lambda f: Order.DATA - 0.5 if weighs and f.order == Order.MULTIPLIER else f.order)
+    entries = any(factor.order == Order.DATA and isinstance(factor.parts[0], Subscript) for factor in factors)
+
+    def leads(factor: Factor) -> bool:
+        scalar = factor.unknown and isinstance(factor.parts[0], Name) and len(factor.parts) == 1
+        return (weighs and factor.order == Order.MULTIPLIER) or (entries and scalar)
+
+    return sorted(factors, key=lambda factor: Order.DATA - 0.5 if leads(factor) else factor.order)
 
 
 def _times(lead: Tree | None, factors: Sequence[Factor]) -> Tree:
@@ -168,7 +174,8 @@ def _merged(
     """With those that have one key merged where the first of them stood."""
     groups: dict[Hashable, list[Monomial]] = {}
     for position, monomial in enumerate(monomials):
-        groups.setdefault((not monomial.sealed and key(monomial)) or position, []).append(monomial)
+        own = key(monomial)
+        groups.setdefault(position if own is None else (own, monomial.kin), []).append(monomial)
     return [merge(group) if len(group) > 1 else group[0] for group in groups.values()]
 
 

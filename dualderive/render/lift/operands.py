@@ -28,6 +28,8 @@ def scalar_factor(writer: Writer, atom: Atom, exponent: Rational) -> Factor:
         parts = (Name(writer.names[atom]),)
     elif isinstance(atom, Group):
         parts = (writer.scalar(atom.inner),)
+        while exponent == 1 and isinstance(first := parts[0], Binary) and first.operator == "*":
+            parts = (first.left, first.right, *parts[1:])
     elif isinstance(atom, Call) and not atom.place:
         parts = call_parts(writer, atom, ())
     else:
@@ -156,10 +158,11 @@ def _order(writer: Writer, atom: Atom) -> Order:
             return Order.SIZE if atom.symbol.role == "size" else Order.PARAMETER
         if not atom.free and not any(symbol.domain.indices for symbol in atom.symbols):
             return Order.CONSTANT
-        return Order.BRACKET if isinstance(atom, Group) and atom.free else Order.DATA
+        sign = isinstance(atom, Entry) and "sign" in atom.symbol.attributes
+        return Order.BRACKET if sign or (isinstance(atom, Group) and atom.free) else Order.DATA
     if any(_is_primal(writer, symbol) for symbol in atom.symbols):
         return Order.VARIABLE_BRACKET if isinstance(atom, Group) else Order.VARIABLE
-    return Order.BRACKET if isinstance(atom, Group) else Order.MULTIPLIER
+    return Order.MULTIPLIER
 
 
 def _is_primal(writer: Writer, symbol: Symbol) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from dualderive.expr import Atom, Call, Domain, Entry, Expr, Group, Guard, Index, Product, Rational
 from dualderive.expr.linear import connected
-from dualderive.expr.ranges import Members, interval, try_loops
+from dualderive.expr.ranges import Members, implied_ranges, interval, try_loops
 from dualderive.functions.power import SQUARE
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity
 from dualderive.render.lift.calls import spelt_out
@@ -148,16 +148,14 @@ def _with_hidden(writer: Writer, product: Product, kept: Sequence[Axis], hidden:
     listed = Domain(_in_reading_order(product, summed), _other(guards, identities))
     if any(not guard.free.isdisjoint(unseen) for guard in listed.guards) or (hidden and try_loops(listed) is None):
         raise NeedsIndices
-    inside, head = writer.within(listed)
+    # Within a sum over i, the user's own j reads better than a second way of summing.
+    if listed.indices and any(axis.indexed for axis in hidden) and not _has_family_of_arrays(product):
+        raise NeedsIndices
+    # A bracket is merged with no other sum, so its indices can keep the names that they came with.
+    bracketed = any(isinstance(atom, Group) and atom.unknown for atom in product.factors)
+    inside, head = writer.within(_over_subsets(listed), keep_hints=bracketed and writer.typeset)
     arrays = {atom: exponent for atom, exponent in product.factors.items() if not atom.free.isdisjoint(unseen)}
-    # Within a sum over i, the user's own j reads better than a second notation for summing.
-    own_index = bool(head.clauses) and any(axis.indexed for axis in hidden)
-    if (
-        len(arrays) == 1
-        and not kept
-        and not own_index
-        and (norm := _squared_norm(inside, *next(iter(arrays.items())), axes))
-    ):
+    if len(arrays) == 1 and not kept and (norm := _squared_norm(inside, *next(iter(arrays.items())), axes)):
         parts = [Monomial(1, (Factor((norm,), Order.SUM, tall=True),))]
     else:
         operands = [operand(inside, atom, exponent, axes) for atom, exponent in arrays.items()]
@@ -172,6 +170,21 @@ def _with_hidden(writer: Writer, product: Product, kept: Sequence[Axis], hidden:
     if not head.clauses and head.condition is None:
         return body
     return Monomial(1, (), body.array, Binder(head.clauses, head.condition), (body,))
+
+
+def _has_family_of_arrays(product: Product) -> bool:
+    domains = (symbol.domain for atom in product.factors for symbol in atom.symbols)
+    return any(0 < domain.rank < len(domain.indices) for domain in domains)
+
+
+def _over_subsets(domain: Domain) -> Domain:
+    """Without the ranges that a subset implies, where the sum can then run over the subset itself."""
+    if implied := implied_ranges(domain.guards):
+        narrower = Domain(domain.indices, _other(domain.guards, implied))
+        found = try_loops(narrower)
+        if found and any(isinstance(generator, Members) for generator in found.generators):
+            return narrower
+    return domain
 
 
 def _in_reading_order(product: Product, summed: Sequence[Index]) -> tuple[Index, ...]:

@@ -119,9 +119,7 @@ class Writer:
     def terms(self, expr: Expr, axes: Sequence[Axis]) -> list[Monomial]:
         if axes and any(cuts_an_axis(term, axes) for term in expr.terms):
             return stacked(self, expr, axes)
-        found = [
-            monomial(self, part.product, axes)._replace(sealed=part.sealed) for part in factored(expr, self.may_leave)
-        ]
+        found = [monomial(self, part.product, axes)._replace(kin=part.kin) for part in factored(expr, self.may_leave)]
         if any(term.array for term in found):
             found = [self.filled(term, axes) if self._needs_ones(term, axes) else term for term in found]
         return found
