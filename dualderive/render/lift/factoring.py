@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from dualderive.expr import Atom, Call, Entry, Expr, Group, Guard, Index, Product, total
+from dualderive.expr import Atom, Call, Entry, Expr, Group, Guard, Index, Product, Term, total
 from dualderive.expr.linear import all_negative
 from dualderive.expr.mirror import renamings
 from dualderive.expr.ranges import try_loops
@@ -25,6 +25,7 @@ class Part(NamedTuple):
 
     product: Product
     kin: Hashable = None
+    term: Term | None = None  # if it is still one term of the expression
 
 
 class _Split(NamedTuple):
@@ -35,7 +36,7 @@ class _Split(NamedTuple):
 
 def factored(expr: Expr, may_leave: MayLeave) -> list[Part]:
     products = list(expr.products())
-    parts = list(map(Part, products, _kinships(products, bool(expr.free))))
+    parts = list(map(Part, products, _kinships(products, bool(expr.free)), expr.terms))
     while len(parts) > 1 and len(fewer := _with_pivots_taken_out(parts, may_leave)) < len(parts):
         parts = fewer
     return parts

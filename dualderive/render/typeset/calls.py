@@ -1,0 +1,213 @@
+"""Functions with a notation of their own: norms, sums, roots, infima."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from dualderive.render.precedence import Level
+from dualderive.render.typeset import arrays, ranges
+from dualderive.render.typeset.boxes import Box, Cost, joined, row
+from dualderive.render.typeset.extras import Evaluated, Extra
+from dualderive.render.typeset.notation import Style
+from dualderive.render.typeset.paper import ONE, signed
+from dualderive.render.typeset.pieces import Piece
+from dualderive.syntax import Apply, Binary, Bracket, For, Keyword, Name, Number, Subscript, Tree
+
+if TYPE_CHECKING:
+    from dualderive.render.typeset.printer import Printer
+
+_HALF = Number(Fraction(1, 2))
+_OPERATORS = {"log": "log", "det": "det", "trace": "tr"}
+_MOST_LISTED = 8
+
+
+def call(printer: Printer, tree: Apply, closed: bool = False) -> Piece:
+    """`closed` asks for log(x) in place of log x."""
+    if isinstance(tree, Evaluated):
+        return _applied(printer, printer.box(tree.head), tree.arguments)
+    if isinstance(tree, Extra):
+        return _extra(printer, tree)
+    symbol = printer.names.symbols.get(tree.function)
+    if symbol is None or symbol.role != "function":
+        return _of_the_format(printer, tree, closed)
+    if "norm" in symbol.attributes:
+        return _abstract_norm(printer, tree.function, tree.arguments[0])
+    return _applied(printer, printer.box(Name(tree.function)), tree.arguments)
+
+
+def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
+    notation, symbols = printer.notation, printer.names.symbols
+    match tree.function, *tree.arguments:
+        case (("sum" | "max" | "min") as name, For() as family):
+            return _big(printer, "∑" if name == "sum" else name, family)
+        case "geo_mean", For(clauses=(clause,), condition=None) as family if isinstance(clause.over, Name | Number):
+            exponent = printer.script.box(Binary("/", ONE, clause.over))
+            return printer.with_scripts(_big(printer, "∏", family), None, exponent, exponent=True)
+        case (("max" | "min") as name, _, _, *_):
+            return Piece(
+                row(notation.operator(name), printer.bracketed(printer.listed(tree.arguments), "{}").box), Level.POWER
+            )
+        case "abs", x:
+            return printer.bracketed(printer.box(x), "||")
+        case "size", x:
+            members = ranges.set_name(printer, x)
+            return printer.bracketed(members, "||") if members else printer.guarded(printer.piece(x), Level.POWER)
+        case "pos", x:
+            return printer.with_scripts(printer.bracketed(printer.box(x)), notation.sign("+"))
+        case "norm", x, order:
+            return _norm(printer, x, _order(printer, order))
+        case "dual_norm", Name() as norm, x:
+            return _abstract_norm(printer, norm.text, x, notation.sign("*"))
+        case "conjugate", Name() as function, *arguments:
+            return _applied(printer, printer.raised(function, notation.sign("*")).box, arguments)
+        case "dot", _, _:
+            return printer.bracketed(printer.listed(tree.arguments), "⟨⟩")
+        case "sqrt", x:
+            root = notation.root(printer.box(x))
+            whole = printer.fits(root) or not notation.built_up
+            return Piece(root, Level.POWER) if whole else printer.piece(Binary("^", x, _HALF))
+        case "exp", x if "e" not in symbols and (power := _exponential(printer, x)):
+            return power
+        case (("inv" | "sqrtm") as name, x):
+            return _matrix_power(printer, name, x)
+        case (("pinv" | "dual") as name, x):
+            return printer.raised(x, notation.sign("†" if name == "pinv" else "*"))
+        case "ones", *_:
+            return Piece(notation.sign("𝟏"))
+        case "zeros", *_:
+            return Piece(notation.letters("0"))
+        case "eye", _:
+            return Piece(notation.letters("Id", upright=True) if "I" in symbols else notation.letters("I"))
+        case (("lambda_max" | "lambda_min") as name, x):
+            which = notation.scripts(notation.operator(name.removeprefix("lambda_")), None)
+            return _applied(printer, row(notation.sign("λ"), which), (x,))
+        case (("huber" | "sum_largest") as name, x, setting):
+            head = row(notation.operator(name.replace("_", "")), notation.scripts(printer.script.box(setting), None))
+            return _applied(printer, head, (x,))
+        case "log2", x:
+            return _applied(printer, row(notation.operator("log"), notation.scripts(notation.letters("2"), None)), (x,))
+        case name, x if name in _OPERATORS:
+            return _operator(printer, _OPERATORS[name], x, closed)
+    return _applied(printer, notation.operator(tree.function.replace("_", "")), tree.arguments)
+
+
+def _applied(printer: Printer, head: Box, arguments: Sequence[Tree]) -> Piece:
+    listed = printer.listed(Bracket((x,)) if isinstance(x, For) else x for x in arguments)
+    return Piece(row(head, printer.bracketed(listed).box), Level.POSTFIX)
+
+
+def _operator(printer: Printer, name: str, argument: Tree, closed: bool) -> Piece:
+    """Brackets are left out round a single symbol and round another operator: log x, log det X, log Σ."""
+    head = printer.notation.operator(name)
+    whole = isinstance(argument, Number) and argument.value.denominator == 1
+    stacked = isinstance(argument, Apply) and name == "log" and argument.function in ("det", "sum")
+    if not closed and (isinstance(argument, Name | Subscript) or whole or stacked):
+        return _operand(printer, [head], argument)
+    if isinstance(argument, Binary) and argument.operator == "/":
+        simple = all(isinstance(side, Name | Subscript | Number) for side in (argument.left, argument.right))
+        printer = printer.inline if simple else printer
+    return _applied(printer, head, (argument,))._replace(level=Level.POWER)
+
+
+def _exponential(printer: Printer, argument: Tree) -> Piece | None:
+    notation = printer.notation
+    if not notation.built_up or printer.style is Style.SCRIPT:
+        return None
+    exponent = printer.script.box(argument)
+    if exponent.width > notation.longest_inline / 2 or any(leaf.edge == "operator" for leaf in exponent.leaves()):
+        return None
+    return printer.with_scripts(Piece(notation.letters("e")), None, exponent, exponent=True)
+
+
+def _matrix_power(printer: Printer, name: str, matrix: Tree) -> Piece:
+    exponent: Tree = signed(-1, ONE) if name == "inv" else _HALF
+    if isinstance(matrix, Apply) and {name, matrix.function} == {"inv", "sqrtm"}:
+        exponent, matrix = signed(-1, _HALF), matrix.arguments[0]
+    return printer.raised(matrix, printer.script.box(exponent), exponent=True)
+
+
+def _order(printer: Printer, order: Tree) -> Box:
+    if order == Keyword("nuc"):
+        starred = any("norm" in symbol.attributes for symbol in printer.names.symbols.values())
+        return printer.notation.letters("nuc", upright=True) if starred else printer.notation.sign("*")
+    return printer.notation.letters("F") if order == Keyword("fro") else printer.script.box(order)
+
+
+def _norm(printer: Printer, argument: Tree, order: Box | None) -> Piece:
+    vector = Bracket((argument,)) if isinstance(argument, For) else argument
+    is_tuple = isinstance(vector, Bracket) and not isinstance(vector.items[0], Bracket)
+    inner = (
+        arrays.bracket(printer, vector, flat=True).box
+        if is_tuple and isinstance(vector, Bracket)
+        else printer.box(vector)
+    )
+    norm = printer.bracketed(inner, "‖‖")
+    return norm if order is None else printer.with_scripts(norm, order)
+
+
+def _abstract_norm(printer: Printer, name: str, argument: Tree, *star: Box) -> Piece:
+    """It goes unnamed, ‖x‖, if it is the only one."""
+    several = sum("norm" in symbol.attributes for symbol in printer.names.symbols.values()) > 1
+    order = (printer.script.box(Name(name)), *star) if several else star
+    return _norm(printer, argument, row(*order) if order else None)
+
+
+def _operand(printer: Printer, heads: Sequence[Box], body: Tree) -> Piece:
+    parts = (*heads, printer.box(body, Level.PRODUCT))
+    return Piece(joined(parts, printer.notation.gap("auto", Cost.OPERAND)), Level.PRODUCT, open=True)
+
+
+def _big(printer: Printer, operator: str, family: For) -> Piece:
+    notation, heads = printer.notation, []
+    for below, above in ranges.limits(printer, family):
+        if above is not None and len(operator) > 1:  # max has no upper limit
+            below, above = (
+                [row(below[0], notation.sign(","), notation.sign("…"), notation.sign(","), above), *below[1:]],
+                None,
+            )
+        heads.append(notation.big(operator, below, above, printer.style))
+    return _operand(printer, heads, family.body)
+
+
+def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree, conditions: Sequence[Tree]) -> Piece:
+    notation, script = printer.notation, printer.script
+    # inf over x ≥ 0 names x once.
+    bounded = {side for c in conditions for side in getattr(c.body if isinstance(c, For) else c, "operands", ())}
+    names = [script.box(item) for item in over if item not in bounded]
+    tests = [script.box(condition) for condition in conditions]
+    if len(names) > _MOST_LISTED:
+        names = [names[0], notation.sign("…"), names[-1]]
+    if len(tests) > _MOST_LISTED:
+        tests = [tests[0], notation.sign("…"), tests[-1]]
+    return _operand(printer, [notation.big(operator, _packed(printer, (*names, *tests)), None, printer.style)], body)
+
+
+def _packed(printer: Printer, items: Sequence[Box]) -> list[Box]:
+    """Short lines of whole items."""
+    notation = printer.notation
+    lines: list[Box] = []
+    for item in items:
+        if lines and notation.built_up and lines[-1].width + item.width < printer.room / 5:
+            lines[-1] = row(lines[-1], notation.sign(","), notation.space("thin"), item)
+        else:
+            lines.append(item)
+    return lines
+
+
+def _extra(printer: Printer, tree: Extra) -> Piece:
+    notation = printer.notation
+    match tree.function, *tree.arguments:
+        case "cases", *arguments:
+            return arrays.cases(printer, arguments)
+        case "subdifferential", Apply() as body, argument if body.arguments[:1] == (argument,):
+            return Piece(row(notation.sign("∂"), printer.box(body, Level.PRODUCT)), Level.PRODUCT, open=True)
+        case "subdifferential", body, argument:
+            head = printer.with_scripts(Piece(notation.sign("∂")), printer.script.box(argument))
+            return Piece(
+                row(head.box, notation.space("thin"), printer.box(body, Level.POWER)), Level.PRODUCT, open=True
+            )
+        case name, Bracket() as over, body, *conditions:
+            return _extremum(printer, name.removesuffix("_over"), over.items, body, conditions)
+    raise TypeError(f"no way to typeset {tree}")

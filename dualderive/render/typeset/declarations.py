@@ -1,0 +1,138 @@
+"""Declarations as an author states them: x ∈ ℝⁿ, λ > 0, E ⊆ V × V, f convex."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+
+from dualderive.render.lift import Declaration
+from dualderive.render.precedence import Level
+from dualderive.render.typeset import ranges
+from dualderive.render.typeset.boxes import Box, Cost, joined, row
+from dualderive.render.typeset.listing import SIGNS, Listing, member
+from dualderive.render.typeset.paper import ONE, ZERO, signed
+from dualderive.render.typeset.printer import Printer
+from dualderive.syntax import Apply, For, Keyword, Tree
+
+_CONES = {"nonnegative": "+", "positive": "++", "nonpositive": "−", "psd": "+", "pd": "++"}
+_VALUES = {"binary": (ZERO, ONE), "sign": (signed(-1, ONE), ONE)}
+_MATRIX_ATTRIBUTES = ("symmetric", "psd", "pd")
+
+
+def _names(printer: Printer, run: Sequence[Declaration]) -> Box:
+    return printer.listed(map(member, run))
+
+
+def _family(declaration: Declaration) -> For:
+    return For(member(declaration), declaration.clauses, declaration.condition)
+
+
+def _alike(declarations: Iterable[Declaration]) -> list[list[Declaration]]:
+    """Runs that can share one statement."""
+
+    def kind(d: Declaration) -> object:
+        return d.clauses, d.condition, d.attributes, d.shape, d.member_of, d.symbol.role
+
+    return [list(run) for _, run in groupby(declarations, kind)]
+
+
+def _signed(printer: Printer, run: Sequence[Declaration], attribute: str) -> Box:
+    return row(_names(printer, run), printer.infix(printer.relation(SIGNS[attribute])), printer.box(ZERO))
+
+
+def signs(printer: Printer, variables: Sequence[Declaration]) -> list[Box]:
+    """`x, y ≥ 0`, as constraints. Those with no range after them share a line."""
+    families, whole = [], []
+    for run in _alike(variables):
+        for box in (_signed(printer, run, attribute) for attribute in run[0].attributes if attribute in SIGNS):
+            if run[0].clauses:
+                families.append(row(box, ranges.trailing(printer, _family(run[0]))))
+            else:
+                whole.append(box)
+    return families + [joined(whole, printer.notation.comma("quad", Cost.WORD))] * bool(whole)
+
+
+def described(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> list[str | Box]:
+    """What follows a problem's display: its variables, its data and what is assumed of them."""
+    sentences = {
+        "with variable" + "s" * (len(listing.variables) > 1): _stated(printer, listing.variables, with_signs=False),
+        "The data are": _stated(printer, listing.given, with_signs=True),
+        "We assume that": [[printer.box(spelt(fact))] for fact in listing.facts],
+    }
+    parts: list[str | Box] = []
+    for opening, items in sentences.items():
+        if items:
+            parts += [f"{' ' * bool(parts)}{opening} ", *_listed(items), "."]
+    return parts
+
+
+def _listed(items: Sequence[Sequence[str | Box]]) -> list[str | Box]:
+    """Semicolons part the items if any of them has commas of its own."""
+    nested = any(" for " in item for item in items)
+    separator, last = ("; ", "; and " if len(items) > 2 else ", and ") if nested else (", ", " and ")
+    parts = list(items[0])
+    for position, item in enumerate(items[1:], 2):
+        parts += [last if position == len(items) else separator, *item]
+    return parts
+
+
+def _stated(printer: Printer, declarations: Sequence[Declaration], with_signs: bool) -> list[list[str | Box]]:
+    """Families over one range come together, and the range once after them."""
+    items: list[list[str | Box]] = []
+    for (clauses, _), same_range in groupby(_alike(declarations), lambda run: (run[0].clauses, run[0].condition)):
+        runs = list(same_range)
+        statements = [_statement(printer, run, with_signs) for run in runs]
+        if clauses:
+            family = joined(ranges.statements(printer, _family(runs[0][0])), printer.notation.comma("word"))
+            items.append([*_listed(statements), " for ", family])
+        else:
+            items += statements
+    return items
+
+
+def _statement(printer: Printer, run: Sequence[Declaration], with_signs: bool) -> list[str | Box]:
+    first, notation = run[0], printer.notation
+    names, role, several = _names(printer, run), first.symbol.role, len(run) > 1
+    if role == "set":
+        factors = (ranges.container(printer, size) for size in first.shape)
+        return [row(names, printer.infix("⊆"), joined(factors, printer.infix("×", Cost.FACTOR)))]
+    space = _space(printer, first, with_signs)
+    if role == "cone":
+        return ["closed convex cones " if several else "a closed convex cone ", row(names, printer.infix("⊆"), space)]
+    if role == "function":
+        kind = next(iter(first.symbol.attributes))
+        noun = kind if kind in ("norm", "function") else f"{kind} function"
+        words = f"{noun}s " if several else f"an {noun} " if kind == "affine" else f"a {noun} "
+        if kind == "norm":
+            return [words, printer.listed(Apply(each.name, (Keyword("dot"),)) for each in run), " on ", space]
+        return [words, row(names, printer.infix(":"), space, printer.infix("→"), notation.sign("ℝ"))]
+    sign = next((attribute for attribute in first.attributes if attribute in SIGNS), None)
+    if with_signs and sign and not first.shape and first.attributes == (sign,) and first.member_of is None:
+        return [_signed(printer, run, sign)]
+    symmetric = any(attribute in _MATRIX_ATTRIBUTES for attribute in first.attributes)
+    entries = [a for a in first.attributes if a not in _MATRIX_ATTRIBUTES and (with_signs or a not in SIGNS)]
+    remark = [f" with {' '.join(entries)} entries"] * bool(symmetric and entries)
+    return [row(names, printer.infix("∈"), space), *remark]
+
+
+def _dimension(printer: Printer, size: Tree, loosest: Level) -> Box:
+    return ranges.set_name(printer.script, size) or printer.script.box(size, loosest)
+
+
+def _space(printer: Printer, declaration: Declaration, with_signs: bool) -> Box:
+    notation, attributes, shape = printer.notation, declaration.attributes, declaration.shape
+    values = next((_VALUES[attribute] for attribute in attributes if attribute in _VALUES), None)
+    cones = [attribute for attribute in attributes if attribute in _CONES and with_signs]
+    if any(attribute in _MATRIX_ATTRIBUTES for attribute in attributes):
+        base, shape = notation.sign("𝕊"), shape[:1]
+        cones = [attribute for attribute in cones if attribute in _MATRIX_ATTRIBUTES]
+    elif declaration.member_of is not None:
+        base, cones = ranges.container(printer, declaration.member_of), []
+    elif values:
+        base, cones = printer.bracketed(printer.listed(values), "{}").box, []
+    else:
+        base = notation.sign("ℤ" if "integer" in attributes else "ℝ")
+    below = row(*map(notation.sign, _CONES[cones[0]])) if cones else None
+    sizes = [_dimension(printer, size, Level.PRODUCT if len(shape) > 1 else Level.SUM) for size in shape]
+    above = joined(sizes, notation.sign("×")) if sizes else None
+    return row(base, *([notation.scripts(below, above)] if below or above else []))

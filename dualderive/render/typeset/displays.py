@@ -1,0 +1,65 @@
+"""Formulas on lines of their own, aligned at their first relations and broken to fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dualderive.render.typeset import arrays, ranges
+from dualderive.render.typeset.boxes import EMPTY, Box, row, wrap
+from dualderive.render.typeset.extras import Extra
+from dualderive.render.typeset.printer import Printer
+from dualderive.render.typeset.programs import tag_room
+from dualderive.syntax import Compare, For, Tree
+
+_WIDEST_LEFT_SIDE = 0.4  # of a line, for the rest to hang from it
+
+
+def _links(printer: Printer, tree: Tree, stop: Box) -> tuple[Box, list[Box]]:
+    """The left side, then each relation with what follows it."""
+    body, ending = (tree.body, row(ranges.trailing(printer, tree), stop)) if isinstance(tree, For) else (tree, stop)
+    if not isinstance(body, Compare):
+        return EMPTY, [row(printer.box(body), ending)]
+    left, quad = printer.box(body.operands[0]), printer.notation.space("quad")
+    printer = replace(printer, room=printer.room - min(left.width, printer.room * _WIDEST_LEFT_SIDE) - 2 * quad.width)
+    *sides, last = body.operands[1:]
+    boxes = [printer.box(side) for side in sides]
+    if isinstance(last, Extra) and last.function == "cases" and ending is stop:
+        boxes.append(arrays.cases(printer, last.arguments, stop).box)
+    else:
+        boxes.append(row(printer.box(last), ending))
+    return left, [row(printer.infix(printer.relation(r)), box) for r, box in zip(body.relations, boxes, strict=True)]
+
+
+def display(printer: Printer, trees: Sequence[Tree], tags: Sequence[Box], stop: str) -> str:
+    """`stop` is the punctuation that the sentence needs after it."""
+    notation = printer.notation
+    margin = tag_room(notation, tags)
+    printer = replace(printer, room=printer.room - margin)
+    room, quad = printer.room, notation.space("quad")
+    stops = [notation.sign(mark) if stop else EMPTY for mark in (*"," * (len(trees) - 1), stop)]
+    formulas = [_links(printer, tree, mark) for tree, mark in zip(trees, stops, strict=True)]
+    if not margin:
+        formulas = [
+            (left, [*links[:-1], row(links[-1], tag)]) for (left, links), tag in zip(formulas, tags, strict=True)
+        ]
+    hang = max(left.width for left, _ in formulas)
+    longest = max(sum(link.width for link in links) for _, links in formulas)
+    blocks = [_hanging(left, links, room - hang, row(quad, notation.space("word"))) for left, links in formulas]
+    aligned = all(left is not EMPTY for left, _ in formulas) and (
+        hang + longest <= room or hang <= room * _WIDEST_LEFT_SIDE
+    )
+    if not aligned or any(hang + line.width > room for block in blocks for _, line in block):
+        blocks = [[(EMPTY, line) for line in wrap(row(left, *links), room, quad)] for left, links in formulas]
+    rows = [
+        [*cells, tag if margin and position == len(block) - 1 else EMPTY]
+        for block, tag in zip(blocks, tags, strict=True)
+        for position, cells in enumerate(block)
+    ]
+    return notation.table(rows, "rll")
+
+
+def _hanging(left: Box, links: Sequence[Box], room: float, indent: Box) -> list[tuple[Box, Box]]:
+    whole = row(*links)
+    lines = [whole] if whole.width <= room else [line for link in links for line in wrap(link, room, indent)]
+    return [(EMPTY if position else left, line) for position, line in enumerate(lines)]

@@ -1,0 +1,24 @@
+"""Trees for what notes say and problem files cannot. Each is a call, so that it has a plain spelling too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dualderive.syntax import Apply, Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Extra(Apply):
+    """One of these:
+
+    - `inf_over([x, y], body, condition, ...)`, and the same with `sup`, `min` and `max`;
+    - `cases(value, otherwise, condition, ...)`;
+    - `subdifferential(body, argument)`.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluated(Apply):
+    """A name at its arguments, such as L(x, λ)."""
+
+    head: Tree

@@ -1,0 +1,107 @@
+"""A problem as the trees of its lines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from dualderive.expr import Constraint, Symbol
+from dualderive.model import Problem
+from dualderive.model.notes import Program
+from dualderive.render.lift import Declaration, Line
+from dualderive.render.lift.trees import signed_numeral
+from dualderive.render.typeset.formulas import Formulas, covers
+from dualderive.syntax import Bracket, Compare, For, Name, Subscript, Tree
+
+# The attributes that read as constraints.
+SIGNS = {"nonnegative": ">=", "positive": ">", "nonpositive": "<=", "psd": ">>", "pd": "≻"}
+
+
+@dataclass(frozen=True, slots=True)
+class Tagged:
+    tree: Tree
+    tags: tuple[Tree, ...] = ()
+    kept: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    sense: str
+    objective: Tree
+    constraints: tuple[Tagged, ...]
+    variables: tuple[Declaration, ...]
+    definitions: tuple[Tree, ...]
+    # Only the problem that the user gave lists these.
+    given: tuple[Declaration, ...] = ()
+    facts: tuple[Tree, ...] = ()
+
+
+def member(declaration: Declaration) -> Tree:
+    """`x`, or `alpha[i, y]` for a family."""
+    indices = tuple(Name(name) for clause in declaration.clauses for name in clause.names)
+    return Subscript(Name(declaration.name), indices) if indices else Name(declaration.name)
+
+
+def repeated(body: Tree, declaration: Declaration) -> Tree:
+    return For(body, declaration.clauses, declaration.condition) if declaration.clauses else body
+
+
+def listing(formulas: Formulas, program: Program, with_data: bool) -> Listing:
+    problem, lifter = program.problem, formulas.lifter
+    formulas.meet(program)
+    constraints = tuple(map(formulas.legible, problem.constraints))
+    legible = replace(formulas.legible(problem), constraints=constraints)
+    variables, lines = lifter.bounded(legible)
+    tags = {id(constraint): tag for constraint, tag in zip(constraints, program.tags, strict=False)}
+    found = Listing(
+        problem.sense,
+        lifter.objective(legible),
+        tuple(_tagged(line, [tags.get(id(constraint)) for constraint in line.constraints]) for line in lines),
+        tuple(variables),
+        tuple(_definition(formulas, symbol) for symbol in problem.abbreviations),
+    )
+    return _with_data(found, formulas, problem) if with_data else found
+
+
+def _tagged(line: Line, symbols: Sequence[Symbol | None]) -> Tagged:
+    tags = (_tag(symbol, own, line.tree) for symbol, own in zip(symbols, line.constraints, strict=True) if symbol)
+    return Tagged(line.tree, tuple(dict.fromkeys(tags)), any(constraint.kept for constraint in line.constraints))
+
+
+def _tag(symbol: Symbol, constraint: Constraint, tree: Tree) -> Tree:
+    """With the constraint's indices, if the symbol has one member for each of them."""
+    names = [name for clause in tree.clauses for name in clause.names] if isinstance(tree, For) else []
+    hints = [index.hint for index in constraint.domain.indices[: len(names)]]
+    if not names or len(hints) != len(names) or not covers(symbol, constraint):
+        return Name(symbol.name)
+    return Subscript(Name(symbol.name), tuple(map(Name, hints if sorted(hints) == sorted(names) else names)))
+
+
+def _definition(formulas: Formulas, symbol: Symbol) -> Tree:
+    declaration, body = formulas.lifter.definition(formulas.legible(symbol))
+    return repeated(Compare((member(declaration), body), ("==",)), declaration)
+
+
+def _constant(value: Any) -> Tree:
+    if isinstance(value, int | Fraction):
+        return signed_numeral(value)
+    return Bracket(tuple(map(_constant, value)))
+
+
+def _with_data(found: Listing, formulas: Formulas, problem: Problem) -> Listing:
+    lifter = formulas.lifter
+    data = [symbol for symbol in problem.given if symbol.role != "size" or symbol.value is not None]
+    constants = [
+        Compare((Name(symbol.name), symbol.written or _constant(symbol.value)), ("==",))
+        for symbol in data
+        if symbol.value is not None
+    ]
+    stated = (formulas.legible(fact) for fact in problem.assumptions if fact.written is not None)
+    return replace(
+        found,
+        definitions=(*constants, *found.definitions),
+        given=tuple(lifter.declaration(symbol) for symbol in data if symbol.value is None),
+        facts=tuple(line.tree for line in lifter.constraints(stated)),
+    )

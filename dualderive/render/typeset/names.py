@@ -1,0 +1,113 @@
+"""How each name is typeset: `theta_old`, `x1`, `xbar`, `Foods`. No two names look the same."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import cast, get_args
+
+from dualderive.errors import InputError
+from dualderive.expr import Symbol, constant
+from dualderive.render.typeset.boxes import Box, joined, row
+from dualderive.render.typeset.notation import Accent, Notation, Style
+from dualderive.render.typeset.symbols import GREEK
+
+_LETTERS = {**GREEK, "eps": "ε"}
+_RAISED = {"star": "*", "*": "⋆", "plus": "+", "pos": "+", "minus": "−", "neg": "−", "prime": "′"}
+_LETTER = rf"(?:{'|'.join(_LETTERS)}|[^\W\d_])"
+# A letter and an ending that is no part of a word: `xbar`, `Pmax`, `lambdahat`.
+_JOINED = re.compile(rf"({_LETTER})(bar|hat|tilde|star|plus|minus|prime|max|min|init|des|opt)|([A-Z])(cal)")
+
+
+@dataclass(frozen=True, slots=True)
+class Glyph:
+    base: Box
+    below: tuple[Box, ...] = ()
+    above: Box | None = None
+
+
+class Names:
+    """Gives each name the first of its spellings that no other name, and no entry of one, could be taken for."""
+
+    def __init__(self, notation: Notation, symbols: Mapping[str, Symbol], custom: Mapping[str, str]) -> None:
+        self.notation, self.symbols, self._custom = notation, symbols, custom
+        subsets = (symbol for symbol in symbols.values() if symbol.role == "set")
+        self.ground_sets = {size for s in subsets for guard in s.domain.inner.guards for size in guard.symbols}
+        self._glyphs: dict[str, Glyph] = {}
+        self._owners: dict[str, str] = {}
+        for name in sorted([*custom, *symbols], key=lambda name: (name not in custom, len(re.split(r"_|\d+", name)))):
+            self.glyph(name)
+
+    def glyph(self, name: str) -> Glyph:
+        if name not in self._glyphs:
+            free = (glyph for glyph in self._spellings(name) if not self._taken(glyph))
+            self._glyphs[name] = next(free, None) or Glyph(self.notation.verbatim(name))
+            self._owners[self._source(self._glyphs[name])] = name
+        return self._glyphs[name]
+
+    def box(self, glyph: Glyph, indices: Box | None = None, above: Box | None = None, exponent: bool = False) -> Box:
+        """With the name's own subscript and any indices side by side. `above` is for a name with no superscript."""
+        notation, above = self.notation, glyph.above or above
+        own = notation.listed(glyph.below, Style.SCRIPT) if len(glyph.below) > 1 else next(iter(glyph.below), None)
+        if own is None and indices is None and above is None:
+            return glyph.base
+        return row(glyph.base, notation.scripts(own, above, exponent, indices))
+
+    def _source(self, glyph: Glyph) -> str:
+        return self.notation.write(self.box(glyph))
+
+    def _taken(self, glyph: Glyph) -> bool:
+        if self._source(glyph) in self._owners:
+            return True
+        for count, part in enumerate(glyph.below):
+            owner = self._owners.get(self._source(replace(glyph, below=glyph.below[:count])))
+            if owner in self.symbols and _could_index(self.symbols[owner], self.notation.write(part)):
+                return True
+        return False
+
+    def _spellings(self, name: str) -> Iterator[Glyph]:
+        if name in self._custom and (custom := self._customised(name)):
+            yield custom
+        first, *others = re.sub(r"\*$", "_*", name).split("_")
+        if not all((first, *others)):
+            return
+        stem, digits = cast("re.Match[str]", re.fullmatch(r"(.+?)(\d*)", first)).groups()
+        split = _JOINED.fullmatch(stem)
+        stem, *ending = filter(None, split.groups()) if split else (stem,)
+        glyph = Glyph(self._letters(stem))
+        for part in filter(None, (*ending, digits, *others)):
+            if part in get_args(Accent) and glyph.base == self._letters(stem) and re.fullmatch(_LETTER, stem):
+                glyph = replace(glyph, base=self.notation.accent(glyph.base, cast("Accent", part)))
+            elif part in _RAISED and glyph.above is None:
+                glyph = replace(glyph, above=self.notation.sign(_RAISED[part]))
+            else:
+                glyph = replace(glyph, below=(*glyph.below, self._letters(part, upright=len(part) > 1)))
+        yield glyph
+        if glyph.below and glyph.above is None:
+            label = joined(glyph.below, self.notation.sign(","))
+            yield Glyph(glyph.base, above=self.notation.fence(label, "()", Style.SCRIPT))
+
+    def _letters(self, text: str, upright: bool = False) -> Box:
+        if text in _LETTERS or text in _LETTERS.values():
+            return self.notation.sign(_LETTERS.get(text, text))
+        return self.notation.letters(text, upright)
+
+    def _customised(self, name: str) -> Glyph | None:
+        try:
+            parts = self.notation.custom(self._custom[name])
+        except InputError as refusal:
+            reason, symbol = refusal.diagnostics[0], self.symbols.get(name)
+            message = f"`{name}` cannot be typeset as `latex` asks: {reason.message}"
+            raise InputError(message, symbol and symbol.span, reason.hint) from None
+        return parts and Glyph(parts[0], (parts[1],) if parts[1] else (), parts[2])
+
+
+def _could_index(symbol: Symbol, subscript: str) -> bool:
+    domain = symbol.domain
+    if not domain.indices:
+        return False
+    if not subscript.isdecimal():
+        return len(subscript) == 1
+    place = (constant(int(subscript)), *domain.entries[1:])
+    return all(guard.truth is not False for guard in domain.guards_at(place))

@@ -1,0 +1,124 @@
+"""What a format must be able to draw."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum
+from typing import Literal, TypeAlias
+
+from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
+
+# LaTeX puts `auto` round an operator by itself. `factor` stands between factors, `comma` between the indices of c_ij.
+Space: TypeAlias = Literal["none", "comma", "factor", "auto", "thin", "word", "quad"]
+Accent: TypeAlias = Literal["bar", "hat", "tilde", "cal"]
+Rows: TypeAlias = Sequence[Sequence[Box]]
+
+
+class Style(Enum):
+    DISPLAY = "display"
+    INLINE = "inline"
+    SCRIPT = "script"
+
+
+class Notation(ABC):
+    """Signs and Greek letters are asked for by their Unicode characters. Widths are in the format's own unit."""
+
+    room: float  # for a displayed formula
+    longest_inline: float
+    built_up: bool  # whether it has fraction bars, radicals and exponents of any kind
+
+    @abstractmethod
+    def sign(self, character: str) -> Box: ...
+
+    @abstractmethod
+    def space(self, kind: Space) -> Box: ...
+
+    @abstractmethod
+    def letters(self, text: str, upright: bool = False) -> Box:
+        """Digits, a letter, or a name of several letters."""
+
+    @abstractmethod
+    def verbatim(self, name: str) -> Box:
+        """A name just as it was typed, unlike anything from `letters`."""
+
+    def custom(self, source: str) -> tuple[Box, Box | None, Box | None] | None:
+        """The base, subscript and superscript that a `latex:` entry asks for, if this format heeds it."""
+        return None
+
+    @abstractmethod
+    def words(self, text: str) -> Box:
+        """Ordinary text inside a formula."""
+
+    @abstractmethod
+    def operator(self, name: str) -> Box:
+        """`log`, `tr` and their like."""
+
+    @abstractmethod
+    def accent(self, base: Box, accent: Accent) -> Box: ...
+
+    @abstractmethod
+    def scripts(self, below: Box | None, above: Box | None, exponent: bool = False, indices: Box | None = None) -> Box:
+        """What follows a base. `indices` go after `below`, and an `exponent` is a power, not a mark."""
+
+    @abstractmethod
+    def big(self, operator: str, below: Sequence[Box], above: Box | None, style: Style) -> Box:
+        """Σ, Π, `max` or `inf` with its limits."""
+
+    @abstractmethod
+    def fence(self, inner: Box, pair: str, style: Style) -> Box: ...
+
+    @abstractmethod
+    def fraction(self, top: Box, bottom: Box, style: Style) -> Box | None:
+        """None where it is to be written with a slash."""
+
+    @abstractmethod
+    def root(self, inner: Box) -> Box: ...
+
+    @abstractmethod
+    def matrix(self, rows: Rows) -> Box: ...
+
+    @abstractmethod
+    def cases(self, rows: Rows) -> Box: ...
+
+    def emphasis(self, box: Box, role: Literal["keyword", "tag"]) -> Box:
+        return box
+
+    @abstractmethod
+    def write(self, box: Box) -> str: ...
+
+    @abstractmethod
+    def heading(self, text: str, level: Literal[1, 2]) -> str: ...
+
+    @abstractmethod
+    def paragraph(self, parts: Sequence[str | Box]) -> str: ...
+
+    @abstractmethod
+    def table(self, rows: Rows, alignment: str) -> str:
+        """A display whose columns are set `l`eft or `r`ight, with no space of their own between them."""
+
+    def passage(self, blocks: Sequence[str]) -> str:
+        """One step's paragraphs and displays."""
+        return "\n\n".join(blocks)
+
+    def document(self, passages: Sequence[str]) -> str:
+        return "\n\n".join(passages) + "\n"
+
+    def infix(self, character: str, cost: Cost, style: Style = Style.DISPLAY) -> Box:
+        if style is Style.SCRIPT:
+            return self.sign(character)
+        return row(breakable(self.space("auto"), cost), self.sign(character), self.space("auto"))
+
+    def sign_between_cells(self, character: str) -> Box:
+        """An operator or relation that has a column to itself."""
+        return self.infix(character, Cost.TERM)
+
+    def gap(self, space: Space, cost: Cost) -> Box:
+        """A space at which a line may end."""
+        return breakable(self.space(space), cost)
+
+    def comma(self, space: Space = "auto", cost: Cost = Cost.COMMA) -> Box:
+        return row(self.sign(","), self.gap(space, cost))
+
+    def listed(self, boxes: Sequence[Box], style: Style = Style.DISPLAY) -> Box:
+        return joined(boxes, self.sign(",") if style is Style.SCRIPT else self.comma())

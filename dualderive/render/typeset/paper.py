@@ -1,0 +1,287 @@
+"""A tree respelt as an author would write it: the format's functions become formulas, and signs are merged.
+
+What comes out has the same value. A sum of one added term marks brackets that are to stay.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from dualderive.render.lift.trees import call, multiplied
+from dualderive.render.typeset.shapes import Shape, Shapes
+from dualderive.syntax import (
+    Apply,
+    Binary,
+    Bracket,
+    Clause,
+    Compare,
+    Conditional,
+    For,
+    Keyword,
+    Logic,
+    Member,
+    Name,
+    Number,
+    Range,
+    Subscript,
+    Sum,
+    Transpose,
+    Tree,
+)
+
+ZERO, ONE, TWO = (Number(Fraction(value)) for value in range(3))
+_ONES = Apply("ones", (ONE,))  # sizes are not shown
+
+
+def unsigned(tree: Tree) -> tuple[int, Tree]:
+    if isinstance(tree, Sum) and len(tree.terms) == 1 and tree.terms[0][0] < 0:
+        return tree.terms[0]
+    return 1, tree
+
+
+def signed(sign: int, tree: Tree) -> Tree:
+    own, bare = unsigned(tree)
+    return bare if sign * own > 0 else Sum(((-1, bare),))
+
+
+def factors_of(tree: Tree) -> list[Tree]:
+    factors = []
+    while isinstance(tree, Binary) and tree.operator == "*":
+        factors.append(tree.right)
+        tree = tree.left
+    return [tree, *reversed(factors)]
+
+
+def _is_exact(tree: Tree) -> bool:
+    return isinstance(tree, Number) and not tree.decimal
+
+
+def _is_big(tree: Tree) -> bool:
+    return isinstance(tree, Apply) and any(isinstance(argument, For) for argument in tree.arguments)
+
+
+class Paper:
+    def __init__(self, shapes: Shapes) -> None:
+        self.shapes = shapes
+
+    def __call__(self, tree: Tree) -> Tree:
+        match tree:
+            case Name() | Number() | Keyword():
+                return tree
+            case Sum():
+                return self._sum(tree.terms)
+            case Binary():
+                return self._binary(tree.operator, self(tree.left), self(tree.right))
+            case Subscript():
+                return Subscript(self(tree.base), self._each(tree.indices))
+            case Transpose():
+                return self._transposed(self(tree.operand))
+            case Apply():
+                return self._call(tree)
+            case For():
+                with self.shapes.within(tree.clauses):
+                    clauses = tuple(Clause(clause.names, self(clause.over)) for clause in tree.clauses)
+                    return For(self(tree.body), clauses, tree.condition and self(tree.condition))
+            case Compare():
+                return self._comparison(self._each(tree.operands), tree.relations)
+            case Conditional():
+                sign, body = unsigned(self(tree.body))
+                return signed(sign, Conditional(body, self(tree.condition)))
+            case Range():
+                return Range(self(tree.first), self(tree.last))
+            case Bracket():
+                return Bracket(self._each(tree.items))
+            case Member():
+                return replace(tree, items=self._each(tree.items))
+            case Logic():
+                return Logic(tree.operator, self._each(tree.operands))
+        return tree
+
+    def _each(self, trees: Sequence[Tree]) -> tuple[Tree, ...]:
+        return tuple(map(self, trees))
+
+    def _sum(self, terms: Sequence[tuple[int, Tree]]) -> Tree:
+        found: list[tuple[int, Tree]] = []
+        for sign, term in terms:
+            spelt = self(term)
+            # Brackets that the author put round added terms stay; those that respelling would bring in do not.
+            if isinstance(spelt, Sum) and (len(spelt.terms) == 1 or (sign > 0 and not isinstance(term, Sum))):
+                found += [(sign * own, part) for own, part in spelt.terms]
+            else:
+                found.append((sign, spelt))
+        if len(found) == 1:
+            return signed(*found[0])
+        spread = self._spread([term for _, term in found], lambda _: True)
+        return Sum(tuple((sign, term) for (sign, _), term in zip(found, spread, strict=True)))
+
+    def _spread(self, trees: Sequence[Tree], wanted: Callable[[Tree], bool]) -> Sequence[Tree]:
+        """Beside a vector, a scalar is a multiple of the vector of ones."""
+        shapes = [self.shapes.of(tree) for tree in trees]
+        if Shape.COLUMN not in shapes:
+            return trees
+        return [
+            self._product(tree, _ONES) if shape is Shape.SCALAR and tree != ZERO and wanted(tree) else tree
+            for tree, shape in zip(trees, shapes, strict=True)
+        ]
+
+    def _comparison(self, operands: Sequence[Tree], relations: tuple[str, ...]) -> Tree:
+        if "in" not in relations and "implies" not in relations:
+            operands = self._spread(
+                operands, lambda side: "==" in relations or not isinstance(unsigned(side)[1], Number)
+            )
+        return Compare(tuple(operands), relations)
+
+    def _binary(self, operator: str, left: Tree, right: Tree) -> Tree:
+        if operator in ("^", ".^"):
+            return self._power(left, right, entrywise=operator == ".^")
+        if operator in ("/", "./"):
+            return self._quotient(left, right)
+        if operator == ".*":
+            return self._entrywise(left, right)
+        if operator == "@" and self.shapes.of(left) is Shape.COLUMN:
+            left = self._transposed(left)
+        return self._product(left, right)
+
+    def _power(self, base: Tree, exponent: Tree, entrywise: bool = True) -> Tree:
+        shape = self.shapes.of(base)
+        if shape is Shape.MATRIX and not entrywise and exponent == signed(-1, ONE):
+            return call("inv", base)
+        if exponent == TWO:
+            base = unsigned(base)[1]
+        return Binary("^" if shape is Shape.SCALAR else ".^", base, exponent)
+
+    def _transposed(self, tree: Tree) -> Tree:
+        sign, bare = unsigned(tree)
+        if self.shapes.is_scalar(bare):
+            return tree
+        return signed(sign, bare.operand if isinstance(bare, Transpose) else Transpose(bare))
+
+    def _entrywise(self, left: Tree, right: Tree) -> Tree:
+        if self.shapes.is_scalar(left) or self.shapes.is_scalar(right):
+            return self._product(left, right)
+        (first, left), (second, right) = unsigned(left), unsigned(right)
+        return signed(first * second, Binary(".*", left, right))
+
+    def _product(self, left: Tree, right: Tree) -> Tree:
+        (first, left), (second, right) = unsigned(left), unsigned(right)
+        before, after = factors_of(left), factors_of(right)
+        scalar = self.shapes.is_scalar
+        if len(after) > 1 and not (all(map(scalar, before)) or all(map(scalar, after))):
+            after = [right]
+        if not all(map(scalar, after)) and scalar(left) and not all(map(scalar, before)):
+            inner = next(position for position, factor in enumerate(before) if not scalar(factor))
+            before[inner:] = [Sum(((1, multiplied(before[inner:])),))]  # (aᵀx) b, which is not aᵀ x b
+        factors = [factor for factor in (*before, *after) if factor != ONE]
+        if sum(isinstance(factor, Number) for factor in factors) == 1:
+            factors.sort(key=lambda factor: not isinstance(factor, Number))
+        match factors:
+            case [Number(decimal=False) as number, Binary(operator="/") as quotient]:
+                top, bottom = factors_of(quotient.left), factors_of(quotient.right)
+                value = number.value * _take_number(top) / (_take_number(bottom) or 1)
+                if value and bottom and ZERO not in factors_of(quotient.right):
+                    numbers = Number(Fraction(value.numerator)), Number(Fraction(value.denominator))
+                    sides = (self._product(n, multiplied(side)) for n, side in zip(numbers, (top, bottom), strict=True))
+                    factors = [Binary("/", *sides)]
+        return signed(first * second, multiplied(factors))
+
+    def _quotient(self, top: Tree, bottom: Tree) -> Tree:
+        (first, top), (second, bottom) = unsigned(top), unsigned(bottom)
+        return signed(first * second, self._positive_quotient(top, bottom))
+
+    def _positive_quotient(self, top: Tree, bottom: Tree) -> Tree:
+        if not self.shapes.is_scalar(bottom):
+            return Binary("./", self._spread((top, bottom), lambda _: True)[0], bottom)
+        if bottom == ONE:
+            return top
+        if isinstance(top, Number) and isinstance(bottom, Number) and _is_exact(top) and _is_exact(bottom):
+            value = top.value / (bottom.value or 1)
+            if (value.numerator, value.denominator) == (top.value, bottom.value):
+                return Number(value)
+        factors = factors_of(top)
+        for position, factor in enumerate(factors):
+            if _is_big(factor) or not self.shapes.is_scalar(multiplied(factors[position:])):
+                coefficient = multiplied(factors[:position])
+                if self.shapes.is_scalar(coefficient):
+                    return self._product(self._positive_quotient(coefficient, bottom), multiplied(factors[position:]))
+        return Binary("/", top, bottom)
+
+    def _call(self, tree: Apply) -> Tree:
+        arguments = self._each(tree.arguments)
+        if type(tree) is not Apply or self.shapes.is_declared_function(tree.function):
+            return replace(tree, arguments=arguments)
+        return self._formula(tree.function, arguments) or Apply(tree.function, arguments)
+
+    def _formula(self, function: str, arguments: Sequence[Tree]) -> Tree | None:
+        match function, *arguments:
+            case "sum", x:
+                return self._total(x)
+            case "mean", For(clauses=(Clause(over=Name() | Subscript() | Number() as size),), condition=None) as x:
+                return self._product(self._quotient(ONE, size), self._total(x))
+            case "dot", x, y if self.shapes.of(x) is not Shape.MATRIX:
+                return self._product(self._transposed(x), y)
+            case "sum_squares", x:
+                return self._squared_length(x)
+            case "quad_over_lin", x, t:
+                return self._quotient(self._squared_length(x), t)
+            case "quad_form", x, matrix:
+                return self._form(x, matrix)
+            case "matrix_frac", x, matrix:
+                return self._form(x, call("inv", matrix))
+            case "entr", x:
+                return signed(-1, self._entrywise(x, call("log", x)))
+            case "rel_entr", x, y:
+                return self._entrywise(x, call("log", self._quotient(x, y)))
+            case "kl_div", x, y:
+                return self._sum([(1, call("rel_entr", x, y)), (-1, x), (1, y)])
+            case "logistic", x:
+                return call("log", Sum(((1, ONE), (1, call("exp", x)))))
+            case "log_sum_exp", x:
+                return call("log", self._total(self._under(x, lambda entry: call("exp", entry))))
+            case "log_det", x:
+                return call("log", call("det", x))
+            case "ones", _, _:
+                return Binary("*", _ONES, Transpose(_ONES))
+            case "abs", x:
+                return call("abs", unsigned(x)[1])
+            case "norm", x, *_ if not isinstance(x, For) and self.shapes.is_scalar(x):
+                return call("abs", unsigned(x)[1])
+            case "norm", x, *order:
+                return call("norm", unsigned(x)[1], *(order or (TWO,)))
+        return None
+
+    def _under(self, tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
+        if not isinstance(tree, For):
+            return change(tree)
+        with self.shapes.within(tree.clauses):
+            return replace(tree, body=change(tree.body))
+
+    def _total(self, tree: Tree) -> Tree:
+        if isinstance(tree, For):
+            sign, body = unsigned(tree.body)
+            return signed(sign, call("sum", replace(tree, body=body)))
+        shape = self.shapes.of(tree)
+        if shape is Shape.SCALAR:
+            return tree
+        summed = tree if shape is Shape.ROW else self._product(Transpose(_ONES), tree)
+        return summed if shape is Shape.COLUMN else self._product(summed, _ONES)
+
+    def _squared_length(self, tree: Tree) -> Tree:
+        if isinstance(tree, For):
+            return self._total(self._under(tree, self._squared_length))
+        shape, bare = self.shapes.of(tree), unsigned(tree)[1]
+        order = Keyword("fro") if shape is Shape.MATRIX else TWO
+        return Binary("^", bare if shape is Shape.SCALAR else call("norm", bare, order), TWO)
+
+    def _form(self, vector: Tree, matrix: Tree) -> Tree:
+        vector = unsigned(Bracket((vector,)) if isinstance(vector, For) else vector)[1]
+        return self._product(self._product(self._transposed(vector), matrix), vector)
+
+
+def _take_number(factors: list[Tree]) -> Fraction:
+    first = factors[0]
+    if isinstance(first, Number) and not first.decimal:
+        del factors[0]
+        return first.value
+    return Fraction(1)

@@ -1,0 +1,255 @@
+"""The one walk from a tree in paper form to boxes, for every notation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from dualderive.render.precedence import POWERS, Level, decimal_digits, level, operand_level
+from dualderive.render.typeset import arrays, calls, ranges
+from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
+from dualderive.render.typeset.names import Names
+from dualderive.render.typeset.notation import Notation, Style
+from dualderive.render.typeset.paper import factors_of
+from dualderive.render.typeset.pieces import Piece
+from dualderive.syntax import (
+    Apply,
+    Binary,
+    Bracket,
+    Compare,
+    Conditional,
+    For,
+    Keyword,
+    Logic,
+    Member,
+    Name,
+    Number,
+    Range,
+    Subscript,
+    Sum,
+    Transpose,
+    Tree,
+)
+
+_RELATIONS = {"==": "=", "<=": "≤", ">=": "≥", "!=": "≠", ">>": "⪰", "<<": "⪯", "in": "∈", "implies": "⇒"}
+_KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅"}
+# The share of a line that may be taken by what cannot be broken, such as a fraction.
+_RIGID_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Printer:
+    names: Names
+    style: Style
+    room: float
+
+    @cached_property
+    def notation(self) -> Notation:
+        return self.names.notation
+
+    @cached_property
+    def inline(self) -> Printer:
+        return replace(self, style=Style.INLINE) if self.style is Style.DISPLAY else self
+
+    @cached_property
+    def script(self) -> Printer:
+        return self if self.style is Style.SCRIPT else replace(self, style=Style.SCRIPT)
+
+    def fits(self, box: Box) -> bool:
+        return box.width <= self.room * _RIGID_SHARE
+
+    def box(self, tree: Tree, loosest: Level = Level.FOR) -> Box:
+        return self.guarded(self.piece(tree), loosest).box
+
+    def guarded(self, piece: Piece, loosest: Level) -> Piece:
+        return self.bracketed(piece.box) if piece.level < loosest else piece
+
+    def bracketed(self, box: Box, pair: str = "()") -> Piece:
+        return Piece(self.notation.fence(box, pair, self.style))
+
+    def listed(self, trees: Iterable[Tree]) -> Box:
+        return self.notation.listed([self.box(tree) for tree in trees], self.style)
+
+    def infix(self, character: str, cost: Cost = Cost.RELATION) -> Box:
+        return self.notation.infix(character, cost, self.style)
+
+    def relation(self, relation: str) -> str:
+        return _RELATIONS.get(relation, relation)
+
+    def connective(self, word: str) -> Box:
+        space = self.notation.space("word")
+        return row(breakable(space, Cost.CLAUSE), self.notation.words(word), space)
+
+    def piece(self, tree: Tree) -> Piece:
+        notation = self.notation
+        match tree:
+            case Name() | Subscript():
+                return self.scripted(tree)
+            case Number():
+                return self._number(tree)
+            case Keyword():
+                return Piece(notation.sign(_KEYWORDS[tree.text]))
+            case Sum():
+                return self._sum(tree)
+            case Binary(operator="*"):
+                return self._product(factors_of(tree))
+            case Binary(operator="/"):
+                return self._quotient(tree)
+            case Binary() if tree.operator in POWERS:
+                exponent = self.script.box(tree.right)
+                if tree.operator == ".^":
+                    exponent = row(notation.sign("∘"), self.script.box(tree.right, Level.POWER))
+                return self.raised(tree.left, exponent, exponent=True)
+            case Binary():
+                return self._entrywise(tree)
+            case Transpose():
+                return self.raised(tree.operand, notation.sign("⊤"))
+            case Apply():
+                return calls.call(self, tree)
+            case Bracket():
+                return arrays.bracket(self, tree)
+            case Conditional():
+                return self.bracketed(row(self.box(tree.body), self.connective("if"), self.box(tree.condition)))
+        return Piece(self._statement(tree), level(tree))
+
+    def _statement(self, tree: Tree) -> Box:
+        match tree:
+            case Range():
+                return row(self.box(tree.first), self.notation.sign(":"), self.box(tree.last))
+            case For():
+                return row(self.box(tree.body), ranges.trailing(self, tree))
+            case Compare():
+                parts = [self.box(tree.operands[0])]
+                for relation, operand in zip(tree.relations, tree.operands[1:], strict=True):
+                    parts += [self.infix(self.relation(relation)), self.box(operand)]
+                return row(*parts)
+            case Member():
+                items = self.listed(tree.items)
+                container = ranges.container(self, tree.container)
+                members = self.bracketed(items).box if len(tree.items) > 1 else items
+                return row(members, self.infix("∉" if tree.negated else "∈"), container)
+            case Logic(operator="not"):
+                return row(
+                    self.notation.words("not"), self.notation.space("word"), self.box(tree.operands[0], Level.SUM)
+                )
+            case Logic():
+                operands = (self.box(operand, Level.NOT) for operand in tree.operands)
+                return joined(operands, self.connective(tree.operator))
+        raise TypeError(f"no way to typeset {tree}")
+
+    def _number(self, number: Number) -> Piece:
+        if (digits := decimal_digits(number)) is not None:
+            return Piece(self.notation.letters(digits))
+        top, bottom = (self.notation.letters(str(part)) for part in number.value.as_integer_ratio())
+        return self._built_up(top, bottom) or Piece(row(top, self.notation.sign("/"), bottom), Level.PRODUCT, open=True)
+
+    def _sum(self, tree: Sum) -> Piece:
+        parts: list[Box] = []
+        for sign, term in tree.terms:
+            if parts:
+                parts.append(self.infix("+" if sign > 0 else "−", Cost.TERM))
+            elif sign < 0:
+                parts.append(self.notation.sign("−"))
+            parts.append(self.box(term, Level.PRODUCT))
+        return Piece(row(*parts), Level.SUM)
+
+    def closed(self, tree: Tree, loosest: Level = Level.PRODUCT) -> Piece:
+        """So that what follows cannot be taken for a part of it: log(x) y, (Σ x) y, (1/n) y."""
+        piece = calls.call(self, tree, closed=True) if isinstance(tree, Apply) else self.piece(tree)
+        return self.bracketed(piece.box) if piece.open else self.guarded(piece, loosest)
+
+    def _product(self, factors: Sequence[Tree]) -> Piece:
+        parts: list[Box] = []
+        for position, factor in enumerate(factors):
+            nested = isinstance(factor, Binary) and factor.operator in ("*", ".*", "./")
+            loosest = Level.POWER if nested else Level.PRODUCT
+            piece = (
+                self.closed(factor, loosest)
+                if position < len(factors) - 1
+                else self.guarded(self.piece(factor), loosest)
+            )
+            if parts:
+                parts.append(self._times(parts[-1].end(-1), piece.box.end(0)))
+            parts.append(piece.box)
+        return Piece(row(*parts), Level.PRODUCT, open=piece.open)
+
+    def _times(self, before: Box, after: Box) -> Box:
+        notation = self.notation
+        if after.edge == "digit" or (before.edge == "digit" and after == notation.sign("𝟏")):
+            return self.infix("⋅", Cost.FACTOR)
+        space = notation.space("factor")
+        if after.edge == "operator":
+            space = notation.space("auto")
+        elif "word" in (before.edge, after.edge):
+            space = notation.space("thin")
+        return breakable(space, Cost.FACTOR, lead=row(notation.sign("⋅"), notation.space("auto")))
+
+    def _entrywise(self, tree: Binary) -> Piece:
+        chained = isinstance(tree.left, Binary) and tree.left.operator == tree.operator == ".*"
+        left = self.closed(tree.left, Level.PRODUCT if chained else Level.POWER)
+        sign = self.infix("∘" if tree.operator == ".*" else "⊘", Cost.FACTOR)
+        return Piece(row(left.box, sign, self.closed(tree.right, Level.POWER).box), Level.PRODUCT)
+
+    def _built_up(self, top: Box, bottom: Box) -> Piece | None:
+        fraction = self.notation.fraction(top, bottom, self.style)
+        return Piece(fraction, Level.POWER) if fraction is not None and self.fits(fraction) else None
+
+    def _quotient(self, tree: Binary) -> Piece:
+        if self.notation.built_up and self.style is Style.DISPLAY:
+            built = self._built_up(self.inline.box(tree.left), self.inline.box(tree.right))
+            if built:
+                return built
+        top, bottom = (
+            self.closed(side, operand_level(tree, name)) for side, name in ((tree.left, "left"), (tree.right, "right"))
+        )
+        slash = row(breakable(self.notation.space("none"), Cost.FACTOR), self.notation.sign("/"))
+        return Piece(row(top.box, slash, bottom.box), Level.PRODUCT, open=True)
+
+    def raised(self, base: Tree, above: Box, exponent: bool = False) -> Piece:
+        if isinstance(base, Name | Subscript):
+            return self.scripted(base, above, exponent)
+        piece = self.piece(base)
+        return self.with_scripts(self.bracketed(piece.box) if piece.open else piece, None, above, exponent)
+
+    def with_scripts(
+        self,
+        base: Piece,
+        below: Box | None,
+        above: Box | None = None,
+        exponent: bool = False,
+        indices: Box | None = None,
+    ) -> Piece:
+        lowered = below is not None or indices is not None
+        if base.level < (Level.ATOM if lowered else Level.POSTFIX):
+            base = self.bracketed(base.box)
+        scripts = self.notation.scripts(below, above, exponent, indices)
+        return Piece(row(base.box, scripts), Level.POSTFIX if above is None else Level.POWER)
+
+    def scripted(self, tree: Name | Subscript, above: Box | None = None, exponent: bool = False) -> Piece:
+        """A name or an entry, with all its scripts set together."""
+        base: Tree = tree
+        indices: tuple[Tree, ...] = ()
+        while isinstance(base, Subscript) and not (
+            indices and any(isinstance(i, Range | Keyword) for i in base.indices)
+        ):
+            base, indices = base.base, (*base.indices, *indices)
+        place = self.indices(indices) if indices else None
+        if isinstance(base, Name):
+            glyph = self.names.glyph(base.text)
+            if above is not None and (glyph.above is not None or ranges.is_set(self, tree)):
+                return self.with_scripts(self.scripted(tree), None, above, exponent)
+            box = self.names.box(glyph, place, above, exponent)
+            if ranges.is_set(self, tree):
+                return self.bracketed(box, "||")
+            if glyph.above is not None or above is not None:
+                return Piece(box, Level.POWER)
+            return Piece(box, Level.POSTFIX if glyph.below or indices else Level.ATOM)
+        return self.with_scripts(self.piece(base), None, above, exponent, place)
+
+    def indices(self, indices: Sequence[Tree]) -> Box:
+        boxes = [self.script.box(index) for index in indices]
+        letters = all(
+            isinstance(i, Name) and not box.parts and not box.edge for i, box in zip(indices, boxes, strict=True)
+        )
+        return joined(boxes, self.notation.space("comma") if letters else self.notation.sign(","))

@@ -1,0 +1,77 @@
+"""A whole problem as an aligned block: its objective, `subject to`, `where`, its variables and its data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from dualderive.render.typeset import declarations
+from dualderive.render.typeset.boxes import EMPTY, Box, Cost, columns_width, row, wrap
+from dualderive.render.typeset.columns import in_columns
+from dualderive.render.typeset.listing import Listing, Tagged
+from dualderive.render.typeset.notation import Notation
+from dualderive.render.typeset.printer import Printer
+from dualderive.syntax import Tree
+
+_WIDEST_TAGS = 0.25  # of a line; wider ones run on after their formulas
+
+
+def tag_cell(notation: Notation, tag: Box) -> Box:
+    return row(notation.gap("quad", Cost.CLAUSE), notation.space("quad"), notation.emphasis(tag, "tag"))
+
+
+def tag_room(notation: Notation, tags: Sequence[Box]) -> float:
+    """The width of the tags' column; 0 if they get none."""
+    widest = max((tag.width for tag in tags), default=0)
+    return widest if widest <= notation.room * _WIDEST_TAGS else 0
+
+
+def _tag(printer: Printer, constraint: Tagged) -> Box:
+    parts = [printer.inline.box(tag) for tag in constraint.tags] or [printer.notation.words("kept")] * constraint.kept
+    return tag_cell(printer.notation, printer.inline.bracketed(printer.notation.listed(parts)).box) if parts else EMPTY
+
+
+def _key(notation: Notation, words: str) -> Box:
+    return row(notation.emphasis(notation.words(words), "keyword"), notation.space("quad"))
+
+
+def program(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> list[str]:
+    """The display, then a paragraph on its variables and data."""
+    tags = [_tag(printer, constraint) for constraint in listing.constraints]
+    table = _in_columns(printer, listing, spelt, tags)
+    if table:
+        listing = replace(listing, variables=())
+    words = declarations.described(printer.inline, listing, spelt)
+    return [table or _block(printer, listing, spelt, tags), *[printer.notation.paragraph(words)] * bool(words)]
+
+
+def _in_columns(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree], tags: Sequence[Box]) -> str | None:
+    found = in_columns(printer.inline, listing, spelt)
+    if found is None:
+        return None
+    rows, alignment = found
+    keys = [_key(printer.notation, words) for words in (listing.sense, "subject to")] + [EMPTY] * len(rows)
+    marks = [EMPTY, *tags] + [EMPTY] * len(rows)
+    rows = [[key, *cells, tag] for key, cells, tag in zip(keys, rows, marks, strict=False)]
+    return printer.notation.table(rows, f"l{alignment}l") if sum(columns_width(rows)) <= printer.room else None
+
+
+def _block(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree], tags: Sequence[Box]) -> str:
+    notation = printer.notation
+    margin = tag_room(notation, tags)
+    printer = replace(printer, room=printer.room - _key(notation, "subject to").width - margin)
+    constraints = [(printer.box(spelt(own.tree)), tag) for own, tag in zip(listing.constraints, tags, strict=True)]
+    parts = {
+        listing.sense: [(printer.box(spelt(listing.objective)), EMPTY)],
+        "subject to": constraints + [(box, EMPTY) for box in declarations.signs(printer, listing.variables)],
+        "where": [(printer.box(spelt(tree)), EMPTY) for tree in listing.definitions],
+    }
+    rows = []
+    for key, bodies in parts.items():
+        for position, (body, tag) in enumerate(bodies):
+            lines = wrap(body if margin else row(body, tag), printer.room, notation.space("quad"))
+            block = [[EMPTY, line, EMPTY] for line in lines]
+            block[0][0] = EMPTY if position else _key(notation, key)
+            block[-1][2] = tag if margin else EMPTY
+            rows += block
+    return notation.table(rows, "lll")

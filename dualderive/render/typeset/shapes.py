@@ -1,0 +1,115 @@
+"""Whether a tree is a scalar, a vector or a matrix."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum
+
+from dualderive.expr import Symbol
+from dualderive.functions import TABLE
+from dualderive.syntax import (
+    Apply,
+    Binary,
+    Bracket,
+    Clause,
+    Conditional,
+    For,
+    Keyword,
+    Name,
+    Range,
+    Subscript,
+    Sum,
+    Transpose,
+    Tree,
+)
+
+
+class Shape(Enum):
+    """Whether it has several rows, and whether several columns."""
+
+    SCALAR = (False, False)
+    COLUMN = (True, False)
+    ROW = (False, True)
+    MATRIX = (True, True)
+
+
+_BY_RANK = (Shape.SCALAR, Shape.COLUMN, Shape.MATRIX)
+ENTRYWISE = {function.written for function in TABLE.values() if function.slots[0] == "entry"} | {"sqrt", "log2"}
+_MATRIX_VALUED = {function.written for function in TABLE.values() if function.matrix_valued} | {"eye"}
+
+
+class Shapes:
+    def __init__(self, symbols: Mapping[str, Symbol]) -> None:
+        self.symbols = symbols
+        self._indices: Counter[str] = Counter()
+
+    @contextmanager
+    def within(self, clauses: Iterable[Clause]) -> Iterator[None]:
+        """Where these indices hide any symbols of their names."""
+        names = [name for clause in clauses for name in clause.names]
+        self._indices.update(names)
+        try:
+            yield
+        finally:
+            self._indices.subtract(names)
+
+    def symbol(self, name: str) -> Symbol | None:
+        return None if self._indices.get(name) else self.symbols.get(name)
+
+    def is_declared_function(self, name: str) -> bool:
+        return name in self.symbols and self.symbols[name].role == "function"
+
+    def is_scalar(self, tree: Tree) -> bool:
+        return self.of(tree) is Shape.SCALAR
+
+    def of(self, tree: Tree) -> Shape:
+        match tree:
+            case Name() | Subscript():
+                return _BY_RANK[min(self._rank(tree), 2)]
+            case Binary(operator="*"):
+                left, right = self.of(tree.left), self.of(tree.right)
+                if Shape.SCALAR in (left, right):
+                    return left if right is Shape.SCALAR else right
+                return Shape((left.value[0], right.value[1]))
+            case Binary():
+                return self._widest((tree.left, tree.right))
+            case Sum():
+                return self._widest(term for _, term in tree.terms)
+            case Transpose():
+                rows, columns = self.of(tree.operand).value
+                return Shape((columns, rows))
+            case Conditional():
+                return self.of(tree.body)
+            case For():
+                with self.within(tree.clauses):
+                    return self.of(tree.body)
+            case Bracket():
+                first = tree.items[0].body if isinstance(tree.items[0], For) else tree.items[0]
+                return Shape.MATRIX if isinstance(first, Bracket) else Shape.COLUMN
+            case Apply() if not self.is_declared_function(tree.function):
+                return self._of_call(tree.function, tree.arguments)
+        return Shape.SCALAR
+
+    def _widest(self, trees: Iterable[Tree]) -> Shape:
+        return next((shape for shape in map(self.of, trees) if shape is not Shape.SCALAR), Shape.SCALAR)
+
+    def _rank(self, tree: Tree) -> int:
+        if isinstance(tree, Name):
+            symbol = self.symbol(tree.text)
+            return len(symbol.domain.indices) if symbol else 0
+        if isinstance(tree, Subscript):
+            return max(0, self._rank(tree.base) - sum(not isinstance(i, Range | Keyword) for i in tree.indices))
+        return sum(self.of(tree).value)
+
+    def _of_call(self, function: str, arguments: tuple[Tree, ...]) -> Shape:
+        if function in ("ones", "zeros"):
+            return _BY_RANK[len(arguments)]
+        if function == "diag":
+            return Shape.COLUMN if self.of(arguments[0]) is Shape.MATRIX else Shape.MATRIX
+        if function in ("sum", "mean"):
+            return self.of(arguments[0]) if isinstance(arguments[0], For) else Shape.SCALAR
+        if function in ENTRYWISE and (function not in ("max", "min") or len(arguments) > 1):
+            return self._widest(arguments)
+        return Shape.MATRIX if function in _MATRIX_VALUED else Shape.SCALAR
