@@ -6,7 +6,7 @@ enough the point is held, and the parameters that multiply it move too. A dual g
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,13 +18,14 @@ from dualderive.check.assumptions import Values
 from dualderive.check.drawing import Drawer, Style
 from dualderive.check.entries import bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
-from dualderive.check.variants import closed, inlined, invented, relaxed, squared_distance, tightened, with_data
+from dualderive.check.variants import closed, inlined, invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.model import Problem
 from dualderive.numeric.violation import declared
 
 _MARGIN = 5  # a constraint is planted 1/_MARGIN inside its boundary, if it can be
+_ROUGHLY = 1e-4
 
 
 class Planter:
@@ -46,10 +47,24 @@ class Planter:
         return [closed(constraint) for constraint in dict.fromkeys(found)]
 
     @cached_property
-    def stages(self) -> tuple[_Stage, _Stage]:
-        return _Stage(self, held=False), _Stage(self, held=True)
+    def _moving(self) -> _Stage:
+        return _Stage(self, held=False)
 
-    def start(self, values: Values, rng: np.random.Generator) -> Values:
+    @cached_property
+    def _held(self) -> _Stage:
+        return _Stage(self, held=True)
+
+    def overdetermined(self, values: Values) -> bool:
+        """Whether a problem has as many equations as unknowns, so that a planted point would not survive rounding."""
+        count = self.drawer.instance(values).count
+        return any(
+            0
+            < sum(count(c.domain) for c in problem.constraints if c.relation == "==")
+            >= sum(count(variable.domain) for variable in problem.variables)
+            for problem in self.problems
+        )
+
+    def _start(self, values: Values, rng: np.random.Generator) -> Values:
         """A random point to plant near."""
         instance, point = self.drawer.instance(values), {}
         for variable in self.variables:
@@ -59,25 +74,27 @@ class Planter:
             point[variable] = (flat + flat[mirrored(variable, instance)]) / 2
         return point
 
-    def planted(
-        self, held: bool, values: Values, point: Values, rng: np.random.Generator, style: Style
-    ) -> tuple[Values | None, Values]:
-        """The changed values, None if they are no different, and the point."""
-        stage = self.stages[held]
-        if not stage.moved and (held or not self.stages[True].moved):
-            return None, point
-        targets = {centre: (values | point)[symbol] for symbol, centre in stage.centres.items()}
-        solution = attempt(stage.problem, with_data(stage.problem, self.drawer.data(values), targets))
-        if solution.status != "optimal":
-            return None, point
-        instance, changed = self.drawer.instance(values), dict(values)
-        for symbol, copy in stage.moved.items():
-            flat = solution.point[copy]
-            changed[symbol] = on_grid(symbol, (flat + flat[mirrored(symbol, instance)]) / 2, style.step)
-        point = point if held else {variable: solution.point[variable] for variable in self.variables}
-        if all(np.array_equal(changed[symbol], values[symbol]) for symbol in stage.moved):
-            return None, point
-        return self.drawer.settled(changed, rng, style, set(values) - set(stage.moved)), point
+    def planted(self, values: Values, rng: np.random.Generator, style: Style) -> Iterator[tuple[Values, bool]]:
+        """The values after each stage, and whether that stage found interior points."""
+        instance, point = self.drawer.instance(values), self._start(values, rng)
+        for held in (False, True):
+            stage = self._held if held else self._moving
+            if held and not stage.moved:
+                return
+            targets = {centre: (values | point)[symbol] for symbol, centre in stage.centres.items()}
+            solution = attempt(stage.problem, instance.with_values(targets), _ROUGHLY)
+            if solution.status != "optimal":
+                yield values, False
+                return
+            changed = dict(values)
+            for symbol, copy in stage.moved.items():
+                flat = solution.point[copy]
+                changed[symbol] = on_grid(symbol, (flat + flat[mirrored(symbol, instance)]) / 2, style.step)
+            if (settled := self.drawer.settled(changed, rng, style, set(values) - set(stage.moved))) is None:
+                return
+            yield settled, all(solution.point[shortfall][0] < most for shortfall, most in stage.shortfalls.items())
+            values, instance = settled, self.drawer.instance(settled)
+            point = point if held else {variable: solution.point[variable] for variable in self.variables}
 
 
 class _Stage:
@@ -98,17 +115,25 @@ class _Stage:
         ]
 
         unknowns = self.moved | ({} if held else {variable: variable for variable in planter.variables})
-        costs = [squared_distance(unknown, self.centres[symbol]) for symbol, unknown in unknowns.items()]
-        soft, shortfalls = list[Constraint](), list[Symbol]()
+        # The point gives way more readily than the data.
+        costs = [
+            squared_distance(unknown, self.centres[symbol]) / (1 if symbol in self.moved else 4)
+            for symbol, unknown in unknowns.items()
+        ]
+        soft = list[Constraint]()
+        self.shortfalls: dict[Symbol, float] = {}  # with the size below which each leaves an interior point
         for constraint in constraints:
             if constraint.excess.unknown:
-                shortfalls.append(shortfall := invented("variable", attributes=["nonnegative"]))
-                costs.append(shortfall.entry * (1000 if constraint.relation == "==" else 100))
+                shortfall, equation = invented("variable", attributes=["nonnegative"]), constraint.relation == "=="
+                self.shortfalls[shortfall] = 1e-3 if equation else 0.98 / _MARGIN
+                # An equation with data in it can be mended at the next stage, if the point stays well inside.
+                mendable = not held and any(s.role == "parameter" and s.domain.indices for s in constraint.symbols)
+                costs.append(shortfall.entry * (100 if not equation else 20 if mendable else 1000))
                 soft += _softened(constraint, shortfall.entry)
         self.problem = Problem(
             "minimize",
             total(costs),
-            (*unknowns.values(), *shortfalls),
+            (*unknowns.values(), *self.shortfalls),
             tuple(soft),
             (*planter.drawer.problem.given, *self.centres.values()),
             assumptions=planter.drawer.problem.assumptions,

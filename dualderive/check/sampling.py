@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from dualderive.analysis import implicit_domains
 from dualderive.check.assumptions import Values
 from dualderive.check.drawing import Drawer, Style
 from dualderive.check.entries import magnitude
@@ -60,21 +61,25 @@ class Sampler:
         self._orders: list[list[int]] = []
         self._active: set[int] = set()
         self._patience = _MOST_DRAWS if self.drawer.symbols else 1
-        self._needs_planting = False
+        # With a logarithm, finding that an instance is unbounded takes the solvers far longer than planting does.
+        self._needs_planting = bool(self.drawer.symbols) and any(implicit_domains(primal.normal))
+        self._has_interior: bool | None = None
 
     def sample(self, rng: np.random.Generator, style: Style = Style()) -> Sample:  # noqa: B008
         found: list[tuple[Sample, Values]] = []
         for values in self._candidates(rng, style, found):
             if (own := self.solved(values, rng)) is not None:
                 found.append((own, values))
-                if own.rank == _LIVELY or sum(other.regular for other, _ in found) > 1:
+                if own.rank == _LIVELY or sum(other.regular for other, _ in found) > 2:
                     break
         if not found:
             raise Unfinished("no random data met the declarations and assumptions", hint="give an instance with --data")
         chosen, values = min(found, key=lambda pair: pair[0].rank)
         if chosen.regular:
             self._orders.append(np.argsort(np.argsort([values[s][0] for s in self.drawer.sizes])).tolist())
-            self._active |= _active(chosen.optimum)
+            # A constraint that stayed idle through a second try may never be active.
+            everything = set(range(len(chosen.optimum.prices)))
+            self._active |= _active(chosen.optimum) if chosen.rank == _LIVELY else everything
         elif not self._orders:
             self._patience = min(self._patience, 3)
         return chosen
@@ -109,36 +114,44 @@ class Sampler:
         return _QUIET if dull or (idle and idle.isdisjoint(_active(optimum))) else _LIVELY
 
     def _drawn(self, rng: np.random.Generator, style: Style, order: list[int] | None) -> Values | None:
+        found = None
         for _ in range(5):
             with contextlib.suppress(InputError):
-                if (values := self.drawer.draw(rng, style, order)) is not None:
-                    return values
+                found = self.drawer.draw(rng, style, order) or found
+                if not self.drawer.symbols:
+                    return {}
+                if found and (order is not None or not self.planter.overdetermined(found)):
+                    break
             order = None
-        return None
+        return found
 
     def _candidates(
         self, rng: np.random.Generator, style: Style, found: list[tuple[Sample, Values]]
     ) -> Iterator[Values]:
-        """Each draw as it is, then planted in two stages, until the caller has `found` it regular."""
+        """Draws as they are, until one is no good; from then on planted. The caller adds to `found` as it solves."""
         for draw in range(self._patience):
             known = self._orders and (draw or rng.random() < 0.5) and draw % 4 != 3
             values = self._drawn(rng, style, self._orders[rng.integers(len(self._orders))] if known else None)
             if values is None:
                 continue
-            before, plain = len(found), not self._needs_planting or rng.random() < 0.25
-            if plain:
+            before = len(found)
+            if not self._needs_planting:
                 yield values
-            point = self.planter.start(values, rng)
-            for held in (False, True):
-                if len(found) > before and found[-1][0].regular:
-                    self._needs_planting = held
-                    break
-                try:
-                    planted, point = self.planter.planted(held, values, point, rng, style)
-                except InputError:
-                    break
-                if planted is not None or not (plain or held):
-                    yield (values := planted or values)
+                if (found[before:] and found[-1][0].regular) or not self.drawer.symbols:
+                    continue
+                self._needs_planting = True
+            with contextlib.suppress(InputError):
+                for planted, interior in self.planter.planted(values, rng, style):
+                    # Some problems have no interior, whatever the data.
+                    if (
+                        interior
+                        or self._has_interior is False
+                        or (draw > 2 and draw % (9 if self._has_interior else 2) == 0)
+                    ):
+                        yield planted
+                    if found[before:] and found[-1][0].regular:
+                        self._has_interior = interior or bool(self._has_interior)
+                        break
 
 
 def _active(optimum: Optimum) -> set[int]:

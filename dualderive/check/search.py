@@ -106,7 +106,9 @@ def search(
         return Optimum("unknown", reason=f"it is not convex, and has over {_MOST_UNKNOWNS} unknowns")
     choices = [
         (-1, 1) if "sign" in owner.attributes else range(max(int(low), -3), min(int(high), 3) + 1)
-        for owner, low, high, whole in zip(space.owners, space.lower.tolist(), space.upper.tolist(), space.whole, strict=True)
+        for owner, low, high, whole in zip(
+            space.owners, space.lower.tolist(), space.upper.tolist(), space.whole, strict=True
+        )
         if whole
     ]
     count = np.prod([float(len(choice)) for choice in choices])
