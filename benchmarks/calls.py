@@ -1,0 +1,49 @@
+"""Each call of the API, in a process that has already made it once."""
+
+import cvxpy
+import numpy
+import yaml
+from timing import PROBLEMS, heading, row, seconds, spread
+
+import dualderive
+
+
+def lasso_model(rows, columns):
+    random = numpy.random.default_rng(0)
+    matrix, target = random.normal(size=(rows, columns)), random.normal(size=rows)
+    x = cvxpy.Variable(columns, name="x")
+    return cvxpy.Problem(cvxpy.Minimize(cvxpy.sum_squares(matrix @ x - target) / 2 + cvxpy.norm1(x)))
+
+
+def main():
+    texts = {path.stem: path.read_text(encoding="utf-8") for path in PROBLEMS}
+    problems = {name: dualderive.loads(text) for name, text in texts.items()}
+    derivations = {name: dualderive.derive(problem) for name, problem in problems.items()}
+
+    def over(cases, action):
+        return {name: seconds(lambda case=case: action(case)) for name, case in cases.items()}
+
+    heading("Calls, in process")
+    spread("text to typeset derivation", over(texts, lambda text: dualderive.derive(text).text()))
+    reading = over(texts, yaml.safe_load)
+    spread("`loads`", over(texts, dualderive.loads), "`yaml.safe_load`, mean", sum(reading.values()) / len(reading))
+    spread("`derive`", over(problems, dualderive.derive))
+    for form in ("text", "latex", "markdown", "json"):
+        spread(f"`.{form}()`", over(derivations, lambda derivation, form=form: getattr(derivation, form)()))
+    row("`kkt`, lasso", seconds(lambda: dualderive.kkt(problems["lasso"]).text()))
+    row("`conjugate`, log_sum_exp(x)", seconds(lambda: dualderive.conjugate("log_sum_exp(x)").text()))
+    row("`verify`, lasso", seconds(lambda: dualderive.verify(derivations["lasso"])))
+
+    for size in ((20, 10), (1000, 200)):
+        model, named = lasso_model(*size), "lasso {} x {}".format(*size)
+        compiling = seconds(lambda size=size: lasso_model(*size).get_problem_data("CLARABEL"))
+        importing = seconds(lambda model=model: dualderive.from_cvxpy(model))
+        row(f"`from_cvxpy`, {named}", importing, "CVXPY's own compilation", compiling)
+        _, data = dualderive.from_cvxpy(model)
+        data["lambda"] = 1
+        by_hand = seconds(lambda size=size: lasso_model(*size).solve("CLARABEL"))
+        row(f"`solve`, {named}", seconds(lambda data=data: dualderive.solve(problems["lasso"], data)), "CVXPY", by_hand)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Each command as a whole process, beside the imports that any such tool would pay for."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from timing import PROBLEMS, ROOT, command_seconds, compile_bytecode, heading, python_seconds, row, seconds, spread
+
+
+def main():
+    compile_bytecode()
+    lasso, small_lp = ROOT / "problems/lasso.yaml", ROOT / "problems/lp-product-mix.yaml"
+    click = "import click", python_seconds("-c", "import click", repeats=7)
+    sympy = "import sympy", python_seconds("-c", "import sympy", repeats=7)
+    cvxpy = "import cvxpy", python_seconds("-c", "import cvxpy", repeats=5)
+
+    heading("Commands, as whole processes")
+    row("`--version`", command_seconds("--version"), *click)
+    row("`examples`", command_seconds("examples"), *click)
+    spread("`derive` over problems/", {path.stem: command_seconds("derive", path) for path in PROBLEMS}, *sympy)
+    for form in ("latex", "markdown", "json", "yaml", "cvxpy"):
+        row(f"`derive --format {form}`, lasso", command_seconds("derive", lasso, "--format", form), *sympy)
+    row("`kkt`, lasso", command_seconds("kkt", lasso), *sympy)
+    row("`conjugate 'x*log(x)'`", command_seconds("conjugate", "x*log(x)"), *sympy)
+    row("`solve`, an LP with 3 variables", command_seconds("solve", small_lp), *cvxpy)
+
+    with tempfile.TemporaryDirectory() as folder:
+        source, document = Path(folder, "notes.tex"), Path(folder, "notes.pdf")
+        if shutil.which("pdflatex"):
+            command_seconds("derive", lasso, "--standalone", "-o", source, repeats=1)
+            alone = seconds(
+                lambda: subprocess.run(["pdflatex", source.name], cwd=folder, capture_output=True, check=True)
+            )
+            row(
+                "`derive -o notes.pdf`, lasso",
+                command_seconds("derive", lasso, "-o", document),
+                "pdflatex alone",
+                alone,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""Timing, and the table in which each figure stands beside its floor or peer."""
+
+import compileall
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PROBLEMS = sorted((ROOT / "problems").glob("*.yaml"))
+
+
+def seconds(action, repeats=3):
+    """The median time of a call."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def python_seconds(*arguments, repeats=3):
+    """The median time of a whole process, which must succeed."""
+    command = [sys.executable, *map(str, arguments)]
+    return seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), repeats)
+
+
+def command_seconds(*arguments, repeats=3):
+    return python_seconds("-m", "dualderive", *arguments, repeats=repeats)
+
+
+def compile_bytecode():
+    """As an installed package has it, even where PYTHONDONTWRITEBYTECODE is set."""
+    compileall.compile_dir(ROOT / "dualderive", quiet=1)
+
+
+def heading(title):
+    print(f"\n## {title}\n\n| what | time | beside | its time | ratio |\n| --- | ---: | --- | ---: | ---: |")
+
+
+def row(what, ours, peer="", theirs=None):
+    def shown(value):
+        return (
+            f"{value:.2f} s" if value >= 1 else f"{value * 1000:.0f} ms" if value >= 0.01 else f"{value * 1000:.1f} ms"
+        )
+
+    beside = f"{shown(theirs)} | {ours / theirs:.2f}" if theirs else " | "
+    print(f"| {what} | {shown(ours)} | {peer} | {beside} |", flush=True)
+
+
+def spread(what, times, peer="", theirs=None):
+    """The median and the worst of the times, which are by name."""
+    worst = max(times, key=times.get)
+    row(f"{what}, median of {len(times)}", statistics.median(times.values()), peer, theirs)
+    row(f"{what}, worst ({worst})", times[worst], peer, theirs)

@@ -1,0 +1,39 @@
+"""Every bundled problem derives, and its dual has the value that it should."""
+
+import pytest
+
+import dualderive
+from dualderive.api.bundled import example_text
+
+NAMES = list(dualderive.examples())
+WITHOUT_A_CLOSED_FORM = {"min-max"}
+MAY_HAVE_A_GAP = {"duality-gap", "knapsack", "two-way-partitioning"}
+
+
+def test_each_has_a_comment_and_its_own_title():
+    titles = dualderive.examples()
+    assert len(set(titles.values())) == len(titles) >= 45
+    for name, title in titles.items():
+        assert example_text(name).startswith("# ")
+        assert dualderive.example(name).title == title
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_primal_and_dual_agree_on_a_sample(name):
+    derivation = dualderive.derive(dualderive.example(name))
+    assert derivation.obstacle is None
+    if name in WITHOUT_A_CLOSED_FORM:
+        assert "inf" in derivation.text()
+        return
+    report = dualderive.verify(derivation, samples=1)
+    assert report.verdict in (("strong", "weak") if name in MAY_HAVE_A_GAP else ("strong",)), str(report)
+
+
+def test_one_problem_has_two_duals_with_one_value():
+    problem, data = dualderive.example("two-duals"), {"A": [[1, 0], [1, 2], [0, 1]], "b": [1, 2, 4], "lambda": 0.5}
+    split, whole = (dualderive.derive(problem, new_variables=choice).dual for choice in (True, False))
+    assert split.model.variables
+    assert not whole.model.variables
+    known = pytest.approx(dualderive.solve(problem, data).value, rel=1e-6)
+    assert dualderive.solve(split, data).value == known
+    assert dualderive.solve(whole, data).value == known
