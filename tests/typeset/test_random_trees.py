@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from typeset.paper_reader import SIZE, read_latex, read_text, times
+from typeset.paper_reader import SIZE, read_latex, read_text
+from typeset.tree_reader import TreeReader
 
 from dualderive.expr import Domain, Symbol
 from dualderive.render.lift.trees import call
@@ -20,55 +21,11 @@ from dualderive.render.typeset.paper import Paper
 from dualderive.render.typeset.printer import Printer
 from dualderive.render.typeset.shapes import Shapes
 from dualderive.render.typeset.terminal import Terminal
-from dualderive.syntax import Apply, Binary, Clause, For, Keyword, Name, Number, Subscript, Sum, Transpose
+from dualderive.syntax import Binary, Clause, For, Keyword, Name, Number, Subscript, Sum, Transpose
 
 N = Symbol("n", "size")
 RANKS = {"a": 0, "b": 0, "c": 0, "x": 1, "y": 1, "A": 2}
 SYMBOLS = {"n": N} | {name: Symbol(name, "parameter", Domain.of_shape(*[N.entry] * k)) for name, k in RANKS.items()}
-FUNCTIONS = {
-    "abs": abs,
-    "exp": np.exp,
-    "log": np.log,
-    "sqrt": np.sqrt,
-    "max": np.maximum,
-    "inv": np.linalg.inv,
-    "sum": np.sum,
-    "pos": lambda x: np.maximum(x, 0),
-    "entr": lambda x: -x * np.log(x),
-    "logistic": lambda x: np.log(1 + np.exp(x)),
-    "rel_entr": lambda x, y: x * np.log(x / y),
-    "kl_div": lambda x, y: x * np.log(x / y) - x + y,
-    "dot": lambda x, y: x.T @ y,
-    "sum_squares": lambda x: np.sum(x**2),
-    "quad_over_lin": lambda x, t: np.sum(x**2) / t,
-    "quad_form": lambda x, p: x.T @ p @ x,
-    "matrix_frac": lambda x, p: x.T @ np.linalg.solve(p, x),
-    "norm": lambda x, order=2: np.linalg.norm(np.ravel(x), np.squeeze(order)),
-}
-OPERATORS = {"*": times, ".*": np.multiply, "/": np.divide, "./": np.divide, "^": np.power}
-
-
-def value_of(tree, values):
-    match tree:
-        case Number():
-            return np.float64(tree.value)
-        case Name():
-            return values[tree.text]
-        case Keyword():
-            return np.inf
-        case Subscript():
-            return values[tree.base.text][values[tree.indices[0].text] - 1, 0]
-        case Transpose():
-            return value_of(tree.operand, values).T
-        case Sum():
-            return sum(sign * value_of(term, values) for sign, term in tree.terms)
-        case Binary():
-            return OPERATORS[tree.operator](value_of(tree.left, values), value_of(tree.right, values))
-        case Apply(arguments=(For(body=body, clauses=(Clause(names=(index,)),)),)):
-            entries = np.array([value_of(body, values | {index: k}) for k in range(1, SIZE + 1)])
-            reductions = {"mean": np.mean, "log_sum_exp": lambda x: np.log(np.exp(x).sum())}
-            return (FUNCTIONS | reductions)[tree.function](entries)
-    return FUNCTIONS[tree.function](*(value_of(argument, values) for argument in tree.arguments))
 
 
 class Trees:
@@ -140,7 +97,7 @@ def samples(count):
         tree = trees.vector(3) if seed % 4 == 0 else trees.scalar(2 + seed % 3)
         try:
             with np.errstate(all="raise"):
-                yield tree, values, value_of(tree, values)
+                yield tree, values, TreeReader({name: np.squeeze(value) for name, value in values.items()})(tree)
         except (FloatingPointError, ValueError):
             continue
 

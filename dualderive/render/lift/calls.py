@@ -10,7 +10,7 @@ from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Gro
 from dualderive.expr.linear import all_negative, common_factor
 from dualderive.functions import function_of
 from dualderive.functions.base import Slot
-from dualderive.functions.exponential import ENTR, LOG
+from dualderive.functions.exponential import ENTR, LOG, REL_ENTR
 from dualderive.functions.norms import NORM2, QUAD_ROOT, Norm
 from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
@@ -49,10 +49,21 @@ def _spelling(writer: Writer, atom: Call) -> Product | None:
     if atom.head is ENTR and (writer.typeset or _reads_as_product(writer, atom.arguments[0].scalar)):
         value = atom.arguments[0].scalar
         return _as_factor(-ONE) * _as_factor(value) * _as_factor(LOG(value))
+    if atom.head is REL_ENTR and writer.typeset and _is_quotient(reference := atom.arguments[1].scalar):
+        value = atom.arguments[0].scalar
+        return _as_factor(value) * _as_factor(LOG(value / reference))
     divisor = divisor_of(atom)
     if divisor is not None and len(divisor.terms) == 1 and (number := next(iter(divisor.terms.values()))) > 0:
         return None if number == 1 else _as_factor(POWER(divisor / number, -ONE) / number)
     return None
+
+
+def _is_quotient(expr: Expr) -> bool:
+    """Whether it is one term of data with a denominator, as the 1/n of x log(x/(1/n))."""
+    if expr.unknown or len(expr.terms) != 1:
+        return False
+    ((term, number),) = expr.terms.items()
+    return not term.bound and not term.guards and (number.denominator > 1 or min(term.factors.values(), default=1) < 0)
 
 
 def _denominator(inner: Expr, exponent: Rational) -> Product | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Group, Symbol
@@ -13,7 +13,7 @@ from dualderive.functions.power import POWER
 from dualderive.model import Problem
 from dualderive.render.lift.axes import NeedsIndices
 from dualderive.render.lift.stacks import array_tree
-from dualderive.render.lift.trees import call, numeral
+from dualderive.render.lift.trees import call, numeral, positive_first
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import Compare, For, Member, Name, Tree
 
@@ -25,15 +25,15 @@ class Line(NamedTuple):
     constraints: tuple[Constraint, ...]
 
 
-def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
+def constraint_tree(writer: Writer, constraint: Constraint, by_index: bool = False) -> Tree:
     domain = constraint.domain
     if constraint.entrywise:
-        for rank in _ranks(writer, constraint) if writer.style.matrices else ():
+        for rank in _ranks(writer, constraint) if writer.style.matrices and not by_index else ():
             with contextlib.suppress(NeedsIndices):
                 return _whole(writer, constraint, domain.with_rank(rank))
         inside, head = writer.within(domain, keep_hints=True)
         sides = (inside.scalar(side, bracketed=False) for side in (constraint.left, constraint.right))
-        return head.over(Compare(tuple(sides), (constraint.relation,)))
+        return head.over(_related(sides, constraint))
     inside, head = writer.within(domain.outer, keep_hints=True)
     if constraint.cone is not None:
         cone: Tree = Name(constraint.cone.name)
@@ -42,24 +42,30 @@ def constraint_tree(writer: Writer, constraint: Constraint) -> Tree:
     # One side must show that it is a matrix.
     left = array_tree(inside, domain.inner, constraint.left, False) if constraint.left or not constraint.right else None
     right = array_tree(inside, domain.inner, constraint.right, False) if constraint.right else None
-    return head.over(Compare((left or numeral(0), right or numeral(0)), (constraint.relation,)))
+    return head.over(_related((left or numeral(0), right or numeral(0)), constraint))
+
+
+def _related(sides: Iterable[Tree], constraint: Constraint) -> Tree:
+    return Compare(tuple(map(positive_first, sides)), (constraint.relation,))
 
 
 def _ranks(writer: Writer, constraint: Constraint) -> Sequence[int]:
     """How many of its last indices to try to hide: its axes, or else those that the user never writes."""
     domain = constraint.domain
-    if domain.rank or _is_plain_bound(writer, constraint):
+    if domain.rank or bounded_vector(writer, constraint):
         return [domain.rank or 1]
     ranges = [interval(index, domain.guards) for index in domain.indices[-2:]]
     unwritten = [own is not None and not writer.axis(own).indexed for own in ranges]
     return [rank for rank in range(len(ranges), 0, -1) if all(unwritten[-rank:])]
 
 
-def _is_plain_bound(writer: Writer, constraint: Constraint) -> bool:
-    """Whether it compares a scalar with each entry of a vector, which needs no index."""
+def bounded_vector(writer: Writer, constraint: Constraint) -> Symbol | None:
+    """The vector whose every entry it compares with one scalar, which needs no index."""
     indexed = [side for side in (constraint.left, constraint.right) if side.free]
     entry = indexed[0].atom if len(indexed) == len(constraint.domain.indices) == 1 else None
-    return isinstance(entry, Entry) and len(entry.place) == writer.shape(entry.symbol).rank == 1
+    return (
+        entry.symbol if isinstance(entry, Entry) and len(entry.place) == writer.shape(entry.symbol).rank == 1 else None
+    )
 
 
 def _whole(writer: Writer, constraint: Constraint, domain: Domain) -> Tree:
@@ -67,7 +73,11 @@ def _whole(writer: Writer, constraint: Constraint, domain: Domain) -> Tree:
     axes, sides = inside.axes(domain.inner), (constraint.left, constraint.right)
     if not axes or all(side.free.isdisjoint(domain.axes) for side in sides):
         raise NeedsIndices
-    return head.over(Compare(tuple(inside.sum(side, axes, bracketed=False) for side in sides), (constraint.relation,)))
+    # On paper a scalar among the terms would need a vector of ones, and the user's own index reads better.
+    spread = (term.free.isdisjoint(domain.axes) for side in sides for term in side.terms)
+    if writer.typeset and all(axis.indexed for axis in axes) and any(spread):
+        raise NeedsIndices
+    return head.over(_related((inside.sum(side, axes, bracketed=False) for side in sides), constraint))
 
 
 class _Bound(NamedTuple):

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from dualderive.expr import Expr, Index
+from dualderive.expr import Index
 from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, of_array
-from dualderive.render.lift.style import Style, leading_name
+from dualderive.render.lift.style import leading_name
 from dualderive.render.lift.trees import call, multiplied, transposed
-from dualderive.syntax import Apply, Binary, Tree
+from dualderive.syntax import Apply, Binary, Range, Subscript, Tree
+
+if TYPE_CHECKING:
+    from dualderive.render.lift.writer import Writer
 
 
 class Link(NamedTuple):
@@ -50,10 +53,8 @@ def _flipped(chain: Sequence[Link]) -> tuple[Link, ...]:
 class Contraction:
     """Eliminates the summed axes one at a time, each with the operands that hold it."""
 
-    def __init__(
-        self, style: Style, size: Callable[[Expr], Tree], kept: Sequence[Axis], summed: Sequence[Axis]
-    ) -> None:
-        self._style, self._size = style, size
+    def __init__(self, writer: Writer, kept: Sequence[Axis], summed: Sequence[Axis]) -> None:
+        self._style, self._size, self._typeset = writer.style, writer.size, writer.typeset
         self._axes = {axis.index: axis for axis in (*kept, *summed)}
         self._kept, self._summed = [axis.index for axis in kept], [axis.index for axis in summed]
         self._operands: list[Operand] = []
@@ -137,7 +138,17 @@ class Contraction:
             return self._all_entries(self._entrywise(vectors))
         *others, last = sorted(vectors, key=lambda vector: (len(vector.chain) > 1, vector.chain[-1].order))
         chain = _flipped(self._entrywise(others).chain) + last.chain
+        if self._typeset and self._is_line(chain[0]) != self._is_line(chain[-1]):
+            return _entry_of_product(chain if self._is_line(chain[0]) else _flipped(chain))
         return _scalar(*(link.shown for link in min(chain, _flipped(chain), key=self._awkwardness)))
+
+    def _is_line(self, link: Link) -> bool:
+        """Whether it is a whole row or column of a matrix that the user never writes so."""
+        tree = link.tree
+        if not isinstance(tree, Subscript) or any(isinstance(index, Range) for index in tree.indices):
+            return False
+        symbol = self._style.symbols.get(leading_name(tree))
+        return symbol is not None and symbol.domain.rank == 2 and symbol.name not in self._style.by_lines
 
     def _awkwardness(self, chain: Sequence[Link]) -> tuple[int, bool, bool]:
         """Of an inner product read this way round."""
@@ -170,6 +181,15 @@ class Contraction:
 
 def _scalar(*parts: Tree) -> Monomial:
     return Monomial(1, (Factor(parts, Order.SUM, tall=True),))
+
+
+def _entry_of_product(chain: Sequence[Link]) -> Monomial:
+    """(A x)[i] for A[i]' x, and (A' y)[j] for A[:, j]' y."""
+    line, *others = chain
+    assert isinstance(line.tree, Subscript)
+    matrix, place = line.tree.base, line.tree.indices
+    product = multiplied([matrix if len(place) == 1 else transposed(matrix), *(link.shown for link in others)])
+    return Monomial(1, (Factor((Subscript(product, place[-1:]),), Order.SUM),))
 
 
 def entrywise_spelling(tree: Tree) -> Tree:

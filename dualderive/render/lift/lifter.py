@@ -9,13 +9,13 @@ from dataclasses import replace
 from dualderive.expr import Constraint, Domain, Entry, Expr, Family, Guard, Index, Node, Symbol
 from dualderive.expr.linear import atoms
 from dualderive.model import Problem
-from dualderive.render.lift.constraints import Line, boxed, chained, constraint_tree
+from dualderive.render.lift.constraints import Line, bounded_vector, boxed, chained, constraint_tree
 from dualderive.render.lift.declarations import Declaration, declaration, definition
 from dualderive.render.lift.monomials import Layout
 from dualderive.render.lift.stacks import array_tree
-from dualderive.render.lift.style import RangeKey, Style, place_keys, range_keys
+from dualderive.render.lift.style import RangeKey, Style, interval_key, place_keys, range_keys
 from dualderive.render.lift.writer import Head, Writer
-from dualderive.syntax import Tree
+from dualderive.syntax import For, Tree
 
 __all__ = ["Lifter", "Line"]
 
@@ -56,18 +56,31 @@ class Lifter:
     def objective(self, problem: Problem) -> Tree:
         return problem.written or self.value(problem.objective)
 
-    def constraint(self, constraint: Constraint) -> Tree:
+    def name(self, symbol: Symbol) -> Tree:
+        return self._writer.name(symbol)
+
+    def is_never_indexed(self, symbol: Symbol) -> bool:
+        """Whether it is a scalar, a vector or a matrix, over ranges that the user runs no index over."""
+        sizes = self._writer.shape(symbol).sizes
+        indexed = (self._writer.style.indexes(interval_key(size)) for size in sizes)
+        return len(sizes) == len(symbol.domain.indices) and not any(indexed)
+
+    def constraint(self, constraint: Constraint, by_index: bool = False) -> Tree:
         """With its `for`."""
         if constraint.written is not None:
             return constraint.written
         domain = constraint.domain
-        return constraint_tree(
-            self._scope([*domain.guards, constraint.left, constraint.right], domain.indices), constraint
-        )
+        writer = self._scope([*domain.guards, constraint.left, constraint.right], domain.indices)
+        return constraint_tree(writer, constraint, by_index)
 
     def constraints(self, constraints: Iterable[Constraint]) -> list[Line]:
         """Each line with the constraints that it states, from left to right: 0 <= a and a <= C make one."""
-        return chained([Line(self.constraint(constraint), (constraint,)) for constraint in constraints])
+        trees = [(own, self.constraint(own), bounded_vector(self._writer, own)) for own in constraints]
+        # If one bound on a vector has an index, so must the other, to be joined with it.
+        indexed = {vector for _, tree, vector in trees if vector and isinstance(tree, For)}
+        return chained(
+            [Line(self.constraint(own, True) if vector in indexed else tree, (own,)) for own, tree, vector in trees]
+        )
 
     def bounded(self, problem: Problem) -> tuple[list[Declaration], list[Line]]:
         """A problem's variables and constraints. A `nonnegative` that makes a box moves into the chain."""

@@ -7,10 +7,8 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from dualderive.expr import Rational
-from dualderive.render.lift.trees import call, magnitude, multiplied, numeral
+from dualderive.render.lift.trees import call, is_short_decimal, magnitude, multiplied, numeral, positive_first
 from dualderive.syntax import Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
-
-_MOST_DECIMAL_PLACES = 15
 
 
 class Order(IntEnum):
@@ -88,7 +86,7 @@ class Layout:
         return numeral(value, self._is_decimal(value))
 
     def _is_decimal(self, value: Rational) -> bool:
-        return self._decimals and 10**_MOST_DECIMAL_PLACES % value.denominator == 0
+        return self._decimals and is_short_decimal(value)
 
     def _behind_one_coefficient(self, group: Sequence[Monomial], shared: Sequence[Factor] | None = None) -> Monomial:
         shared = _constants(group[0]) if shared is None else shared
@@ -123,6 +121,8 @@ class Layout:
         if any(factor.unknown for factor in below):
             return multiplied([_times(top, above), *self._divisors(bottom, below)], "/")
         beside = next((k for k, factor in enumerate(above) if factor.tall), len(above))
+        if self._typeset and not below and any(map(_is_long, above)):
+            beside = min(beside, sum(factor.order <= Order.CONSTANT for factor in above))
         if top and not below and all(factor.order > Order.CONSTANT for factor in above):
             beside = 0
         return _times(Binary("/", _times(top, above[:beside]), _times(bottom, below)), above[beside:])
@@ -135,11 +135,16 @@ class Layout:
 
 
 def signed_sum(terms: list[tuple[int, Tree]], bracketed: bool = False) -> Tree:
-    if bracketed and (first := next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)):
-        terms.insert(0, terms.pop(first))
     if len(terms) == 1 and terms[0][0] > 0:
         return terms[0][1]
-    return Sum(tuple(terms)) if terms else numeral(0)
+    tree = Sum(tuple(terms)) if terms else numeral(0)
+    return positive_first(tree) if bracketed else tree
+
+
+def _is_long(factor: Factor) -> bool:
+    """Whether it is the power of a sum, which reads better as ½(x - y)² than over a bar."""
+    power = factor.parts[0]
+    return isinstance(power, Binary) and power.operator == "^" and isinstance(power.left, Sum)
 
 
 def _in_order(factors: list[Factor]) -> list[Factor]:

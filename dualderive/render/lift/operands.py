@@ -81,7 +81,8 @@ def subscripted(writer: Writer, atom: Atom, axes: Sequence[Axis]) -> tuple[Tree,
         base = multiplied(call_parts(writer, atom, ()))
         return _picked(writer, base, atom.place, sizes(atom.arguments[0])[::-1] if axes else (), axes)
     assert isinstance(atom, Entry)
-    symbol, place, base = atom.symbol, atom.place, Name(atom.symbol.name)
+    symbol, place = atom.symbol, atom.place
+    base = writer.name(symbol)
     if not place:
         return base, []
     if symbol.role == "size":

@@ -162,7 +162,7 @@ def _with_hidden(writer: Writer, product: Product, kept: Sequence[Axis], hidden:
         if identities:
             eye = Link(call("eye", inside.size(kept[0].length)), symmetric=True)
             operands.append(Operand(tuple(axis.index for axis in kept), (eye,), identity=True))
-        parts = Contraction(writer.style, inside.size, kept, hidden[::-1]).result(operands)
+        parts = Contraction(inside, kept, hidden[::-1]).result(operands)
         if head.clauses and any(part.binder for part in parts):
             raise NeedsIndices
     scalars = (scalar_factor(inside, atom, e) for atom, e in product.factors.items() if atom not in arrays)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import TypeAlias
 
 from dualderive.expr import Entry, Guard, Index, Node, Symbol
@@ -51,6 +51,7 @@ class Style:
         self.variables = frozenset(problem.variables)
         self.index_names: dict[RangeKey, list[str]] = {}
         self.whole: set[str] = set()  # written as a vector or a matrix, or by rows or columns
+        self.by_lines: set[str] = set()  # matrices written by rows or columns
         self.functions: set[str] = set()
         self.inner_products: set[tuple[str, str]] = set()  # (w, x) for w' * x[i]
         self._listed: set[RangeKey] = set()
@@ -76,13 +77,19 @@ class Style:
         """Whether the user declares scalars one by one over the range, and no vector or matrix."""
         return key in self._listed and key not in self._shaped
 
-    def candidates(self, keys: Iterable[RangeKey], hint: str, keep_hint: bool) -> Iterator[str]:
-        """Names for an index, the best first. With `keep_hint`, the hint leads where the user has it for the range."""
+    def candidates(
+        self, keys: Iterable[RangeKey], hint: str, keep_hint: bool, primed: Container[str] = ()
+    ) -> Iterator[str]:
+        """Names for an index, the best first. With `keep_hint`, the hint leads where the user has it for the range.
+
+        Beside an index y that is among the `primed`, another over its range is y′.
+        """
         keys = list(keys)
         theirs = [name for key in keys for name in self.index_names.get(key, ())]
         if keep_hint and (hint in theirs or not keys):
             yield hint
         yield from theirs
+        yield from (f"{name}_prime" for name in theirs if name in primed and len(name) == 1 and name not in LETTERS[:4])
         yield from (name for key in keys for name in self._usual.get(key, ()))
         elsewhere = {name for names in self.index_names.values() for name in names}
         yield from (name for name in (*LETTERS[:3], hint, *LETTERS[3:]) if name not in elsewhere)
@@ -140,14 +147,18 @@ class Style:
             fixed = sum(not isinstance(index, Range | Keyword) for index in indices)
             if fixed < len(symbol.domain.indices):
                 self.whole.add(symbol.name)
+            if symbol.domain.rank == 2 and fixed == len(symbol.domain.indices) - 1:
+                self.by_lines.add(symbol.name)
 
     def _usual_letters(self, problem: Problem) -> dict[RangeKey, list[str]]:
         """For a range that the user does not index: their names in its subsets, else i for rows and j for columns."""
         usual: dict[RangeKey, list[str]] = {}
         theirs = {name for names in self.index_names.values() for name in names}
         spare = [name for name in LETTERS if name not in self.symbols and name not in theirs]
-        for symbol in sorted(problem.symbols, key=lambda symbol: (symbol.role != "set", -symbol.domain.rank)):
-            keys = [key for axis in symbol.domain.axes for key in range_keys(axis, symbol.domain.guards)]
+        ranges = {
+            s: [key for axis in s.domain.axes for key in range_keys(axis, s.domain.guards)] for s in problem.symbols
+        }
+        for symbol, keys in sorted(ranges.items(), key=lambda item: (item[0].role != "set", -len(set(item[1])))):
             for coordinate, key in enumerate(keys):
                 if symbol.role == "set":
                     usual.setdefault(key, []).extend(self.index_names.get(subset_key(symbol, coordinate), ()))

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 
 from dualderive.expr import Rational
 from dualderive.syntax import Apply, Binary, Keyword, Name, Number, Sum, Transpose, Tree
 
 WHOLE_AXIS = Keyword(":")
+_MOST_DECIMAL_PLACES = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Recovered(Name):
+    """The w(α) that a dual names after the primal variable w. Only on paper does it show its arguments."""
+
+    arguments: tuple[Tree, ...]
 
 
 def magnitude(value: Rational) -> Rational:
@@ -28,8 +37,19 @@ def negation(tree: Tree) -> Tree:
     return Sum(((-1, tree),))
 
 
-def signed_numeral(value: Rational) -> Tree:
-    return negation(numeral(-value)) if value < 0 else numeral(value)
+def positive_first(tree: Tree) -> Tree:
+    """b - a for -a + b."""
+    if not isinstance(tree, Sum) or not (first := next((k for k, (sign, _) in enumerate(tree.terms) if sign > 0), 0)):
+        return tree
+    return Sum((tree.terms[first], *tree.terms[:first], *tree.terms[first + 1 :]))
+
+
+def signed_numeral(value: Rational, decimal: bool = False) -> Tree:
+    return negation(numeral(-value, decimal)) if value < 0 else numeral(value, decimal)
+
+
+def is_short_decimal(value: Rational) -> bool:
+    return bool(10**_MOST_DECIMAL_PLACES % value.denominator == 0)
 
 
 def call(function: str, *arguments: Tree) -> Apply:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dualderive.expr import UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
-from dualderive.expr.linear import atoms
+from dualderive.expr.linear import atoms, inline
 from dualderive.expr.ranges import Interval, Members, extent, interval, loops
 from dualderive.prove import Facts
 from dualderive.render.lift.axes import Axis
@@ -20,7 +20,7 @@ from dualderive.render.lift.products import monomial
 from dualderive.render.lift.shapes import Shape, is_size, shape_of
 from dualderive.render.lift.stacks import cuts_an_axis, stacked
 from dualderive.render.lift.style import RangeKey, Style, interval_key, range_keys
-from dualderive.render.lift.trees import call, magnitude
+from dualderive.render.lift.trees import Recovered, call, magnitude
 from dualderive.syntax import Binary, Clause, For, Name, Tree
 
 _KEYWORDS = frozenset(("for", "in", "if", "and", "or", "not"))
@@ -68,15 +68,23 @@ class Writer:
         found, inside = loops(domain), self.given(domain.guards)
         for generator in found.generators:
             for index in generator.indices:
-                inside = inside.naming(
-                    index, self.style.candidates(_keys(index, generator, domain), index.hint, keep_hints)
-                )
+                primed = inside.names.values() if self.typeset else ()
+                wishes = self.style.candidates(_keys(index, generator, domain), index.hint, keep_hints, primed)
+                inside = inside.naming(index, wishes)
         return inside, inside.head(domain)
 
     def head(self, domain: Domain) -> Head:
         """Of a domain whose indices have their names."""
         found = loops(domain)
         return Head(tuple(clause(self, generator) for generator in found.generators), condition(self, found.conditions))
+
+    def name(self, symbol: Symbol) -> Tree:
+        namesake = self.style.symbols.get(symbol.name)
+        if self.typeset and symbol.definition is not None and namesake in self.style.variables:
+            unknowns = (own.name for own in inline(symbol.definition).symbols if own.role == "variable")
+            if arguments := tuple(map(Name, sorted(unknowns))):
+                return Recovered(symbol.name, arguments)
+        return Name(symbol.name)
 
     def shape(self, symbol: Symbol) -> Shape:
         if symbol not in self.shapes:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import ranges
-from dualderive.render.typeset.boxes import EMPTY, Box, Cost, joined, row, wrap
-from dualderive.render.typeset.notation import Style
+from dualderive.render.typeset.boxes import EMPTY, Box, Cost, Height, joined, row, wrap
+from dualderive.render.typeset.notation import Notation, Style
 from dualderive.render.typeset.pieces import Piece
-from dualderive.syntax import Bracket, For, Tree
+from dualderive.syntax import Bracket, Conditional, For, Tree
 
 if TYPE_CHECKING:
     from dualderive.render.typeset.printer import Printer
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # A formula of more rows than this could not be kept on one page.
 _MOST_ROWS = 24
 _LONGEST_COLUMN = 4
+_SHORT_VALUE = 0.2  # of the room, for long conditions to be broken beside it
 
 
 def bracket(printer: Printer, tree: Bracket, flat: bool = False) -> Piece:
@@ -43,17 +44,22 @@ def bracket(printer: Printer, tree: Bracket, flat: bool = False) -> Piece:
 
 
 def _by_entry(printer: Printer, family: For) -> Piece:
-    body = family.body
-    if isinstance(body, Bracket) and isinstance(columns := body.items[0], For):
-        conditions = ranges.conjuncts(family.condition), ranges.conjuncts(columns.condition)
-        parts = (*ranges.statements(printer.script, family), *ranges.statements(printer.script, columns))
-        below = joined(parts, printer.notation.sign(";"))
-        if not any(conditions):
-            return printer.with_scripts(printer.bracketed(printer.box(columns.body), "[]"), below)
+    match family:
+        case For(Bracket([For(entry, columns, None)]), rows, None):
+            both = ranges.statements(printer.script, For(entry, rows + columns))
+            below = joined(both, row(printer.notation.sign(";"), printer.notation.space("thin")))
+            return printer.with_scripts(_enclosed(printer, entry, "[]"), below)
     (lines, above), *others = ranges.limits(printer, family)
     if others:
         lines, above = ranges.statements(printer.script, family), None
-    return printer.with_scripts(printer.bracketed(printer.box(body)), joined(lines, printer.notation.sign(",")), above)
+    return printer.with_scripts(_enclosed(printer, family.body, "()"), joined(lines, printer.notation.sign(",")), above)
+
+
+def _enclosed(printer: Printer, entry: Tree, pair: str) -> Piece:
+    """These brackets serve a condition too."""
+    if isinstance(entry, Conditional):
+        return printer.bracketed(printer.conditional(entry), pair)
+    return printer.bracketed(printer.box(entry), pair)
 
 
 def cases(printer: Printer, arguments: Sequence[Tree], stop: Box = EMPTY) -> Piece:
@@ -66,15 +72,14 @@ def cases(printer: Printer, arguments: Sequence[Tree], stop: Box = EMPTY) -> Pie
         narrow = replace(printer, room=room - 3 * quad.width)
         first, last = narrow.box(value), narrow.box(otherwise)
         tests = [row(narrow.box(condition), comma) for condition in conditions]
-        rows = _side_by_side(first, tests, room, if_, quad)
-        if rows is None:
-            lines = [
-                *wrap(first, room, quad),
-                *(row(quad, quad, line) for line in _tests(tests, room - 2 * quad.width, if_, quad)),
-            ]
-            rows = [[line] for line in (*lines, row(last, quad, fallback))]
+        beside = room - max(first.width, last.width)
+        short = first.width <= room * _SHORT_VALUE and all(test.height < Height.ROWS for test in tests)
+        if short or if_.width + max(test.width for test in tests) <= beside:
+            lines = _tests(notation, tests, beside, if_)
+            rows = [[first, lines[0]], *([EMPTY, line] for line in lines[1:]), [last, fallback]]
         else:
-            rows.append([last, fallback])
+            beneath = (row(quad, quad, line) for line in _tests(notation, tests, room - 2 * quad.width, if_))
+            rows = [[line] for line in (*wrap(first, room, quad), *beneath, row(last, quad, fallback))]
         if len(rows) <= _MOST_ROWS:
             return Piece(notation.cases(rows), Level.POWER)
     listed = joined(map(printer.box, conditions), notation.comma("word", Cost.CLAUSE))
@@ -82,20 +87,7 @@ def cases(printer: Printer, arguments: Sequence[Tree], stop: Box = EMPTY) -> Pie
     return Piece(row(printer.box(value), printer.connective("if"), listed, rest), Level.FOR)
 
 
-def _tests(tests: Sequence[Box], room: float, if_: Box, quad: Box) -> list[Box]:
+def _tests(notation: Notation, tests: Sequence[Box], room: float, if_: Box) -> list[Box]:
     """One condition to a line."""
-    lines = [line for test in tests for line in wrap(test, room - if_.width, quad)]
-    return [row(quad if position else if_, line) for position, line in enumerate(lines)]
-
-
-def _side_by_side(value: Box, tests: Sequence[Box], room: float, if_: Box, quad: Box) -> list[list[Box]] | None:
-    widest = max(test.width for test in tests) + if_.width
-    left = wrap(value, max(room - widest, room / 2), quad)
-    spare = room - max(line.width for line in left)
-    if widest > spare or (len(left) > 2 and len(left) > len(tests)):
-        return None
-    right = _tests(tests, spare, if_, quad)
-    rows = max(len(left), len(right))
-    return [
-        [*pair] for pair in zip(left + [EMPTY] * (rows - len(left)), [EMPTY] * (rows - len(right)) + right, strict=True)
-    ]
+    lines = [line for test in tests for line in wrap(test, room - if_.width, notation.space("quad"))]
+    return [row(notation.space("if") if position else if_, line) for position, line in enumerate(lines)]

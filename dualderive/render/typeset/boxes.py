@@ -76,6 +76,19 @@ def joined(boxes: Iterable[Box], separator: Box) -> Box:
     return row(*[part for box in boxes for part in (separator, box)][1:])
 
 
+def packed(boxes: Iterable[Box], separator: Box, room: float) -> list[Box]:
+    """Lines that each hold as many whole boxes as fit."""
+    lines: list[list[Box]] = []
+    used = room
+    for box in boxes:
+        used += separator.width + box.width
+        if not lines or used > room:
+            lines.append([])
+            used = box.width
+        lines[-1].append(box)
+    return [joined(line, separator) for line in lines]
+
+
 def breakable(space: Box, cost: Cost, lead: Box | None = None) -> Box:
     return Box(space.text, space.width, cost=cost, lead=lead)
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import arrays, ranges
-from dualderive.render.typeset.boxes import Box, Cost, joined, row
-from dualderive.render.typeset.extras import Evaluated, Extra
+from dualderive.render.typeset.boxes import Box, Cost, joined, packed, row
+from dualderive.render.typeset.extras import Evaluated, Extra, Sized
+from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.paper import ONE, signed
 from dualderive.render.typeset.pieces import Piece
@@ -26,9 +27,15 @@ _MOST_LISTED = 8
 def call(printer: Printer, tree: Apply, closed: bool = False) -> Piece:
     """`closed` asks for log(x) in place of log x."""
     if isinstance(tree, Evaluated):
-        return _applied(printer, printer.box(tree.head), tree.arguments)
+        return _applied(printer, printer.box(tree.head), elided(tree.arguments))
     if isinstance(tree, Extra):
         return _extra(printer, tree)
+    if isinstance(tree, Sized):
+        sizes = (
+            printer.script.box(size, Level.SUM if len(tree.arguments) == 1 else Level.PRODUCT)
+            for size in tree.arguments
+        )
+        return printer.with_scripts(_of_the_format(printer, tree, closed), joined(sizes, printer.notation.sign("×")))
     symbol = printer.names.symbols.get(tree.function)
     if symbol is None or symbol.role != "function":
         return _of_the_format(printer, tree, closed)
@@ -39,56 +46,56 @@ def call(printer: Printer, tree: Apply, closed: bool = False) -> Piece:
 
 def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
     notation, symbols = printer.notation, printer.names.symbols
-    match tree.function, *tree.arguments:
-        case (("sum" | "max" | "min") as name, For() as family):
+    match tree.function, tree.arguments:
+        case ("sum" | "max" | "min") as name, [For() as family]:
             return _big(printer, "∑" if name == "sum" else name, family)
-        case "geo_mean", For(clauses=(clause,), condition=None) as family if isinstance(clause.over, Name | Number):
+        case "geo_mean", [For(clauses=(clause,), condition=None) as family] if isinstance(clause.over, Name | Number):
             exponent = printer.script.box(Binary("/", ONE, clause.over))
             return printer.with_scripts(_big(printer, "∏", family), None, exponent, exponent=True)
-        case (("max" | "min") as name, _, _, *_):
+        case ("max" | "min") as name, [_, _, *_]:
             return Piece(
                 row(notation.operator(name), printer.bracketed(printer.listed(tree.arguments), "{}").box), Level.POWER
             )
-        case "abs", x:
+        case "abs", [x]:
             return printer.bracketed(printer.box(x), "||")
-        case "size", x:
+        case "size", [x]:
             members = ranges.set_name(printer, x)
             return printer.bracketed(members, "||") if members else printer.guarded(printer.piece(x), Level.POWER)
-        case "pos", x:
+        case "pos", [x]:
             return printer.with_scripts(printer.bracketed(printer.box(x)), notation.sign("+"))
-        case "norm", x, order:
+        case "norm", [x, order]:
             return _norm(printer, x, _order(printer, order))
-        case "dual_norm", Name() as norm, x:
+        case "dual_norm", [Name() as norm, x]:
             return _abstract_norm(printer, norm.text, x, notation.sign("*"))
-        case "conjugate", Name() as function, *arguments:
+        case "conjugate", [Name() as function, *arguments]:
             return _applied(printer, printer.raised(function, notation.sign("*")).box, arguments)
-        case "dot", _, _:
+        case "dot", [_, _]:
             return printer.bracketed(printer.listed(tree.arguments), "⟨⟩")
-        case "sqrt", x:
+        case "sqrt", [x]:
             root = notation.root(printer.box(x))
             whole = printer.fits(root) or not notation.built_up
             return Piece(root, Level.POWER) if whole else printer.piece(Binary("^", x, _HALF))
-        case "exp", x if "e" not in symbols and (power := _exponential(printer, x)):
+        case "exp", [x] if "e" not in symbols and (power := _exponential(printer, x)):
             return power
-        case (("inv" | "sqrtm") as name, x):
+        case ("inv" | "sqrtm") as name, [x]:
             return _matrix_power(printer, name, x)
-        case (("pinv" | "dual") as name, x):
+        case ("pinv" | "dual") as name, [x]:
             return printer.raised(x, notation.sign("†" if name == "pinv" else "*"))
-        case "ones", *_:
+        case "ones", [*_]:
             return Piece(notation.sign("𝟏"))
-        case "zeros", *_:
+        case "zeros", [*_]:
             return Piece(notation.letters("0"))
-        case "eye", _:
+        case "eye", [_]:
             return Piece(notation.letters("Id", upright=True) if "I" in symbols else notation.letters("I"))
-        case (("lambda_max" | "lambda_min") as name, x):
+        case ("lambda_max" | "lambda_min") as name, [x]:
             which = notation.scripts(notation.operator(name.removeprefix("lambda_")), None)
             return _applied(printer, row(notation.sign("λ"), which), (x,))
-        case (("huber" | "sum_largest") as name, x, setting):
+        case ("huber" | "sum_largest") as name, [x, setting]:
             head = row(notation.operator(name.replace("_", "")), notation.scripts(printer.script.box(setting), None))
             return _applied(printer, head, (x,))
-        case "log2", x:
+        case "log2", [x]:
             return _applied(printer, row(notation.operator("log"), notation.scripts(notation.letters("2"), None)), (x,))
-        case name, x if name in _OPERATORS:
+        case name, [x] if name in _OPERATORS:
             return _operator(printer, _OPERATORS[name], x, closed)
     return _applied(printer, notation.operator(tree.function.replace("_", "")), tree.arguments)
 
@@ -174,40 +181,32 @@ def _big(printer: Printer, operator: str, family: For) -> Piece:
 def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree, conditions: Sequence[Tree]) -> Piece:
     notation, script = printer.notation, printer.script
     # inf over x ≥ 0 names x once.
-    bounded = {side for c in conditions for side in getattr(c.body if isinstance(c, For) else c, "operands", ())}
-    names = [script.box(item) for item in over if item not in bounded]
+    sides = (side for c in conditions for side in getattr(c.body if isinstance(c, For) else c, "operands", ()))
+    bounded = {name for side in sides for name in (side.arguments if isinstance(side, Extra) else (side,))}
+    names = [script.box(item) for item in elided([item for item in over if item not in bounded])]
     tests = [script.box(condition) for condition in conditions]
-    if len(names) > _MOST_LISTED:
-        names = [names[0], notation.sign("…"), names[-1]]
-    if len(tests) > _MOST_LISTED:
-        tests = [tests[0], notation.sign("…"), tests[-1]]
-    return _operand(printer, [notation.big(operator, _packed(printer, (*names, *tests)), None, printer.style)], body)
-
-
-def _packed(printer: Printer, items: Sequence[Box]) -> list[Box]:
-    """Short lines of whole items."""
-    notation = printer.notation
-    lines: list[Box] = []
-    for item in items:
-        if lines and notation.built_up and lines[-1].width + item.width < printer.room / 5:
-            lines[-1] = row(lines[-1], notation.sign(","), notation.space("thin"), item)
-        else:
-            lines.append(item)
-    return lines
+    names, tests = ([own[0], notation.sign("…"), own[-1]] if own[_MOST_LISTED:] else own for own in (names, tests))
+    lines = packed((*names, *tests), row(notation.sign(","), notation.space("thin")), printer.room / 5)
+    head = notation.big(operator, lines if notation.built_up else [*names, *tests], None, printer.style)
+    # The limits of min and max would run into each other.
+    crowded = notation.built_up and isinstance(body, Extra)
+    return _operand(printer, [row(head, notation.space("thin")) if crowded else head], body)
 
 
 def _extra(printer: Printer, tree: Extra) -> Piece:
     notation = printer.notation
-    match tree.function, *tree.arguments:
-        case "cases", *arguments:
+    match tree.function, tree.arguments:
+        case "all_of", names:
+            return Piece(printer.listed(elided(names)), Level.RELATION)
+        case "cases", [*arguments]:
             return arrays.cases(printer, arguments)
-        case "subdifferential", Apply() as body, argument if body.arguments[:1] == (argument,):
+        case "subdifferential", [Apply() as body, argument] if body.arguments[:1] == (argument,):
             return Piece(row(notation.sign("∂"), printer.box(body, Level.PRODUCT)), Level.PRODUCT, open=True)
-        case "subdifferential", body, argument:
+        case "subdifferential", [body, argument]:
             head = printer.with_scripts(Piece(notation.sign("∂")), printer.script.box(argument))
             return Piece(
                 row(head.box, notation.space("thin"), printer.box(body, Level.POWER)), Level.PRODUCT, open=True
             )
-        case name, Bracket() as over, body, *conditions:
+        case name, [Bracket() as over, body, *conditions]:
             return _extremum(printer, name.removesuffix("_over"), over.items, body, conditions)
     raise TypeError(f"no way to typeset {tree}")

@@ -18,7 +18,7 @@ _MOST_VARIABLES = 20
 
 def _terms(tree: Tree, variables: Sequence[str]) -> dict[str, tuple[int, Tree]] | None:
     """Each variable's one term, if the tree is such a sum."""
-    found = {}
+    found: dict[str, tuple[int, Tree]] = {}
     for sign, term in signed_terms(tree):
         match term:
             case Number():
@@ -42,7 +42,7 @@ def _is_fixed(tree: Tree, variables: Sequence[str]) -> bool:
 def in_columns(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> tuple[list[list[Box]], str] | None:
     """The rows of the objective, of each constraint and of the variables' signs, and their columns' alignment."""
     declared = listing.variables
-    if not 1 < len(declared) <= _MOST_VARIABLES or not listing.constraints or listing.definitions:
+    if not 1 < len(declared) <= _MOST_VARIABLES or not listing.constraints or listing.definitions or listing.constants:
         return None
     if any(d.clauses or d.shape or not set(d.attributes) <= set(SIGNS) for d in declared):
         return None
@@ -68,7 +68,7 @@ def in_columns(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]
     ]
     for attributes in sorted({declaration.attributes for declaration in declared}, reverse=True):
         rows.append(_sign_row(printer, [d.name for d in declared if d.attributes == attributes], attributes, names))
-    return rows, "r" * len(rows[0])
+    return rows, "r" + "rl" * len(names) + "r"
 
 
 def _cells(printer: Printer, terms: dict[str, tuple[int, Tree]], names: Sequence[str]) -> list[Box]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
 
 from dualderive.render.lift import Declaration
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.listing import SIGNS, Listing, member
+from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.paper import ONE, ZERO, signed
 from dualderive.render.typeset.printer import Printer
 from dualderive.syntax import Apply, For, Keyword, Tree
@@ -20,20 +20,25 @@ _MATRIX_ATTRIBUTES = ("symmetric", "psd", "pd")
 
 
 def _names(printer: Printer, run: Sequence[Declaration]) -> Box:
-    return printer.listed(map(member, run))
+    return printer.listed(elided([member(declaration) for declaration in run]))
 
 
 def _family(declaration: Declaration) -> For:
     return For(member(declaration), declaration.clauses, declaration.condition)
 
 
-def _alike(declarations: Iterable[Declaration]) -> list[list[Declaration]]:
-    """Runs that can share one statement."""
+def _alike(declarations: Iterable[Declaration], with_signs: bool = True) -> list[list[Declaration]]:
+    """Those that can share one statement."""
 
     def kind(d: Declaration) -> object:
-        return d.clauses, d.condition, d.attributes, d.shape, d.member_of, d.symbol.role
+        shown = [own for own in d.attributes if with_signs or own not in SIGNS or own in _MATRIX_ATTRIBUTES]
+        curvature = d.symbol.attributes if d.symbol.role == "function" else None
+        return d.clauses, d.condition, tuple(shown), d.shape, d.member_of, d.symbol.role, curvature
 
-    return [list(run) for _, run in groupby(declarations, kind)]
+    runs: dict[object, list[Declaration]] = {}
+    for declaration in declarations:
+        runs.setdefault(kind(declaration), []).append(declaration)
+    return list(runs.values())
 
 
 def _signed(printer: Printer, run: Sequence[Declaration], attribute: str) -> Box:
@@ -54,8 +59,9 @@ def signs(printer: Printer, variables: Sequence[Declaration]) -> list[Box]:
 
 def described(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> list[str | Box]:
     """What follows a problem's display: its variables, its data and what is assumed of them."""
-    sentences = {
-        "with variable" + "s" * (len(listing.variables) > 1): _stated(printer, listing.variables, with_signs=False),
+    several = len(listing.variables) > 1 or any(variable.clauses for variable in listing.variables)
+    sentences: dict[str, list[list[str | Box]]] = {
+        "with variable" + "s" * several: _stated(printer, listing.variables, with_signs=False),
         "The data are": _stated(printer, listing.given, with_signs=True),
         "We assume that": [[printer.box(spelt(fact))] for fact in listing.facts],
     }
@@ -67,9 +73,11 @@ def described(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree])
 
 
 def _listed(items: Sequence[Sequence[str | Box]]) -> list[str | Box]:
-    """Semicolons part the items if any of them has commas of its own."""
-    nested = any(" for " in item for item in items)
+    """Semicolons part the items if any but the last has a range of its own, with commas in it."""
+    nested = any(" for " in item for item in items[:-1])
     separator, last = ("; ", "; and " if len(items) > 2 else ", and ") if nested else (", ", " and ")
+    if not nested and " for " in items[-1]:
+        last = ", and "
     parts = list(items[0])
     for position, item in enumerate(items[1:], 2):
         parts += [last if position == len(items) else separator, *item]
@@ -77,16 +85,18 @@ def _listed(items: Sequence[Sequence[str | Box]]) -> list[str | Box]:
 
 
 def _stated(printer: Printer, declarations: Sequence[Declaration], with_signs: bool) -> list[list[str | Box]]:
-    """Families over one range come together, and the range once after them."""
+    """Families come last, those over one range together, and the range once after them."""
+    by_range: dict[object, list[list[Declaration]]] = {}
+    for run in sorted(_alike(declarations, with_signs), key=lambda run: bool(run[0].clauses)):
+        by_range.setdefault((run[0].clauses, run[0].condition), []).append(run)
     items: list[list[str | Box]] = []
-    for (clauses, _), same_range in groupby(_alike(declarations), lambda run: (run[0].clauses, run[0].condition)):
-        runs = list(same_range)
+    for runs in by_range.values():
         statements = [_statement(printer, run, with_signs) for run in runs]
-        if clauses:
+        if runs[0][0].clauses:
             family = joined(ranges.statements(printer, _family(runs[0][0])), printer.notation.comma("word"))
             items.append([*_listed(statements), " for ", family])
         else:
-            items += statements
+            items += statements if len(by_range) < 3 else [_listed(statements)]
     return items
 
 

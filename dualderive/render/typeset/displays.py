@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dualderive.render.typeset import arrays, ranges
-from dualderive.render.typeset.boxes import EMPTY, Box, row, wrap
+from dualderive.render.typeset.boxes import EMPTY, Box, Height, row, wrap
 from dualderive.render.typeset.extras import Extra
 from dualderive.render.typeset.printer import Printer
 from dualderive.render.typeset.programs import tag_room
 from dualderive.syntax import Compare, For, Tree
 
 _WIDEST_LEFT_SIDE = 0.4  # of a line, for the rest to hang from it
+_WIDEST_BESIDE_CASES = 0.25
 
 
 def _links(printer: Printer, tree: Tree, stop: Box) -> tuple[Box, list[Box]]:
@@ -21,11 +22,13 @@ def _links(printer: Printer, tree: Tree, stop: Box) -> tuple[Box, list[Box]]:
     if not isinstance(body, Compare):
         return EMPTY, [row(printer.box(body), ending)]
     left, quad = printer.box(body.operands[0]), printer.notation.space("quad")
+    whole_line = replace(printer, room=printer.room - 3 * quad.width)
     printer = replace(printer, room=printer.room - min(left.width, printer.room * _WIDEST_LEFT_SIDE) - 2 * quad.width)
     *sides, last = body.operands[1:]
     boxes = [printer.box(side) for side in sides]
     if isinstance(last, Extra) and last.function == "cases" and ending is stop:
-        boxes.append(arrays.cases(printer, last.arguments, stop).box)
+        hangs = left.width <= whole_line.room * _WIDEST_BESIDE_CASES
+        boxes.append(arrays.cases(printer if hangs else whole_line, last.arguments, stop).box)
     else:
         boxes.append(row(printer.box(last), ending))
     return left, [row(printer.infix(printer.relation(r)), box) for r, box in zip(body.relations, boxes, strict=True)]
@@ -50,13 +53,22 @@ def display(printer: Printer, trees: Sequence[Tree], tags: Sequence[Box], stop: 
         hang + longest <= room or hang <= room * _WIDEST_LEFT_SIDE
     )
     if not aligned or any(hang + line.width > room for block in blocks for _, line in block):
-        blocks = [[(EMPTY, line) for line in wrap(row(left, *links), room, quad)] for left, links in formulas]
+        blocks = [[(EMPTY, line) for line in _flush(left, links, room, quad)] for left, links in formulas]
     rows = [
         [*cells, tag if margin and position == len(block) - 1 else EMPTY]
         for block, tag in zip(blocks, tags, strict=True)
         for position, cells in enumerate(block)
     ]
     return notation.table(rows, "rll")
+
+
+def _flush(left: Box, links: Sequence[Box], room: float, indent: Box) -> list[Box]:
+    """What has several rows starts a line, unless all fits on one."""
+    whole = row(left, *links)
+    if whole.width <= room or left is EMPTY or links[-1].height < Height.ROWS:
+        return wrap(whole, room, indent)
+    last = wrap(links[-1], room - indent.width, indent)
+    return [*wrap(row(left, *links[:-1]), room, indent), *(row(indent, line) for line in last)]
 
 
 def _hanging(left: Box, links: Sequence[Box], room: float, indent: Box) -> list[tuple[Box, Box]]:

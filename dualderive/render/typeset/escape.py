@@ -47,7 +47,7 @@ def printable(text: str) -> str:
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if base == character:
         return f"[U+{ord(character):04X}]"
     text = _latex_character(base)

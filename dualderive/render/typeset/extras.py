@@ -1,10 +1,12 @@
-"""Trees for what notes say and problem files cannot. Each is a call, so that it has a plain spelling too."""
+"""Trees for what notes say and problem files cannot. Each is a call or a word, so that it has a plain spelling too."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dualderive.syntax import Apply, Tree
+from dualderive.syntax import Apply, Keyword, Tree
+
+ELLIPSIS = Keyword("...")
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +14,7 @@ class Extra(Apply):
     """One of these:
 
     - `inf_over([x, y], body, condition, ...)`, and the same with `sup`, `min` and `max`;
+    - `all_of(x, y, ...)`, each of which a relation holds for;
     - `cases(value, otherwise, condition, ...)`;
     - `subdifferential(body, argument)`.
     """
@@ -22,3 +25,8 @@ class Evaluated(Apply):
     """A name at its arguments, such as L(x, λ)."""
 
     head: Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Sized(Apply):
+    """`ones`, `zeros` or `eye` where nothing beside it tells its size."""

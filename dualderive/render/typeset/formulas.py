@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import TypeVar
 
 from dualderive.expr import Constraint, Entry, Expr, Family, Symbol
@@ -22,12 +23,12 @@ from dualderive.model.notes import (
     Total,
 )
 from dualderive.render.lift import Lifter
-from dualderive.render.lift.trees import negation, numeral
+from dualderive.render.lift.trees import negation, numeral, positive_first
 from dualderive.render.plain import plain
 from dualderive.render.typeset.extras import Evaluated, Extra
 from dualderive.render.typeset.indexing import Indexing
 from dualderive.render.typeset.shapes import Shapes
-from dualderive.syntax import Bracket, Compare, For, Keyword, Name, Subscript, Sum, Tree
+from dualderive.syntax import Bracket, Compare, Keyword, Name, Number, Subscript, Sum, Tree
 
 _OTHER_LETTERS = {"L": ("L", "Lcal", "Lambda", "Lagrangian"), "g": ("g", "q", "h", "phi", "G", "psi", "dual")}
 Written = TypeVar("Written", Constraint, Problem, Symbol)
@@ -63,6 +64,21 @@ def _symbols_in(item: object) -> Iterator[Symbol]:
             yield from _symbols_in(tuple(getattr(item, field) for field in item.__slots__))
 
 
+def _with_signs_together(trees: Iterable[Tree]) -> Iterator[Tree]:
+    """x, y >= 0 for x >= 0 and y >= 0."""
+
+    def sign(tree: Tree) -> str | None:
+        match tree:
+            case Compare((Name(), Number(value=0)), ((">=" | "<=") as relation,)):
+                return relation
+        return None
+
+    for relation, group in groupby(trees, sign):
+        run = list(group)
+        names = [tree.operands[0] for tree in run if isinstance(tree, Compare)]
+        yield from [Compare((Extra("all_of", tuple(names)), numeral(0)), (relation,))] if relation and run[1:] else run
+
+
 def covers(symbol: Symbol, constraint: Constraint) -> bool:
     """Whether the constraint has one entry for each of the symbol's, index for index."""
     own, domain = symbol.domain, constraint.domain
@@ -80,7 +96,7 @@ class Formulas:
         self.lifter = Lifter(problem, typeset, self.symbols.values())
         self.shapes = Shapes(self.symbols)
         taken = {*self.symbols, *(index.hint for symbol in problem.symbols for index in symbol.domain.outer.indices)}
-        self._indexing = Indexing(problem, self.lifter, self.shapes)
+        self._indexing = Indexing(self.lifter, self.shapes)
         self._letters = {
             name: next((other for other in others if other not in taken), name + "_")
             for name, others in _OTHER_LETTERS.items()
@@ -98,15 +114,23 @@ class Formulas:
     def _each(self, formulas: Iterable[Formula]) -> tuple[Tree, ...]:
         return tuple(map(self._tree, formulas))
 
+    def joined(self, constraints: Sequence[Constraint]) -> tuple[Tree, ...]:
+        """On as few lines as an author would use."""
+        self.meet(tuple(constraints))
+        return self._conditions(constraints)
+
     def _conditions(self, constraints: Iterable[Constraint]) -> tuple[Tree, ...]:
-        return tuple(line.tree for line in self.lifter.constraints(map(self.legible, constraints)))
+        trees = [line.tree for line in self.lifter.constraints(map(self.legible, constraints))]
+        return tuple(_with_signs_together(trees) if self.typeset else trees)
 
     def _tree(self, formula: Formula) -> Tree:
         match formula:
             case Symbol():
-                return Name(formula.name)
-            case Expr() | Family():
+                return self.lifter.name(formula)
+            case Expr():
                 return self.lifter.value(formula)
+            case Family():
+                return positive_first(self.lifter.value(formula))
             case Constraint():
                 return self.lifter.constraint(self.legible(formula))
             case Infinity():
@@ -138,17 +162,25 @@ class Formulas:
                 signs.append(Compare((Name(symbol.name), numeral(0)), (own.relation,)))
             else:
                 others.append(own)
-        parts = (Bracket(self._each(extremum.over)), self._tree(extremum.body), *signs, *self._conditions(others))
+        parts = (
+            Bracket(self._each(extremum.over)),
+            self._tree(extremum.body),
+            *(_with_signs_together(signs) if self.typeset else signs),
+            *self._conditions(others),
+        )
         return Extra(f"{extremum.operator}_over", parts) if extremum.over else parts[1]
 
     def _chain(self, chain: Chain) -> Tree:
-        outer, operands = chain.domain.outer, chain.operands
+        outer = chain.domain.outer
+        match chain.operands, chain.relations:
+            case (Family() as left, Family() as right), (("==" | "<=" | ">=" | "<" | ">") as relation,):
+                if left.domain == right.domain == chain.domain:
+                    return self.lifter.constraint(Constraint(chain.domain, left.body, relation, right.body))
         head = self.lifter.clauses(outer) if outer.indices or outer.guards else None
-        body = Compare(self._each(operands), chain.relations)
-        by_entry = any(isinstance(side, Bracket) and isinstance(side.items[0], For) for side in body.operands)
-        if by_entry and all(isinstance(side, Family) and side.domain == chain.domain for side in operands):
-            entries = tuple(side.body for side in operands if isinstance(side, Family))
-            return self._chain(Chain(entries, chain.relations, chain.domain.with_rank(0)))
+        sides = self._each(chain.operands)
+        # The terms of a Lagrangian or of a dual function stay in the order given.
+        ordered = any(isinstance(operand, Named | Extremum) for operand in chain.operands)
+        body = Compare(sides if ordered else tuple(map(positive_first, sides)), chain.relations)
         return head.over(body) if head else body
 
     def legible(self, item: Written) -> Written:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dualderive.model import Problem
 from dualderive.render.lift import Lifter
 from dualderive.render.lift.trees import rewritten, subtrees
 from dualderive.render.typeset.shapes import ENTRYWISE, Shapes
@@ -16,10 +15,8 @@ class _NotEntrywise(Exception):
 
 
 class Indexing:
-    def __init__(self, problem: Problem, lifter: Lifter, shapes: Shapes) -> None:
+    def __init__(self, lifter: Lifter, shapes: Shapes) -> None:
         self._lifter, self._shapes = lifter, shapes
-        written = filter(None, (problem.written, *(constraint.written for constraint in problem.constraints)))
-        self._has_indices = any(isinstance(part, For) for tree in written for part in subtrees(tree))
 
     def __call__(self, written: Tree | None) -> Tree | None:
         """What the user wrote, ready to be set; None if it is better lifted afresh from its index form."""
@@ -44,7 +41,8 @@ class Indexing:
             isinstance(part, Apply) or (isinstance(part, Binary) and part.operator != "*")
             for part in subtrees(argument)
         )
-        if linear and not self._has_indices:
+        named = (self._shapes.symbols.get(part.text) for part in subtrees(argument) if isinstance(part, Name))
+        if linear and all(self._lifter.is_never_indexed(symbol) for symbol in named if symbol):
             return tree
         try:
             return Apply(tree.function, (self._family(argument, [f for f in families if tree in subtrees(f)]),))

@@ -31,7 +31,7 @@ _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
 
 # The narrowest text of the standard classes, and that of the preamble below.
 _FRAGMENT_ROOM, _STANDALONE_ROOM = 32.4, 41
-_SETTINGS = r"\allowdisplaybreaks \setlength{\emergencystretch}{.5\linewidth}"
+_SETTINGS = r"\allowdisplaybreaks[1] \setlength{\emergencystretch}{.5\linewidth}"
 _PREAMBLE = rf"""\documentclass[11pt]{{article}}
 \usepackage{{amsmath,amssymb}}
 \setlength{{\textwidth}}{{6.3in}} \setlength{{\oddsidemargin}}{{0in}}
@@ -62,6 +62,7 @@ class Latex(Notation):
         "thin": Box(r"\,", 0.17),
         "word": Box("\\ ", 0.34),
         "quad": Box(r"\quad ", 1),
+        "if": Box(r"\quad ", 1),
     }
 
     def __init__(self, standalone: bool = False) -> None:

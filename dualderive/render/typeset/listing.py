@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any
 
-from dualderive.expr import Constraint, Symbol
+from dualderive.expr import Constraint, Rational, Symbol
 from dualderive.model import Problem
 from dualderive.model.notes import Program
 from dualderive.render.lift import Declaration, Line
-from dualderive.render.lift.trees import signed_numeral
+from dualderive.render.lift.trees import is_short_decimal, signed_numeral
 from dualderive.render.typeset.formulas import Formulas, covers
 from dualderive.syntax import Bracket, Compare, For, Name, Subscript, Tree
 
@@ -34,14 +33,16 @@ class Listing:
     variables: tuple[Declaration, ...]
     definitions: tuple[Tree, ...]
     # Only the problem that the user gave lists these.
+    constants: tuple[Tree, ...] = ()
     given: tuple[Declaration, ...] = ()
     facts: tuple[Tree, ...] = ()
 
 
-def member(declaration: Declaration) -> Tree:
+def member(declaration: Declaration, name: Tree | None = None) -> Tree:
     """`x`, or `alpha[i, y]` for a family."""
-    indices = tuple(Name(name) for clause in declaration.clauses for name in clause.names)
-    return Subscript(Name(declaration.name), indices) if indices else Name(declaration.name)
+    name = name or Name(declaration.name)
+    indices = tuple(Name(index) for clause in declaration.clauses for index in clause.names)
+    return Subscript(name, indices) if indices else name
 
 
 def repeated(body: Tree, declaration: Declaration) -> Tree:
@@ -81,13 +82,20 @@ def _tag(symbol: Symbol, constraint: Constraint, tree: Tree) -> Tree:
 
 def _definition(formulas: Formulas, symbol: Symbol) -> Tree:
     declaration, body = formulas.lifter.definition(formulas.legible(symbol))
-    return repeated(Compare((member(declaration), body), ("==",)), declaration)
+    return repeated(Compare((member(declaration, formulas.lifter.name(symbol)), body), ("==",)), declaration)
 
 
 def _constant(value: Any) -> Tree:
-    if isinstance(value, int | Fraction):
-        return signed_numeral(value)
-    return Bracket(tuple(map(_constant, value)))
+    """In decimals if all its entries have few, as data are usually typed; else in exact fractions."""
+
+    def numbers(item: Any) -> list[Rational]:
+        return [number for part in item for number in numbers(part)] if isinstance(item, tuple) else [item]
+
+    def tree(item: Any) -> Tree:
+        return Bracket(tuple(map(tree, item))) if isinstance(item, tuple) else signed_numeral(item, decimal)
+
+    decimal = all(map(is_short_decimal, numbers(value)))
+    return tree(value)
 
 
 def _with_data(found: Listing, formulas: Formulas, problem: Problem) -> Listing:
@@ -101,7 +109,7 @@ def _with_data(found: Listing, formulas: Formulas, problem: Problem) -> Listing:
     stated = (formulas.legible(fact) for fact in problem.assumptions if fact.written is not None)
     return replace(
         found,
-        definitions=(*constants, *found.definitions),
+        constants=tuple(constants),
         given=tuple(lifter.declaration(symbol) for symbol in data if symbol.value is None),
         facts=tuple(line.tree for line in lifter.constraints(stated)),
     )

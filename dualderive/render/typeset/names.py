@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import cast, get_args
 
 from dualderive.errors import InputError
 from dualderive.expr import Symbol, constant
 from dualderive.render.typeset.boxes import Box, joined, row
+from dualderive.render.typeset.extras import ELLIPSIS
 from dualderive.render.typeset.notation import Accent, Notation, Style
 from dualderive.render.typeset.symbols import GREEK
+from dualderive.syntax import Name, Tree
 
 _LETTERS = {**GREEK, "eps": "ε"}
 _RAISED = {"star": "*", "*": "⋆", "plus": "+", "pos": "+", "minus": "−", "neg": "−", "prime": "′"}
 _LETTER = rf"(?:{'|'.join(_LETTERS)}|[^\W\d_])"
-# A letter and an ending that is no part of a word: `xbar`, `Pmax`, `lambdahat`.
-_JOINED = re.compile(rf"({_LETTER})(bar|hat|tilde|star|plus|minus|prime|max|min|init|des|opt)|([A-Z])(cal)")
+# A letter and an ending that is no part of a word: `xbar`, `Pmax`, `lambdahat`, `Qf`.
+_JOINED = re.compile(rf"({_LETTER})(bar|hat|tilde|star|plus|minus|prime|max|min|init|des|opt)|([A-Z])(cal|[a-z])")
+_NUMBERED = re.compile(r"(.*?)(\d{1,9})")
+_LONGEST_RUN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +66,7 @@ class Names:
         if self._source(glyph) in self._owners:
             return True
         for count, part in enumerate(glyph.below):
-            owner = self._owners.get(self._source(replace(glyph, below=glyph.below[:count])))
+            owner = self._owners.get(self._source(replace(glyph, below=glyph.below[:count])), "")
             if owner in self.symbols and _could_index(self.symbols[owner], self.notation.write(part)):
                 return True
         return False
@@ -73,7 +78,7 @@ class Names:
         if not all((first, *others)):
             return
         stem, digits = cast("re.Match[str]", re.fullmatch(r"(.+?)(\d*)", first)).groups()
-        split = _JOINED.fullmatch(stem)
+        split = None if stem in _LETTERS else _JOINED.fullmatch(stem)
         stem, *ending = filter(None, split.groups()) if split else (stem,)
         glyph = Glyph(self._letters(stem))
         for part in filter(None, (*ending, digits, *others)):
@@ -99,7 +104,7 @@ class Names:
         except InputError as refusal:
             reason, symbol = refusal.diagnostics[0], self.symbols.get(name)
             message = f"`{name}` cannot be typeset as `latex` asks: {reason.message}"
-            raise InputError(message, symbol and symbol.span, reason.hint) from None
+            raise InputError(message, symbol.span if symbol else None, reason.hint) from None
         return parts and Glyph(parts[0], (parts[1],) if parts[1] else (), parts[2])
 
 
@@ -111,3 +116,15 @@ def _could_index(symbol: Symbol, subscript: str) -> bool:
         return len(subscript) == 1
     place = (constant(int(subscript)), *domain.entries[1:])
     return all(guard.truth is not False for guard in domain.guards_at(place))
+
+
+def elided(items: Sequence[Tree]) -> list[Tree]:
+    """With each long run of consecutively numbered names as its first and its last: x₁, …, x₉."""
+
+    def run(numbered: tuple[int, Tree]) -> object:
+        position, item = numbered
+        found = _NUMBERED.fullmatch(item.text) if isinstance(item, Name) else None
+        return (found[1], int(found[2]) - position) if found else position
+
+    runs = ([item for _, item in group] for _, group in groupby(enumerate(items), run))
+    return [item for own in runs for item in ((own[0], ELLIPSIS, own[-1]) if len(own) > _LONGEST_RUN else own)]

@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
 
 # LaTeX puts `auto` round an operator by itself. `factor` stands between factors, `comma` between the indices of c_ij.
-Space: TypeAlias = Literal["none", "comma", "factor", "auto", "thin", "word", "quad"]
+# `if` is as wide as that word and a space.
+Space: TypeAlias = Literal["none", "comma", "factor", "auto", "thin", "word", "quad", "if"]
 Accent: TypeAlias = Literal["bar", "hat", "tilde", "cal"]
 Rows: TypeAlias = Sequence[Sequence[Box]]
 

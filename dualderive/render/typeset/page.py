@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from dualderive.expr import Constraint
 from dualderive.model import Step
 from dualderive.model.notes import Block, Display, Formula, Program, Sentence
 from dualderive.render.typeset.boxes import EMPTY, Box
@@ -61,6 +62,10 @@ class Page:
         return found
 
     def _display(self, block: Display, stop: str) -> str:
+        constraints = [line for line in block.lines if isinstance(line, Constraint)]
+        if len(constraints) == len(block.lines) and not any(block.tags):
+            joined = [self.paper(tree) for tree in self.formulas.joined(constraints)]
+            return display(self.printer, joined, [EMPTY] * len(joined), stop)
         trees, tags = [], []
         for line, tag in zip(block.lines, [*block.tags, *[None] * len(block.lines)], strict=False):
             with self.formulas.lifter.formula():

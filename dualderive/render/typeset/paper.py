@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from dualderive.render.lift.trees import call, multiplied
+from dualderive.render.lift.trees import call, multiplied, rewritten, subtrees
+from dualderive.render.typeset.extras import Sized
 from dualderive.render.typeset.shapes import Shape, Shapes
 from dualderive.syntax import (
     Apply,
@@ -33,6 +34,8 @@ from dualderive.syntax import (
 
 ZERO, ONE, TWO = (Number(Fraction(value)) for value in range(3))
 _ONES = Apply("ones", (ONE,))  # sizes are not shown
+_FILLED = {Shape.COLUMN: _ONES, Shape.ROW: Transpose(_ONES), Shape.MATRIX: Binary("*", _ONES, Transpose(_ONES))}
+_OF_TWO_ARRAYS = ("dot", "quad_form", "matrix_frac")
 
 
 def unsigned(tree: Tree) -> tuple[int, Tree]:
@@ -92,7 +95,7 @@ class Paper:
             case Range():
                 return Range(self(tree.first), self(tree.last))
             case Bracket():
-                return Bracket(self._each(tree.items))
+                return Bracket(self._each([self._sized(item, ("ones", "zeros")) for item in tree.items]))
             case Member():
                 return replace(tree, items=self._each(tree.items))
             case Logic():
@@ -117,17 +120,32 @@ class Paper:
         return Sum(tuple((sign, term) for (sign, _), term in zip(found, spread, strict=True)))
 
     def _spread(self, trees: Sequence[Tree], wanted: Callable[[Tree], bool]) -> Sequence[Tree]:
-        """Beside a vector, a scalar is a multiple of the vector of ones."""
+        """Beside an array, a scalar is a multiple of the array of ones."""
         shapes = [self.shapes.of(tree) for tree in trees]
-        if Shape.COLUMN not in shapes:
-            return trees
+        ones = next((_FILLED[shape] for shape in shapes if shape is not Shape.SCALAR), None)
         return [
-            self._product(tree, _ONES) if shape is Shape.SCALAR and tree != ZERO and wanted(tree) else tree
+            self._product(tree, ones) if ones and shape is Shape.SCALAR and tree != ZERO and wanted(tree) else tree
             for tree, shape in zip(trees, shapes, strict=True)
         ]
 
+    def _sized(self, tree: Tree, functions: Sequence[str]) -> Tree:
+        """With the sizes of these constant arrays shown, unless a term beside them tells: ‖t𝟏ₙ‖, but ‖x − t𝟏‖."""
+
+        def is_constant(part: Tree) -> bool:
+            return type(part) is Apply and part.function in functions and part.function not in self.shapes.symbols
+
+        def shown(part: Tree) -> Tree:
+            return Sized(part.function, part.arguments) if isinstance(part, Apply) and is_constant(part) else part
+
+        if isinstance(tree, Name | For | Bracket):
+            return tree
+        terms = [term for _, term in tree.terms] if isinstance(tree, Sum) else [tree]
+        arrays = [term for term in terms if not self.shapes.is_scalar(term)]
+        return rewritten(tree, shown) if arrays and all(any(map(is_constant, subtrees(a))) for a in arrays) else tree
+
     def _comparison(self, operands: Sequence[Tree], relations: tuple[str, ...]) -> Tree:
-        if "in" not in relations and "implies" not in relations:
+        bounds_a_matrix = "==" not in relations and Shape.MATRIX in map(self.shapes.of, operands)
+        if "in" not in relations and "implies" not in relations and not bounds_a_matrix:
             operands = self._spread(
                 operands, lambda side: "==" in relations or not isinstance(unsigned(side)[1], Number)
             )
@@ -173,6 +191,8 @@ class Paper:
         if not all(map(scalar, after)) and scalar(left) and not all(map(scalar, before)):
             inner = next(position for position, factor in enumerate(before) if not scalar(factor))
             before[inner:] = [Sum(((1, multiplied(before[inner:])),))]  # (aᵀx) b, which is not aᵀ x b
+        if isinstance(inverse := before[-1], Apply) and inverse.function == "inv" and inverse == after[0]:
+            before[-1], after = Binary("^", inverse.arguments[0], signed(-1, TWO)), after[1:]
         factors = [factor for factor in (*before, *after) if factor != ONE]
         if sum(isinstance(factor, Number) for factor in factors) == 1:
             factors.sort(key=lambda factor: not isinstance(factor, Number))
@@ -197,57 +217,65 @@ class Paper:
             return top
         if isinstance(top, Number) and isinstance(bottom, Number) and _is_exact(top) and _is_exact(bottom):
             value = top.value / (bottom.value or 1)
-            if (value.numerator, value.denominator) == (top.value, bottom.value):
+            if value.numerator == top.value and value.denominator == bottom.value:
                 return Number(value)
         factors = factors_of(top)
-        for position, factor in enumerate(factors):
-            if _is_big(factor) or not self.shapes.is_scalar(multiplied(factors[position:])):
-                coefficient = multiplied(factors[:position])
-                if self.shapes.is_scalar(coefficient):
-                    return self._product(self._positive_quotient(coefficient, bottom), multiplied(factors[position:]))
-        return Binary("/", top, bottom)
+        beside = next((k for k, own in enumerate(factors) if _is_big(own) or not self.shapes.is_scalar(own)), None)
+        if beside is None or (self.shapes.is_scalar(top) and not _is_big(factors[beside])):
+            return Binary("/", top, bottom)
+        return self._product(
+            self._positive_quotient(multiplied(factors[:beside]), bottom), multiplied(factors[beside:])
+        )
 
     def _call(self, tree: Apply) -> Tree:
-        arguments = self._each(tree.arguments)
+        if isinstance(tree, Sized) and tree.function == "ones" and len(tree.arguments) == 2:
+            rows, columns = (Sized("ones", (size,)) for size in self._each(tree.arguments))
+            return Binary("*", rows, Transpose(columns))
         if type(tree) is not Apply or self.shapes.is_declared_function(tree.function):
-            return replace(tree, arguments=arguments)
+            return replace(tree, arguments=self._each(tree.arguments))
+        first, *others = tree.arguments
+        if tree.function not in _OF_TWO_ARRAYS and self.shapes.is_scalar(tree):
+            first = self._sized(first, ("ones", "eye"))
+        arguments = self._each((first, *others))
         return self._formula(tree.function, arguments) or Apply(tree.function, arguments)
 
     def _formula(self, function: str, arguments: Sequence[Tree]) -> Tree | None:
-        match function, *arguments:
-            case "sum", x:
+        match function, arguments:
+            case "sum", [x]:
                 return self._total(x)
-            case "mean", For(clauses=(Clause(over=Name() | Subscript() | Number() as size),), condition=None) as x:
+            case "mean", [For(clauses=(Clause(over=Name() | Subscript() | Number() as size),), condition=None) as x]:
                 return self._product(self._quotient(ONE, size), self._total(x))
-            case "dot", x, y if self.shapes.of(x) is not Shape.MATRIX:
+            case "dot", [x, y] if self.shapes.of(x) is not Shape.MATRIX:
                 return self._product(self._transposed(x), y)
-            case "sum_squares", x:
+            case "sum_squares", [x]:
                 return self._squared_length(x)
-            case "quad_over_lin", x, t:
+            case "quad_over_lin", [x, t]:
                 return self._quotient(self._squared_length(x), t)
-            case "quad_form", x, matrix:
+            case "quad_form", [x, matrix]:
                 return self._form(x, matrix)
-            case "matrix_frac", x, matrix:
+            case "matrix_frac", [x, matrix]:
                 return self._form(x, call("inv", matrix))
-            case "entr", x:
+            case "entr", [x]:
                 return signed(-1, self._entrywise(x, call("log", x)))
-            case "rel_entr", x, y:
+            case "rel_entr", [x, y]:
                 return self._entrywise(x, call("log", self._quotient(x, y)))
-            case "kl_div", x, y:
+            case "kl_div", [x, y]:
                 return self._sum([(1, call("rel_entr", x, y)), (-1, x), (1, y)])
-            case "logistic", x:
-                return call("log", Sum(((1, ONE), (1, call("exp", x)))))
-            case "log_sum_exp", x:
+            case "logistic", [x]:
+                return call(
+                    "log", Sum(tuple((1, term) for term in self._spread((ONE, call("exp", x)), lambda _: True)))
+                )
+            case "log_sum_exp", [x]:
                 return call("log", self._total(self._under(x, lambda entry: call("exp", entry))))
-            case "log_det", x:
+            case "log_det", [x]:
                 return call("log", call("det", x))
-            case "ones", _, _:
-                return Binary("*", _ONES, Transpose(_ONES))
-            case "abs", x:
+            case "ones", [_, _]:
+                return _FILLED[Shape.MATRIX]
+            case "abs", [x]:
                 return call("abs", unsigned(x)[1])
-            case "norm", x, *_ if not isinstance(x, For) and self.shapes.is_scalar(x):
+            case "norm", [x, *_] if not isinstance(x, For) and self.shapes.is_scalar(x):
                 return call("abs", unsigned(x)[1])
-            case "norm", x, *order:
+            case "norm", [x, *order]:
                 return call("norm", unsigned(x)[1], *(order or (TWO,)))
         return None
 

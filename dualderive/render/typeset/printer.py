@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from dualderive.render.lift.trees import Recovered
 from dualderive.render.precedence import POWERS, Level, decimal_digits, level, operand_level
 from dualderive.render.typeset import arrays, calls, ranges
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
+from dualderive.render.typeset.extras import Evaluated
 from dualderive.render.typeset.names import Names
 from dualderive.render.typeset.notation import Notation, Style
 from dualderive.render.typeset.paper import factors_of
@@ -33,7 +35,7 @@ from dualderive.syntax import (
 )
 
 _RELATIONS = {"==": "=", "<=": "≤", ">=": "≥", "!=": "≠", ">>": "⪰", "<<": "⪯", "in": "∈", "implies": "⇒"}
-_KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅"}
+_KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅", "...": "…"}
 # The share of a line that may be taken by what cannot be broken, such as a fraction.
 _RIGID_SHARE = 0.8
 
@@ -110,8 +112,11 @@ class Printer:
             case Bracket():
                 return arrays.bracket(self, tree)
             case Conditional():
-                return self.bracketed(row(self.box(tree.body), self.connective("if"), self.box(tree.condition)))
+                return self.bracketed(self.conditional(tree))
         return Piece(self._statement(tree), level(tree))
+
+    def conditional(self, tree: Conditional) -> Box:
+        return row(self.box(tree.body), self.connective("if"), self.box(tree.condition))
 
     def _statement(self, tree: Tree) -> Box:
         match tree:
@@ -200,9 +205,8 @@ class Printer:
             built = self._built_up(self.inline.box(tree.left), self.inline.box(tree.right))
             if built:
                 return built
-        top, bottom = (
-            self.closed(side, operand_level(tree, name)) for side, name in ((tree.left, "left"), (tree.right, "right"))
-        )
+        top = self.closed(tree.left, operand_level(tree, "left"))
+        bottom = self.closed(tree.right, operand_level(tree, "right"))
         slash = row(breakable(self.notation.space("none"), Cost.FACTOR), self.notation.sign("/"))
         return Piece(row(top.box, slash, bottom.box), Level.PRODUCT, open=True)
 
@@ -230,11 +234,15 @@ class Printer:
         """A name or an entry, with all its scripts set together."""
         base: Tree = tree
         indices: tuple[Tree, ...] = ()
-        while isinstance(base, Subscript) and not (
-            indices and any(isinstance(i, Range | Keyword) for i in base.indices)
-        ):
-            base, indices = base.base, (*base.indices, *indices)
+        while isinstance(base, Subscript):
+            if indices and any(isinstance(index, Range | Keyword) for index in base.indices):
+                break
+            indices = (*base.indices, *indices)
+            base = base.base
         place = self.indices(indices) if indices else None
+        if isinstance(base, Recovered):
+            value = calls.call(self, Evaluated(base.text, base.arguments, Name(base.text)))
+            return self.with_scripts(Piece(value.box), None, above, exponent, place) if place or above else value
         if isinstance(base, Name):
             glyph = self.names.glyph(base.text)
             if above is not None and (glyph.above is not None or ranges.is_set(self, tree)):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dualderive.render.typeset import declarations
-from dualderive.render.typeset.boxes import EMPTY, Box, Cost, columns_width, row, wrap
+from dualderive.render.typeset.boxes import EMPTY, Box, Cost, columns_width, packed, row, wrap
 from dualderive.render.typeset.columns import in_columns
 from dualderive.render.typeset.listing import Listing, Tagged
 from dualderive.render.typeset.notation import Notation
@@ -61,10 +61,11 @@ def _block(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree], ta
     margin = tag_room(notation, tags)
     printer = replace(printer, room=printer.room - _key(notation, "subject to").width - margin)
     constraints = [(printer.box(spelt(own.tree)), tag) for own, tag in zip(listing.constraints, tags, strict=True)]
+    constants = packed((printer.box(spelt(tree)) for tree in listing.constants), notation.comma("quad"), printer.room)
     parts = {
         listing.sense: [(printer.box(spelt(listing.objective)), EMPTY)],
         "subject to": constraints + [(box, EMPTY) for box in declarations.signs(printer, listing.variables)],
-        "where": [(printer.box(spelt(tree)), EMPTY) for tree in listing.definitions],
+        "where": [(box, EMPTY) for box in (*constants, *(printer.box(spelt(tree)) for tree in listing.definitions))],
     }
     rows = []
     for key, bodies in parts.items():

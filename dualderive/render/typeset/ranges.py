@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from dualderive.render.lift.trees import subtrees
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.paper import ONE
@@ -102,12 +103,18 @@ def _picks_out(condition: Tree, clause: Clause) -> bool:
     return len(clause.names) == 1 and Name(clause.names[0]) in named
 
 
+def _decided_at(condition: Tree, clauses: Sequence[Clause]) -> int:
+    """The position of the last clause whose index the condition mentions."""
+    names = {tree.text for tree in subtrees(condition) if isinstance(tree, Name)}
+    return max((position for position, clause in enumerate(clauses) if names.intersection(clause.names)), default=0)
+
+
 def limits(printer: Printer, family: For) -> list[tuple[list[Box], Box | None]]:
     """For each index, the lines below its operator and the one above."""
-    script, found = printer.script, []
-    for clause in family.clauses:
+    script, found = printer.script, list[tuple[list[Box], Box | None]]()
+    for position, clause in enumerate(family.clauses):
         names = _coordinates(script, clause)
-        conditions = conjuncts(family.condition) if clause is family.clauses[-1] else ()
+        conditions = [own for own in conjuncts(family.condition) if _decided_at(own, family.clauses) == position]
         lines = [script.box(condition) for condition in conditions]
         members = set_name(script, clause.over)
         if conditions and _picks_out(conditions[0], clause) and (members or isinstance(clause.over, Name)):

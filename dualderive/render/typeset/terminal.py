@@ -18,10 +18,11 @@ _RAISED_NUMBERS = dict(zip("0123456789+−()ᵀ*′†", "⁰¹²³⁴⁵⁶⁷�
 _RAISED = _RAISED_NUMBERS | dict(
     zip("abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUVW×", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵀᵁⱽᵂˣ", strict=True)
 )
+_SUPERSCRIPTS = set(_RAISED.values())
 _VULGAR = {"1/2": "½", "1/4": "¼"}
 _ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}
 _SIGNS = {"⋆": "*", "⊤": "ᵀ", "⋅": "·", "ϵ": "ε", "ϕ": "φ"}
-_SPACES = {"none": "", "comma": _UNSAID, "factor": "", "auto": " ", "thin": " ", "word": " ", "quad": "  "}
+_SPACES = {"none": "", "comma": _UNSAID, "factor": "", "auto": " ", "thin": " ", "word": " ", "quad": "  ", "if": "   "}
 _COLOURS = {"heading": "1", "keyword": "36", "tag": "33"}
 
 
@@ -154,8 +155,10 @@ class Terminal(Notation):
         stacks = [leaf.text.split("\n") for leaf in leaves]
         height = max(map(len, stacks))
         lines = [""] * height
+        top = 0
         for leaf, stack in zip(leaves, stacks, strict=True):
-            top = (height - 1) // 2 - (len(stack) - 1) // 2
+            if leaf.text[:1] not in _SUPERSCRIPTS:  # which stay at the top of what they follow
+                top = (height - 1) // 2 - (len(stack) - 1) // 2
             for k in range(height):
                 lines[k] += stack[k - top] if 0 <= k - top < len(stack) else " " * int(leaf.width)
         return "\n".join(lines)

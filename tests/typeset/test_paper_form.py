@@ -1,0 +1,60 @@
+"""What is lifted or typed, once respelt for paper, has the value that the engine works with."""
+
+import numpy as np
+import pytest
+from lift.world import DECLARATIONS, OBJECTIVES, SIZES, Inventor, numbers, values, world
+from typeset.tree_reader import TreeReader, flat
+
+from dualderive.expr.ranges import shape
+from dualderive.parse import parse_problem
+from dualderive.render.lift import Lifter
+from dualderive.render.plain import plain
+from dualderive.render.typeset.formulas import Formulas
+from dualderive.render.typeset.paper import Paper
+
+
+def reader():
+    found = dict(numbers())
+    arcs, labels = found["E"], iter(found["alpha"])
+    for name in ("f", "cost"):
+        entries = list(zip(arcs, found[name], strict=True))
+        found[name] = {tail: {v: value for (u, v), value in entries if u == tail} for tail, _ in arcs}
+    found["alpha"] = {i: [next(labels) for _ in range(count)] for i, count in enumerate(found["Y"], 1)}
+    found["loss"], found["level"] = dict(enumerate(found["loss"], 1)), dict(enumerate(found["level"]))
+    found["E"], found["S"] = set(map(tuple, arcs)), {j: {(i,) for i in own} for j, own in enumerate(found["S"], 1)}
+    return TreeReader(found, strict=True)
+
+
+def check(tree, formulas, family, style):
+    spelt, sizes = Paper(formulas.shapes)(tree), [SIZES[str(size)] for size in shape(family.domain)]
+    try:
+        with np.errstate(all="ignore"):
+            found = flat(reader()(spelt), sizes)
+    except (AssertionError, IndexError, KeyError, ValueError) as error:
+        raise AssertionError(f"{error!r} in {plain(spelt)}") from error
+    finite = np.isfinite(found)  # log(1 + exp(x)) overflows where logistic(x) does not
+    assert np.allclose(found[finite], values(family, style)[finite]), plain(spelt)
+
+
+def check_lifted(seed, style):
+    family, formulas = Inventor(seed, style).family(rank=seed % 3), Formulas(world(style), ())
+    check(formulas.tree(family), formulas, family, style)
+
+
+def check_typed(seed, style):
+    family = Inventor(seed, style).family(rank=0)
+    typed = parse_problem(f'{DECLARATIONS}minimize: "{plain(Lifter(world(style)).value(family))}"\n')
+    formulas = Formulas(typed, ())
+    check(formulas.lifter.objective(formulas.legible(typed)), formulas, family, style)
+
+
+@pytest.mark.parametrize("style", OBJECTIVES)
+def test_a_lifted_formula_keeps_its_value(style):
+    for seed in range(60):
+        check_lifted(seed, style)
+
+
+@pytest.mark.parametrize("style", OBJECTIVES)
+def test_a_typed_formula_keeps_its_value(style):
+    for seed in range(100, 130):
+        check_typed(seed, style)
