@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from numpy.typing import NDArray
+from dualderive.expr import Constraint, Symbol
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.instance import Instance
 
-from dualderive.expr import Symbol
-
-Status: TypeAlias = Literal["optimal", "infeasible", "unbounded", "failed"]
+Status: TypeAlias = Literal["optimal", "infeasible", "unbounded", "failed", "limit", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Solution:
     variables: Mapping[str, Any] = field(default_factory=dict)
     multipliers: Mapping[str, Any] = field(default_factory=dict)
     # The same as flat arrays in loop order: by symbol, and by the constraint's position (None where it has none).
-    point: Mapping[Symbol, NDArray[Any]] = field(default_factory=dict, repr=False)
-    prices: tuple[NDArray[Any] | None, ...] = field(default=(), repr=False)
+    point: Mapping[Symbol, Numbers] = field(default_factory=dict, repr=False)
+    prices: tuple[Numbers | None, ...] = field(default=(), repr=False)
     solver: str = ""
     reason: str = ""  # why it failed, or how the status was found if no solver said so
 
@@ -37,3 +37,15 @@ class Solution:
             "solver": self.solver,
         }
         return found | ({"reason": self.reason} if self.reason else {})
+
+
+def by_name(
+    constraints: Sequence[Constraint], names: Sequence[str | None], prices: Sequence[Numbers | None], instance: Instance
+) -> dict[str, Any]:
+    """The links of a chain that share a name are listed under it, one after the other."""
+    found: dict[str, list[Any]] = {}
+    for position, (constraint, name, price) in enumerate(zip(constraints, names, prices, strict=True), 1):
+        if price is not None:
+            own = instance.nested(constraint.domain, price)
+            found.setdefault(name or constraint.name or f"constraint {position}", []).append(own)
+    return {name: own if own[1:] else own[0] for name, own in found.items()}

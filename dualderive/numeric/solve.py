@@ -14,7 +14,7 @@ from dualderive.model.signs import orientation
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import lowered
-from dualderive.numeric.solution import Solution
+from dualderive.numeric.solution import Solution, by_name
 from dualderive.numeric.solvers import optimise
 from dualderive.numeric.violation import nearest_allowed
 
@@ -53,21 +53,9 @@ def solve(
             price = found[position] if position in found else np.zeros(instance.count(own.domain))
             prices.append(orientation(own, problem.sign, convention) * price + 0.0)
     variables = {symbol.name: instance.nested(symbol.domain, values) for symbol, values in point.items()}
-    multipliers = _by_name(problem.constraints, names or [None] * len(prices), prices, instance)
+    multipliers = by_name(problem.constraints, names or [None] * len(prices), prices, instance)
     value = None if outcome.value is None else outcome.value + 0.0
     return Solution("optimal", value, variables, multipliers, point, tuple(prices), outcome.solver, outcome.reason)
-
-
-def _by_name(
-    constraints: Sequence[Constraint], names: Sequence[str | None], prices: Sequence[Numbers | None], instance: Instance
-) -> dict[str, Any]:
-    """The links of a chain that share a name are listed under it, one after the other."""
-    found: dict[str, list[Any]] = {}
-    for position, (constraint, name, price) in enumerate(zip(constraints, names, prices, strict=True), 1):
-        if price is not None:
-            own = instance.nested(constraint.domain, price)
-            found.setdefault(name or constraint.name or f"constraint {position}", []).append(own)
-    return {name: own if own[1:] else own[0] for name, own in found.items()}
 
 
 def _only_in_the_limit(constraint: Constraint, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:
