@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from dualderive.api.files import FilePath
-from dualderive.api.options import require_choice
+from dualderive.api.options import METHODS, SAMPLINGS, Method, Sampling, require_choice
 from dualderive.api.problem import Source, as_problem, as_text
 from dualderive.api.symbolic import Derivation, derive
 from dualderive.errors import InputError
@@ -19,6 +21,17 @@ if TYPE_CHECKING:
 
 # Names with their numbers or arrays, or what `--data` takes, once or several times.
 Data: TypeAlias = Mapping[str, Any] | FilePath | Sequence[FilePath]
+Step: TypeAlias = Literal["adaptive", "fixed"]
+
+STEPS: tuple[Step, ...] = get_args(Step)
+USUAL_TOLERANCES = {"bcfw": 1e-3, "sgd": 1e-2}
+_CHOICES = {"sampling": SAMPLINGS, "step": STEPS}
+_TAKERS: Mapping[str, Sequence[Method]] = {
+    "tol": METHODS,
+    "sampling": ("bcfw",),
+    **dict.fromkeys(("max_passes", "max_seconds"), ("bcfw", "sgd")),
+    **dict.fromkeys(("step", "batch", "diameter", "gradient_bound"), ("sgd",)),
+}
 
 
 def as_data(data: Data) -> dict[str, Any]:
@@ -29,14 +42,60 @@ def as_data(data: Data) -> dict[str, Any]:
     return read_data([os.fspath(source) for source in ([data] if isinstance(data, str | os.PathLike) else data)])
 
 
-def solve(problem: Source, data: Data = (), *, signs: Convention = "standard", tol: float | None = None) -> Solution:
-    """The optimum of one instance, with its multipliers named and signed as `derive` has them."""
+def solve(
+    problem: Source,
+    data: Data = (),
+    *,
+    method: Method = "conic",
+    signs: Convention = "standard",
+    tol: float | None = None,
+    seed: int = 0,
+    max_passes: float | None = None,
+    max_seconds: float | None = None,
+    sampling: Sampling | None = None,
+    step: Step | None = None,
+    batch: int | None = None,
+    diameter: float | None = None,
+    gradient_bound: float | None = None,
+    progress: Callable[[float, float], None] | None = None,
+) -> Solution:
+    """The optimum of one instance, with its multipliers named and signed as `derive` has them.
+
+    `bcfw` and `sgd` stop at the relative duality gap `tol`, at a limit, or when interrupted, and return a
+    `CertifiedSolution`. They tell `progress` the passes made and the gap. `sampling` is for `bcfw`; `step`, `batch`,
+    `diameter` and `gradient_bound` are for `sgd`.
+    """
     from dualderive.engine import multiplier_names
-    from dualderive.numeric import solve as conic
 
     require_choice("signs", signs, CONVENTIONS)
-    stated = as_problem(problem).model
-    return conic.solve(stated, as_data(data), convention=signs, names=multiplier_names(stated), tolerance=tol)
+    require_choice("method", method, METHODS)
+    options = {"max_passes": max_passes, "max_seconds": max_seconds, "sampling": sampling, "step": step, "batch": batch}
+    options |= {"diameter": diameter, "gradient_bound": gradient_bound}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    _check_options(method, given | ({} if tol is None else {"tol": tol}))
+    stated = as_problem(problem)
+    names = multiplier_names(stated.model)
+    if method == "conic":
+        from dualderive.numeric import solve as conic
+
+        return conic.solve(stated.model, as_data(data), convention=signs, names=names, tolerance=tol)
+    from dualderive.numeric import firstorder
+    from dualderive.numeric.instance import Instance
+
+    settings = firstorder.Settings(tol or USUAL_TOLERANCES[method], seed, progress=progress, **given)
+    instance = Instance(stated.model, as_data(data))
+    return firstorder.solve(derive(stated, signs=signs).model, instance, method, settings, names)
+
+
+def _check_options(method: Method, given: Mapping[str, Any]) -> None:
+    for name, value in given.items():
+        word = name.replace("_", "-")
+        if method not in (takers := _TAKERS[name]):
+            raise InputError(f"{word} does not apply to the method {method}", hint=f"it is for {' and '.join(takers)}")
+        if name in _CHOICES:
+            require_choice(word, value, _CHOICES[name])
+        elif not (isinstance(value, Integral if name == "batch" else Real) and 0 < float(value) < math.inf):
+            raise InputError(f"{word} must be a positive {'whole ' * (name == 'batch')}number, not {value!r}")
 
 
 def verify(

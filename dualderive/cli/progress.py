@@ -10,22 +10,22 @@ _PATIENCE_SECONDS = 1.0
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, counted: bool = True) -> None:
         self._bar: Any = None
+        self._layout = "{desc} {bar} {n_fmt}/{total_fmt} [{elapsed}]" if counted else "{desc} {bar} [{elapsed}]"
 
     def __enter__(self) -> Progress:
         if sys.stderr.isatty():
             from tqdm import tqdm
 
-            layout = "{desc} {bar} {n_fmt}/{total_fmt} [{elapsed}]"
-            self._bar = tqdm(total=1, delay=_PATIENCE_SECONDS, leave=False, miniters=0, bar_format=layout)
+            self._bar = tqdm(total=1, delay=_PATIENCE_SECONDS, leave=False, miniters=0, bar_format=self._layout)
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         if self._bar is not None:
             self._bar.close()
 
-    def show(self, stage: str, done: int, total: int) -> None:
+    def show(self, stage: str, done: float, total: float) -> None:
         if self._bar is not None:
             self._bar.total = total
             self._bar.set_description_str(stage, refresh=False)

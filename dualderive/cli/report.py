@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import decimal
+import math
 import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -14,21 +16,52 @@ _MEANINGS = {"infeasible": "no point meets the constraints", "unbounded": "the o
 
 def solution_report(found: Mapping[str, Any], width: int) -> str:
     """`found` is what `--json` prints."""
-    sections = {name: found.get(name) or {} for name in ("variables", "multipliers")}
+    found = _with_proof_in_words(found) if "lower_bound" in found else found
+    sections = {name: found.get(name) or {} for name in ("variables", "multipliers", "support_vectors")}
     status, meaning = found["status"], found.get("reason") or _MEANINGS.get(found["status"])
     facts = {"status": f"{status}: {meaning}" if meaning else status}
     for name, value in found.items():
         if name not in ("status", "reason", *sections) and value not in (None, ""):
             facts[name.replace("_", " ")] = value
-    largest = max(map(abs, _leaves([list(section.values()) for section in sections.values()])), default=0)
+    largest = max(
+        map(abs, _leaves([list(sections[name].values()) for name in ("variables", "multipliers")])), default=0
+    )
     layout = _Layout(width, _NOISE * min(1, largest))
     parts = [layout.table(facts, "", "  ")]
     parts += [
-        f"{name.capitalize()}\n{layout.table(values, '  ', ' = ')}" for name, values in sections.items() if values
+        f"{name.capitalize().replace('_', ' ')}\n{layout.table(values, '  ', ' = ')}"
+        for name, values in sections.items()
+        if values
     ]
     if layout.shortened:
         parts.append("Long arrays are cut short at `...`; --json prints every entry.")
     return "\n\n".join(parts)
+
+
+def _with_proof_in_words(found: Mapping[str, Any]) -> dict[str, Any]:
+    """For a first-order method."""
+    told = {name: own for name, own in found.items() if name not in ("dual_variables", "diameter", "gradient_bound")}
+    digits = min(max(6, 2 - int(math.log10(found["gap"]))), 15) if 0 < found["gap"] < math.inf else 6
+    told["value"] = f"{found['value']:.{digits}g}"
+    for name, outwards in (("lower_bound", decimal.ROUND_FLOOR), ("upper_bound", decimal.ROUND_CEILING)):
+        rounded = decimal.Context(digits, outwards).create_decimal(found[name])
+        told[name] = f"{float(rounded):.{digits}g}" if rounded.is_finite() else "none found"
+    if math.isfinite(found["lower_bound"] - found["upper_bound"]):
+        del told["upper_bound" if found["upper_bound"] == found["value"] else "lower_bound"]
+    told["gap"] = f"{found['gap']:.2g} of the value" if found["gap"] < math.inf else None
+    if found.get("guarantee") is not None:
+        constants = f"G = {found['gradient_bound']:.3g}, D = {found['diameter']:.3g}, T = {found['steps']}"
+        told["guarantee"] = f"expected suboptimality <= 3GD/(2√T) = {found['guarantee']:.3g}, with {constants}"
+    elif "guarantee" in found and found["steps"]:
+        told["guarantee"] = "3GD/(2√T) needs a bound G on the gradients: pass --gradient-bound"
+    told["support_vectors"] = {name: _listed(own) for name, own in found.get("support_vectors", {}).items()}
+    return told
+
+
+def _listed(members: list[Any]) -> str:
+    words = [str(tuple(own)).replace(" ", "") if isinstance(own, list) else str(own) for own in members[:_MOST_ROWS]]
+    places = ", ".join([*words, "..."] if members[_MOST_ROWS:] else words)
+    return f"nonzero at {len(members)} {'place' if len(members) == 1 else 'places'}: {places}" if members else "0"
 
 
 def _leaves(nested: Any) -> Iterator[float]:

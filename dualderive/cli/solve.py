@@ -2,28 +2,89 @@
 
 from __future__ import annotations
 
+import math
+import sys
+from typing import Any
+
 import click
 
 from dualderive.api import numerical
+from dualderive.api.options import METHODS, SAMPLINGS, Method
 from dualderive.cli import options
+from dualderive.cli.exits import INTERRUPTED
+from dualderive.cli.pictures import check_picture, save_picture
+from dualderive.cli.progress import Progress
 from dualderive.cli.report import solution_report
 from dualderive.cli.streams import read_problem, strict_json, text_width, write
-from dualderive.errors import Unfinished
-from dualderive.model import Convention
+from dualderive.errors import InputError, Unfinished
+
+_POSITIVE = click.FloatRange(0, min_open=True)
 
 
 @click.command()
 @options.problem_file
 @options.data
 @options.signs
-@click.option("--tol", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="The relative gap to stop at.")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default="conic",
+    help="A conic solver, stochastic gradient descent, or block-coordinate Frank-Wolfe on the dual.",
+)
+@click.option(
+    "--tol",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The relative gap to stop at: unless given, 1e-3 for bcfw and 1e-2 for sgd.",
+)
 @options.as_json
-def solve(file: str, data: tuple[str, ...], signs: Convention, tol: float | None, as_json: bool) -> None:
+@options.seed
+@click.option("--max-passes", type=_POSITIVE, metavar="N", help="bcfw, sgd: stop after this many passes over the data.")
+@click.option("--max-seconds", type=_POSITIVE, metavar="S", help="bcfw, sgd: stop after this long.")
+@click.option("--plot", type=options.OUTPUT_FILE, help="bcfw, sgd: draw the gap against passes.")
+@click.option(
+    "--sampling", type=click.Choice(SAMPLINGS), help="bcfw: draw blocks by their gaps (the default) or evenly."
+)
+@click.option(
+    "--step",
+    type=click.Choice(numerical.STEPS),
+    help="sgd: take the G of the step D/(G√t) from the gradients so far (the default), or fix it at their bound.",
+)
+@click.option("--batch", type=click.IntRange(1), metavar="N", help="sgd: the terms drawn for a step.")
+@click.option("--diameter", type=_POSITIVE, metavar="D", help="sgd: an optimum is within D/2 of the start.")
+@click.option("--gradient-bound", type=_POSITIVE, metavar="G", help="sgd: sampled gradients have E‖g‖² <= G².")
+def solve(
+    file: str,
+    data: tuple[str, ...],
+    method: Method,
+    tol: float | None,
+    as_json: bool,
+    plot: str | None,
+    **settings: Any,
+) -> None:
     """Solve one instance of a problem, primal or dual.
 
-    FILE is a problem file, or - for standard input.
+    FILE is a problem file, or - for standard input. bcfw and sgd prove a bound on the optimum with the derived dual. At
+    a limit (exit status 3) or on Ctrl-C they report their best point and its gap.
     """
-    solution = numerical.solve(read_problem(file), data, signs=signs, tol=tol)
+    if plot is not None and method == "conic":
+        raise InputError("plot does not apply to the method conic", hint="it is for bcfw and sgd")
+    check_picture(plot, [file, *data])
+    goal = tol or numerical.USUAL_TOLERANCES.get(method, 0)
+    with Progress(counted=False) as bar:
+
+        def show(passes: float, gap: float) -> None:
+            digits = -math.log10(min(max(gap, goal), 1))
+            bar.show(f"pass {passes:.0f}, gap {gap:.1e} (to {goal:g})", digits, -math.log10(goal))
+
+        solution: Any = numerical.solve(read_problem(file), data, method=method, tol=tol, progress=show, **settings)
     write(strict_json(solution.as_json()) if as_json else solution_report(solution.as_json(), text_width()))
+    if plot is not None:
+        save_picture(solution.plot(), plot)
     if solution.status == "failed":
         raise Unfinished(f"the solver failed: {solution.reason}")
+    if solution.status == "limit":
+        hint = "raise --tol, --max-passes or --max-seconds" + ", or --diameter" * (settings["diameter"] is not None)
+        raise Unfinished(f"{method} stopped at a relative gap of {solution.gap:.2g}, above {goal:g}", hint=hint)
+    if solution.status == "interrupted":
+        click.echo("interrupted", err=True)
+        sys.exit(INTERRUPTED)

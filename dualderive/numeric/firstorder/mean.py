@@ -1,0 +1,157 @@
+"""Reads an objective as sums over examples, which are sampled, and a regulariser, which is not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
+from dualderive.expr import Array, Call, Domain, Expr, Family, Product
+from dualderive.expr.ranges import interval
+from dualderive.functions.absolute import ABS
+from dualderive.functions.norms import NORM1, NORM2
+from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import QUAD_FORM
+from dualderive.model import Derivation
+from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.firstorder.affine import Space
+from dualderive.numeric.firstorder.terms import Ledger, Sum, Terms
+from dualderive.numeric.firstorder.trees import Trees
+from dualderive.numeric.instance import Instance
+
+
+@dataclass(frozen=True)
+class Part:
+    """The sum of some rows of terms."""
+
+    terms: Terms
+    count: int
+    # For a quadratic, the most that it curves.
+    smoothness: float | None = None
+    # Whether no two rows hold the same entry of x.
+    disjoint: bool = False
+    # Whether it is a sum of norms of entries of x.
+    grows: bool = False
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The argument of a call over a domain is scales · (x[columns] - centres), with no column twice."""
+
+    columns: Numbers
+    scales: Numbers
+    centres: Numbers
+    weights: Numbers  # of the call that each is in
+
+
+def entries_of(around: Domain, own: Occurrence, space: Space) -> Entries | None:
+    axes, body = own.call.arguments[0].open()
+    moving, domain = body.where(lambda term: term.unknown), around * own.domain * axes
+    if not is_affine(body) or len(moving.terms) != 1 or any(term.bound for term in moving.terms):
+        return None
+    if any(argument.unknown for argument in own.call.arguments[1:]) or own.call.scale is not None:
+        return None
+    if not {symbol for symbol in body.symbols if symbol.unknown}.issubset(space.variables):
+        return None
+    argument = space.affine(Family(domain, body))
+    selection = argument.selection()
+    if selection is None or not selection[1].all() or len(np.unique(selection[0])) < len(selection[0]):
+        return None
+    weights = evaluate(Family(domain, own.weight), space.instance)
+    return Entries(*selection, -argument.offset / selection[1], weights)
+
+
+class Mean:
+    """The objective, minimised, over the free variables."""
+
+    def __init__(self, derivation: Derivation, instance: Instance) -> None:
+        self.trees = trees = Trees(derivation, instance)
+        self.space, self._instance = trees.space, instance
+        self.whole: list[Part] = []
+        self.curvature = np.zeros(self.space.size)  # the regulariser curves at least this much in each entry
+        self.growth = np.zeros(self.space.size)  # and is at least ‖growth · x‖
+        problem = derivation.reformulated
+        calls, linear = occurrences(problem.sign * problem.objective, trees.facts)
+        families = [family for own in calls for family in self._sums(own)]
+        rest = []
+        for product in linear.products():
+            if (family := self._over_examples(product, families)) is not None:
+                families.append(family)
+            else:
+                rest.append(product.close())
+        if rest:
+            self.whole.append(Part(trees.family(Family(Domain(), sum(rest[1:], rest[0]))), 1))
+        by_count: dict[int, list[Terms]] = {}
+        for family in families:
+            by_count.setdefault(instance.count(family.domain), []).append(trees.family(family))
+        # Terms that are equally many are drawn together.
+        self.sampled = [Part(Sum(own) if own[1:] else own[0], count) for count, own in by_count.items() if count]
+        self.has_sums = bool(families) or any(part.disjoint for part in self.whole)
+
+    def _sums(self, own: Occurrence) -> Iterator[Family]:
+        """Its terms, unless it belongs to the regulariser."""
+        if own.call.head is NORM1:
+            axes, body = own.call.arguments[0].open()
+            own = Occurrence(own.domain * axes, Call(ABS, (Array.of(body),)), own.weight)
+        inlined = self.trees.slacks.inlined(own.call.expr).atom
+        call = inlined if isinstance(inlined, Call) else None
+        entries = call and entries_of(Domain(), Occurrence(own.domain, call, own.weight), self.space)
+        family = Family(own.domain, own.weight * own.call.expr)
+        if entries is not None:
+            assert call is not None
+            smoothness = self._curving(Occurrence(own.domain, call, own.weight), entries)
+            if grows := call.head in (ABS, NORM2) and not entries.centres.any():
+                self.growth[entries.columns] += entries.weights * np.abs(entries.scales)
+            count = self._instance.count(own.domain)
+            self.whole.append(Part(self.trees.family(family), count, smoothness, disjoint=True, grows=grows))
+        elif own.domain.indices:
+            yield family
+        else:
+            self.whole.append(Part(self.trees.family(family), self._instance.count(own.domain)))
+
+    def _curving(self, own: Occurrence, entries: Entries) -> float | None:
+        """Notes the least that a quadratic curves, and returns the most."""
+        head, squares = own.call.head, 2 * entries.weights * entries.scales**2
+        if head is SQUARE:
+            self.curvature[entries.columns] += squares
+            return float(squares.max(initial=0))
+        if head is QUAD_FORM and not own.domain.indices:
+            matrix = evaluate(Family(*own.call.arguments[1].open()), self._instance).reshape(len(squares), -1)
+            spectrum = np.abs(np.linalg.eigvalsh(matrix))
+            self.curvature[entries.columns] += (
+                np.abs(squares) * (spectrum.min() > 1e-9 * spectrum.max()) * spectrum.min()
+            )
+            return float(np.abs(squares).max() * spectrum.max())
+        return None
+
+    def _over_examples(self, product: Product, families: list[Family]) -> Family | None:
+        """A linear term as a sum over examples: over the entries of a slack, or over as many as another sum has."""
+        if any(symbol in self.trees.slacks.defined for atom in product.factors for symbol in atom.symbols):
+            return Family(product.domain, product.body) if product.indices else None
+        counts = {self._instance.count(family.domain) for family in families}
+        for index in product.indices:
+            own = tuple(guard for guard in product.guards if guard.free == {index})
+            if interval(index, own) and self._instance.count(examples := Domain((index,), own)) in counts:
+                others = tuple(other for other in product.indices if other != index)
+                body: Expr = Domain(others, tuple(g for g in product.guards if g not in own)).sum(product.body)
+                return Family(examples, body)
+        return None
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.sampled, *self.whole]
+
+    def ledger(self) -> Ledger:
+        return Ledger(np.zeros((2, self.space.size)), np.zeros(self.trees.multipliers.size))
+
+    def sweep(self, x: Numbers, ledger: Ledger | None = None) -> float:
+        """The value at x. A ledger gets its gradient and its multipliers."""
+        value = 0.0
+        for part in self.parts:
+            values, pull = part.terms.at(x)
+            value += float(values.sum())
+            if ledger is not None:
+                pull(np.ones((2, part.count)), ledger)
+        return value

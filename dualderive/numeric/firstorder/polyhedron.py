@@ -1,0 +1,103 @@
+"""Constraints as bounds on single entries, linear rows over several, and the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from dualderive.analysis.occurrences import is_affine, occurrences
+from dualderive.expr import Constraint, Domain, Family
+from dualderive.functions.absolute import ABS
+from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
+from dualderive.functions.norms import NORM_INF
+from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.firstorder.affine import Space, owners, scaled_rows
+from dualderive.numeric.firstorder.refusal import Unsuited
+from dualderive.numeric.violation import declared
+from dualderive.prove import Facts
+
+ROUNDING = 1e-12
+
+# The functions that are the greatest (or least) of their arguments' entries times these signs.
+_SIGNS = {ABS: (1, -1), NORM_INF: (1, -1), MAX: (1,), MAXIMUM: (1,), MIN: (1,), MINIMUM: (1,)}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """matrix @ x <= limits, or == where `equal`. Each row comes from one member of one of a list of constraints."""
+
+    matrix: sp.csr_array
+    limits: Numbers
+    equal: Numbers
+    sources: Numbers
+    members: Numbers
+
+    def where(self, wanted: Numbers) -> Rows:
+        return Rows(*(own[np.flatnonzero(wanted)] for own in vars(self).values()))
+
+    def excess(self, x: Numbers) -> Numbers:
+        """Beyond what rounding explains."""
+        residual = self.matrix @ x - self.limits
+        noise = ROUNDING * (abs(self.matrix) @ np.abs(x) + np.abs(self.limits))
+        beyond: Numbers = np.where(self.equal, np.abs(residual), residual) - noise
+        return beyond
+
+
+class Polyhedron:
+    """What some constraints in normal form, and the variables' declarations, say of a space."""
+
+    def __init__(self, constraints: Sequence[Constraint], space: Space) -> None:
+        self.constraints = [*constraints, *(own for variable in space.variables for own in declared(variable))]
+        found = [_rows(constraint, source, space) for source, constraint in enumerate(self.constraints)]
+        self.curved = [source for source, own in enumerate(found) if own is None]
+        rows = _joined([part for own in found for part in own or ()], space.size)
+        counts = np.diff(rows.matrix.indptr)
+        self.bounds, self.rows = rows.where(counts == 1), rows.where(counts > 1)
+        self.lower, self.upper = np.full(space.size, -np.inf), np.full(space.size, np.inf)
+        columns, slopes = self.bounds.matrix.indices, self.bounds.matrix.data
+        values = self.bounds.limits / slopes + 0.0
+        for ends, tightest, side in ((self.lower, np.maximum, slopes < 0), (self.upper, np.minimum, slopes > 0)):
+            tightest.at(ends, columns[side | self.bounds.equal], values[side | self.bounds.equal])
+        if np.any(self.lower > self.upper) or np.any(rows.where(counts == 0).excess(np.zeros(space.size)) > 0):
+            raise Unsuited("with this data no point meets the constraints")
+
+
+def _joined(parts: Sequence[Rows], width: int) -> Rows:
+    none = np.zeros(0, int)
+    empty = Rows(sp.csr_array((0, width)), np.zeros(0), np.zeros(0, bool), none, none)
+    matrices, *arrays = zip(*(vars(own).values() for own in (empty, *parts)), strict=True)
+    matrix = sp.csr_array(sp.vstack(matrices))
+    matrix.eliminate_zeros()
+    return Rows(matrix, *map(np.concatenate, arrays))
+
+
+def _rows(constraint: Constraint, source: int, space: Space) -> list[Rows] | None:
+    domain, excess, instance = constraint.domain, constraint.excess, space.instance
+    if not constraint.entrywise:
+        return None
+
+    def rows(matrix: sp.csr_array, offset: Numbers, members: Numbers) -> Rows:
+        equal = np.full(len(members), constraint.relation == "==")
+        return Rows(sp.csr_array(matrix), -offset, equal, np.full(len(members), source), members)
+
+    if is_affine(excess):
+        whole = space.affine(Family(domain, excess))
+        return [rows(whole.matrix, whole.offset, np.arange(len(whole.offset)))]
+    calls, rest = occurrences(excess, Facts())
+    own = calls[0] if len(calls) == 1 else None
+    if own is None or own.call.head not in _SIGNS or own.domain != Domain() or own.weight.unknown or rest.unknown:
+        return None
+    arguments = [argument.open() for argument in own.call.arguments]
+    if not all(is_affine(body) for _, body in arguments):
+        return None
+    weights, constants = (evaluate(Family(domain, part), instance) for part in (own.weight, rest))
+    found = []
+    for axes, body in arguments:
+        inner, members = space.affine(Family(domain * axes, body)), owners(domain, axes, instance)
+        for sign in _SIGNS[own.call.head]:
+            scales = sign * weights[members]
+            found.append(rows(scaled_rows(inner.matrix, scales), scales * inner.offset + constants[members], members))
+    return found

@@ -1,0 +1,84 @@
+"""One run of a method: its settings, its limits, and the best that it has proved."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from dualderive.expr import Symbol
+from dualderive.numeric.evaluate import Numbers
+
+# With no limit given, a run ends once it has made both this many passes and this many steps.
+USUAL_PASSES = 1000
+USUAL_STEPS = 300_000
+
+EDGE = 1e-14  # how far outside a function's domain rounding may leave a dual point
+
+_NEGLIGIBLE = 1e-13  # of the first gap: an optimum of 0 has no relative gap
+_HISTORY_GROWTH = 1.005
+
+
+@dataclass(frozen=True)
+class Settings:
+    tolerance: float
+    seed: int = 0
+    max_passes: float | None = None
+    max_seconds: float | None = None
+    sampling: Literal["gap", "uniform"] = "gap"
+    step: Literal["adaptive", "fixed"] = "adaptive"
+    batch: int | None = None
+    diameter: float | None = None
+    gradient_bound: float | None = None
+    progress: Callable[[float, float], None] | None = None  # is told the passes and the relative gap
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A feasible point with its objective, and a bound that the optimum cannot beat, in the problem's own sense."""
+
+    value: float
+    bound: float
+    point: Mapping[Symbol, Numbers]
+    dual_point: Mapping[Symbol, Numbers]
+    facts: Mapping[str, Any] = field(default_factory=dict)  # what else the method reports
+
+
+def relative(gap: float, value: float) -> float:
+    return 0.0 if gap <= 0 else gap / abs(value) if value and math.isfinite(value) else math.inf
+
+
+class Run:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.passes, self.steps = settings, 0.0, 0
+        self.history: list[tuple[float, float]] = []  # passes and relative gaps
+        self._deadline = time.monotonic() + (settings.max_seconds or math.inf)
+        self.floor = 0.0  # a gap this small is rounding
+
+    def record(self, gap: float, value: float) -> None:
+        if not self.floor and math.isfinite(gap):
+            self.floor = _NEGLIGIBLE * max(gap, abs(value))
+        if len(self.history) > 1 and self.history[-1][0] < _HISTORY_GROWTH * self.history[-2][0]:
+            self.history.pop()
+        self.history.append((self.passes, relative(gap, value)))
+        if self.settings.progress:
+            self.settings.progress(*self.history[-1])
+
+    def accepts(self, gap: float, value: float) -> bool:
+        return relative(gap, value) <= self.settings.tolerance or gap <= self.floor
+
+    @property
+    def late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def steps_left(self, passes_a_step: float, reserve: float) -> float:
+        """How many more fit within the limits, if `reserve` passes are kept for the checks that must follow."""
+        most, unlimited = self.settings.max_passes, self.settings.max_seconds is not None
+        if self.late:
+            return 0
+        if most is not None:
+            return max(0, math.floor((most - reserve - self.passes) / passes_a_step))
+        usual = max((USUAL_PASSES - reserve - self.passes) / passes_a_step, USUAL_STEPS - self.steps)
+        return math.inf if unlimited else max(0, math.floor(usual))

@@ -1,0 +1,112 @@
+"""Reads a convex objective as a quadratic, plus entropies and absolute values of single entries."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
+from dualderive.expr import Domain, Expr, Family
+from dualderive.functions.absolute import ABS, POS
+from dualderive.functions.exponential import ENTR, REL_ENTR
+from dualderive.functions.norms import NORM1
+from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import QUAD_FORM
+from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.firstorder.affine import Affine, Space, owners, scaled_rows, square_root
+from dualderive.numeric.firstorder.polyhedron import Polyhedron
+from dualderive.numeric.firstorder.refusal import Unsuited, function_name, names, unknowns
+from dualderive.numeric.runtime.arrays import dense
+from dualderive.prove import Facts
+
+
+class Summands:
+    """costs @ x + ‖matrix @ x + offset‖²/2 over `squares`, and for each entry of x the weights of its own terms."""
+
+    def __init__(self, objective: Expr, facts: Facts, space: Space, sides: Polyhedron, in_simplex: Numbers) -> None:
+        self.space, self.sides, self._in_simplex = space, sides, in_simplex
+        self.squares: list[Affine] = []
+        self.costs, self.curvature, self.kink, self.corner = np.zeros((4, space.size))
+        self.entropy = np.zeros((2, space.size))  # of s log s, for s the distance to the lower and to the upper bound
+        calls, linear = occurrences(objective, facts)
+        self.costs += dense(space.affine(Family(Domain(), linear)).matrix)[0]
+        for own in calls:
+            self._add(own)
+
+    def _add(self, own: Occurrence) -> None:
+        call, instance = own.call, self.space.instance
+        axes, body = call.arguments[0].open()
+        known = call.head in (SQUARE, QUAD_FORM, ABS, POS, NORM1, ENTR, REL_ENTR) and call.scale is None
+        if not known or not is_affine(body) or any(argument.unknown for argument in call.arguments[1:]):
+            raise self._unsuited(own)
+        weights = evaluate(Family(own.domain * axes, own.weight), instance)
+        argument = self.space.affine(Family(own.domain * axes, body))
+        single = sum(term.unknown for term in body.terms) == 1 and not any(t.bound and t.unknown for t in body.terms)
+        if call.head is QUAD_FORM:
+            self._add_forms(own, argument, owners(own.domain, axes, instance))
+        elif call.head is SQUARE:
+            self._add_squares(weights, argument, single)
+        elif (selection := argument.selection()) is None:
+            raise self._unsuited(own)
+        else:
+            columns, scales = selection
+            if call.head is REL_ENTR:
+                reference = evaluate(Family(own.domain, call.arguments[1].scalar), instance)
+                if not np.all(reference > 0):
+                    raise self._unsuited(own)
+                np.add.at(self.costs, columns, -weights * scales * np.log(reference))
+            live = (scales != 0) & (weights != 0) & (self.sides.lower < self.sides.upper)[columns]
+            parts = columns[live], scales[live], weights[live], -argument.offset[live] / scales[live]
+            if call.head in (ENTR, REL_ENTR):
+                self._add_entropies(own, *parts)
+            else:
+                self._add_kinks(own, *parts)
+
+    def _add_squares(self, weights: Numbers, argument: Affine, single: bool) -> None:
+        weights = np.maximum(weights, 0)
+        if single and (selection := argument.selection()) is not None and not self._in_simplex[selection[0]].any():
+            columns, scales = selection
+            np.add.at(self.curvature, columns, 2 * weights * scales**2)
+            np.add.at(self.costs, columns, 2 * weights * scales * argument.offset)
+        else:
+            roots = np.sqrt(2 * weights)
+            self.squares.append(Affine(scaled_rows(argument.matrix, roots), roots * argument.offset))
+
+    def _add_forms(self, own: Occurrence, argument: Affine, members: Numbers) -> None:
+        instance = self.space.instance
+        axes, body = own.call.arguments[1].open()
+        entries = evaluate(Family(own.domain * axes, 2 * own.weight * body), instance)
+        entry_members = owners(own.domain, axes, instance) if own.domain.indices else None
+        for k in range(instance.count(own.domain)):
+            rows = np.flatnonzero(members == k)
+            matrix = entries if entry_members is None else entries[entry_members == k]
+            root = square_root(matrix.reshape(len(rows), len(rows)))
+            self.squares.append(Affine((argument.matrix[rows].T @ root).T, argument.offset[rows] @ root))
+
+    def _add_kinks(self, own: Occurrence, columns: Numbers, scales: Numbers, weights: Numbers, roots: Numbers) -> None:
+        if own.call.head is POS:
+            weights = weights / 2
+            np.add.at(self.costs, columns, weights * scales)
+        kinks = weights * np.abs(scales)
+        side = (roots <= self.sides.lower[columns]) * 1 - (roots >= self.sides.upper[columns])
+        np.add.at(self.costs, columns, side * kinks)
+        columns, kinks, roots = columns[side == 0], kinks[side == 0], roots[side == 0]
+        earlier = np.where(self.kink[columns] > 0, self.corner[columns], roots)
+        self.corner[columns] = roots
+        if self._in_simplex[columns].any() or np.any(self.corner[columns] != roots) or np.any(earlier != roots):
+            raise self._unsuited(own)
+        np.add.at(self.kink, columns, kinks)
+
+    def _add_entropies(
+        self, own: Occurrence, columns: Numbers, scales: Numbers, weights: Numbers, roots: Numbers
+    ) -> None:
+        ends = np.where(scales > 0, self.sides.lower[columns], self.sides.upper[columns])
+        if not np.allclose(ends, roots, rtol=1e-12, atol=0):
+            raise self._unsuited(own)
+        np.add.at(self.entropy, ((scales < 0).astype(int), columns), np.abs(weights * scales))
+        np.add.at(self.costs, columns, np.abs(weights) * scales * np.log(np.abs(scales)))
+
+    def _unsuited(self, own: Occurrence) -> Unsuited:
+        return Unsuited(
+            f"its objective has {function_name(own.call)} of {names(unknowns(own.call))}, which is neither quadratic "
+            "nor an entropy or absolute value of single entries"
+        )

@@ -1,0 +1,107 @@
+"""Builds the trees of terms for the expressions of a reformulated problem."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy.sparse as sp
+
+from dualderive.analysis.occurrences import occurrences
+from dualderive.expr import Array, Call, Domain, Family, Symbol
+from dualderive.functions import CONVEX, function_of
+from dualderive.functions.absolute import ABS
+from dualderive.functions.extremes import MAX, MAXIMUM
+from dualderive.functions.norms import NORM1, NORM_INF
+from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import QUAD_FORM
+from dualderive.model import Derivation
+from dualderive.numeric.evaluate import evaluate
+from dualderive.numeric.firstorder.affine import Space, owners, square_root
+from dualderive.numeric.firstorder.refusal import Unsuited, function_name
+from dualderive.numeric.firstorder.slacks import Link, Slacks
+from dualderive.numeric.firstorder.slopes import REDUCERS, added, greatest, slopes_of
+from dualderive.numeric.firstorder.terms import Constant, Entrywise, Linear, Priced, Sum, Terms, lists, scaled, taken
+from dualderive.numeric.instance import Instance
+
+
+class Trees:
+    """They are functions of the free variables: each defined variable stands for the tree of its definition."""
+
+    def __init__(self, derivation: Derivation, instance: Instance) -> None:
+        self.instance, self.slacks = instance, Slacks(derivation, instance)
+        self.facts = derivation.reformulated.facts()
+        self.space = Space(self.slacks.free, instance)
+        self.multipliers = Space((own.symbol for own in derivation.multipliers), instance)
+        # Where each constraint's multipliers are in a ledger.
+        self.prices = {own.constraint: self.multipliers.spans[own.symbol] for own in derivation.multipliers}
+        self._defined: dict[Symbol, Terms] = {}
+
+    def family(self, family: Family) -> Terms:
+        domain, count = family.domain, self.instance.count(family.domain)
+        if not family.body.unknown:
+            return Constant(evaluate(family, self.instance))
+        calls, linear = occurrences(family.body, self.facts.given(domain.guards))
+        parts = []
+        for own in calls:
+            if own.weight.unknown:
+                raise Unsuited("it has a product of variables")
+            whole = domain * own.domain
+            weighted = scaled(evaluate(Family(whole, own.weight), self.instance), self._call(whole, own.call))
+            parts.append(lists(added, owners(domain, own.domain, self.instance), count, weighted))
+        for variable in self.slacks.defined:
+            if held := linear.where(lambda term, variable=variable: variable in term.symbols):  # type: ignore[misc]
+                linear -= held
+                entries = sp.coo_array(Space([variable], self.instance).affine(Family(domain, held)).matrix)
+                inner = taken(self._variable(variable), entries.col, entries.shape[1])
+                parts.append(lists(added, entries.row, count, scaled(entries.data, inner)))
+        if linear.unknown:
+            affine = self.space.affine(Family(domain, linear))
+            parts.append(Linear(affine.matrix, affine.offset))
+        elif linear:
+            parts.append(self.family(Family(domain, linear)))
+        return Sum(parts) if parts[1:] else parts[0]
+
+    def _call(self, domain: Domain, call: Call) -> Terms:
+        if call.scale is None and call.head in (*REDUCERS, NORM1, NORM_INF):
+            axes, body = call.arguments[0].open()
+            if call.head in (NORM1, NORM_INF):
+                body = ABS(body)
+            reducer = added if call.head is NORM1 else REDUCERS[MAX if call.head is NORM_INF else call.head]
+            entries = self.family(Family(domain * axes, body))
+            return lists(reducer, owners(domain, axes, self.instance), self.instance.count(domain), entries)
+        if call.scale is None and call.head is QUAD_FORM and not domain.indices:
+            return self._form(*call.arguments)
+        moving = sum(argument.unknown for argument in call.arguments[1:]) and not function_of(call).variadic
+        if call.scale is not None or moving or (slopes := slopes_of(call)) is None:
+            raise Unsuited(f"it has no rule for a subgradient of {function_name(call)}")
+        function = function_of(call)
+        arguments = [self.family(Family(domain, argument.scalar)) for argument in call.arguments]
+        return Entrywise(function, function.curvature(call, self.facts.given(domain.guards)), slopes, arguments)
+
+    def _form(self, vector: Array, matrix: Array) -> Terms:
+        """As a sum of squares."""
+        entries, count = Family(*vector.open()), self.instance.count(vector.open()[0])
+        root = square_root(evaluate(Family(*matrix.open()), self.instance).reshape(count, count))
+        if not entries.body.symbols.isdisjoint(self.slacks.defined):
+            raise Unsuited("it has no rule for a quadratic form in a new variable or a slack")
+        affine, slopes = self.space.affine(entries), slopes_of(Call(SQUARE, (Array.of(entries.body),)))
+        assert slopes is not None
+        squares = Entrywise(SQUARE, CONVEX, slopes, [Linear(root.T @ affine.matrix, root.T @ affine.offset)])
+        return lists(added, np.zeros(root.shape[1], int), 1, squares)
+
+    def _variable(self, variable: Symbol) -> Terms:
+        if variable not in self._defined:
+            definition, count = self.slacks.defined[variable], self.instance.count(variable.domain)
+            sign = definition.direction or 1
+            bounds = [
+                lists(greatest, link.places, count, scaled(-sign / link.slopes, self._rest(link)))
+                for link in definition.links
+            ]
+            slopes = slopes_of(Call(MAXIMUM, ()))
+            assert slopes is not None
+            tightest = Entrywise(MAXIMUM, CONVEX, slopes, bounds) if bounds[1:] else bounds[0]
+            self._defined[variable] = scaled(np.full(count, float(sign)), tightest)
+        return self._defined[variable]
+
+    def _rest(self, link: Link) -> Terms:
+        rest, span = self.family(link.rest), self.prices.get(link.constraint)
+        return rest if span is None else Priced(np.arange(span.start, span.stop), rest)
