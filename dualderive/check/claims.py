@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 
 from dualderive.check.drawing import Style
 from dualderive.check.edits import Claim
-from dualderive.check.examiner import Examiner, weak_duality
-from dualderive.check.judging import Side, judge
-from dualderive.check.optima import best
+from dualderive.check.examiner import Examiner, solved_side, weak_duality
+from dualderive.check.judging import judge
 from dualderive.check.programs import Data, Optimum, Program
 from dualderive.check.repairs import Evidence, repairs
 from dualderive.check.report import Report, Trial
@@ -47,13 +46,14 @@ class _Checker:
         program = self._programs[examiner]
         try:
             Instance(program.problem, data)
-            claimed = best(program, data, rng)
+            side = solved_side(program, data, rng)
         except InputError as error:
             self.refusal = self.refusal or error
             return None
+        claimed = side.optimum
         baseline = examiner.baseline(data, rng, optimum, examiner.derived)
-        judgement = judge(baseline, Side(program, claimed))
-        checks = {"weak_duality": weak_duality(baseline, Side(program, claimed), rng)[0]} if pairs else {}
+        judgement = judge(baseline, side)
+        checks = {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs else {}
         trial = examiner.trial(baseline, claimed, judgement, checks, claim=True)
         evidence = Evidence(examiner, data, baseline.true_value, claimed.value)
         return _Result(trial, judgement.suspect, not (claimed.finite or claimed.method), evidence)

@@ -23,7 +23,7 @@ class Style:
 
     step: float = 1 / 8
     largest: int = 6
-    edges: bool = False  # singular `psd` matrices, zeros in `nonnegative` data, empty subsets
+    edges: bool = False  # singular `psd` matrices, zeros in `nonnegative` data, empty subsets, a size of 1
     spread: float = 2.0  # each parameter has a scale of its own, within this factor of 1
 
 
@@ -42,6 +42,8 @@ class Drawer:
         """One attempt. `order` gives each of `sizes` its rank among them."""
         pool = np.arange(2, max(style.largest, len(self.sizes) + 1) + 1)
         numbers = np.sort(rng.choice(pool, len(self.sizes), replace=False))
+        if style.edges and len(numbers) and rng.random() < 0.3:
+            numbers[0] = 1
         ranks = rng.permutation(len(self.sizes)) if order is None else order
         values: Values | None = {size: numbers[[rank]] for size, rank in zip(self.sizes, ranks, strict=True)}
         frozen: set[Symbol] = set()
@@ -58,7 +60,7 @@ class Drawer:
     def settled(self, values: Values, rng: np.random.Generator, style: Style, frozen: set[Symbol]) -> Values | None:
         """With the symbols that are not frozen moved until the assumptions about those drawn so far hold."""
         waiting = set(self.symbols) - set(values)
-        ready = [condition for condition in self.conditions if waiting.isdisjoint(condition.symbols)]
+        ready = [c for c in self.conditions if all(waiting.isdisjoint(own.symbols) for own in (c, *c.domain.guards))]
         return settled(values, ready, self.instance(values), rng, style.step, frozen) if ready else values
 
     def instance(self, values: Mapping[Symbol, Numbers]) -> Instance:

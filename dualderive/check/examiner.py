@@ -18,6 +18,7 @@ from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, 
 from dualderive.check.report import Finding, Outcome, Trial, figure
 from dualderive.check.sampling import Sampler
 from dualderive.check.slater import Interior, without_interior
+from dualderive.errors import InputError
 from dualderive.model import Derivation, Problem
 
 _OUTCOMES: dict[str, Outcome] = {"strong": "passed", "weak": "passed", "wrong": "failed", "inconclusive": "unclear"}
@@ -51,20 +52,23 @@ class Examiner:
         """`optimum` is the primal's, if it is known. `dual` is a right one, for where there may be a gap."""
         optimum = optimum or best(self.primal, data, rng)
         slater = self._interior.holds(data, optimum) if self.primal.convex else None
-        doubtful = self.primal.convex and not slater and optimum.status in ("optimal", "unknown")
-        if doubtful and not (optimum.finite and magnitude(optimum.point) < 50):
-            optimum = without_interior(self.primal, data)
+        if self.primal.convex and not slater and optimum.status in ("optimal", "unknown"):
+            optimum = without_interior(self.primal, data, optimum)
         primal = Side(self.primal, optimum)
         if optimum.status == "unbounded" or (slater and optimum.finite):
             return Baseline(data, primal, slater, primal)
-        return Baseline(data, primal, slater, Side(dual, best(dual, data, rng)) if dual else None)
+        return Baseline(data, primal, slater, solved_side(dual, data, rng) if dual else None)
 
     def examined(self, data: Data, rng: np.random.Generator, optimum: Optimum | None) -> tuple[Trial, bool]:
         """The derived dual on one instance, and whether its result is `Judgement.suspect`."""
         baseline = self.baseline(data, rng, optimum, self.lagrangian.formula)
         if self.derived is None:
             return self._standing(baseline, rng), False
-        dual = Side(self.derived, best(self.derived, data, rng))
+        try:
+            dual = solved_side(self.derived, data, rng)
+        except InputError as error:
+            why = Judgement("inconclusive", f"the dual is not defined: {error.diagnostics[0].message}")
+            return self.trial(baseline, Optimum("unknown"), why, {}), True
         judgement = judge(baseline, dual)
         weak, pair = weak_duality(baseline, dual, rng)
         checks = {"weak_duality": weak, "dual_function": self.lagrangian.check(data, rng, dual.optimum)}
@@ -124,6 +128,12 @@ class Examiner:
             return self.trial(baseline, Optimum("optimal", d), Judgement("strong", "p* = d*"), checks)
         why = Judgement("inconclusive", f"g is {figure(d)} at the best multipliers found, and p* is {figure(p)}")
         return self.trial(baseline, Optimum("local", d), why, checks)
+
+
+def solved_side(dual: Program, data: Data, rng: np.random.Generator) -> Side:
+    """Where there is a gap the dual has no interior either, and the solvers may fail on it."""
+    optimum = best(dual, data, rng)
+    return Side(dual, without_interior(dual, data, optimum) if dual.convex and optimum.value is None else optimum)
 
 
 def weak_duality(

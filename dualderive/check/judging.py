@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from dualderive.check.entries import magnitude
 from dualderive.check.programs import AGREEMENT, Data, Optimum, Program, distance
 from dualderive.check.report import Verdict, figure
+from dualderive.check.slater import BOXES
 
 DIFFERENT = 5e-4  # values further apart than this differ, if a second solver confirms both
 FAR_APART = 2e-2  # the same, where an optimum may not be attained
@@ -91,6 +92,7 @@ def _fault(baseline: Baseline, dual: Side, d: float) -> str:
 def _differ(data: Data, one: Side, other: Side, least: float) -> bool:
     assert one.optimum.value is not None and other.optimum.value is not None
     apart = distance(one.optimum.value, other.optimum.value)
+    least = max(least, FAR_APART) if BOXES in (one.optimum.method, other.optimum.method) else least
     return apart > least and all(own.program.confirmed(data, own.optimum, min(apart / 5, 0.02)) for own in (one, other))
 
 
@@ -115,8 +117,7 @@ def _gap(baseline: Baseline, dual: Side, p: float, d: float) -> str:
         return "the primal and the dual are both infeasible"
     values = f"p* = {figure(p)} and d* = {figure(d)}"
     if primal.program.convex:
-        boxed = primal.optimum.method == "growing boxes"
-        certain = boxed and dual.moderate and _differ(baseline.data, primal, dual, FAR_APART)
+        certain = primal.optimum.method == BOXES and dual.moderate and _differ(baseline.data, primal, dual, FAR_APART)
         return f"{values}: the problem is convex, but no point is strictly feasible" if certain else ""
     if primal.optimum.status == "local":
         found = f"d* = {figure(d)}, and the best point found has the value {figure(p)}"

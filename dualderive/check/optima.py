@@ -19,8 +19,10 @@ _MOST_NODES = 400
 _FARTHEST = 1e4
 
 
-def best(program: Program, data: Data, rng: np.random.Generator, radius: float | None = None) -> Optimum:
-    """With a `radius`, over the points that have no larger entry."""
+def best(
+    program: Program, data: Data, rng: np.random.Generator, radius: float | None = None, bound: float | None = None
+) -> Optimum:
+    """With a `radius`, over the points that have no larger entry. A search may end when it meets the dual `bound`."""
     bends_right = program.convex or not any(problem_flaws(program.normal))
     if bends_right:
         found = program.solved(data) if radius is None else program.within(data, radius)
@@ -31,7 +33,7 @@ def best(program: Program, data: Data, rng: np.random.Generator, radius: float |
     few = sum(counts.values()) <= 8 and all(s.attributes & {"binary", "sign"} for s in counts)
     if bends_right and not few:
         return _branched(program, data, radius or _FARTHEST)
-    return search(program, instance, rng, radius or _FARTHEST)
+    return search(program, instance, rng, radius or _FARTHEST, bound)
 
 
 class _Relaxation:

@@ -1,7 +1,8 @@
 """Makes random data feasible: the least change, to parameters that enter affinely, that plants an interior point.
 
-First the point moves together with the parameters that never multiply it, such as right-hand sides. If that is not
-enough the point is held, and the parameters that multiply it move too. A dual gets its own point in the same solve.
+First the point moves together with the parameters that never multiply it, such as right-hand sides; then again
+with its whole variables rounded. If that is not enough the point is held, and the parameters that multiply it move
+too. A dual gets its own point in the same solve.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from dualderive.analysis import curvature, implicit_domains
-from dualderive.analysis.curvature import wanted_curvature
+from dualderive.analysis.curvature import is_discrete, wanted_curvature
 from dualderive.check.assumptions import Values
 from dualderive.check.drawing import Drawer, Style
 from dualderive.check.entries import bounds, mirrored, on_grid
@@ -22,7 +23,7 @@ from dualderive.check.variants import closed, inlined, invented, relaxed, square
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.model import Problem
-from dualderive.numeric.violation import declared
+from dualderive.numeric.violation import declared, nearest_allowed
 
 _MARGIN = 5  # a constraint is planted 1/_MARGIN inside its boundary, if it can be
 _ROUGHLY = 1e-4
@@ -34,6 +35,7 @@ class Planter:
         self.drawer, self.problems = drawer, problems
         self.points = [{variable: relaxed(variable) for variable in problem.variables} for problem in problems]
         self.variables = [copy for copies in self.points for copy in copies.values()]
+        self.whole = {variable: copy for variable, copy in self.points[0].items() if is_discrete(variable)}
 
     @cached_property
     def constraints(self) -> list[Constraint]:
@@ -49,6 +51,10 @@ class Planter:
     @cached_property
     def _moving(self) -> _Stage:
         return _Stage(self, held=False)
+
+    @cached_property
+    def _rounded(self) -> _Stage:
+        return _Stage(self, held=False, pinned=self.whole.values())
 
     @cached_property
     def _held(self) -> _Stage:
@@ -77,10 +83,7 @@ class Planter:
     def planted(self, values: Values, rng: np.random.Generator, style: Style) -> Iterator[tuple[Values, bool]]:
         """The values after each stage, and whether that stage found interior points."""
         instance, point = self.drawer.instance(values), self._start(values, rng)
-        for held in (False, True):
-            stage = self._held if held else self._moving
-            if held and not stage.moved:
-                return
+        for stage in self._stages():
             targets = {centre: (values | point)[symbol] for symbol, centre in stage.centres.items()}
             solution = attempt(stage.problem, instance.with_values(targets), _ROUGHLY)
             if solution.status != "optimal":
@@ -94,11 +97,21 @@ class Planter:
                 return
             yield settled, all(solution.point[shortfall][0] < most for shortfall, most in stage.shortfalls.items())
             values, instance = settled, self.drawer.instance(settled)
-            point = point if held else {variable: solution.point[variable] for variable in self.variables}
+            point = {variable: solution.point.get(variable, flat) for variable, flat in point.items()}
+            point |= {copy: nearest_allowed(variable, point[copy]) for variable, copy in self.whole.items()}
+
+    def _stages(self) -> Iterator[_Stage]:
+        yield self._moving
+        if self.whole and self._rounded.moved:
+            yield self._rounded
+        if self._held.moved:
+            yield self._held
 
 
 class _Stage:
-    def __init__(self, planter: Planter, held: bool) -> None:
+    def __init__(self, planter: Planter, held: bool, pinned: Collection[Symbol] = ()) -> None:
+        """If the point is `held` it does not move; otherwise only its `pinned` variables stay."""
+        pinned = planter.variables if held else pinned
         facts = planter.drawer.problem.facts()
         constraints = [
             c
@@ -108,13 +121,13 @@ class _Stage:
         chosen = _movable(planter.drawer, constraints, held)
         self.moved = {symbol: invented("variable", symbol.domain, symbol.attributes) for symbol in chosen}
         self.centres = {symbol: invented("parameter", symbol.domain) for symbol in (*chosen, *planter.variables)}
-        copies = self.moved | ({variable: self.centres[variable] for variable in planter.variables} if held else {})
+        copies = self.moved | {variable: self.centres[variable] for variable in pinned}
         constraints = [_replaced(constraint, copies) for constraint in constraints]
         constraints += [
             sign for copy in self.moved.values() if "positive" in copy.attributes for sign in declared(copy)
         ]
 
-        unknowns = self.moved | ({} if held else {variable: variable for variable in planter.variables})
+        unknowns = self.moved | {variable: variable for variable in planter.variables if variable not in pinned}
         # The point gives way more readily than the data.
         costs = [
             squared_distance(unknown, self.centres[symbol]) / (1 if symbol in self.moved else 4)

@@ -94,11 +94,10 @@ class Sampler:
         try:
             Instance(self.primal.problem, data)
             # The dual is convex, so it is the cheaper one to rule out.
-            if not self.primal.convex and self.dual and self._patience == _MOST_DRAWS:
-                bound = best(self.dual, data, rng)
-                if not bound.finite or magnitude(bound.point) > 1e3:
-                    return Sample(data, Optimum("unknown"), _UNKNOWN)
-            optimum = best(self.primal, data, rng)
+            bound = best(self.dual, data, rng) if self.dual and not self.primal.convex else None
+            if bound and self._patience == _MOST_DRAWS and (not bound.finite or magnitude(bound.point) > 1e3):
+                return Sample(data, Optimum("unknown"), _UNKNOWN)
+            optimum = best(self.primal, data, rng, bound=bound.value if bound else None)
         except InputError:
             return None
         return Sample(data, optimum, self._rank(optimum))

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 
 from dualderive.analysis.curvature import is_discrete
 from dualderive.check.entries import bounds, mirrored, signed_excess
-from dualderive.check.programs import Optimum, Program
+from dualderive.check.programs import Optimum, Program, distance
 from dualderive.expr import Symbol
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 
-MOST_ENUMERATED = 4096
+_MOST_ENUMERATED = 4096
+_LEAST_STARTS = 8
+_MOST_STARTS = 24  # four times as many where derivatives are cheap
 _MOST_UNKNOWNS = 120
 _MOST_FITTED = 40
 _FEASIBLE = 1e-8
@@ -38,11 +40,24 @@ class _Space:
             owners += [variable] * len(distinct)
         self.owners = owners
         self.lower, self.upper = np.clip(np.reshape([bounds(owner) for owner in owners], (-1, 2)), -radius, radius).T
-        self.whole = np.array([is_discrete(owner) for owner in owners], bool)
         self.size = len(owners)
         kinds = [constraint.relation == "==" for constraint in program.conditions]
         self.equal = np.repeat([False, *kinds], [len(part) for part in self._parts(np.ones(self.size))])
         self.unequal = ~self.equal & (np.arange(len(self.equal)) > 0)
+
+    def choices(self) -> dict[int, Sequence[float]]:
+        """The values to try for each whole unknown."""
+        ends = np.clip([self.lower, self.upper], -3, 3).astype(int).T.tolist()
+        return {
+            position: (-1, 1) if "sign" in owner.attributes else range(low, high + 1)
+            for position, (owner, (low, high)) in enumerate(zip(self.owners, ends, strict=True))
+            if is_discrete(owner)
+        }
+
+    def start(self, rng: np.random.Generator) -> Numbers:
+        start = rng.normal(size=self.size) * rng.choice((0.5, 1, 3, 10)) + rng.choice((0, 0.5))
+        start = np.where(self.lower == 0, np.abs(start), np.where(self.upper == 0, -np.abs(start), start))
+        return np.asarray(np.clip(start, self.lower, self.upper))
 
     def point(self, vector: Numbers) -> dict[Symbol, Numbers]:
         return {variable: vector[positions] for variable, positions in self.positions.items()}
@@ -72,6 +87,7 @@ class _Quadratic:
         for i, j in itertools.combinations_with_replacement(range(size), 2):
             both = rows(units[i] + units[j])
             self.hessian[:, i, j] = self.hessian[:, j, i] = both - ahead[:, i] - ahead[:, j] + self.constant
+        self.noise = 1e-7 * (1 + np.abs(self.hessian).max())
 
     @staticmethod
     def fitted(rows: Rows, size: int, rng: np.random.Generator) -> _Quadratic | None:
@@ -92,60 +108,64 @@ class _Quadratic:
     def jacobian(self, vector: Numbers) -> Numbers:
         return np.asarray(self.linear + self.hessian @ vector)
 
-    def convex(self, equal: Numbers) -> bool:
-        noise = 1e-7 * (1 + np.abs(self.hessian).max())
-        return bool(np.linalg.eigvalsh(self.hessian).min() > -noise and np.all(np.abs(self.hessian[equal]) < noise))
+    def convex(self, free: Numbers, equal: Numbers) -> bool:
+        """In the free unknowns, whatever the others are."""
+        hessian = self.hessian[:, free][:, :, free]
+        return bool(np.linalg.eigvalsh(hessian).min() > -self.noise and np.all(np.abs(hessian[equal]) < self.noise))
+
+    def roots(self, equal: Numbers) -> dict[int, Sequence[float]]:
+        """The values left to each unknown that has a quadratic equation to itself, such as x(1 - x) = 0."""
+        found: dict[int, Sequence[float]] = {}
+        for row in np.flatnonzero(equal):
+            (used,) = np.nonzero(np.abs(self.linear[row]) + np.abs(self.hessian[row]).sum(axis=0) > self.noise)
+            if len(used) == 1 and abs(square := self.hessian[row, used[0], used[0]] / 2) > self.noise:
+                own = np.roots([square, self.linear[row, used[0]], self.constant[row]])
+                found[int(used[0])] = np.unique(np.round(own.real, 12)).tolist()
+        return found
 
 
 def search(
-    program: Program, instance: Instance, rng: np.random.Generator, radius: float = 1e4, starts: int = 24
+    program: Program, instance: Instance, rng: np.random.Generator, radius: float, bound: float | None = None
 ) -> Optimum:
-    """Within `radius` of the origin. Only an exhaustive search, or a problem found convex, is `optimal`."""
-    space = _Space(program, instance, radius)
+    """Within `radius` of the origin. Only an exhaustive search is `optimal`. One that meets the `bound` ends early."""
+    space, sign = _Space(program, instance, radius), program.problem.sign
     if space.size > _MOST_UNKNOWNS:
         return Optimum("unknown", reason=f"it is not convex, and has over {_MOST_UNKNOWNS} unknowns")
-    choices = [
-        (-1, 1) if "sign" in owner.attributes else range(max(int(low), -3), min(int(high), 3) + 1)
-        for owner, low, high, whole in zip(
-            space.owners, space.lower.tolist(), space.upper.tolist(), space.whole, strict=True
-        )
-        if whole
-    ]
-    count = np.prod([float(len(choice)) for choice in choices])
-    complete = count <= (MOST_ENUMERATED if space.whole.all() else 64)
-    drawn = ([rng.choice(choice) for choice in choices] for _ in range(MOST_ENUMERATED if space.whole.all() else 64))
-    assignments = itertools.product(*choices) if complete else drawn
-    exact = complete and all(len(choice) == 2 for choice in choices)
-    if space.whole.all():
-        vectors = [np.array(assignment, float) for assignment in assignments]
-    else:
-        model = _Quadratic.fitted(space.rows, space.size, rng)
-        convex = model is not None and model.convex(space.equal)
-        exact, starts = exact and convex, 2 if convex else max(2, (starts * (2 if model else 1)) // int(min(count, 64)))
-        vectors = [_descended(space, model, own, rng) for own in assignments for _ in range(starts)]
-    rows = [space.rows(vector) for vector in vectors]
-    feasible = [k for k, own in enumerate(rows) if space.infeasibility(own) <= _FEASIBLE and abs(own[0]) < _LARGE]
-    sign = program.problem.sign
-    if not feasible:
-        if exact and space.whole.all():
+    choices = space.choices()
+    exact = all(len(choice) == 2 for choice in choices.values())
+    model = _Quadratic.fitted(space.rows, space.size, rng) if len(choices) < space.size else None
+    choices = (model.roots(space.equal) if model else {}) | choices
+    free = ~np.isin(np.arange(space.size), list(choices))
+    convex = not free.any() or (model is not None and model.convex(free, space.equal))
+    count, most = math.prod(map(len, choices.values())), 64 if free.any() else _MOST_ENUMERATED
+    exact &= convex and count <= most
+    drawn = ([rng.choice(choice) for choice in choices.values()] for _ in range(most))
+    assignments = list(itertools.product(*choices.values()) if count <= most else drawn)
+    starts = 1 if not free.any() else 2 if convex else max(2, _MOST_STARTS * (4 if model else 1) // len(assignments))
+
+    level, winner = _LARGE, None
+    for tried, assignment in enumerate(assignments * starts, 1):
+        vector = space.start(rng) if free.any() else np.zeros(space.size)
+        vector[list(choices)] = assignment
+        vector = _descended(space, model, vector, free) if free.any() else vector
+        rows = space.rows(vector)
+        if space.infeasibility(rows) <= _FEASIBLE and -_LARGE < rows[0] < level:
+            level, winner = float(rows[0]), vector
+        if not exact and bound is not None and tried >= _LEAST_STARTS and distance(sign * level, bound) < 1e-6:
+            break
+    if winner is None:
+        if exact and not free.any():
             return Optimum("infeasible", sign * np.inf, method="enumeration")
         return Optimum("unknown", reason="it is not convex, and no feasible point was found")
-    winner = min(feasible, key=lambda k: rows[k][0])
-    exact = exact and np.max(np.abs(vectors[winner]), initial=0) < 0.99 * radius
-    method = "enumeration" if space.whole.all() else "local search"
-    value = sign * float(rows[winner][0])
-    return Optimum("optimal" if exact else "local", value, space.point(vectors[winner]), method=method)
+    exact &= bool(np.max(np.abs(winner), initial=0) < 0.99 * radius)
+    method = "local search" if free.any() and not exact else "enumeration"
+    return Optimum("optimal" if exact else "local", sign * level, space.point(winner), method=method)
 
 
-def _descended(
-    space: _Space, model: _Quadratic | None, assignment: Sequence[float], rng: np.random.Generator
-) -> Numbers:
-    """A local minimiser from a random start, with the whole variables held."""
-    start: Numbers = rng.normal(size=space.size) * rng.choice((0.5, 1, 3)) + rng.choice((0, 0.5))
-    start = np.where(space.lower == 0, np.abs(start), np.where(space.upper == 0, -np.abs(start), start))
-    start = np.clip(start, space.lower, space.upper)
-    start[space.whole] = assignment
-    free = ~space.whole
+def _descended(space: _Space, model: _Quadratic | None, start: Numbers, free: Numbers) -> Numbers:
+    """A local minimiser over the free unknowns."""
+    from scipy.optimize import minimize  # slow to import, and convex problems never need it
+
     known: dict[tuple[bool, bytes], Numbers] = {}
 
     def filled(moving: Numbers) -> Numbers:

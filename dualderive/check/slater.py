@@ -15,7 +15,10 @@ from dualderive.expr import ONE, Constraint, Domain
 from dualderive.model import Problem
 from dualderive.numeric.violation import declared
 
+BOXES = "growing boxes"
 _LEAST_MARGIN = 1e-5
+_NEAR = 50
+_SETTLED = 1e-3
 
 
 class Interior:
@@ -47,30 +50,37 @@ class Interior:
         return solution.value > _LEAST_MARGIN
 
 
-def without_interior(program: Program, data: Data) -> Optimum:
-    """The optimum where no point is strictly feasible.
+def without_interior(program: Program, data: Data, solved: Optimum) -> Optimum:
+    """The optimum of a convex problem that may have no strictly feasible point, given what a solver made of it.
 
     A solver meets constraints only to its tolerance. With no interior, far points that miss by that little can be
     much better than any feasible one, and it finds d* or anything between. In a box there is no such gap, so the value
-    is sought in growing boxes until it settles, and the point is then rounded to an exactly feasible one.
+    is sought in growing boxes until it settles.
     """
+    boxed = _in_growing_boxes(program, data)
+    if solved.value is None or not solved.finite or magnitude(solved.point) > _NEAR:
+        return boxed
+    agree = boxed.value is not None and distance(boxed.value, solved.value) < _SETTLED
+    return replace(solved, method=BOXES) if agree else solved
+
+
+def _in_growing_boxes(program: Program, data: Data) -> Optimum:
+    """The value is convex in the radius, so once it is level it stays so."""
     earlier: Optimum | None = None
-    for radius in (10, 100, 1000):
+    for radius in (4, 16, 64, 256, 1024):
         found = program.within(data, radius)
         if found.value is None or not found.finite:
-            if earlier:
-                break
             continue
-        exact = exactly_feasible(program, data, found.point)
+        exact = _exactly_feasible(program, data, found.point)
         if exact is not None and distance(value := program.value_at(data, exact), found.value) < 0.02:
             found = replace(found, value=value, point=exact)
-        if earlier and earlier.value is not None and distance(earlier.value, found.value or 0) < 2e-3:
-            return replace(earlier, prices=(), method="growing boxes")
+        if earlier and earlier.value is not None and distance(earlier.value, found.value or 0) < _SETTLED:
+            return replace(found, prices=(), method=BOXES)
         earlier = found
-    return Optimum("unknown", reason="no point is strictly feasible, and the value does not settle in growing boxes")
+    return Optimum("unknown", reason="the solvers fail, and the value does not settle in growing boxes")
 
 
-def exactly_feasible(program: Program, data: Data, point: Point) -> Point | None:
+def _exactly_feasible(program: Program, data: Data, point: Point) -> Point | None:
     """The point or a rounding of it, if one meets every constraint as it is written."""
     for digits in (15, 6, 4, 3, 2, 1):
         rounded = {symbol: np.round(flat, digits) + 0.0 for symbol, flat in point.items()}

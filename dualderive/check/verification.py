@@ -37,14 +37,15 @@ def verify(
     """
     run = Run(derivation, seed, data, progress)
     claim = None if claimed is None else Claim(claimed, claimed_file, derivation.primal)
-    if claim:
-        report = check_claim(run, claim, samples)
-    elif derivation.obstacle:
-        report = Report("inconclusive", f"there is no dual to check: {derivation.obstacle.message}")
-    else:
-        report = _check_derived(run, samples or SAMPLES)
-    if curve and report.instances:
-        report = replace(report, curve=_curve(run, report.instances[0], claim))
+    with np.errstate(all="ignore"):  # infinite and undefined values are results like any other
+        if claim:
+            report = check_claim(run, claim, samples)
+        elif derivation.obstacle:
+            report = Report("inconclusive", f"there is no dual to check: {derivation.obstacle.message}")
+        else:
+            report = _check_derived(run, samples or SAMPLES)
+        if curve and report.instances:
+            report = replace(report, curve=_curve(run, report.instances[0], claim))
     return replace(report, seed=seed, sense=derivation.primal.sense)
 
 
