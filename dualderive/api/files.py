@@ -9,9 +9,6 @@ from dualderive.errors import InputError, Span
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-# Reading stops here, so that an endless stream is refused too.
-_MOST_BYTES = 16_000_000
-
 
 class Text(NamedTuple):
     content: str
@@ -28,9 +25,12 @@ def read_file(path: FilePath) -> Text:
 
 
 def read_stream(stream: IO[bytes], name: str) -> Text:
-    content = stream.read(_MOST_BYTES + 1)
-    if len(content) > _MOST_BYTES:
-        raise InputError("the file is too large to be a problem", Span(name, 1, 1), "large arrays go in a data file")
+    from dualderive.parse.limits import MOST_CHARACTERS, too_long
+
+    # Reading stops at the most that UTF-8 could need, so that an endless stream is refused too.
+    content = stream.read(4 * MOST_CHARACTERS + 1)
+    if len(content) > 4 * MOST_CHARACTERS:
+        raise too_long(Span(name, 1, 1))
     try:
         return Text(content.decode("utf-8-sig"), name)
     except UnicodeDecodeError as error:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
-from dualderive import model
+from dualderive.api.collector import rare_collections
 from dualderive.api.options import DETAILS, DetailName, require_choice
+from dualderive.model import Detail, Problem, Step
 
 
 class Notes(ABC):
@@ -13,11 +14,11 @@ class Notes(ABC):
 
     @property
     @abstractmethod
-    def steps(self) -> tuple[model.Step, ...]: ...
+    def steps(self) -> tuple[Step, ...]: ...
 
     @property
     @abstractmethod
-    def notation(self) -> model.Problem:
+    def notation(self) -> Problem:
         """The problem whose names and notation the formulas keep."""
 
     @property
@@ -42,6 +43,7 @@ class Notes(ABC):
 
         return compile_pdf(self.latex(detail, standalone=True))
 
+    @rare_collections()
     def _render(
         self, form: str, detail: DetailName, standalone: bool = False, width: int = 100, colour: bool = False
     ) -> str:
@@ -53,7 +55,7 @@ class Notes(ABC):
             self.notation,
             form,
             title=self.title,
-            detail=model.Detail[detail.upper()],
+            detail=Detail[detail.upper()],
             standalone=standalone,
             width=width,
             colour=colour,

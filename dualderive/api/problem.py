@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from dualderive import model
+from dualderive import model as records
+from dualderive.api.collector import rare_collections
 from dualderive.api.files import FilePath, Text, read_file
 from dualderive.api.notes import Notes
 from dualderive.model.notes import Program
@@ -22,19 +22,19 @@ if TYPE_CHECKING:
 class Problem(Notes):
     """An optimisation problem, primal or dual."""
 
-    model: model.Problem
-    style: model.Problem | None = None  # of a dual: the primal whose notation it keeps
+    model: records.Problem
+    style: records.Problem | None = None  # of a dual: the primal whose notation it keeps
 
     @property
     def title(self) -> str:
         return self.model.title
 
     @property
-    def steps(self) -> tuple[model.Step, ...]:
-        return (model.Step("", "problem", (Program(self.model),), model.Detail.DUAL),)
+    def steps(self) -> tuple[records.Step, ...]:
+        return (records.Step("", "problem", (Program(self.model),), records.Detail.DUAL),)
 
     @property
-    def notation(self) -> model.Problem:
+    def notation(self) -> records.Problem:
         return self.style or self.model
 
     @property
@@ -48,6 +48,7 @@ class Problem(Notes):
 
         return to_sympy(self.model.objective, self.notation)
 
+    @rare_collections()
     def yaml(self) -> str:
         """As a problem file."""
         from dualderive.render.problem_file import problem_yaml
@@ -64,6 +65,7 @@ def load(path: FilePath) -> Problem:
     return loads(*read_file(path))
 
 
+@rare_collections()
 def loads(text: str, name: str = "<problem>") -> Problem:
     """The problem that a text states. `name` stands for the file in messages."""
     from dualderive.parse import parse_problem
@@ -73,9 +75,7 @@ def loads(text: str, name: str = "<problem>") -> Problem:
 
 def from_dict(mapping: Mapping[str, Any]) -> Problem:
     """The problem with a problem file's keys and values."""
-    from dualderive.parse import parse_mapping
-
-    return Problem(parse_mapping(mapping))
+    return loads(*as_text(mapping))
 
 
 def from_cvxpy(problem: cvxpy.Problem) -> tuple[Problem, dict[str, Any]]:
@@ -87,9 +87,7 @@ def from_cvxpy(problem: cvxpy.Problem) -> tuple[Problem, dict[str, Any]]:
 
 
 def as_problem(source: Source) -> Problem:
-    if isinstance(source, Problem):
-        return source
-    return from_dict(source) if isinstance(source, Mapping) else loads(*as_text(source))
+    return source if isinstance(source, Problem) else loads(*as_text(source))
 
 
 def as_text(source: Source) -> Text:
@@ -102,7 +100,7 @@ def as_text(source: Source) -> Text:
     if isinstance(source, Problem):
         return Text(source.yaml(), "<problem>")
     if isinstance(source, Mapping):
-        import yaml
+        from dualderive.parse import mapping_text
 
-        return Text(yaml.safe_dump(dict(source), sort_keys=False, allow_unicode=True, width=math.inf), "<problem>")
+        return Text(mapping_text(source), "<problem>")
     raise TypeError(f"expected a Problem, a path, a problem's text or a mapping, not {type(source).__name__}")

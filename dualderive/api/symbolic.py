@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dualderive import model
+from dualderive import model as records
+from dualderive.api.collector import rare_collections
 from dualderive.api.notes import Notes
 from dualderive.api.options import require_choice
 from dualderive.api.problem import Problem, Source, as_problem
@@ -21,7 +22,7 @@ def unfinished(obstacle: Diagnostic) -> Unfinished:
     return Unfinished(obstacle.message, obstacle.span, obstacle.hint)
 
 
-def _closed_form(found: model.Problem | None, primal: model.Problem, obstacle: Diagnostic | None) -> Problem:
+def _closed_form(found: records.Problem | None, primal: records.Problem, obstacle: Diagnostic | None) -> Problem:
     if found is not None:
         return Problem(found, primal)
     if obstacle is not None:
@@ -37,14 +38,14 @@ def _closed_form(found: model.Problem | None, primal: model.Problem, obstacle: D
 class Derivation(Notes):
     """The steps from a primal to its dual, and what holds at their optima."""
 
-    model: model.Derivation
+    model: records.Derivation
 
     @property
-    def steps(self) -> tuple[model.Step, ...]:
+    def steps(self) -> tuple[records.Step, ...]:
         return self.model.steps + self.model.optimality.steps
 
     @property
-    def notation(self) -> model.Problem:
+    def notation(self) -> records.Problem:
         return self.model.primal
 
     @property
@@ -87,16 +88,16 @@ class Derivation(Notes):
 class Conditions(Notes):
     """A primal with its multipliers, and what holds at its optima."""
 
-    model: model.Derivation
+    model: records.Derivation
 
     @property
-    def steps(self) -> tuple[model.Step, ...]:
+    def steps(self) -> tuple[records.Step, ...]:
         symbols = {multiplier.position: multiplier.symbol for multiplier in self.model.multipliers}
         primal = Program(self.notation, tuple(map(symbols.get, range(len(self.notation.constraints)))))
-        return (model.Step("Primal problem", "primal", (primal,), model.Detail.DUAL), *self.model.optimality.steps)
+        return (records.Step("Primal problem", "primal", (primal,), records.Detail.DUAL), *self.model.optimality.steps)
 
     @property
-    def notation(self) -> model.Problem:
+    def notation(self) -> records.Problem:
         return self.model.primal
 
 
@@ -104,14 +105,14 @@ class Conditions(Notes):
 class Conjugate(Notes):
     """The steps from a function to its convex conjugate."""
 
-    model: model.Conjugation
+    model: records.Conjugation
 
     @property
-    def steps(self) -> tuple[model.Step, ...]:
+    def steps(self) -> tuple[records.Step, ...]:
         return self.model.steps
 
     @property
-    def notation(self) -> model.Problem:
+    def notation(self) -> records.Problem:
         return self.model.primal
 
     @property
@@ -135,19 +136,21 @@ class Conjugate(Notes):
         return cvxpy_module(self.model.primal, self.function.model)
 
 
-def derive(problem: Source, *, signs: model.Convention = "standard", new_variables: bool = True) -> Derivation:
+@rare_collections()
+def derive(problem: Source, *, signs: records.Convention = "standard", new_variables: bool = True) -> Derivation:
     """The Lagrange dual. Where no closed form is found the steps so far are returned, with their `obstacle`."""
     from dualderive import engine
 
-    require_choice("signs", signs, model.CONVENTIONS)
+    require_choice("signs", signs, records.CONVENTIONS)
     return Derivation(engine.derive(as_problem(problem).model, signs, new_variables))
 
 
-def kkt(problem: Source, *, signs: model.Convention = "standard", new_variables: bool = True) -> Notes:
+def kkt(problem: Source, *, signs: records.Convention = "standard", new_variables: bool = True) -> Notes:
     """The optimality conditions."""
     return Conditions(derive(problem, signs=signs, new_variables=new_variables).model)
 
 
+@rare_collections()
 def conjugate(
     function: Source, *, variables: Sequence[str] = (), parameters: Sequence[str] = (), assume: Sequence[str] = ()
 ) -> Conjugate:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dualderive.errors import InputError
 from dualderive.expr import ONE, Array, Domain, Expr, total
 from dualderive.expr.arrays import from_one, segments, stack
+from dualderive.parse import limits
 from dualderive.parse.arithmetic import not_an_array
 from dualderive.parse.indexing import Loop, loop
 from dualderive.parse.scope import Scope
@@ -21,6 +22,7 @@ def bracket(tree: Bracket, scope: Scope) -> Value:
         value.tree = Bracket((value.tree,), span=tree.span)
         return value
     rows = [item for item in tree.items if isinstance(item, Bracket)]
+    limits.check_items(len(tree.items) + sum(len(row.items) - 1 for row in rows), tree.span)
     if len(rows) == len(tree.items):
         return _blocks(tree, rows, scope)
     parts = [scope.value(item) for item in tree.items]

@@ -13,6 +13,7 @@ from dualderive.functions.base import Slot
 from dualderive.functions.exponential import LOG
 from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, NUCLEAR, SPECTRAL
 from dualderive.functions.of_parameters import MatrixFunction
+from dualderive.parse import limits
 from dualderive.parse.arithmetic import raised
 from dualderive.parse.brackets import by_entry
 from dualderive.parse.catalogue import LOGARITHMS, written_as
@@ -25,7 +26,7 @@ from dualderive.parse.spelling import FUNCTION_ALIASES
 from dualderive.parse.values import Value, aligned, equal, mismatch, same_shape, spelt
 from dualderive.prove import is_symmetric
 from dualderive.prove.constants import with_values
-from dualderive.syntax import Apply, For, Keyword, Name, Number, Tree
+from dualderive.syntax import Apply, Compare, For, Keyword, Member, Name, Number, Range, Tree
 
 _ORDERS = {"inf": "inf", "infty": "inf", "infinity": "inf", "fro": "fro", "f": "fro", "nuc": "nuc"}
 _DEFAULTS = {"huber": Number(Fraction(1))}
@@ -33,6 +34,10 @@ _EXAMPLES = {"entry": "x", "list": "x", "vector": "x", "scalar": "t", "constant"
 
 
 def call(tree: Apply, scope: Scope) -> Value:
+    limits.check_items(len(tree.arguments), tree.span)
+    for given in tree.arguments:
+        if isinstance(given, Compare | Member):
+            raise _relation_as_argument(tree, given)
     symbol = scope.context.names.find(tree.function, tree.span)
     if symbol and symbol.role == "function":
         check_count(tree, 1, 1, f"`{symbol.name}(x)`, or `{symbol.name}([x, y])` for a stacked vector")
@@ -60,6 +65,16 @@ def call(tree: Apply, scope: Scope) -> Value:
         raise unknown_name(Name(name, span=tree.span), scope)
     several = len(tree.arguments) > 1
     return _of_table(next((own for own in candidates if own.variadic == several), candidates[0]), tree, scope)
+
+
+def _relation_as_argument(tree: Apply, argument: Compare | Member) -> InputError:
+    is_setting = isinstance(argument, Compare) and argument.relations == ("==",)
+    if isinstance(argument, Compare) and not (is_setting and isinstance(argument.operands[-1], Range)):
+        hint = "give arguments by position, as in `norm(x, 1)`; to sum along one axis, write the sum with indices"
+        hint = hint if is_setting else "check the brackets; a condition follows `for ... if`"
+        return InputError(f"`{typed(argument)}` cannot be an argument of `{tree.function}`", argument.span, hint)
+    hint = f"write `{tree.function}(x[i] for {typed(argument)})`"
+    return InputError(f"the range `{typed(argument)}` must follow the term and a `for`", argument.span, hint)
 
 
 def _of_table(function: Function, tree: Apply, scope: Scope) -> Value:

@@ -12,7 +12,7 @@ from dualderive.parse.document import Nested, Rows
 from dualderive.parse.grammar import parse_line
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import Source, typed
-from dualderive.parse.trees import Key, exact
+from dualderive.parse.trees import Key, exact, refuse_loose_sign
 from dualderive.parse.words import NUMBER
 from dualderive.prove.constants import leaves
 from dualderive.syntax import Bracket, Tree
@@ -47,6 +47,11 @@ def _read(given: Nested | Tree, scope: Scope) -> tuple[Any, tuple[int, ...]]:
     if isinstance(given, Rows | Bracket):
         items = [_read(item, scope) for item in given.items]
         for (_, shape), item in zip(items, given.items, strict=True):
+            if isinstance(item, Source) and not item.text.isdigit():
+                refuse_loose_sign(item.text, item.whole)
+            elif isinstance(item, Source) and len(item.text) == 3 and item.text[0] == "0":
+                message = f"the entry `{item.text}` looks like the end of a number with a comma in it"
+                raise InputError(message, item.whole, "write 1000 for 1,000: every comma starts a new entry")
             if shape != items[0][1]:
                 raise InputError(
                     "the rows of this constant differ in length", _span(item), "give each row the same length"

@@ -27,6 +27,7 @@ from dualderive.syntax import Apply, Binary, Name, Subscript, Tree
 ATTRIBUTES = ("nonnegative", "nonpositive", "positive", "symmetric", "psd", "pd", "sign", "binary", "integer")
 FUNCTION_KINDS = ("convex", "concave", "affine", "norm", "function")
 _NO_ATTRIBUTE = ("real", "free")
+_AFTER_POSITIVE = {"semidefinite": "psd", "definite": "pd"}
 _SHAPES = {"scalar": "`scalar`", "vector": "`vector(n)`", "matrix": "`matrix(m, n)`"}
 _SPACES = {"R": (), "S": ("symmetric",), "Z": ("integer",)}
 _CALLS = {*_SHAPES, *FUNCTION_KINDS, "member", "subset", "cone", "size"}
@@ -51,9 +52,12 @@ def declare(section: str, key: Key, value: Nested, scope: Scope) -> Symbol:
         return constant_symbol(key, family.domain, value, scope)
     if isinstance(value, Rows) or is_constant(value):
         hints = {
-            "sets": "declare it as in `E: subset(n, n)` and list its members in the data; a size needs no declaration"
+            "sets": "a size or a range needs no declaration, as in `for t in 0..T`; declare a subset as in "
+            "`E: subset(n, n)`, and list its members in the data",
+            "variables": "write its attributes and shape as in `nonnegative vector(n)`; a constant goes under "
+            "`parameters`, and bounds go under `subject_to`",
         }
-        hint = hints.get(section, "a constant goes under `parameters`, and bounds go under `subject_to`")
+        hint = hints.get(section, "a constant goes under `parameters`")
         span = value.span if isinstance(value, Rows) else value.whole
         raise InputError(f"`{key.name}` cannot be given as a number or a list under `{section}`", span, hint)
     tree = _tree(value)
@@ -97,6 +101,8 @@ def _tree(source: Source) -> Tree | None:
             found.append(Token("COMMA", ",", token.start, token.end))
         elif token.type == "NAME" and [own.value.lower() for own in found[-2:]] == ["non", "-"]:
             found[-2:] = [Token("NAME", "non" + token.value, found[-2].start, token.end)]
+        elif token.value.lower() in _AFTER_POSITIVE and found and found[-1].value.lower() == "positive":
+            found[-1] = Token("NAME", _AFTER_POSITIVE[token.value.lower()], found[-1].start, token.end)
         elif token.type == "RELATION":
             raise InputError("a declaration cannot hold a relation", source.span(token.start, token.end), _USAGE)
         elif token.type != "IN" or found:
@@ -143,7 +149,7 @@ def _shape(item: Tree, word: str, kind: _Kind) -> tuple[Tree, ...]:
         count = 1 + (word == "matrix")
         check_count(item, count, count, "`vector(n)` or `matrix(m, n)`; more indices make a family, as in `x[i in n]`")
         return item.arguments
-    if isinstance(item, Binary) and item.operator == "^" and item.left in map(Name, _SPACES):
+    if isinstance(item, Binary) and item.operator == "^" and isinstance(item.left, Name) and item.left.text in _SPACES:
         return _space(item, kind)
     base = item.base if isinstance(item, Subscript) else item
     word = base.text.lower() if isinstance(base, Name) else word
@@ -152,7 +158,9 @@ def _shape(item: Tree, word: str, kind: _Kind) -> tuple[Tree, ...]:
     if word in _OWN_SECTION:
         raise InputError(f"`{word}` does not declare a number", item.span, f"move it under `{_OWN_SECTION[word]}`")
     hint = suggestion(OTHER_ATTRIBUTES.get(word, word), (*ATTRIBUTES, *_SHAPES, "real", "member")) if word else ""
-    if not word or word in function_names():
+    if isinstance(item, Name) and len(word) == 1:
+        hint = f"a size goes inside a shape, as in `vector({item.text})`; another name for a value goes under `where`"
+    elif not word or word in function_names():
         hint = hint or "a constant is a plain number or a list of them; an expression goes under `where`"
     known = f"the shapes are {', '.join(_SHAPES.values())}; the attributes are {', '.join(ATTRIBUTES)} and member(n)"
     raise InputError(f"`{typed(item)}` is an unknown attribute or shape", item.span, hint or known)

@@ -10,10 +10,11 @@ from typing import Literal, TypeAlias
 import yaml
 
 from dualderive.errors import InputError, Span
+from dualderive.parse import limits
 from dualderive.parse.report import Report
 from dualderive.parse.source import Source, shortened, suggestion
 from dualderive.parse.spelling import plain_name
-from dualderive.parse.words import WORD
+from dualderive.parse.words import NAMES, WORD
 from dualderive.parse.yaml_text import YamlText, quoting
 
 DECLARING = ("sets", "parameters", "functions", "variables", "where")
@@ -37,7 +38,6 @@ _OTHER_KEYS = {
     "suchthat": "did you mean `subject_to`?",
     "name": "did you mean `title`?",
 }
-_NAMES = re.compile(rf"\s*{WORD}(?:\s*,\s*{WORD})*\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +154,9 @@ class _Reader:
             if _is_empty(node):
                 raise InputError("the objective is empty", span, "write an expression, or 0 for a feasibility problem")
             document.sense = "minimize" if section == "minimize" else "maximize"
+            if isinstance(node, yaml.MappingNode) and not _is_flow(node):
+                hint = f"write the expression alone after `{section}:`, and indent no key under it"
+                raise InputError("an objective has no name or keys", self.text.span(node.value[0][0]), hint)
             document.objective = self.scalar(node, "the objective")
         elif _is_empty(node):
             return
@@ -168,15 +171,26 @@ class _Reader:
             for key, value in self.entries(node):
                 self.latex(key, value)
         else:
+            self.refuse_lone_dash(node, span)
             for key, value in self.entries(node):
                 with self.report.attempt():
                     (document.assume if section == "assume" else document.constraints).append(
                         self.statement(key, value)
                     )
 
+    def refuse_lone_dash(self, node: yaml.Node, section: Span) -> None:
+        """Alone on its line, `-x >= 0` may be a list item that lacks its space."""
+        span = self.text.span(node)
+        if isinstance(node, yaml.ScalarNode) and not node.style and node.value[0] == "-" and span.line > section.line:
+            rest = shortened(span.source_line[span.column :].strip())
+            hint = f"write `- {rest}` if it starts a list item, or `- -{rest}` if it is a minus sign"
+            raise InputError("this dash is ambiguous: a list item has a space after its `-`", span, hint)
+
     def entries(self, node: yaml.Node) -> Iterator[tuple[yaml.Node | None, yaml.Node]]:
         """Of a mapping, of a list whose items may be pairs, or of a lone value."""
         items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        if sum(len(item.value) if isinstance(item, yaml.MappingNode) else 1 for item in items) > limits.MOST_ENTRIES:
+            raise limits.too_many("entries in this section", limits.MOST_ENTRIES, self.text.span(node))
         for item in items:
             for key, value in item.value if isinstance(item, yaml.MappingNode) else [(None, item)]:
                 if _is_flow(node) or _is_flow(item):
@@ -209,7 +223,7 @@ class _Reader:
     def declared(self, section: str, key: yaml.Node | None, value: yaml.Node) -> Declared:
         if key is None:
             source = self.scalar(value, "this declaration")
-            if section == "where" or not _NAMES.fullmatch(source.text):
+            if section == "where" or not NAMES.fullmatch(source.text):
                 example = "r: b - A*x" if section == "where" else "x: vector(n)"
                 hint = f"write each entry as in `{example}`, with a space after the colon"
                 raise InputError(f"the entries of `{section}` need a name, a colon and a value", source.whole, hint)
@@ -237,13 +251,19 @@ class _Reader:
 
     def statement(self, key: yaml.Node | None, value: yaml.Node) -> Entry:
         name = None if key is None else self.scalar(key, "this name")
-        if name and not _NAMES.fullmatch(name.text):
+        if name and not NAMES.fullmatch(name.text):
             span = name.whole
             if re.search("[<>=≤≥]|[(\\[][^)\\]]*$", name.text) and not re.fullmatch(rf"{WORD}\[.*\]", name.text):
                 hint = quoting(span.source_line[span.column - 1 :]) + ", or leave out the space after the colon"
                 raise InputError("YAML takes the text before `: ` for the constraint's name", span, hint)
             hint = "name it with one word, as in `alpha: x[i] >= 0 for i in n`; the multiplier gets the indices"
             raise InputError(f"`{shortened(name.text)}` cannot name a multiplier", span, hint)
+        is_relation = isinstance(value, yaml.ScalarNode) and re.search(r"[^\w\s,]|\bin\b", value.value)
+        if name and not is_relation and _folded(name.text) in _SPELLINGS:
+            raise InputError(f"the key `{name.text}` is indented under another", name.whole, "remove its indent")
+        if name and isinstance(value, yaml.SequenceNode) and self.text.span(value).line > name.whole.line:
+            hint = f"write `{name.text}: x >= 0` with no dash, and give each constraint its own name"
+            raise InputError(f"`{name.text}` names one constraint, but a list follows it", self.text.span(value), hint)
         if _is_empty(value):
             span = name.whole if name else self.text.span(value)
             raise InputError("this entry is empty", span, "write a relation such as `x >= 0`, or remove it")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -30,20 +28,7 @@ from dualderive.syntax import For, Tree
 def parse_problem(text: str, file: str = "<problem>", inherit: Problem | None = None) -> Problem:
     """With `inherit`, the file may use that problem's data, assumptions and abbreviations of data undeclared."""
     report = Report()
-    with _no_collections():
-        return Assembly(read_document(text, file, report), report, inherit).problem()
-
-
-@contextmanager
-def _no_collections() -> Iterator[None]:
-    """Nearly all that is built here is kept, so looking for garbage would only double a large file's time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+    return Assembly(read_document(text, file, report), report, inherit).problem()
 
 
 class _Dumper(yaml.SafeDumper):
@@ -61,13 +46,17 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_multi_representer(object, _Dumper.other)
 
 
-def parse_mapping(mapping: Mapping[str, Any]) -> Problem:
-    """The mapping has a problem file's keys. Messages point into the YAML that spells it."""
+def mapping_text(mapping: Mapping[str, Any]) -> str:
+    """The problem file that has a mapping's keys and values."""
     try:
-        text = yaml.dump(mapping, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=limits.MOST_CHARACTERS)
+        return yaml.dump(mapping, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=limits.MOST_CHARACTERS)
     except RecursionError:
         raise limits.too_deep(None) from None
-    return parse_problem(text)
+
+
+def parse_mapping(mapping: Mapping[str, Any]) -> Problem:
+    """Messages point into the YAML that spells the mapping."""
+    return parse_problem(mapping_text(mapping))
 
 
 def _alone(text: str, file: str = "<expression>") -> Source:

@@ -21,6 +21,7 @@ from dualderive.parse.spelling import OTHER_NAMES
 from dualderive.parse.subscripts import of_symbol, subscript
 from dualderive.parse.trees import Listed
 from dualderive.parse.values import Value
+from dualderive.parse.written_out import Known
 from dualderive.syntax import (
     Apply,
     Binary,
@@ -38,6 +39,7 @@ from dualderive.syntax import (
 )
 
 _T = Name("T")
+_ONE = Number(Fraction(1))
 _MISPLACED: dict[type, tuple[str, str]] = {
     For: ("`for` cannot stand here", "put it inside a function, as in `sum(x[i] for i in n)`, or in square brackets"),
     Listed: ("a comma cannot stand here", "write a vector in square brackets, and a decimal with a point"),
@@ -76,12 +78,19 @@ def _name(tree: Name, scope: Scope) -> Value:
 
 
 def _sum(tree: Sum, scope: Scope) -> Value:
-    return arithmetic.added(tree, [evaluate(term, scope) for _, term in tree.terms], scope)
+    return arithmetic.added(tree, scope.values([term for _, term in tree.terms]), scope)
 
 
 def _transpose(tree: Transpose, scope: Scope) -> Value:
+    if tree.operand == _ONE:
+        raise _no_ones(tree)
     value = evaluate(tree.operand, scope)
     return arithmetic.transposed(value, (value.row and value.turned) or Transpose(value.tree, span=tree.span))
+
+
+def _no_ones(tree: Tree) -> InputError:
+    message = f"`{typed(tree)}` is ambiguous: here 1 is a number, not a vector of ones"
+    return InputError(message, tree.span, "write `sum(x)` or `ones(n)' * x` for the sum of the entries")
 
 
 def _conditional(tree: Conditional, scope: Scope) -> Value:
@@ -92,20 +101,37 @@ def _conditional(tree: Conditional, scope: Scope) -> Value:
 
 
 def _binary(tree: Binary, scope: Scope) -> Value:
+    if tree.left == _ONE and tree.operator == "^" and tree.right == _T:
+        raise _no_ones(tree)
     left, operator = evaluate(tree.left, scope), tree.operator
     if operator == "^" and left.domain.indices:
         if tree.right == _T:
             return arithmetic.transposed(left, Transpose(left.tree, span=tree.span))
         if respelt := _with_transpose(tree):
             return evaluate(respelt, scope)
+    if operator == "^" and tree.right == _T and "T" not in scope.indices and not scope.knows("T"):
+        hint = f"declare `{typed(tree.left)}` as a vector or a matrix to transpose it, or leave out the `^T`"
+        message = f"`^T` on a scalar is a power, and `T` is not declared: {left}"
+        raise InputError(message, tree.span, hint)
     if operator == " ":
         _refuse_call(tree, scope)
     right = evaluate(tree.right, scope)
     if operator in ("*", " ", "@"):
+        if right.domain.indices and not left.domain.indices:
+            _refuse_scalar_row(tree, right)
         return arithmetic.product(left, right, tree, scope)
     if operator == ".*":
         return arithmetic.entrywise_product(left, right, Binary(".*", left.tree, right.tree, span=tree.span), scope)
     return (arithmetic.quotient if operator in ("/", "./") else arithmetic.powered)(left, right, tree, scope)
+
+
+def _refuse_scalar_row(tree: Binary, right: Value) -> None:
+    """On paper `a' x` is an inner product. With a scalar a it would be a multiple of x."""
+    last = tree.left.right if isinstance(tree.left, Binary) and tree.left.operator in ("*", " ", "@") else tree.left
+    if isinstance(last, Transpose) and isinstance(last.operand, Name | Subscript):
+        name = typed(last.operand)
+        hint = f"declare `{name}` as a vector for an inner product, or write `{name} * {typed(right.tree)}`"
+        raise InputError(f"`{typed(tree)}` is ambiguous: `{name}` is transposed, but is a scalar", tree.span, hint)
 
 
 def _with_transpose(tree: Binary) -> Tree | None:
@@ -116,7 +142,7 @@ def _with_transpose(tree: Binary) -> Tree | None:
     if isinstance(exponent, Binary) and exponent.operator == "^" and exponent.left == _T:
         return replace(tree, left=turned, right=exponent.right)
     if exponent == Sum(((-1, _T),)):
-        return replace(tree, left=turned, right=Sum(((-1, Number(Fraction(1))),)))
+        return replace(tree, left=turned, right=Sum(((-1, _ONE),)))
     return None
 
 
@@ -151,6 +177,7 @@ def _is_index(tree: Tree, scope: Scope) -> bool:
 
 
 _RULES: dict[type, Callable[[Any, Scope], Value]] = {
+    Known: lambda tree, scope: tree.value,
     Number: _number,
     Name: _name,
     Sum: _sum,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import lark
 
-from dualderive.errors import InputError
+from dualderive.errors import InputError, Span
 from dualderive.parse.source import Source, shortened
 from dualderive.parse.tokens import ENDS_OPERAND, Vocabulary, tokens
 from dualderive.parse.trees import Builder, Key
@@ -16,6 +18,7 @@ from dualderive.parse.words import RESERVED, Token, words
 from dualderive.syntax import Tree
 
 _HERE = Path(__file__).parent
+_LABEL = ("OPEN", "NUMBER", "CLOSE")
 _CLAUSE = "write `for i in n`, `for t in 0..T` or `for (u, v) in E`, and any condition after `if`"
 
 
@@ -36,7 +39,9 @@ def parse_line(source: Source, vocabulary: Vocabulary | None = None, found: list
     """An expression, a relation or a list of them. `found` are its words, if the caller has respelt any."""
     settled = tokens(source, vocabulary, found)
     _refuse_joined_lines(source, settled)
+    _refuse_label(source, settled)
     tree: Tree = _parse(source, settled, "line")
+    _refuse_product_of_lines(source, settled)
     return tree
 
 
@@ -84,6 +89,7 @@ def _complaint(source: Source, found: list[Token], position: int, start: str) ->
     message = f"something is missing after `{shown}`" if at_end else f"unexpected `{shown}`"
     recent = [own.type for own in found[:position] if own.type in ("FOR", "IN", "IF")][-1:]
     if start == "keys":
+        message = f"`{shortened(source.text)}` is neither a name nor a family: {message}"
         hint = "declare a name as `x`, several as `x, y`, and a family as `x[i in n]`"
     elif recent == ["FOR"] or (recent == ["IN"] and token.type == "RELATION"):
         hint = _CLAUSE
@@ -102,11 +108,8 @@ def _complaint(source: Source, found: list[Token], position: int, start: str) ->
 
 def _refuse_joined_lines(source: Source, found: list[Token]) -> None:
     """YAML joins the lines of one value, which would turn `x >= 0` above `y >= 0` into the chain x >= 0 y >= 0."""
-    related, joint, depth = False, None, 0
-    for number, token in enumerate(found if source.spans_lines else ()):
-        depth += token.type.startswith(("OPEN", "INDEX")) - token.type.startswith("CLOSE")
-        if depth or not number:
-            continue
+    related, joint = False, None
+    for token, line_start in _outside_brackets(source, found):
         if token.type == "IF":
             related = False
         elif token.type == "RELATION":
@@ -114,6 +117,36 @@ def _refuse_joined_lines(source: Source, found: list[Token]) -> None:
                 hint = "start each constraint with `- ` at one indentation; to continue a line, end it with an operator"
                 raise InputError("YAML joins this line to the one above, and both hold a relation", joint, hint)
             related = True
-        elif related and token.value in ("-", " ") and found[number - 1].type in ENDS_OPERAND:
-            span, last = source.span(token.start, token.start + 1), found[number - 1].end
-            joint = span if span.line > source.span(last - 1, last).line else joint
+        elif related and token.value in ("-", " "):
+            joint = line_start or joint
+
+
+def _refuse_product_of_lines(source: Source, found: list[Token]) -> None:
+    for token, line_start in _outside_brackets(source, found):
+        if line_start and token.value == " ":
+            message = "YAML joins this line to the one above, with no operator between them"
+            raise InputError(message, line_start, "write `+` for a sum, or `*` for a product")
+
+
+def _outside_brackets(source: Source, found: list[Token]) -> Iterator[tuple[Token, Span | None]]:
+    """Of a value that spans lines: each such token, with its place if it follows an operand on an earlier line."""
+    depth = 0
+    for before, token in itertools.pairwise(found if source.spans_lines else ()):
+        depth += before.type.startswith(("OPEN", "INDEX")) - before.type.startswith("CLOSE")
+        if not depth:
+            span = source.span(token.start, token.start + 1)
+            is_new = before.type in ENDS_OPERAND and span.line > source.span(before.end - 1, before.end).line
+            yield token, span if is_new else None
+
+
+def _refuse_label(source: Source, found: list[Token]) -> None:
+    """In `x + y <= 4  (2)` the number of the equation would be a factor."""
+    for ends, kinds in ((found[-4:], ("TIMES", *_LABEL)), (found[:4], (*_LABEL, "TIMES"))):
+        if tuple(token.type for token in ends) == kinds and ends[kinds.index("TIMES")].value == " ":
+            opener, number, closer = (token for token in ends if token.type != "TIMES")
+            is_spaced = ends[0].type == "TIMES" or ends[-1].start > closer.end
+            is_typed = source.text[opener.start] == "(" and number.value.isdigit()
+            if is_spaced and is_typed and any(token.type == "RELATION" for token in found):
+                message = f"`({number.value})` is ambiguous: it could be a factor, or the number of an equation"
+                hint = "write `*` for a product; put a label after `#`, or name the constraint as in `cap: x <= 1`"
+                raise InputError(message, source.span(opener.start, closer.end), hint)

@@ -9,6 +9,9 @@ from dualderive.errors import InputError, Span
 from dualderive.expr import Atom, Call, Entry, Expr, Group, Node, Rational, Term
 
 MOST_CHARACTERS = 4_000_000  # also with YAML aliases written out
+MOST_VALUES = 1_000_000  # that YAML sees: keys, entries and the numbers of constants
+MOST_ENTRIES = 20_000  # in one section
+MOST_ITEMS = 2_500  # in one bracket or chain, or as the arguments of one function
 MOST_TOKENS = 200_000  # names, numbers and signs in one expression
 DEEPEST_BRACKETS = 50  # also of YAML collections, and of functions with abbreviations written out
 DEEPEST_OPERATIONS = 120  # a chain of products or powers nests one level for each operator
@@ -35,14 +38,14 @@ def too_long(span: Span, what: str = "the file") -> TooLarge:
     return TooLarge(message, span, "declare large arrays as symbols, and give their numbers with --data")
 
 
-def too_many_tokens(span: Span) -> TooLarge:
-    message = f"this expression is too long: the limit is {MOST_TOKENS:,} names, numbers and signs"
-    return TooLarge(message, span, "use indexed sums, and give the numbers with --data")
+def too_many(what: str, limit: int, span: Span | None) -> TooLarge:
+    message = f"there are too many {what}: the limit is {limit:,}"
+    return TooLarge(message, span, "use vectors and indices, and give the numbers with --data")
 
 
-def too_many_assumptions(span: Span) -> TooLarge:
-    message = f"there are too many assumptions: the limit is {MOST_ASSUMPTIONS}"
-    return TooLarge(message, span, "state them for whole vectors, or with `for`")
+def check_items(count: int, span: Span | None) -> None:
+    if count > MOST_ITEMS:
+        raise too_many("items in this list", MOST_ITEMS, span)
 
 
 def number_too_large(span: Span | None) -> TooLarge:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from dualderive.errors import InputError, Span
 from dualderive.expr import ONE, ZERO, Constraint, Symbol
 from dualderive.model import Problem
-from dualderive.parse import limits
+from dualderive.parse import habits, limits
 from dualderive.parse.catalogue import function_names
 from dualderive.parse.declarations import abbreviate, declare
 from dualderive.parse.document import Declared, Document, Entry
@@ -26,7 +26,8 @@ from dualderive.parse.spelling import plain_name
 from dualderive.parse.tokens import Vocabulary
 from dualderive.parse.trees import Key
 from dualderive.parse.values import Value
-from dualderive.parse.words import WORD
+from dualderive.parse.words import NAMES, WORD
+from dualderive.parse.written_out import RowReader
 from dualderive.prove import Facts
 from dualderive.syntax import Tree
 
@@ -45,6 +46,7 @@ class Assembly:
         self.names.is_size = lambda name: name in self.sizes_in_expressions
         self.context = Context(self.names, limits.Allowance(document.characters), evaluate)
         self.scope = Scope(self.context)
+        self.rows = RowReader(self.scope)
         self.keys: dict[str, tuple[Key, Declared]] = {}
         self.multipliers: dict[str, Span] = {}
         for declared in document.declarations:
@@ -83,19 +85,22 @@ class Assembly:
         if declared.value is None:
             raise AlreadyReported
         if declared.section != "where":
-            return self.heritage.matched(declare(declared.section, key, declared.value, self.scope))
+            text = declared.value if isinstance(declared.value, Source) else declared.key.emptied()
+            with habits.explaining(text, habits.IN_DECLARATIONS):
+                return self.heritage.matched(declare(declared.section, key, declared.value, self.scope))
         assert isinstance(declared.value, Source)
         position = self.abbreviations[key.name]
         scope = replace(self.scope, is_later=lambda name: self.abbreviations.get(name, -1) > position)
-        with self.reading(declared.value) as tree:
+        with self.reading(declared.value, habits.IN_EXPRESSIONS) as tree:
             return abbreviate(key, tree, scope)
 
     @contextmanager
-    def reading(self, source: Source) -> Iterator[Tree]:
+    def reading(self, source: Source, usual: Sequence[habits.Habit]) -> Iterator[Tree]:
         context = self.context
         outer, context.loose_guards = context.loose_guards, False
         try:
-            yield parse_line(source, self.vocabulary)
+            with habits.explaining(source, usual):
+                yield self.rows.read(source) or parse_line(source, self.vocabulary)
         except RecursionError:
             raise limits.too_deep(source.whole, "functions and abbreviations") from None
         finally:
@@ -145,13 +150,13 @@ class Assembly:
         )
 
     def assume(self, source: Source) -> None:
-        with self.reading(source) as tree:
+        with self.reading(source, habits.IN_RELATIONS) as tree:
             for fact in relations(tree, self.scope, assumed=True):
                 if fact.left.unknown:
                     message = "an assumption is about parameters and sizes, not variables"
                     raise InputError(message, tree.span, "move it under `subject_to`")
-                if len(self.context.facts.assumptions) >= limits.MOST_ASSUMPTIONS:
-                    raise limits.too_many_assumptions(source.whole)
+                if max(len(self.context.facts.assumptions) + 1, len(self.document.assume)) > limits.MOST_ASSUMPTIONS:
+                    raise limits.too_many("assumptions", limits.MOST_ASSUMPTIONS, source.whole)
                 if self.scope.refutes(fact):
                     hint = "it contradicts the declarations or the assumptions above it"
                     raise InputError("this assumption can never hold", tree.span, hint)
@@ -159,7 +164,7 @@ class Assembly:
                     self.context.assume(fact)
 
     def objective(self, source: Source) -> Value:
-        with self.reading(source) as tree:
+        with self.reading(source, habits.IN_OBJECTIVES) as tree:
             value = self.scope.value(tree)
             if value.sizes is None or any(size != ONE for size in value.sizes):
                 hint = "add its entries up with `sum(...)`, or take `norm(...)`, `max(...)` or `trace(...)`"
@@ -175,7 +180,7 @@ class Assembly:
                 message = f"the name `{key.name}` is a duplicate: it also names the constraint on line {first}"
                 raise InputError(message, key.span, "give each multiplier its own name")
             self.multipliers[key.name] = key.span
-        with self.reading(entry.value) as tree:
+        with self.reading(entry.value, habits.IN_RELATIONS) as tree:
             links = relations(tree, self.scope)
         if len(keys) not in (0, 1, len(links)):
             message = f"there are {len(keys)} names for {counted(len(links), 'relation')}"
@@ -195,8 +200,11 @@ class Assembly:
         kept = set()
         for source in self.document.keep:
             with self.report.attempt():
+                if not NAMES.fullmatch(source.text):
+                    hint = "name a constraint, as in `box: x <= 1`, and list the names, as in `keep: [box, ball]`"
+                    raise InputError("`keep` lists the names of constraints", source.whole, hint)
                 for key in parse_keys(source):
-                    if key.name not in self.multipliers or key.clauses:
+                    if key.name not in self.multipliers:
                         hint = suggestion(key.name, self.multipliers) or f"name one, as in `{key.name}: x >= 0`"
                         raise InputError(f"`keep` lists `{key.name}`, but no constraint has that name", key.span, hint)
                     kept.add(key.name)

@@ -9,11 +9,9 @@ from dualderive.expr import Domain, Expr, Guard
 from dualderive.expr.ranges import bounds, implied_ranges
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import typed
+from dualderive.parse.spelling import plain_name
 from dualderive.parse.values import spelt
-from dualderive.syntax import (
-    Range,
-    Tree,
-)
+from dualderive.syntax import Range, Tree
 
 
 def check_range(
@@ -50,8 +48,9 @@ def _out_of_range(
         for own, index in scope.indices.items()
         if index in at.free and (low := bounds(index, known, 1)) and (high := bounds(index, known, -1))
     ]
-    message = f"the index `{typed(tree)}` can leave the range {first}..{last} of `{name}`"
-    needed = f"{typed(tree)} >= {first}" if broken == ends[0][0][1] else f"{typed(tree)} <= {last}"
+    text = plain_name(typed(tree))
+    message = f"the index `{text}` can leave the range {first}..{last} of `{name}`"
+    needed = f"{text} >= {first}" if broken == ends[0][0][1] else f"{text} <= {last}"
     if isinstance(tree, Range):
         hint = "a slice counts from 1 and includes both ends"
     elif at.number is not None and broken.substitute(values).truth is False:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Constraint
+from dualderive.parse import limits
 from dualderive.parse.calls import check_declared_shape, check_symmetric
 from dualderive.parse.indexing import loop
 from dualderive.parse.lookup import named
@@ -14,7 +15,7 @@ from dualderive.parse.scope import Scope
 from dualderive.parse.source import next_character, typed
 from dualderive.parse.trees import Listed
 from dualderive.parse.values import Value, aligned, equal
-from dualderive.syntax import Apply, Binary, Compare, Conditional, For, Logic, Member, Name, Range, Tree
+from dualderive.syntax import Apply, Binary, Compare, Conditional, For, Logic, Member, Name, Number, Range, Tree
 
 
 def relations(tree: Tree, scope: Scope, assumed: bool = False) -> list[Constraint]:
@@ -35,8 +36,10 @@ def relations(tree: Tree, scope: Scope, assumed: bool = False) -> list[Constrain
 
 
 def _distributed(tree: Listed) -> list[Tree]:
-    """`x, y >= 0` bounds each of them."""
+    """`x, y >= 0` bounds each of them, and so does `x >= 0, y >= 0`. But `0 <= x, y <= 1` could be either."""
     *others, last = tree.items
+    if all(isinstance(item, Compare) for item in tree.items) and all(map(_apart, others, tree.items[1:])):
+        return list(tree.items)
     inner = last.body if isinstance(last, For) else last
     if any(isinstance(item, For) for item in others):
         raise InputError("this follows the `for` but is not a clause", last.span, "write a condition after `if`")
@@ -52,6 +55,12 @@ def _distributed(tree: Listed) -> list[Tree]:
     return [replace(last, body=own) if isinstance(last, For) else own for own in each]
 
 
+def _apart(before: Tree, after: Tree) -> bool:
+    """Whether the comma between two relations can neither be in a number nor join two sides."""
+    assert isinstance(before, Compare)
+    return isinstance(before.operands[-1], Number) and not typed(after)[:1].isdigit()
+
+
 def _links(tree: Tree, scope: Scope, assumed: bool) -> list[Constraint]:
     if isinstance(tree, Logic) and tree.operator == "and" and assumed:
         return [link for operand in tree.operands for link in _links(operand, scope, assumed)]
@@ -62,6 +71,7 @@ def _links(tree: Tree, scope: Scope, assumed: bool) -> list[Constraint]:
         return [_membership(tree, scope)]
     if not isinstance(tree, Compare):
         raise _no_relation(tree, "assumption" if assumed else "constraint")
+    limits.check_items(len(tree.relations), tree.span)
     for relation in () if assumed else tree.relations:
         if relation in ("<", ">"):
             hint = f"write `{relation}=`, or `{relation * 2}` for the semidefinite order"
@@ -70,7 +80,7 @@ def _links(tree: Tree, scope: Scope, assumed: bool) -> list[Constraint]:
         if relation == "!=":
             message = "a constraint cannot use `!=`: what it allows is neither closed nor convex"
             raise InputError(message, tree.span, "to leave out some indices, write `for i in n if i != j`")
-    sides = [scope.value(operand) for operand in tree.operands]
+    sides = scope.values(tree.operands)
     for side in sides if assumed else ():
         if side.body.unknown:
             unknown = min(symbol.name for symbol in side.body.symbols if symbol.unknown)
@@ -85,7 +95,7 @@ def _no_relation(tree: Tree, what: str) -> InputError:
         return InputError(f"`{tree.operator}` joins conditions, not {what}s", tree.span, hint)
     if isinstance(tree, Conditional) and isinstance(tree.body, Compare | Member):
         hint = "write `... for i in n if ...`, or bracket a term, as in `(x[t-1] if t > 1)`"
-        return InputError(f"the `if` of a {what} follows its `for`", tree.condition.span, hint)
+        return InputError(f"the `if` of this {what} must follow its `for`", tree.condition.span, hint)
     hint = "compare two sides with `<=`, `>=` or `==`"
     if isinstance(tree, Binary) and tree.operator == " ":
         hint += "; attributes such as `integer` or `psd` go in the declaration"

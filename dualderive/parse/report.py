@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from dualderive.errors import Diagnostic, InputError
 from dualderive.parse import limits
 
+# A name that is missing, or that cannot be a size, is worth one message however often it is used.
+_SAID_ONCE = ("unknown", "a size ", "the size ")
+
 
 class AlreadyReported(Exception):
     """An entry uses a name whose declaration was refused, so nothing more is said of it."""
@@ -18,8 +21,7 @@ class Report:
         self.found: list[Diagnostic] = []
 
     def add(self, error: InputError) -> None:
-        # A name that is missing everywhere is worth one message.
-        said = {diagnostic.message for diagnostic in self.found if diagnostic.message.startswith("unknown")}
+        said = {diagnostic.message for diagnostic in self.found if diagnostic.message.startswith(_SAID_ONCE)}
         self.found += [new for new in error.diagnostics if new.message not in said and new not in self.found]
 
     @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from dualderive.errors import InputError, Span
+from dualderive.errors import Diagnostic, InputError, Span
 from dualderive.expr import Call, Constraint, Domain, Expr, Family, Guard, Index, Symbol
 from dualderive.expr.linear import atoms, inline
 from dualderive.functions import function_of
@@ -105,6 +105,27 @@ class Scope:
 
     def value(self, tree: Tree) -> Value:
         return self.context.evaluate(tree, self)
+
+    def values(self, trees: Sequence[Tree]) -> list[Value]:
+        """The terms of a sum or the sides of a relation, whose errors do not follow from one another."""
+        found: list[Value] = []
+        errors: list[Diagnostic] = []
+        for tree in trees:
+            try:
+                found.append(self.context.evaluate(tree, self))
+            except limits.TooLarge:
+                raise
+            except InputError as error:
+                errors += error.diagnostics
+                if len(errors) >= limits.MOST_ERRORS:
+                    break
+        if errors:
+            first, *more = {error.message: error for error in reversed(errors)}.values()
+            raise InputError(first.message, first.span, first.hint, more)
+        return found
+
+    def knows(self, name: str) -> bool:
+        return name in self.context.names or self.context.names.is_size(name)
 
     def given(self, guards: Sequence[Guard]) -> Scope:
         return replace(self, domain=Domain(self.domain.indices, (*self.domain.guards, *guards))) if guards else self

@@ -46,6 +46,7 @@ class _Reader:
         self.waiting = found[::-1]
         self.done: list[Token] = []
         self.levels = [_Level(_NOTHING, -1)]
+        self.closed = self.levels[0]  # the bracket that was closed last
 
     def read(self) -> list[Token]:
         waiting, steps = self.waiting, _STEPS
@@ -95,6 +96,10 @@ class _Reader:
                 token.type = "ELSE"
             elif token.value == "forall":
                 return self.loop(Token("FOR", "for", token.start, token.end))
+            elif token.value in _IN_CLAUSES:
+                part, kind = _IN_CLAUSES[token.value]
+                if self.levels[-1].part == part and self.last.type in ENDS_OPERAND:
+                    return _STEPS[kind](self, Token(kind, token.value, token.start, token.end))
             elif self.last.type == "FOR" and self.starts_clause():
                 return None
         return self.add(token)
@@ -118,7 +123,7 @@ class _Reader:
         if _CLOSER[opener.value] != token.value:
             message = f"this `{opener.value}` is not closed before the `{token.value}` that follows"
             raise self.error(opener, message, f"close it with `{_CLOSER[opener.value]}`")
-        self.levels.pop()
+        self.closed = self.levels.pop()
         self.done.append(token)
 
     def bar(self, token: Token) -> None:
@@ -146,6 +151,7 @@ class _Reader:
             outer.loose_bar = leans_right
             return self.done.append(Token("CLOSE_ABS", "|", token.start, token.end))
         self.done.append(Token("CLOSE_NORM", "‖", token.start, token.end))
+        self.closed = self.levels[0]
         return self.norm_order()
 
     def norm_order(self) -> None:
@@ -165,6 +171,14 @@ class _Reader:
             self.done += [Token(*part, token.start, token.end) for part in parts]
 
     def order(self, token: Token) -> None:
+        opener, position = self.closed.opener, self.closed.position
+        is_group = opener.value in ("(", "[") and opener.type != "INDEX" and self.done[position - 1].type != "FUNCTION"
+        if token.value == "+" and self.last.type in ("CLOSE", "CLOSE_SQUARE") and is_group:
+            # (a)_+ is pos(a).
+            opener.type, self.last.type, self.last.end = "OPEN", "CLOSE", token.end
+            self.done.insert(position, Token("FUNCTION", "pos", opener.start, opener.end))
+            self.closed = self.levels[0]
+            return
         hint = "write an index as in `x[i]`, the positive part as `pos(x)` and a norm as `norm(x, 1)` or `||x||_1`"
         raise self.error(token, "a subscript like this follows only the double bars of a norm", hint)
 
@@ -193,8 +207,24 @@ class _Reader:
                 del self.done[-2:]
         elif (level.part == "range" or (level.part == "condition" and token.type == "COMMA")) and self.starts_clause():
             self.loop(Token("FOR", "for", token.start, token.end))
+        elif token.type == "COMMA" and len(self.levels) == 1 and not level.part and self.binds_new_name():
+            self.loop(Token("FOR", "for", token.start, token.end))  # x[i] >= 0, i = 1..n
+        elif token.type == "COMMA" and level.part == "range" and self.ahead(1).type == "RELATION":
+            self.relation(Token("IF", "if", token.start, token.end))  # for i in n, j in n, i < j
         else:
             self.done.append(token)
+
+    def binds_new_name(self) -> bool:
+        name = self.ahead(self.ahead().value == "(").value
+        return self.vocabulary is not None and name not in self.vocabulary.values and self.starts_clause()
+
+    def power(self, token: Token) -> None:
+        sign, after = self.ahead(), self.ahead(1)
+        has_exponent = after.type == "NUMBER" or (sign.value == "-" and after.type in (*_STARTS_OPERAND, "BAR"))
+        if sign.type == "SIGN" and sign.start == token.end and not has_exponent:
+            hint = "write `pos(x)` for the positive part, `pinv(A)` for the pseudo-inverse, or a name like `xplus`"
+            raise self.error(sign, f"`^{sign.value}` is not a power", hint)
+        self.done.append(token)
 
     def relation(self, token: Token) -> None:
         level = self.levels[-1]
@@ -212,7 +242,9 @@ class _Reader:
         self.done.append(token)
 
 
-_SOFT_WORDS = frozenset(("else", "forall", "all", "each", "every"))
+# In `for i from 1 to n where i > 1`: the part of the clause that each word ends, and the token that it stands for.
+_IN_CLAUSES = {"from": ("names", "IN"), "to": ("range", "DOTS"), "where": ("range", "IF")}
+_SOFT_WORDS = frozenset(("else", "forall", "all", "each", "every", *_IN_CLAUSES))
 _STEPS = {
     "NAME": _Reader.name,
     "OPEN": _Reader.open,
@@ -221,6 +253,7 @@ _STEPS = {
     "CLOSE_SQUARE": _Reader.close,
     "BAR": _Reader.bar,
     "ORDER": _Reader.order,
+    "POWER": _Reader.power,
     "FOR": _Reader.loop,
     "COMMA": _Reader.separator,
     "AND": _Reader.separator,

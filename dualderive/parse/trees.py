@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from dualderive.errors import InputError, Span
 from dualderive.parse import limits
-from dualderive.parse.source import Source, shortened
+from dualderive.parse.source import Source, shortened, typed
 from dualderive.parse.words import Token
 from dualderive.syntax import (
     Apply,
@@ -73,6 +73,13 @@ def exact(text: str, span: Span | None) -> Fraction:
     value = Fraction(text)
     limits.check_number(value, span)
     return value
+
+
+def refuse_loose_sign(entry: str, span: Span | None) -> None:
+    """In MATLAB `[a -b]` has two entries."""
+    if re.search(r"[\w)\]']\s+[-+−][^\s]", entry):
+        hint = "write `[a, -b]` for two entries, or `[a - b]` for one"
+        raise InputError("a sign with a space only before it is ambiguous in square brackets", span, hint)
 
 
 def _made(kind: Any, first: _Piece | Token, last: _Piece | Token, *fields: Any) -> _Piece:
@@ -148,6 +155,8 @@ class Builder:
         if side_by_side and not isinstance(only.left, Number):
             hint = "write `[a, b]` for two entries, or `[a * b]` for one"
             raise InputError("a space in square brackets is ambiguous", made.tree.span, hint)
+        if len(items) == 1 and items[0].bare and isinstance(only, Sum):
+            refuse_loose_sign(made.source.text[items[0].start : items[0].end], made.tree.span)
         return made
 
     def bars(self, parts: list[Any]) -> _Piece:
@@ -158,7 +167,10 @@ class Builder:
         return _made(Transpose, parts[0], parts[1], parts[0].tree)
 
     def subscript(self, parts: list[Any]) -> _Piece:
-        return _made(Subscript, parts[0], parts[3], parts[0].tree, _trees(parts[2]))
+        indices = _trees(parts[2])
+        if isinstance(indices[0], Listed) and len(indices) == 1:  # f[(u, v)]
+            indices = indices[0].items
+        return _made(Subscript, parts[0], parts[3], parts[0].tree, indices)
 
     def binary(self, parts: list[Any]) -> _Piece:
         left, operator, right = parts
@@ -224,7 +236,14 @@ class Builder:
         bracketed = isinstance(parts[0], Token)
         names = parts[bracketed]
         first = parts[0] if bracketed else names[0]
-        return _made(Clause, first, parts[-1], tuple(name.value for name in names), parts[-1].tree)
+        over = parts[-1].tree
+        made = _made(Clause, first, parts[-1], tuple(name.value for name in names), over)
+        is_range = isinstance(over.items[0] if isinstance(over, Bracket) else over, Range)
+        if parts[-2].value != "in" and not is_range:
+            index, last = shortened(names[0].value), typed(over)
+            hint = f"write `{index} in {last}` for all of them, or `{index} in {last}..{last}` for that one"
+            raise InputError(f"`{typed(made.tree)}` is ambiguous: one value, or a range?", made.tree.span, hint)
+        return made
 
     def loops(self, parts: list[Any]) -> _Loops:
         clauses, conditions, _ = parts[0] if len(parts) == 3 else ([], [], 0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from dualderive.errors import InputError
 from dualderive.parse import limits
+from dualderive.parse.catalogue import LOGARITHMS
 from dualderive.parse.source import Source
 from dualderive.parse.spelling import GREEK, OTHER_CHARACTERS, plain_name
 
@@ -26,6 +27,7 @@ _RAISED = "²³¹⁰⁴-⁻ⁱⁿʰʲʳʷʸˡˢˣᴬ-ᴿᵁ-ᵛᶜᶠᶻ"
 _LOWERED = "₀-₉ₐ-ₜᵢ-ᵥⱼ"
 _NO_LETTER = rf"\W{_RAISED}{_LOWERED}ᵀ¼-¾⅐-⅞ʼ"
 WORD = rf"[^{_NO_LETTER}\d_][^{_NO_LETTER}]*(?!(?<=_)\+)[{_LOWERED}]*"
+NAMES = re.compile(rf"\s*{WORD}(?:\s*,\s*{WORD})*\s*")
 NUMBER = r"(?:[0-9]+(?:\.(?![.*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 
 _SIGNS = {
@@ -82,9 +84,9 @@ _GREEK_OR_NOT = re.compile(rf"[{''.join(GREEK)}](?:[0-9]+|_\w+)?|[^{''.join(GREE
 
 def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:
     """With `declared` names, `λx`, `x₁` and `c^Tx` come apart unless they are among them."""
-    for count, match in enumerate(_TOKEN.finditer(source.text)):
+    for count, match in enumerate(_TOKEN.finditer(source.text, 0, _before_punctuation(source.text))):
         if count > limits.MOST_TOKENS:
-            raise limits.too_many_tokens(source.whole)
+            raise limits.too_many("names, numbers and signs in this expression", limits.MOST_TOKENS, source.whole)
         kind = match.lastgroup
         if kind is None:
             return
@@ -109,12 +111,18 @@ def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:
             yield from (Token(*token, start, end) for token in _spelt_out(kind, text, source, start))
 
 
+def _before_punctuation(text: str) -> int:
+    """A formula may end as a sentence does."""
+    text = text.rstrip()
+    return len(text) - (len(text) > 1 and text[-1] in ",;." and text[-2] not in ",;.")
+
+
 def _parts(word: str, start: int, raised: bool, declared: Container[str]) -> Iterator[Token]:
     end = start + len(word)
     if raised and word[0] == "T" and word[1:2].isalpha():
         yield Token("NAME", "T", start, start + 1)
         yield from _parts(word[1:], start + 1, False, declared)
-    elif word.isascii() or plain_name(word) in declared:
+    elif word.isascii() or plain_name(word) in declared or plain_name(word) in LOGARITHMS:
         yield Token("NAME", plain_name(word), start, end)
     elif lowered := _LOWERED_END.fullmatch(word):
         yield from _parts(lowered[1], start, False, declared)

@@ -34,9 +34,11 @@ _TAKEN_FOR = {
 def quoting(value: str) -> str:
     """The hint to quote a value."""
     value = shortened(re.sub(r"\s+#.*", "", value).strip())
-    other = ", or write `norm(...)` or `abs(...)`" if value[:1] == "|" else ""
-    other = ", or leave out the space after the minus sign" if value[:2] == "- " else other
-    return f'put the value in quotes, as in "{value}"{other}'
+    quoted = f'put the value in quotes, as in "{value}"'
+    if value[:2] == "- ":
+        return f"if the dash is a minus sign, write `-{value[2:].lstrip()}` or {quoted}; if not, remove it"
+    others = {"|": ", or write `norm(...)` or `abs(...)`", "*": "; the items of a list start with `- `"}
+    return quoted + others.get(value[:1], "")
 
 
 class YamlText:
@@ -81,7 +83,9 @@ class YamlText:
         unused: dict[str, yaml.Event] = {}
         opened: list[tuple[str | None, int]] = []
         size = 0
-        for event in yaml.parse(self.text, _LOADER):
+        for count, event in enumerate(yaml.parse(self.text, _LOADER)):
+            if count > limits.MOST_VALUES:
+                raise limits.too_many("values in this file", limits.MOST_VALUES, self.span(event))
             if isinstance(event, yaml.CollectionEndEvent):
                 anchor, start = opened.pop()
                 del self._flow_lines[-1:]
@@ -127,6 +131,8 @@ class YamlText:
         span, line = self.at(mark.line, mark.column), self.lines[min(mark.line, len(self.lines) - 1)]
         if "\t" in line[: len(line) - len(line.lstrip())] or line[mark.column : mark.column + 1] == "\t":
             return InputError("YAML does not allow a tab here", span, "indent with spaces")
+        if fences := [number for number, own in enumerate(self.lines) if own.startswith("```")]:
+            return InputError("this line is a Markdown code fence, not YAML", self.at(fences[0], 0, 3), "remove it")
         if "document" in problem and line.startswith("---"):
             return InputError("a second YAML document starts here", span, "keep one problem in a file")
         if "escape" in problem or "hexdecimal" in problem:
@@ -145,7 +151,12 @@ class YamlText:
             message = "this key is indented as if it went on with the value above"
             return InputError(message, span, "indent it like the other keys of its section")
         hint = "indent the entries of one section alike, each as `name: value` or each as `- item`"
-        return InputError(f"this is not valid YAML: {problem}", span, hint)
+        causes = {
+            "expected key": "this line does not line up with the keys above it, or is a list item among them",
+            "expected '-'": "this line does not line up with the list items above it, or lacks their `- `",
+        }
+        cause = next((causes[sign] for sign in causes if sign in problem), f"this is not valid YAML: {problem}")
+        return InputError(cause, span, hint)
 
     def _misread_value(self, number: int, fault: Span, problem: str) -> InputError | None:
         """If the value on a line of the file explains why YAML stopped at `fault`."""
@@ -163,6 +174,7 @@ class YamlText:
         if value[:1] in ("'", '"') and within:
             hint = "put the whole value in double quotes: inside single ones a transpose ends it"
             return InputError("the quotes end before the value does", fault, hint)
-        if "mapping values" in problem and within and ":" in line[:column]:
-            return InputError("YAML takes `: ` inside a value for the start of a mapping", fault, quoting(value))
+        if ("mapping values" in problem and within and ":" in line[:column]) or re.search(r"[\[,]\s*:\s", line):
+            hint = quoting(value) if ":" in line[:column] and "[" not in line[:column] else "leave out that space"
+            return InputError("YAML takes `: ` inside a value for the start of a mapping", fault, hint)
         return None

@@ -108,7 +108,7 @@ class Writer:
             (f"{{}} ones({d})", ((),), lambda v: v),
             (f"[{{}}[{d} - k] for k in 0..{d}-1]", ((d,),), lambda v: v[::-1]),
             d == "n+1" and ("[{}, {}]", ((), ("n",)), np.append),
-            d == "n+1" and ("[{}, {}]", (("n-1",), ("2",)), np.append),
+            d == "n+1" and ("[{}, 1 * {}]", (("n-1",), ("2",)), np.append),
             d == "n-1" and ("{}[2..n]", (("n",),), lambda v: v[1:]),
             d == "2" and ("[{}, {}]", ((), ()), np.append),
         )
