@@ -1,4 +1,4 @@
-"""The SymPy nodes for what SymPy lacks: lists over index sets, membership of a subset, and the table's functions."""
+"""The SymPy nodes for what SymPy lacks: conditions in sums, lists over index sets, and the table's functions."""
 
 from __future__ import annotations
 
@@ -49,6 +49,34 @@ class Member(BooleanFunction):
 
 def _point(coordinates: tuple[Any, ...]) -> Any:
     return coordinates[0] if len(coordinates) == 1 else sympy.Tuple(*coordinates)
+
+
+class When(sympy.Expr):
+    """`When(body, condition, otherwise)`: a `Piecewise` that is safe in nested sums.
+
+    `Sum` lifts a `Piecewise` out of the sums inside it, and the index in its condition is then no longer bound.
+    """
+
+    is_commutative = True
+    precedence = PRECEDENCE["Atom"]
+
+    def __new__(cls, body: Any, condition: Any, otherwise: Any = 0) -> Any:
+        body, condition, otherwise = map(sympy.sympify, (body, condition, otherwise))
+        if condition is sympy.false:
+            return otherwise
+        decided = condition is sympy.true or body == otherwise
+        return body if decided else sympy.Expr.__new__(cls, body, condition, otherwise)
+
+    def _eval_derivative(self, symbol: Any) -> Any:
+        body, condition, otherwise = self.args
+        return When(body.diff(symbol), condition, otherwise.diff(symbol))
+
+    def _sympystr(self, printer: Any) -> str:
+        return "({} if {} else {})".format(*map(printer._print, self.args))
+
+    def _latex(self, printer: Any) -> str:
+        body, condition, otherwise = map(printer._print, self.args)
+        return rf"\begin{{cases}} {body} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}} \end{{cases}}"
 
 
 class Listing(sympy.Expr):

@@ -19,7 +19,7 @@ from dualderive.functions import function_of
 from dualderive.model import Problem
 from dualderive.prove import Facts
 from dualderive.render.lift.shapes import extents
-from dualderive.render.sympy_nodes import BoundIndex, Listing, Member, table_function
+from dualderive.render.sympy_nodes import BoundIndex, Listing, Member, When, table_function
 
 _Indices: TypeAlias = Mapping[Index, Any]
 
@@ -145,7 +145,7 @@ class _Converter:
             return self._call(atom, sympy.S.One, indices)
         # At t = 0 the perspective is a limit, which 0 * f(u/0) would get wrong.
         scale = self.expr(atom.scale, indices)
-        return sympy.Piecewise((scale * self._call(atom, scale, indices), scale > 0))
+        return When(scale * self._call(atom, scale, indices), scale > 0, sympy.nan)
 
     def _call(self, call: Call, divisor: Any, indices: _Indices) -> Any:
         """With its first argument over the divisor."""
@@ -178,5 +178,5 @@ class _Converter:
 
 
 def _sum(body: Any, limits: Sequence[tuple[Any, Any, Any]], condition: Any) -> Any:
-    guarded = sympy.Piecewise((body, condition), (0, True))
+    guarded = When(body, condition)
     return sympy.Sum(guarded, *reversed(limits)) if limits else guarded

@@ -68,7 +68,7 @@ SIZES = {"m": 2, "n": 4}
 
 
 @functools.cache
-def world(style="matrices"):
+def world(style):
     return parse_problem(f"{DECLARATIONS}minimize: {OBJECTIVES[style]}\n")
 
 
@@ -87,6 +87,20 @@ def numbers():
     found |= {"P": definite(), "X": definite(), "F": [definite() for _ in range(m)], "Y": [3, 2], "pick": 3}
     found |= {"E": [[1, 2], [2, 3], [3, 1], [2, 2], [1, 3]], "S": [[1, 4], []], "loss": [[1, -2, 3], [0.5, 4]]}
     return found | {"r": 1.3, "T": 1.7, "s": -0.6, "t": 0.8, "w": -1.1} | SIZES
+
+
+@functools.cache
+def numbers_by_index():
+    """With each ragged or sparse family as a dict, and each subset as a set of tuples."""
+    found = dict(numbers())
+    arcs, labels = found["E"], iter(found["alpha"])
+    for name in ("f", "cost"):
+        entries = list(zip(arcs, found[name], strict=True))
+        found[name] = {tail: {v: value for (u, v), value in entries if u == tail} for tail, _ in arcs}
+    found["alpha"] = {i: [next(labels) for _ in range(count)] for i, count in enumerate(found["Y"], 1)}
+    found["loss"], found["level"] = dict(enumerate(found["loss"], 1)), dict(enumerate(found["level"]))
+    found["E"], found["S"] = set(map(tuple, arcs)), {j: {(i,) for i in own} for j, own in enumerate(found["S"], 1)}
+    return found
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from lift.world import DECLARATIONS, OBJECTIVES, SIZES, Inventor, numbers, values, world
+from lift.world import DECLARATIONS, OBJECTIVES, SIZES, Inventor, numbers_by_index, values, world
 from typeset.tree_reader import TreeReader, flat
 
 from dualderive.expr.ranges import shape
@@ -13,23 +13,11 @@ from dualderive.render.typeset.formulas import Formulas
 from dualderive.render.typeset.paper import Paper
 
 
-def reader():
-    found = dict(numbers())
-    arcs, labels = found["E"], iter(found["alpha"])
-    for name in ("f", "cost"):
-        entries = list(zip(arcs, found[name], strict=True))
-        found[name] = {tail: {v: value for (u, v), value in entries if u == tail} for tail, _ in arcs}
-    found["alpha"] = {i: [next(labels) for _ in range(count)] for i, count in enumerate(found["Y"], 1)}
-    found["loss"], found["level"] = dict(enumerate(found["loss"], 1)), dict(enumerate(found["level"]))
-    found["E"], found["S"] = set(map(tuple, arcs)), {j: {(i,) for i in own} for j, own in enumerate(found["S"], 1)}
-    return TreeReader(found, strict=True)
-
-
 def check(tree, formulas, family, style):
     spelt, sizes = Paper(formulas.shapes)(tree), [SIZES[str(size)] for size in shape(family.domain)]
     try:
         with np.errstate(all="ignore"):
-            found = flat(reader()(spelt), sizes)
+            found = flat(TreeReader(numbers_by_index(), strict=True)(spelt), sizes)
     except (AssertionError, IndexError, KeyError, ValueError) as error:
         raise AssertionError(f"{error!r} in {plain(spelt)}") from error
     finite = np.isfinite(found)  # log(1 + exp(x)) overflows where logistic(x) does not

@@ -6,7 +6,7 @@ import contextlib
 from dataclasses import dataclass, replace
 
 from dualderive.expr import Symbol
-from dualderive.expr.ranges import extent
+from dualderive.expr.ranges import extent, loops
 from dualderive.render.lift.axes import NeedsIndices
 from dualderive.render.lift.shapes import is_size
 from dualderive.render.lift.stacks import array_tree, whole_array
@@ -71,7 +71,7 @@ def definition(writer: Writer, symbol: Symbol) -> tuple[Declaration, Tree]:
     if symbol.written is not None:
         family = symbol.domain.outer
         inside = replace(writer, names={index: index.hint for index in family.indices})
-        return _headed(symbol, inside.head(family)), symbol.written
+        return _headed(symbol, inside.head(loops(family))), symbol.written
     shape = writer.shape(symbol)
     domain = symbol.domain.with_rank(shape.rank)
     inside, head = writer.within(domain.outer, keep_hints=True)

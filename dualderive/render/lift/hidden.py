@@ -80,8 +80,6 @@ class Respeller:
                 if len(arguments) == 2:
                     excess = Sum(((1, y), (-1, x))) if name == "max" else Sum(((1, x), (-1, y)))
                     yield Sum(((1, x), (1 if name == "max" else -1, call("pos", excess))))
-            case "sum" if not isinstance(x, For):
-                yield Binary("*", call("size", x), call("mean", x))
             case "dot":
                 yield call("sum", Binary(".*", x, y))
             case "trace":

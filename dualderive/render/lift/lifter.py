@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from dualderive.expr import Constraint, Domain, Entry, Expr, Family, Guard, Index, Node, Symbol
 from dualderive.expr.linear import atoms
+from dualderive.expr.ranges import loops
 from dualderive.model import Problem
 from dualderive.render.lift.constraints import Line, bounded_vector, boxed, chained, constraint_tree
 from dualderive.render.lift.declarations import Declaration, declaration, definition
@@ -30,6 +31,7 @@ class Lifter:
         style = Style(problem)
         declared = frozenset(symbol.name for symbol in (*problem.symbols, *others))
         self._writer = Writer(style, Layout(style.decimals, typeset), problem.facts(), typeset, declared)
+        self._constraints: dict[tuple[Constraint, bool], Tree] = {}
         self._usual_names: dict[Index, str] = {}
         self._formula: dict[Index, str] | None = None
 
@@ -69,9 +71,13 @@ class Lifter:
         """With its `for`."""
         if constraint.written is not None:
             return constraint.written
-        domain = constraint.domain
+        domain, key = constraint.domain, (constraint, by_index)
         writer = self._scope([*domain.guards, constraint.left, constraint.right], domain.indices)
-        return constraint_tree(writer, constraint, by_index)
+        if writer.names:
+            return constraint_tree(writer, constraint, by_index)
+        if key not in self._constraints:
+            self._constraints[key] = constraint_tree(writer, constraint, by_index)
+        return self._constraints[key]
 
     def constraints(self, constraints: Iterable[Constraint]) -> list[Line]:
         """Each line with the constraints that it states, from left to right: 0 <= a and a <= C make one."""
@@ -90,7 +96,7 @@ class Lifter:
 
     def clauses(self, domain: Domain) -> Head:
         """The `for` clauses and the condition of a domain, whose indices are named as free ones are."""
-        return self._scope(domain.guards).head(domain)
+        return self._scope(domain.guards).head(loops(domain))
 
     def declaration(self, symbol: Symbol) -> Declaration:
         return declaration(self._scope(symbol.domain.guards, symbol.domain.indices, symbol), symbol)

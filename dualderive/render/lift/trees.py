@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from dualderive.expr import Rational
-from dualderive.syntax import Apply, Binary, Keyword, Name, Number, Sum, Transpose, Tree
+from dualderive.syntax import Apply, Binary, For, Keyword, Name, Number, Sum, Transpose, Tree
 
 WHOLE_AXIS = Keyword(":")
 _MOST_DECIMAL_PLACES = 15
@@ -38,10 +38,19 @@ def negation(tree: Tree) -> Tree:
 
 
 def positive_first(tree: Tree) -> Tree:
-    """b - a for -a + b."""
-    if not isinstance(tree, Sum) or not (first := next((k for k, (sign, _) in enumerate(tree.terms) if sign > 0), 0)):
+    """b - a for -a + b; and b + Σ a for Σ a + b, where b could be taken for a part of the sum."""
+    if not isinstance(tree, Sum):
         return tree
-    return Sum((tree.terms[first], *tree.terms[:first], *tree.terms[first + 1 :]))
+    terms = tree.terms
+    first = next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)
+    if len(terms) == 2 and terms[1][0] > 0 and _ends_in_a_sum(terms[0][1]) and not _ends_in_a_sum(terms[1][1]):
+        first = 1
+    return Sum((terms[first], *terms[:first], *terms[first + 1 :])) if first else tree
+
+
+def _ends_in_a_sum(tree: Tree) -> bool:
+    last = tree.right if isinstance(tree, Binary) and tree.operator == "*" else tree
+    return isinstance(last, Apply) and last.function == "sum" and isinstance(last.arguments[0], For)
 
 
 def signed_numeral(value: Rational, decimal: bool = False) -> Tree:

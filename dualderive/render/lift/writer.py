@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dualderive.expr import UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
 from dualderive.expr.linear import atoms, inline
-from dualderive.expr.ranges import Interval, Members, extent, interval, loops
+from dualderive.expr.ranges import Interval, Loops, Members, extent, interval, loops
 from dualderive.prove import Facts
 from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.clauses import clause, condition, set_tree
-from dualderive.render.lift.factoring import factored
+from dualderive.render.lift.factoring import Part, factored
 from dualderive.render.lift.monomials import Layout, Monomial, of_array, signed_sum
 from dualderive.render.lift.operands import subscripted
 from dualderive.render.lift.products import monomial
@@ -36,7 +36,7 @@ class Head(NamedTuple):
         return For(body, self.clauses, self.condition) if self.clauses or self.condition else body
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Writer:
     style: Style
     layout: Layout
@@ -46,13 +46,15 @@ class Writer:
     names: Mapping[Index, str] = field(default_factory=dict)
     guards: tuple[Guard, ...] = ()
     shapes: dict[Symbol, Shape] = field(default_factory=dict)
+    lifted: dict[Hashable, Monomial] = field(default_factory=dict)  # the same terms recur from step to step
 
     @property
     def facts(self) -> Facts:
         return self.assumed.given(self.guards)
 
     def given(self, guards: Iterable[Guard]) -> Writer:
-        return replace(self, guards=(*self.guards, *guards))
+        more = tuple(guards)
+        return replace(self, guards=self.guards + more) if more else self
 
     def naming(self, index: Index, wishes: Iterable[str]) -> Writer:
         """With the first of the wishes that is free as the index's name."""
@@ -71,11 +73,10 @@ class Writer:
                 primed = inside.names.values() if self.typeset else ()
                 wishes = self.style.candidates(_keys(index, generator, domain), index.hint, keep_hints, primed)
                 inside = inside.naming(index, wishes)
-        return inside, inside.head(domain)
+        return inside, inside.head(found)
 
-    def head(self, domain: Domain) -> Head:
-        """Of a domain whose indices have their names."""
-        found = loops(domain)
+    def head(self, found: Loops) -> Head:
+        """Of loops whose indices have their names."""
         return Head(tuple(clause(self, generator) for generator in found.generators), condition(self, found.conditions))
 
     def name(self, symbol: Symbol) -> Tree:
@@ -127,10 +128,20 @@ class Writer:
     def terms(self, expr: Expr, axes: Sequence[Axis]) -> list[Monomial]:
         if axes and any(cuts_an_axis(term, axes) for term in expr.terms):
             return stacked(self, expr, axes)
-        found = [monomial(self, part.product, axes)._replace(kin=part.kin) for part in factored(expr, self.may_leave)]
+        found = [self._monomial(part, axes)._replace(kin=part.kin) for part in factored(expr, self.may_leave)]
         if any(term.array for term in found):
             found = [self.filled(term, axes) if self._needs_ones(term, axes) else term for term in found]
         return found
+
+    def _monomial(self, part: Part, axes: Sequence[Axis]) -> Monomial:
+        number = part.product.coefficient
+        if part.term is None or part.term.free or self.names or self.guards:
+            return monomial(self, part.product, axes)
+        key = (part.term, magnitude(number))
+        if key not in self.lifted:
+            self.lifted[key] = monomial(self, replace(part.product, coefficient=magnitude(number)), ())
+        found = self.lifted[key]
+        return found if number > 0 else found._replace(number=-found.number)
 
     def _needs_ones(self, term: Monomial, axes: Sequence[Axis]) -> bool:
         """A scalar beside a matrix is too easily read as a multiple of the identity."""

@@ -69,7 +69,7 @@ def row(*parts: Box, nested: bool = False, height: Height = Height.LETTER) -> Bo
         width += part.width
         if part.height > height:
             height = part.height
-    return Box("", width, height, parts, nested=nested)
+    return Box("", width, height, parts, None, None, nested)
 
 
 def joined(boxes: Iterable[Box], separator: Box) -> Box:
@@ -98,10 +98,12 @@ def columns_width(rows: Sequence[Sequence[Box]]) -> list[float]:
 
 
 def _flatten(box: Box, depth: int, into: list[tuple[Box, int]]) -> None:
-    if not box.parts:
-        into.append((box, depth))
-    for part in box.parts:
-        _flatten(part, depth + box.nested, into)
+    depth += box.nested
+    for part in box.parts or (box,):
+        if part.parts:
+            _flatten(part, depth, into)
+        else:
+            into.append((part, depth))
 
 
 def wrap(box: Box, room: float, indent: Box = EMPTY) -> list[Box]:

@@ -31,37 +31,32 @@ from dualderive.render.typeset.shapes import Shapes
 from dualderive.syntax import Bracket, Compare, Keyword, Name, Number, Subscript, Sum, Tree
 
 _OTHER_LETTERS = {"L": ("L", "Lcal", "Lambda", "Lagrangian"), "g": ("g", "q", "h", "phi", "G", "psi", "dual")}
+_HOLDERS = (Family, Step, Sentence, Display, Program, Named, Extremum, Total, Cases, Subdifferential, Chain)
 Written = TypeVar("Written", Constraint, Problem, Symbol)
 
 
-def _symbols_in(item: object) -> Iterator[Symbol]:
-    match item:
-        case Symbol():
-            yield item
-        case Expr():
-            yield from sorted(item.symbols, key=lambda symbol: symbol.name)
-        case tuple():
-            for part in item:
-                yield from _symbols_in(part)
-        case Problem():
-            yield from item.symbols
-        case Family():
-            yield from _symbols_in(item.body)
-        case Constraint():
-            yield from _symbols_in((item.left, item.right))
-        case (
-            Step()
-            | Sentence()
-            | Display()
-            | Program()
-            | Named()
-            | Extremum()
-            | Total()
-            | Cases()
-            | Subdifferential()
-            | Chain()
-        ):
-            yield from _symbols_in(tuple(getattr(item, field) for field in item.__slots__))
+def _gather(item: object, declared: list[Symbol], mentioned: set[Symbol]) -> None:
+    if isinstance(item, Expr):
+        mentioned |= item.symbols
+    elif isinstance(item, tuple):
+        for part in item:
+            _gather(part, declared, mentioned)
+    elif isinstance(item, Symbol):
+        mentioned.add(item)
+    elif isinstance(item, Problem):
+        declared += item.symbols
+    elif isinstance(item, Constraint):
+        mentioned |= item.symbols
+    elif isinstance(item, _HOLDERS):
+        for field in item.__slots__:
+            _gather(getattr(item, field), declared, mentioned)
+
+
+def _symbols_in(item: object) -> list[Symbol]:
+    """In a repeatable order: as declared, and then by name."""
+    declared, mentioned = list[Symbol](), set[Symbol]()
+    _gather(item, declared, mentioned)
+    return declared + sorted(mentioned.difference(declared), key=lambda symbol: (symbol.name, symbol.role))
 
 
 def _with_signs_together(trees: Iterable[Tree]) -> Iterator[Tree]:

@@ -10,6 +10,7 @@ from typing import cast, get_args
 
 from dualderive.errors import InputError
 from dualderive.expr import Symbol, constant
+from dualderive.render.typeset.abridge import DOTS
 from dualderive.render.typeset.boxes import Box, joined, row
 from dualderive.render.typeset.extras import ELLIPSIS
 from dualderive.render.typeset.notation import Accent, Notation, Style
@@ -17,6 +18,7 @@ from dualderive.render.typeset.symbols import GREEK
 from dualderive.syntax import Name, Tree
 
 _LETTERS = {**GREEK, "eps": "ε"}
+_SIGNS = {*_LETTERS.values(), DOTS}
 _RAISED = {"star": "*", "*": "⋆", "plus": "+", "pos": "+", "minus": "−", "neg": "−", "prime": "′"}
 _LETTER = rf"(?:{'|'.join(_LETTERS)}|[^\W\d_])"
 # A letter and an ending that is no part of a word: `xbar`, `Pmax`, `lambdahat`, `Qf`.
@@ -40,6 +42,7 @@ class Names:
         subsets = (symbol for symbol in symbols.values() if symbol.role == "set")
         self.ground_sets = {size for s in subsets for guard in s.domain.inner.guards for size in guard.symbols}
         self._glyphs: dict[str, Glyph] = {}
+        self._bare: dict[str, Box] = {}
         self._owners: dict[str, str] = {}
         for name in sorted([*custom, *symbols], key=lambda name: (name not in custom, len(re.split(r"_|\d+", name)))):
             self.glyph(name)
@@ -50,6 +53,12 @@ class Names:
             self._glyphs[name] = next(free, None) or Glyph(self.notation.verbatim(name))
             self._owners[self._source(self._glyphs[name])] = name
         return self._glyphs[name]
+
+    def bare(self, name: str) -> Box:
+        """With no indices or power."""
+        if name not in self._bare:
+            self._bare[name] = self.box(self.glyph(name))
+        return self._bare[name]
 
     def box(self, glyph: Glyph, indices: Box | None = None, above: Box | None = None, exponent: bool = False) -> Box:
         """With the name's own subscript and any indices side by side. `above` is for a name with no superscript."""
@@ -94,7 +103,7 @@ class Names:
             yield Glyph(glyph.base, above=self.notation.fence(label, "()", Style.SCRIPT))
 
     def _letters(self, text: str, upright: bool = False) -> Box:
-        if text in _LETTERS or text in _LETTERS.values():
+        if text in _LETTERS or text in _SIGNS:
             return self.notation.sign(_LETTERS.get(text, text))
         return self.notation.letters(text, upright)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
@@ -105,10 +106,16 @@ class Notation(ABC):
     def document(self, passages: Sequence[str]) -> str:
         return "\n\n".join(passages) + "\n"
 
+    @cached_property
+    def _infixes(self) -> dict[tuple[str, Cost], Box]:
+        return {}
+
     def infix(self, character: str, cost: Cost, style: Style = Style.DISPLAY) -> Box:
         if style is Style.SCRIPT:
             return self.sign(character)
-        return row(breakable(self.space("auto"), cost), self.sign(character), self.space("auto"))
+        if (character, cost) not in self._infixes:
+            self._infixes[character, cost] = row(self.gap("auto", cost), self.sign(character), self.space("auto"))
+        return self._infixes[character, cost]
 
     def sign_between_cells(self, character: str) -> Box:
         """An operator or relation that has a column to itself."""

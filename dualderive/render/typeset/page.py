@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dualderive.expr import Constraint
 from dualderive.model import Step
 from dualderive.model.notes import Block, Display, Formula, Program, Sentence
+from dualderive.render.typeset.abridge import abridged
 from dualderive.render.typeset.boxes import EMPTY, Box
 from dualderive.render.typeset.displays import display
 from dualderive.render.typeset.formulas import Formulas
@@ -35,7 +36,7 @@ class Page:
                 passages.append(self.notation.heading(step.section, 2))
             section = step.section
             if step.blocks:
-                passages.append(self.notation.passage(self._passage(step.blocks)))
+                passages.append(self.notation.passage(self._passage(list(map(abridged, step.blocks)))))
         return self.notation.document(passages)
 
     def spelt(self, formula: Formula) -> Tree:

@@ -73,6 +73,8 @@ class Paper:
         match tree:
             case Name() | Number() | Keyword():
                 return tree
+            case Binary("*", Number(value), Name()) if value != 1:  # most of a written-out linear program
+                return tree
             case Sum():
                 return self._sum(tree.terms)
             case Binary():

@@ -58,6 +58,10 @@ class Printer:
     def script(self) -> Printer:
         return self if self.style is Style.SCRIPT else replace(self, style=Style.SCRIPT)
 
+    @cached_property
+    def _multiples(self) -> dict[tuple[int, str], Piece]:
+        return {}
+
     def fits(self, box: Box) -> bool:
         return box.width <= self.room * _RIGID_SHARE
 
@@ -94,6 +98,9 @@ class Printer:
                 return Piece(notation.sign(_KEYWORDS[tree.text]))
             case Sum():
                 return self._sum(tree)
+            case Binary("*", Number(number), Name(name)) if number.denominator == 1 and type(tree.right) is Name:
+                key = (number.numerator, name)  # a written-out linear program repeats these
+                return self._multiples.get(key) or self._multiples.setdefault(key, self._product(factors_of(tree)))
             case Binary(operator="*"):
                 return self._product(factors_of(tree))
             case Binary(operator="/"):
@@ -241,13 +248,13 @@ class Printer:
             base = base.base
         place = self.indices(indices) if indices else None
         if isinstance(base, Recovered):
-            value = calls.call(self, Evaluated(base.text, base.arguments, Name(base.text)))
-            return self.with_scripts(Piece(value.box), None, above, exponent, place) if place or above else value
+            value = calls.call(self, Evaluated(base.text, base.arguments, Subscript(Name(base.text), indices)))
+            return value if above is None else self.with_scripts(value, None, above, exponent)
         if isinstance(base, Name):
             glyph = self.names.glyph(base.text)
             if above is not None and (glyph.above is not None or ranges.is_set(self, tree)):
                 return self.with_scripts(self.scripted(tree), None, above, exponent)
-            box = self.names.box(glyph, place, above, exponent)
+            box = self.names.box(glyph, place, above, exponent) if place or above else self.names.bare(base.text)
             if ranges.is_set(self, tree):
                 return self.bracketed(box, "||")
             if glyph.above is not None or above is not None:

@@ -60,7 +60,7 @@ def container(printer: Printer, tree: Tree) -> Box:
 
 
 def _indices(printer: Printer, names: Sequence[str]) -> Box:
-    boxes = [printer.names.box(printer.names.glyph(name)) for name in names]
+    boxes = [printer.names.bare(name) for name in names]
     return printer.notation.listed(boxes, printer.style)
 
 

@@ -18,6 +18,7 @@ from dualderive.syntax import (
     For,
     Keyword,
     Name,
+    Number,
     Range,
     Subscript,
     Sum,
@@ -66,6 +67,8 @@ class Shapes:
 
     def of(self, tree: Tree) -> Shape:
         match tree:
+            case Number():
+                return Shape.SCALAR
             case Name() | Subscript():
                 return _BY_RANK[min(self._rank(tree), 2)]
             case Binary(operator="*"):

@@ -37,6 +37,7 @@ COMMANDS: dict[str, tuple[str, float]] = {
     "∏": (r"\prod", 0.95),
     "√": (r"\surd", 0.84),
     "…": (r"\dots", 1.34),
+    "⋯": (r"\cdots", 1.34),
     "⊤": (r"\top", 0.78),
     "⋆": (r"\star", 0.5),
     "′": (r"\prime", 0.3),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -32,12 +33,13 @@ def columns(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
+@functools.lru_cache(maxsize=4096)
 def _leaf(text: str, edge: Edge = "") -> Box:
     return Box(text, columns(text), edge=edge)
 
 
 def _translated(text: str, small: dict[str, str]) -> str | None:
-    return "".join(small[c] for c in text) if all(c in small for c in text) else None
+    return "".join(map(small.__getitem__, text)) if small.keys() >= set(text) else None
 
 
 def _marked(mark: str, text: str, pair: str) -> str:
@@ -55,7 +57,7 @@ class Terminal(Notation):
         self._spaces = {kind: _leaf(text) for kind, text in _SPACES.items()}
 
     def sign(self, character: str) -> Box:
-        return Box(self._signs.get(character, character), 1)
+        return _leaf(self._signs.get(character, character))
 
     def space(self, kind: Space) -> Box:
         return self._spaces[kind]
@@ -149,6 +151,8 @@ class Terminal(Notation):
         return self._coloured(box, role)
 
     def write(self, box: Box) -> str:
+        if not box.parts:
+            return box.text
         leaves = box.leaves()
         if box.height < Height.ROWS:
             return "".join([leaf.text for leaf in leaves])
