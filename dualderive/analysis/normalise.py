@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.analysis.curvature import curvature
+from dualderive.analysis.curvature import call_curvature, curvature, problem_flaws
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
 from dualderive.analysis.products import with_products_recognised, with_quotients_merged
+from dualderive.analysis.rereading import readings
 from dualderive.analysis.squares import with_squares
 from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
-from dualderive.expr.linear import atoms, replace_symbols
+from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
-from dualderive.functions.power import ODD_POWER, POWER
 from dualderive.model import Problem
 from dualderive.prove import Facts, satisfied
 
@@ -27,7 +27,7 @@ def normalise(problem: Problem) -> Problem:
     facts = problem.facts()
     constraints = tuple(_normal_constraint(constraint, facts) for constraint in problem.constraints)
     normal = replace(problem, objective=normal_form(problem.objective, facts), constraints=constraints, vanished=())
-    normal = _with_odd_powers_bounded(normal, facts)
+    normal = _reread(normal, facts)
     return replace(normal, constraints=normal.constraints + tuple(_lost_domains(problem, normal, facts)))
 
 
@@ -96,21 +96,25 @@ def _normal_constraint(constraint: Constraint, facts: Facts) -> Constraint:
     )
 
 
-def _with_odd_powers_bounded(problem: Problem, facts: Facts) -> Problem:
-    """An odd power takes the domain x >= 0 where an affine constraint imposes that anyway."""
-    affine = [c for c in problem.constraints if c.entrywise and is_affine(c.left) and is_affine(c.right)]
-    if len(affine) == len(problem.constraints) and is_affine(problem.objective):
+def _reread(problem: Problem, facts: Facts) -> Problem:
+    """A second reading may rest on a sign that an affine constraint imposes. That sign is then its domain."""
+    if not any(problem_flaws(problem)):
         return problem
+    affine = [c for c in problem.constraints if c.entrywise and is_affine(c.left) and is_affine(c.right)]
     constrained = facts.assuming(affine)
 
-    def bounded(call: Call, inside: Facts) -> Expr | None:
-        return (
-            POWER(*call.arguments) if call.head is ODD_POWER and inside.nonnegative(call.arguments[0].scalar) else None
-        )
+    def reread(call: Call, inside: Facts) -> Expr | None:
+        declared = facts.given(inside.guards)
+        if not call.unknown or call_curvature(call, declared) is not None:
+            return None
+        found = (normal_form(reading, declared) for reading in readings(call, inside))
+        return next((own for own in found if curvature(own, declared) is not None), None)
 
     def changed(expr: Expr, domain: Domain) -> Expr:
-        odd = any(isinstance(atom, Call) and atom.head is ODD_POWER for atom, _ in atoms(expr))
-        return constrained.given(domain.guards).transform(expr, bounded) if odd else expr
+        inside = facts.given(domain.guards)
+        if is_affine(expr) or (new := constrained.given(domain.guards).transform(expr, reread)) == expr:
+            return expr
+        return normal_form(new, inside)
 
     constraints = tuple(
         replace(c, left=changed(c.left, c.domain), right=changed(c.right, c.domain)) for c in problem.constraints

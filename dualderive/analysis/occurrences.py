@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Index, Product, Term, total
 from dualderive.expr.linear import atoms
 from dualderive.expr.mirror import renamings
-from dualderive.expr.ranges import try_loops
+from dualderive.expr.ranges import implied_ranges, try_loops
 from dualderive.functions import function_of
 from dualderive.functions.base import holds
 from dualderive.prove import Facts
@@ -44,7 +44,7 @@ def is_affine(expr: Expr) -> bool:
 
 
 def occurrences(
-    expr: Expr, facts: Facts, pick: Callable[[Product], Call | None] = unknown_call
+    expr: Expr, facts: Facts, pick: Callable[[Product], Call | None] = unknown_call, as_written: bool = False
 ) -> tuple[list[Occurrence], Expr]:
     """The terms from which `pick` takes a call, gathered by that call; and the other terms."""
     found: dict[Expr, list[Occurrence]] = {}
@@ -53,7 +53,7 @@ def occurrences(
         if not has_call(term) or (call := pick(product := term.open(coefficient))) is None:
             rest.append(Expr({term: coefficient}))
             continue
-        own = locate(product, call, facts)
+        own = locate(product, call, facts, as_written)
         peers = found.setdefault(own.domain.sum(call.expr), [])
         for position, peer in enumerate(peers):
             if (names := same_place(own, peer)) is not None:
@@ -77,16 +77,20 @@ def same_place(own: Occurrence, other: Occurrence) -> dict[Index, Index] | None:
     return None
 
 
-def locate(product: Product, call: Call, facts: Facts) -> Occurrence:
-    """Sums that the call does not depend on go into its weight, unless its domain binds only where they have terms."""
+def locate(product: Product, call: Call, facts: Facts, as_written: bool = False) -> Occurrence:
+    """Sums that the call does not depend on go into its weight, unless its domain binds only where they have terms.
+
+    With `as_written` they always do, which undoes the multiplying out of a sum times a call.
+    """
     weight = product.without(call)
     spare = tuple(index for index in product.indices if index not in call.free)
-    own = Domain(
-        tuple(index for index in product.indices if index in call.free),
-        tuple(guard for guard in product.guards if guard.free.isdisjoint(spare)),
-    )
-    others = Domain(spare, tuple(guard for guard in product.guards if guard not in own.guards))
-    if spare and try_loops(own) and (facts.given(own.guards).nonempty(others) or not any(domains(call.expr))):
+    indices = tuple(index for index in product.indices if index in call.free)
+    guards = [guard for guard in product.guards if guard.free.isdisjoint(spare)]
+    others = Domain(spare, tuple(guard for guard in product.guards if guard not in guards))
+    if spare and not try_loops(Domain(indices, tuple(guards))):
+        guards += [g for g in implied_ranges(others.guards) if g.free.isdisjoint(spare) and g not in guards]
+    own = Domain(indices, tuple(guards))
+    if spare and try_loops(own) and (as_written or facts.given(guards).nonempty(others) or not any(domains(call.expr))):
         return Occurrence(own, call, others.sum(weight.body))
     return Occurrence(product.domain, call, weight.body)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
-from dualderive.expr import ONE, Array, Call, Domain, Expr, Product, total
-from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient
+from dualderive.analysis.squares import is_reciprocal
+from dualderive.expr import ONE, ZERO, Array, Call, Domain, Expr, Product, total
+from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient, quotient
 from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of, simplified
 from dualderive.functions.base import entries_sum, exponent_of
@@ -18,7 +19,7 @@ from dualderive.prove import Facts
 
 def with_products_recognised(expr: Expr, facts: Facts) -> Expr:
     for pick in (_reciprocal_inside, _reciprocal, _any_call):
-        found, rest = occurrences(expr, facts, pick)
+        found, rest = occurrences(expr, facts, pick, as_written=True)
         parts = [_recognised(own, facts.given(own.domain.guards), expr) for own in found]
         if any(part is not None for part in parts):
             known = (own.expr if part is None else own.domain.sum(part) for own, part in zip(found, parts, strict=True))
@@ -39,20 +40,18 @@ def _calls(product: Product) -> list[Call]:
     return calls if unknown_degree(product) > 1 else []
 
 
-def _is_reciprocal(call: Call) -> bool:
-    return call.head is POWER and call.scale is None and exponent_of(call).number == -1
-
-
 def _reciprocals(call: Call) -> Iterator[Call]:
     """Those inside its arguments that are the same for every entry."""
     for argument in call.arguments:
         for atom, _ in atoms(argument.open()[1]):
-            if isinstance(atom, Call) and atom.unknown and _is_reciprocal(atom) and atom.free <= call.free:
+            if isinstance(atom, Call) and atom.unknown and is_reciprocal(atom) and atom.free <= call.free:
                 yield atom
 
 
 def _reciprocal_inside(product: Product) -> Call | None:
-    return next((call for call in _calls(product) if any(_reciprocals(call))), None)
+    # q·log(q/x) is a relative entropy even where q is data.
+    logarithms = [a for a in product.factors if isinstance(a, Call) and a.head is LOG and a.scale is None]
+    return next((call for call in _calls(product) or logarithms if any(_reciprocals(call))), None)
 
 
 def _reciprocal(product: Product) -> Call | None:
@@ -65,6 +64,9 @@ def _any_call(product: Product) -> Call | None:
 
 def _multiple(expr: Expr, base: Expr) -> tuple[Expr, Expr] | None:
     """c and k, free of unknowns, with expr == c · base + k."""
+    if not base.unknown:
+        factor = None if expr.unknown else exact_quotient(expr, base)
+        return (factor, ZERO) if factor is not None and factor.symbols.isdisjoint(base.symbols) else None
     own, cores = collect(expr), collect(base)
     core = next((core for core in cores if core.unknown), None)
     factor = exact_quotient(own[core], cores[core]) if core is not None and core in own else None
@@ -80,7 +82,7 @@ def _recognised(own: Occurrence, facts: Facts, whole: Expr) -> Expr | None:
         ) is not None:
             return multiple[0] * scaled + multiple[1] * call.expr
         top = _times_scale(call.arguments[0].scalar, reciprocal, facts) if call.head is LOG else None
-        if top is not None and (multiple := _multiple(weight, top)):
+        if top is not None and (top.unknown or facts.nonnegative(top)) and (multiple := _multiple(weight, top)):
             return multiple[0] * REL_ENTR(top, scale) + multiple[1] * call.expr
     if call.head is LOG:
         return _times_logarithm(own, facts, whole)
@@ -146,11 +148,21 @@ def _times_power(call: Call, weight: Expr, facts: Facts) -> Expr | None:
             return other.with_scale(base).expr
         if other.head is QUAD_FORM and exponent.number == -1:
             return other.with_scale(base).expr
-        return None
+        return _monomial(call, other, facts) if other.head is POWER else None
 
     if multiple := _multiple(weight, base):
         return multiple[0] * raised(ONE) + multiple[1] * call.expr
     return _termwise(weight, combine, call)
+
+
+def _monomial(first: Call, second: Call, facts: Facts) -> Expr | None:
+    """u^a · v^b, where both exponents are negative, or both positive with a sum below 1."""
+    (u, a), (v, b) = ((call.arguments[0].scalar, exponent_of(call)) for call in (first, second))
+    if facts.positive(-a) and facts.positive(-b):
+        return EXP(a * LOG(u) + b * LOG(v))
+    if all(map(facts.positive, (a, b, 1 - a - b))):
+        return POWER(POWER(u, quotient(a, a + b), scale=v), a + b)
+    return None
 
 
 def _times_scale(expr: Expr, reciprocal: Call, facts: Facts) -> Expr | None:

@@ -8,13 +8,18 @@ from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Index, 
 from dualderive.expr.arrays import delta, from_one, sizes
 from dualderive.expr.linear import atoms, connected, ratio
 from dualderive.expr.mirror import Mirror, mirror, renamings
+from dualderive.functions.base import exponent_of
 from dualderive.functions.of_parameters import INV
-from dualderive.functions.power import SQUARE, power
+from dualderive.functions.power import POWER, SQUARE, power
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM
 
 
 def contents(atom: Atom) -> Expr:
     return atom.inner if isinstance(atom, Group) else atom.expr
+
+
+def is_reciprocal(atom: Atom) -> bool:
+    return isinstance(atom, Call) and atom.head is POWER and atom.scale is None and exponent_of(atom).number == -1
 
 
 def _is_inverse(atom: Atom) -> bool:
@@ -30,7 +35,8 @@ def with_squares(product: Product) -> Expr:
         if (exponent := product.factors[atom]) > 1:
             rest = product.without(*[atom] * int(exponent))
             return _each(product.domain.sum(rest.body * power(contents(atom), exponent)))
-    if len(moving) == 2 and (found := _paired(product, *moving)) is not None:
+    sides = moving if len(moving) == 2 else [atom for atom in moving if not is_reciprocal(atom)]
+    if len(sides) == 2 and (found := _paired(product, *sides)) is not None:
         return found
     if groups := [atom for atom in moving if isinstance(atom, Group)]:
         # Opening the larger bracket first lets u' * P * u meet its two u's whole.

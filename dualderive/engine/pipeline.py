@@ -150,7 +150,7 @@ def _finish(result: Run) -> None:
         dual.namable += [
             (v.name, Family(v.domain, best)) for v, best in outcome.minimiser.items() if v in normal.variables
         ]
-    simplify(dual, [own.multiplier for own in multipliers])
+    simplify(dual, [own.multiplier for own in multipliers], result.context.invented)
     result.dual = dual
 
 

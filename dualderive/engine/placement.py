@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from dualderive.expr import ONE, ZERO, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
-from dualderive.expr.linear import quotient
-from dualderive.expr.ranges import bounds
+from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
+from dualderive.expr.linear import quotient, ratio
+from dualderive.expr.ranges import bounds, try_loops
+from dualderive.functions.extremes import MAX, MIN
 from dualderive.prove import Facts
 
 
@@ -92,5 +93,49 @@ def pinned(domain: Domain, facts: Facts) -> tuple[Domain, dict[Index, Expr]]:
 
 def outside(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> list[Constraint]:
     """The constraint on the indices that fail the guards, in disjoint parts."""
-    parts = (narrowed(constraint, (*guards[:k], *guard.negated()), facts) for k, guard in enumerate(guards))
-    return [part for part in parts if part is not None]
+    inside = facts.given(constraint.domain.guards)
+    failing = ((*guards[:k], *_failure(guard, inside)) for k, guard in enumerate(guards))
+    return [part for own in failing if (part := narrowed(constraint, own, facts)) is not None]
+
+
+def _failure(guard: Guard, facts: Facts) -> tuple[Guard, ...]:
+    """Where it fails. Missing one end of a range is a shorter range."""
+    sign = facts.sign(guard.expr) if guard.kind == "==" else 0
+    return (compare(sign * guard.expr, ">", ZERO),) if sign else guard.negated()
+
+
+def tightest_bound(constraint: Constraint, variable: Symbol, side: int, facts: Facts) -> Expr | None:
+    """If an inequality only bounds each entry below (side -1) or above (+1), once or many times: the tightest bound."""
+    own = constraint.excess.where(lambda term: variable in term.symbols)
+    if constraint.relation not in ("<=", ">=") or not own:
+        return None
+    domain, entries = constraint.domain, [a for term in own.terms for a in term.factors if variable in a.symbols]
+    if not isinstance(entry := entries[0], Entry) or any(term.bound or term.guards for term in own.terms):
+        return None
+    used = Domain(
+        tuple(i for i in domain.indices if i in entry.free), tuple(g for g in domain.guards if g.free <= entry.free)
+    )
+    spare = Domain(
+        tuple(i for i in domain.indices if i not in used.indices),
+        tuple(g for g in domain.guards if g not in used.guards),
+    )
+    slope = ratio(own, entry.expr)
+    if slope is None or not facts.given(domain.guards).positive(side * slope) or not try_loops(used):
+        return None
+    found = placement(entry.expr, used, variable, facts)
+    if found is None or not facts.given(used.guards).nonempty(spare):
+        return None
+    bound = quotient(own - constraint.excess, slope)
+    return found.per_entry((MAX if side < 0 else MIN)(Array.of(bound, spare)) if spare.indices else bound, facts)
+
+
+def spanned(value: Expr, domain: Domain, facts: Facts) -> Domain:
+    """The domain without its last indices, as far as the value does not depend on them."""
+    indices, guards = domain.indices, domain.guards
+    while indices and indices[-1] not in value.free:
+        last = Domain(indices[-1:], tuple(guard for guard in guards if indices[-1] in guard.free))
+        others = tuple(guard for guard in guards if guard not in last.guards)
+        if not facts.given(others).nonempty(last) or not try_loops(Domain(indices[:-1], others)):
+            break
+        indices, guards = indices[:-1], others
+    return Domain(indices, guards)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from dualderive.analysis.curvature import Flaw, is_discrete
 from dualderive.analysis.hessians import is_quadratic
 from dualderive.analysis.occurrences import domains, is_affine
-from dualderive.engine.eliminate.linear import region_of
+from dualderive.engine.eliminate.regions import region_of
 from dualderive.engine.sites import Site, argument_placement, declared_domain, sites, unknowns
 from dualderive.engine.split import Reformulation, bound_inner_functions, split_arguments
 from dualderive.engine.staying import clusters
@@ -23,7 +23,7 @@ from dualderive.prove import DEFINITE, Facts, definiteness
 def reformulate(work: Reformulation, flaws: Sequence[Flaw], new_variables: bool) -> None:
     found = sites(work.problem, work.facts)
     frozen = _entangled(work.problem, found, flaws)
-    linear_only = _price_kept_constraints(work, frozen, bool(found) and not new_variables)
+    linear_only = _price_kept_constraints(work, frozen, found, new_variables)
     if new_variables:
         bound_inner_functions(work, frozen)
         split_arguments(work, frozen, linear_only)
@@ -38,7 +38,9 @@ def _entangled(problem: Problem, found: Sequence[Site], flaws: Sequence[Flaw]) -
     return seeds.union(*(cluster for cluster in clusters(links) if not seeds.isdisjoint(cluster)))
 
 
-def _price_kept_constraints(work: Reformulation, frozen: set[Symbol], unsplit: bool) -> set[Symbol]:
+def _price_kept_constraints(
+    work: Reformulation, frozen: set[Symbol], found: Sequence[Site], split: bool
+) -> set[Symbol]:
     """Kept constraints that make no known set get multipliers after all, if the inner problem has no duality gap.
 
     Returns the variables that stay in a known set.
@@ -49,7 +51,14 @@ def _price_kept_constraints(work: Reformulation, frozen: set[Symbol], unsplit: b
     for cluster in clusters(map(unknowns, kept)):
         own = [constraint for constraint in kept if not constraint.symbols.isdisjoint(cluster)]
         tangled = not frozen.isdisjoint(cluster)
-        if not tangled and not unsplit and len(cluster) == 1 and region_of(cluster[0], own, facts):
+        region = region_of(cluster[0], own, facts) if not tangled and len(cluster) == 1 else None
+        curved = any(
+            cluster[0] in site.variables
+            for site in found
+            if site.in_objective or not all(c.kept for c in site.constraints)
+        )
+        # Under a function, one multiplier for a simplex is shorter than a copy of the variable.
+        if region and not (curved and (not split or (region.size is not None and region.norm is None))):
             in_sets.update(cluster)
         elif _is_trust_region(problem, own, frozen, facts) if tangled else has_strict_point(own, cluster, facts):
             released += own

@@ -44,6 +44,7 @@ class Site:
     occurrence: Occurrence
     constraints: list[Constraint] = field(default_factory=list)
     in_objective: bool = False
+    evenly_weighted: bool = True  # in the Lagrangian too, its weight is the same at all its indices
 
     @property
     def call(self) -> Call:
@@ -88,6 +89,7 @@ def sites(problem: Problem, facts: Facts) -> list[Site]:
                 peers.append(site)
             site.constraints += [constraint] if constraint else []
             site.in_objective |= constraint is None
+            site.evenly_weighted &= not own.weight.free and not (constraint and constraint.domain.indices)
     return found
 
 
@@ -144,6 +146,8 @@ def direct_variable(own: Occurrence, facts: Facts) -> Symbol | None:
         return None
     variable, inside = placed[1].entry.symbol, facts.given(own.domain.guards)
     slot = function.slots[min(call.arguments.index(moving[0]), len(function.slots) - 1)]
+    if variable.symmetric and slot == "entry":
+        return variable if not variable.attributes - {"symmetric"} and treats_halves_alike(own, facts) else None
     if variable.symmetric and not (is_symmetric(moving[0], inside) and call.symbol is None):
         return None
     if (slot == "symmetric" and not variable.symmetric) or (
@@ -151,6 +155,11 @@ def direct_variable(own: Occurrence, facts: Facts) -> Symbol | None:
     ):
         return None
     return variable if needs_clipping(own, placed[1], facts) is not None else None
+
+
+def treats_halves_alike(own: Occurrence, facts: Facts) -> bool:
+    """Whether a sum over a matrix's entries has the same term at (i, j) as at (j, i)."""
+    return len(own.domain.indices) == 2 and is_symmetric(Array.of(own.weight * own.call.expr, own.domain), facts)
 
 
 def needs_clipping(own: Occurrence, placed: Placement, facts: Facts) -> int | None:

@@ -10,7 +10,7 @@ from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.engine.arrange import FLIPPED
 from dualderive.engine.names import Namer
-from dualderive.engine.placement import pinned
+from dualderive.engine.placement import pinned, spanned
 from dualderive.engine.sites import (
     Site,
     sites,
@@ -18,8 +18,8 @@ from dualderive.engine.sites import (
 )
 from dualderive.engine.staying import staying_sites
 from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Symbol, total
-from dualderive.expr.linear import ratio
-from dualderive.expr.ranges import extent, try_loops
+from dualderive.expr.linear import all_arguments, ratio
+from dualderive.expr.ranges import extent
 from dualderive.functions import function_of
 from dualderive.model import Problem
 from dualderive.model.notes import Block, Display, say
@@ -86,7 +86,7 @@ def _flattened(argument: Array, site: Site, work: Reformulation) -> Array:
         by_kind.setdefault((guards, sign, call_curvature(own.call, here)), []).append(own.expr * sign)
     for (guards, sign, shape), terms in by_kind.items():
         value = inside.given(guards).prune(total(terms))
-        domain = _spanned(value, Domain(around.indices, around.guards + guards), work.facts)
+        domain = spanned(value, Domain(around.indices, around.guards + guards), work.facts)
         domain, values = pinned(domain, work.facts)
         variable = work.namer.variable("bound", domain)
         value = value.substitute(values)
@@ -103,18 +103,6 @@ def _flattened(argument: Array, site: Site, work: Reformulation) -> Array:
             Display((constraint,)),
         ]
     return Array.of(total(parts) + rest, axes)
-
-
-def _spanned(value: Expr, domain: Domain, facts: Facts) -> Domain:
-    """The domain without its last indices, as far as the value does not depend on them."""
-    indices, guards = domain.indices, domain.guards
-    while indices and indices[-1] not in value.free:
-        last = Domain(indices[-1:], tuple(guard for guard in guards if indices[-1] in guard.free))
-        others = tuple(guard for guard in guards if guard not in last.guards)
-        if not facts.given(others).nonempty(last) or not try_loops(Domain(indices[:-1], others)):
-            break
-        indices, guards = indices[:-1], others
-    return Domain(indices, guards)
 
 
 def split_arguments(work: Reformulation, frozen: Collection[Symbol], linear_only: Collection[Symbol]) -> None:
@@ -145,6 +133,10 @@ def _with_new_arguments(site: Site, work: Reformulation) -> Expr:
             site.domain.indices and function.slots[0] == "list" and not function.even and call.symbol is None
         )
         domain = site.domain * axes.with_rank(axes.rank if whole and axes.rank <= 2 else 0)
+        if not axes.indices:
+            domain = domain.with_rank(_rank_of(body, domain))
+            alike = len(all_arguments(call)) == 1 and site.evenly_weighted and domain.rank == len(domain.indices) == 2
+            symmetric = alike and call.symbol is None and is_symmetric(Array.of(body, domain), work.facts)
         variable = _new_variable(domain, body, symmetric, work)
         # The order of the sides is the one that makes the multiplier nonnegative, if it has a sign.
         sides = (variable.entry, body) if rising < 0 else (body, variable.entry)
@@ -166,6 +158,20 @@ def _with_new_arguments(site: Site, work: Reformulation) -> Expr:
     reason = "so that {} has a variable to itself" if copies else "so that {} is a function of a variable alone"
     work.blocks += [say("We name the argument, " + reason + ":", call.expr), Display(tuple(added))]
     return call.with_arguments(arguments).with_scale(scale).expr
+
+
+def _rank_of(body: Expr, domain: Domain) -> int:
+    """Whether an entrywise argument over two indices reads as a matrix (2), as a family of vectors (1), or neither."""
+    lengths = [extent(index, domain.guards) for index in domain.indices]
+    if len(lengths) != 2 or lengths[1] is None:
+        return 0
+    entries = [
+        atom for term in body.terms for atom in term.factors if isinstance(atom, Entry) and atom.symbol.domain.rank
+    ]
+    if any(entry.place[0] == domain.entries[0] and entry.symbol.domain.outer.indices for entry in entries):
+        return 1
+    whole = lengths[0] is not None and not lengths[1].free
+    return 2 if whole and any(entry.unknown and entry.symbol.domain.rank == 2 for entry in entries) else 0
 
 
 def _new_variable(domain: Domain, body: Expr, symmetric: bool, work: Reformulation) -> Symbol:

@@ -46,6 +46,9 @@ def staying_sites(found: list[Site], problem: Problem, facts: Facts, linear_only
                 staying.update(squares)
             else:
                 direct = [site for site in mine if direct_variable(site.occurrence, facts)]
+                if variable.symmetric:
+                    direct = [site for site in direct if site.evenly_weighted or not site.domain.indices]
+                    direct.sort(key=lambda site: bool(site.domain.indices))
                 staying.update(sorted(direct, key=lambda site: not site.quadratic)[:1])
     return staying
 

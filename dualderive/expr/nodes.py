@@ -704,7 +704,15 @@ class Expr(Node):
 
     def __truediv__(self, other: Expr | Rational) -> Expr:
         """Division by parameters. `linear.quotient` also cancels a common factor."""
-        return self * (other**-1 if isinstance(other, Expr) else Fraction(1) / other)
+        if not isinstance(other, Expr):
+            return self * (Fraction(1) / other)
+        if len(other.terms) == 1 and other.number is None:
+            ((term, coefficient),) = other.terms.items()
+            if not term.bound and not term.guards:
+                # Factor by factor, so that a bracket cancels before it can be multiplied out.
+                inverse = Product(Fraction(1) / coefficient, (), (), {a: -e for a, e in term.factors.items()})
+                return total((product * inverse).close() for product in self.products())
+        return self * other**-1
 
     def __pow__(self, exponent: Rational) -> Expr:
         """A power that multiplies nothing out. With unknowns it must be a whole positive one: the rest are calls."""

@@ -225,19 +225,36 @@ class RelativeEntropy(Function):
 
 
 class Divergence(Function):
+    """It stays whole only against positive data, where its conjugate is shorter than its parts'."""
+
     written = "kl_div"
     slots = ("entry", "entry")
     summary = "rel_entr(x, y) - x + y"
+    conjugate_summary = "with y fixed, y (exp(v) - 1)"
+    cvxpy = "cp.kl_div({0}, {1})"
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return REL_ENTR.evaluate(np, *arguments) - arguments[0] + arguments[1]
 
+    def sign(self, call: Call, facts: Facts) -> str:
+        return "nonnegative"
+
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         return REL_ENTR.domain(call)
 
-    def simplify(self, call: Call, facts: Facts) -> Expr:
+    def conjugate(self, tilt: Tilt) -> Conjugate:
+        y, slope, weight = tilt.fixed(1), tilt.slope, tilt.weight
+        return Conjugate(y * (EXP(slope, scale=weight) - weight), (), scalars(y * EXP(divide(slope, weight))))
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return scalars(LOG(divide(*(argument.scalar for argument in call.arguments))))
+
+    def perspective(self, call: Call, scale: Expr) -> Expr:
+        return self(call.arguments[0], scale * call.arguments[1].scalar)
+
+    def simplify(self, call: Call, facts: Facts) -> Expr | None:
         x, y = (argument.scalar for argument in call.arguments)
-        return REL_ENTR(x, y) - x + y
+        return None if x.unknown and not y.unknown and facts.positive(y) else REL_ENTR(x, y) - x + y
 
 
 EXP = Exponential("exp")

@@ -89,8 +89,9 @@ class OfList(_Extreme):
         return super().sign(call, facts) if facts.nonempty(call.arguments[0].open()[0]) else ""
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
-        if not call.arguments[0].rank:
-            return call.arguments[0].scalar
+        axes, body = call.arguments[0].open()
+        if body.free.isdisjoint(axes.indices) and facts.nonempty(axes):
+            return body
         found = positive_factor(call.arguments[0], facts)
         return None if found is None else found[0] * self(found[1])
 

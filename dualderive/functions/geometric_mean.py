@@ -64,7 +64,8 @@ class GeometricMean(Function):
         if len(atoms) < 2 or exponent_of(call).number != Fraction(1, len(atoms)):
             return None
         factors, weight = [a.inner if isinstance(a, Group) else a.expr for a in atoms], product.without(*atoms).body
-        if not all(map(facts.nonnegative, [*factors, weight])):
+        # A root of u/t is left for its perspective to be recognised.
+        if any(isinstance(atom, Call) for atom in atoms) or not all(map(facts.nonnegative, [*factors, weight])):
             return None
         return weight ** Fraction(1, len(atoms)) * self(stack([Array.of(factor) for factor in factors]))
 

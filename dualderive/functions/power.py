@@ -116,6 +116,8 @@ class Power(Function):
 
     def curvature(self, call: Call, facts: Facts) -> int:
         exponent = call.arguments[1].scalar
+        if exponent == ONE:
+            return 0  # until it is read as its base, with the domain stated
         if facts.nonnegative(exponent - 1) or facts.nonnegative(-exponent):
             return CONVEX
         return CONCAVE if facts.nonnegative(exponent) and facts.nonnegative(1 - exponent) else 0
@@ -144,6 +146,8 @@ class Power(Function):
         else:
             return None
         value = sign * (p - 1) * POWER(base, conjugate_exponent(p), scale=tilt.weight)
+        if p.number == Fraction(1, 2):
+            value = TABLE["quad_over_lin"](tilt.weight, base) / 2
         best = power(divide(base, tilt.weight), quotient(ONE, p - 1))
         return Conjugate(value, conditions, scalars(best), "the linear term takes over as {} grows")
 

@@ -196,6 +196,8 @@ class QuadOverLin(Function):
             return entries_sum(top.map(SQUARE)) * quotient(ONE, bottom)
         if is_zero(top) and facts.nonnegative(bottom):
             return ZERO
+        if not top.rank and not top.unknown and bottom.unknown and facts.nonzero(top.scalar):
+            return top.scalar**2 * POWER(bottom, -ONE)
         # A factor that may be 0 stays inside, where it lets the denominator be 0.
         if (found := factored(top, signed=True)) and facts.nonzero(found[0]):
             return found[0] ** 2 * self(found[1], bottom)

@@ -118,7 +118,14 @@ class Facts:
             return self.nonnegative(guard.expr) and self.nonnegative(-guard.expr)
         if guard.kind == "!=":
             return self.nonzero(guard.expr)
-        return guard.kind == "or" and self.given(guard.negated()).impossible()
+        if guard.kind == "or":
+            return self.given(guard.negated()).impossible()
+        equations = {own.expr for own in self.guards if own.kind == "=="}
+        return any(
+            all(a == b or a - b in equations or b - a in equations for a, b in zip(own.parts, guard.parts, strict=True))
+            for own in (self.guards if equations else ())
+            if own.kind == guard.kind and own.symbol is guard.symbol
+        )
 
     def impossible(self) -> bool:
         """Whether the guards in force contradict each other."""

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
-from dualderive.engine.placement import placement
+from dualderive.engine.placement import placement, tightest_bound
 from dualderive.engine.simplify.state import defined
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Symbol
-from dualderive.expr.linear import quotient, replace_symbols
-from dualderive.expr.ranges import try_loops
+from dualderive.expr import ZERO, Constraint, Expr, Symbol
+from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
-from dualderive.functions.extremes import MAX, MAXIMUM
+from dualderive.functions.extremes import MAXIMUM
 from dualderive.model import Step
 from dualderive.model.notes import Block, Display, say
 
@@ -89,36 +86,9 @@ def tight_values(run: Run) -> dict[Symbol, Expr]:
         inside = run.facts.given(variable.domain.guards)
         if not inside.positive(run.primal.sign * coefficient_of(cost, variable, run.facts)):
             continue
-        bounds = [bound for constraint in held for bound in _lower_bound(constraint, variable, run)]
+        bounds = [bound for c in held if (bound := tightest_bound(c, variable, -1, run.facts)) is not None]
         if len(bounds) == len(held) and all(other not in found for bound in bounds for other in unknowns(bound)):
             bounds = [ZERO] * len(declared_signs(variable)) + bounds
             if any(bound.unknown for bound in bounds):
                 found[variable] = simplified(MAXIMUM(*bounds), inside) if len(bounds) > 1 else bounds[0]
     return found
-
-
-def _lower_bound(constraint: Constraint, variable: Symbol, run: Run) -> Iterator[Expr]:
-    own = constraint.excess.where(lambda term: variable in term.symbols)
-    if constraint.relation not in ("<=", ">=") or len(own.terms) != 1 or not is_affine(own):
-        return
-    (product,), domain = own.products(), constraint.domain
-    (entry,) = (atom for atom in product.factors if atom.unknown)
-    slope = product.without(entry).body
-    if (
-        product.indices
-        or product.guards
-        or not isinstance(entry, Entry)
-        or not run.facts.given(domain.guards).positive(-slope)
-    ):
-        return
-    used = Domain(
-        tuple(i for i in domain.indices if i in entry.free), tuple(g for g in domain.guards if g.free <= entry.free)
-    )
-    spare = Domain(
-        tuple(i for i in domain.indices if i not in used.indices),
-        tuple(g for g in domain.guards if g not in used.guards),
-    )
-    found = placement(entry.expr, used, variable, run.facts) if try_loops(used) else None
-    if found is not None and run.facts.given(used.guards).nonempty(spare):
-        bound = quotient(own - constraint.excess, slope)
-        yield found.per_entry(MAX(Array.of(bound, spare)) if spare.indices else bound, run.facts)

@@ -12,35 +12,43 @@ from collections.abc import Sequence
 
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import closed, in_columns, in_order
-from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, periods, shapes
+from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, pairs, periods, shapes
 from dualderive.engine.simplify.state import Dual
+from dualderive.expr import ONE, Array, Symbol
 from dualderive.model import Multiplier
 
 RULES = (
     constraints.drop_true_constraints,
+    constraints.drop_idle_indices,
     constraints.declare_signs,
     constraints.collapse,
     constraints.tighten,
     equations.drop_slacks,
-    monotone.merge_pair,
+    pairs.merge_pair,
     equations.substitute,
     constraints.use_equations,
     equations.cancel_matrix,
     monotone.move_to_bound,
+    monotone.share_budget,
     closed_forms.optimise_out,
 )
 
 
-def simplify(dual: Dual, multipliers: Sequence[Multiplier]) -> None:
+def simplify(dual: Dual, multipliers: Sequence[Multiplier], invented: Sequence[Symbol]) -> None:
     dual.constraints = [dual.shown(constraint) for constraint in dual.constraints]
     dual.objective = with_quotients_merged(dual.tidied(dual.objective), dual.facts)
     for multiplier in multipliers:
         shapes.partition(dual, multiplier.symbol, multiplier.constraint)
-    while any(rule(dual) for rule in RULES):
+    for variable in invented:
+        for own in [c for c in dual.holding(variable) if Array.of(ONE, c.domain) == Array.of(ONE, variable.domain)][:1]:
+            names = dict(zip(own.domain.indices, variable.domain.indices, strict=True))
+            shapes.partition(dual, variable, own.map(lambda side, names=names: side.renamed(names)))  # type: ignore[misc]
+    while not constraints.give_up(dual) and any(rule(dual) for rule in RULES):
         pass
     if dual.in_numbers:
         dual.constraints = in_columns(dual.constraints)
     else:
+        shapes.drop_suffixes(dual)
         shapes.rescale(dual)
         constraints.drop_implied(dual)
         constraints.divide_through(dual)

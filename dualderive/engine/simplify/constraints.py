@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences
 from dualderive.engine.arrange import closed
-from dualderive.engine.placement import placement, strict_sign
+from dualderive.engine.placement import placement, spanned, strict_sign
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol, constant
 from dualderive.expr.linear import atoms, common_factor, ratio, replace_symbols
 from dualderive.functions import function_of
 from dualderive.functions.absolute import POS
@@ -18,8 +18,10 @@ from dualderive.functions.base import each
 from dualderive.functions.norms import QUAD_ROOT, Norm
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_OVER_LIN
-from dualderive.model.notes import Display, say
+from dualderive.model.notes import Display, Named, say
 from dualderive.prove import Facts, satisfied
+from dualderive.prove.constants import numbers
+from dualderive.prove.matrices import sum_of_squares
 
 _MOST_TO_COMPARE = 12
 
@@ -42,6 +44,48 @@ def drop_true_constraints(dual: Dual) -> bool:
             dual.note("implied constraint", say("The constraint {} always holds.", constraint))
     changed, dual.constraints = len(kept) < len(dual.constraints), list(kept.values())
     return changed
+
+
+def give_up(dual: Dual) -> bool:
+    """One false condition makes the rest of a nonlinear dual meaningless."""
+    false = next((c for c in dual.constraints if not c.excess.unknown and _is_false(c, dual.facts)), None)
+    linear = not any(map(has_call, dual.objective.terms)) and all(is_affine(c.excess) for c in dual.constraints)
+    if false is None or (linear and false.entrywise and false.relation not in ("<", ">")):
+        return False
+    told = say(
+        "The condition {} never holds. So {} is infinite everywhere, and the dual has no feasible point.",
+        false,
+        Named("g"),
+    )
+    dual.note("infeasible dual", told)
+    never = Constraint(Domain(), ONE, "<=", ZERO, label=false.label)
+    dual.objective, dual.constraints, dual.tiers, dual.values, dual.namable = ZERO, [never], {}, {}, []
+    return True
+
+
+def _is_false(constraint: Constraint, facts: Facts) -> bool:
+    if constraint.entrywise:
+        opposite = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}[constraint.relation]
+        return facts.nonempty(constraint.domain) and facts.satisfies(replace(constraint, relation=opposite))
+    if constraint.cone is not None or constraint.domain.outer.indices:
+        return False
+    rows = numbers(Array.of(-constraint.excess, constraint.domain))
+    return rows is not None and sum_of_squares([list(map(constant, row)) for row in rows], facts) is None
+
+
+def drop_idle_indices(dual: Dual) -> bool:
+    """A constraint is not repeated over an index that it does not mention."""
+    for constraint in dual.constraints:
+        domain = constraint.domain
+        if constraint.entrywise and not constraint.excess.free.issuperset(domain.indices):
+            needed = spanned(constraint.excess, domain, dual.facts)
+            if len(needed.indices) < len(domain.indices):
+                dual.swap(
+                    constraint,
+                    [replace(constraint, domain=needed, left=constraint.left - constraint.right, right=ZERO)],
+                )
+                return True
+    return False
 
 
 def declare_signs(dual: Dual) -> bool:
@@ -196,16 +240,13 @@ def drop_implied(dual: Dual) -> None:
     """What a function's domain or the other constraints impose need not be written, unless it bounds a variable."""
     for constraint in [c for c in dual.constraints if c.relation != "==" and c.cone is None and c.excess.unknown]:
         moving = constraint.excess.where(lambda term: term.unknown)
-        if (
-            constraint.entrywise
-            and len(moving.terms) == 1
-            and is_affine(moving)
-            and not any(t.bound for t in moving.terms)
-        ):
-            continue
+        is_bound = constraint.entrywise and len(moving.terms) == 1 and is_affine(moving)
+        is_bound = is_bound and not any(term.bound for term in moving.terms)
         others = [closed(c) for c in dual.constraints if c is not constraint]
+        if is_bound:
+            others = [c for c in others if unknowns(c) == unknowns(moving) and is_affine(c.excess)]
         implicit = [*domains(dual.objective), *(own for c in others for own in domains(c.excess, c.domain))]
-        if _in_a_domain(closed(constraint), implicit, dual):
+        if not is_bound and _in_a_domain(closed(constraint), implicit, dual):
             told = "The condition {} is part of a function's domain, so we leave it implicit."
         elif len(others) < _MOST_TO_COMPARE and _follows(closed(constraint), others, dual.facts):
             told = "The other constraints imply {}."

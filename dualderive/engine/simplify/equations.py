@@ -9,7 +9,7 @@ from dualderive.engine.placement import Placement, narrowed, outside, placement,
 from dualderive.engine.simplify.state import Dual, Tier, defined, size
 from dualderive.engine.sites import declared_domain, declared_signs, is_semidefinite, unknowns
 from dualderive.expr import ZERO, Array, Call, Constraint, Entry, Expr, Product, Symbol, compare, total
-from dualderive.expr.linear import atoms
+from dualderive.expr.linear import atoms, quotient
 from dualderive.functions.norms import QUAD_ROOT
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model.notes import Display, say
@@ -51,14 +51,11 @@ def drop_slacks(dual: Dual) -> bool:
             if {part.atom for part in found.entry.place[-2:]} != set(equation.domain.indices[-2:]):
                 continue
             new = [Constraint(equation.domain.with_rank(2), -sign * found.rest, ">>", ZERO)]
-        elif sign:
-            relaxed = replace(
-                equation, left=-sign * declared_signs(variable)[0] * found.rest, relation=">=", right=ZERO
-            )
+        else:
+            slack = -sign * found.rest if sign else quotient(-found.rest, found.slope)
+            relaxed = replace(equation, left=declared_signs(variable)[0] * slack, relation=">=", right=ZERO)
             within = narrowed(relaxed, found.guards, dual.facts) if found.guards else relaxed
             new = [*([within] if within else []), *outside(equation, found.guards, dual.facts)]
-        else:
-            continue
         value, shown = found.solution(dual.facts), dual.swap(equation, new)
         dual.assign({variable: value}, keep_domain=False)
         dual.note(

@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from itertools import combinations
-
 from dualderive.analysis.occurrences import is_affine, occurrences
-from dualderive.engine.names import CHOICES
-from dualderive.engine.placement import placement, strict_sign
+from dualderive.engine.placement import placement, tightest_bound
 from dualderive.engine.simplify.state import Dual, Tier, defined
 from dualderive.engine.sites import declared_signs, is_semidefinite
-from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Family, Symbol
-from dualderive.expr.linear import derivative, quotient, replace_symbols
+from dualderive.expr import ONE, ZERO, Constraint, Domain, Expr, Symbol
+from dualderive.expr.linear import derivative, quotient, ratio
 from dualderive.functions import function_of
-from dualderive.functions.absolute import ABS
-from dualderive.functions.norms import NORM1, NORM_INF
 from dualderive.model.notes import Display, say
 from dualderive.prove import Facts
-
-_MOST_VARIABLES_TO_PAIR = 12
 
 
 def never_rises(expr: Expr, variable: Symbol, direction: int, facts: Facts) -> bool:
@@ -72,10 +64,13 @@ def _moved(dual: Dual, variable: Symbol, direction: int, held: list[Constraint])
         value = ZERO
     elif len(blocking) == 1 and tier != Tier.NAMED and not variable.symmetric:
         (bound,) = blocking
-        found = placement(bound.excess, bound.domain, variable, dual.facts)
-        if not found or found.guards or strict_sign(found.slope, dual.facts.given(bound.domain.guards)) != direction:
+        several = len(bound.domain.indices) > len(variable.domain.indices)
+        # Many bounds on one entry become a maximum only where that spares a variable of the engine's own.
+        if several and (tier != Tier.AUXILIARY or is_affine(bound.excess)):
             return False
-        value = dual.tidied(found.solution(dual.facts), variable.domain)
+        if (found := tightest_bound(bound, variable, direction, dual.facts)) is None:
+            return False
+        value = dual.tidied(found, variable.domain)
         if stops_at_zero and not _has_sign(dual, variable, -direction * value):
             return False
         # A linear program's multipliers stay, and so does a strict bound, which is never met.
@@ -117,101 +112,27 @@ def _semidefinite_slack(dual: Dual, variable: Symbol, held: list[Constraint]) ->
     return True
 
 
-def merge_pair(dual: Dual) -> bool:
-    """Two nonnegative multipliers whose sum stands in one place are the two parts of their difference."""
-    signed = [v for v, tier in dual.tiers.items() if tier != Tier.NAMED and v.attributes == {"nonnegative"}]
-    if dual.in_numbers or len(signed) > _MOST_VARIABLES_TO_PAIR:
-        return False
-    return any(
-        Array.of(ONE, first.domain) == Array.of(ONE, second.domain) and _merged(dual, first, second)
-        for first, second in combinations(signed, 2)
-    )
-
-
-def _merged(dual: Dual, first: Symbol, second: Symbol) -> bool:
-    held = dual.holding(first)
-    if held != dual.holding(second) or (first in dual.objective.symbols) != (second in dual.objective.symbols):
-        return False
-    domain = first.domain
-    both, net = (Symbol(name, "variable", domain) for name in ("sum", "difference"))
-    names = dict(zip(domain.indices, second.domain.indices, strict=True))
-    halves = {first: (both.entry + net.entry) / 2, second: ((both.entry - net.entry) / 2).renamed(names)}
-    objective = replace_symbols(dual.objective, halves)
-    changed = [(c, c.map(lambda side: replace_symbols(side, halves))) for c in held]
-    budgets = [(old, new) for old, new in changed if both in new.excess.symbols]
-    if len(budgets) + (both in objective.symbols) != 1 or not any(
-        net in e.symbols for e in (objective, *(new.excess for _, new in changed))
-    ):
-        return False
-    net_named = replace(net, name=next(filter(dual.namer.free, CHOICES["slope"].split()), first.name))
-    sum_value: Expr | None = ABS(net_named.entry)
-    if not budgets:
-        # A linear program stays one.
-        short = len(objective.where(lambda term: both in term.symbols).terms) == 1
-        if is_affine(objective) or not short or not never_rises(-dual.sign * objective, both, -1, dual.facts):
-            return False
-    elif (found := _as_budget(budgets[0][1], both, net_named, dual.facts)) is None:
-        return False
-    else:
-        dual.swap(budgets[0][0], [found[0]])
-        sum_value = found[1]
-    dual.namer.take([net_named.name, f"{net_named.name}_net"])
-    if sum_value is None:
-        dual.assign(
-            {first: net_named.entry + second.entry.renamed({b: a for a, b in names.items()})},
-            [net_named],
-            keep_domain=False,
-        )
-        dual.forget(second)
-    else:
-        parts = {first: (sum_value + net_named.entry) / 2, second: ((sum_value - net_named.entry) / 2).renamed(names)}
-        dual.assign(parts, [net_named], keep_domain=False)
-    dual.tiers[net_named] = Tier.AUXILIARY
-    difference = defined(net_named, first.entry - second.at(*domain.entries))
-    dual.note(
-        "merging a pair",
-        say(
-            "{} and {} matter only through their difference {} and their sum, which is at least {}.",
-            first,
-            second,
-            difference,
-            Family(domain, ABS(net_named.entry)),
-        ),
-    )
-    return True
-
-
-def _as_budget(
-    constraint: Constraint, both: Symbol, net: Symbol, facts: Facts
-) -> tuple[Constraint, Expr | None] | None:
-    """The constraint on the sum as one on the difference, with the sum's value if it has one."""
-    excess, inside = constraint.excess, facts.given(constraint.domain.guards)
-    own = excess.where(lambda term: both in term.symbols)
-    if (
-        not constraint.entrywise
-        or len(own.terms) != 1
-        or not is_affine(own)
-        or any(s.name == "difference" for s in excess.symbols)
-    ):
-        return None
-    (product,) = own.products()
-    (entry,) = (atom for atom in product.factors if atom.unknown)
-    slope, axes = product.without(entry).body, product.domain
-    sign = strict_sign(slope, inside.given(axes.guards))
-    found = placement(entry.expr, constraint.domain * axes, both, facts)
-    if not isinstance(entry, Entry) or found is None or not sign or not slope.free.isdisjoint(axes.indices):
-        return None
-    if (sign < 0 and constraint.relation != "==") or not inside.nonempty(axes):
-        return None
-    room, value = quotient(own - excess, slope), net.at(*entry.place)
-    if axes.indices:
-        return Constraint(constraint.domain, NORM1(Array.of(value, axes)), "<=", room), ABS(
-            net.entry
-        ) if constraint.relation != "==" else None
-    whole = constraint.domain.rank == 1 == len(constraint.domain.indices) and not room.free
-    bound = (
-        Constraint(Domain(), NORM_INF(Array.of(value, constraint.domain)), "<=", room)
-        if whole
-        else Constraint(constraint.domain, ABS(value), "<=", room)
-    )
-    return bound, found.per_entry(room, facts)
+def share_budget(dual: Dual) -> bool:
+    """Entries with lower bounds can add up to a budget exactly if their bounds add up to no more."""
+    for variable, tier in dual.tiers.items():
+        held = sorted(dual.holding(variable), key=lambda constraint: constraint.relation != "==")
+        if tier != Tier.AUXILIARY or len(held) != 2 or variable in dual.objective.symbols or variable.symmetric:
+            continue
+        (budget, bound), domain = held, variable.domain
+        whole = domain.sum(variable.entry)
+        slope = ratio(budget.excess.where(lambda term, v=variable: v in term.symbols), whole)  # type: ignore[misc]
+        if budget.relation != "==" or budget.domain != Domain() or slope is None or not slope.number:
+            continue
+        least = tightest_bound(bound, variable, -1, dual.facts)
+        if least is None or is_affine(least) or not dual.facts.nonempty(domain) or -1 in declared_signs(variable):
+            continue
+        if declared_signs(variable) and not dual.facts.given(domain.guards).nonnegative(least):
+            continue
+        limit, needed = whole - budget.excess / slope, domain.sum(least)
+        dual.swap(bound, [])
+        shown = dual.swap(budget, [Constraint(Domain(), needed, "<=", limit)])
+        dual.assign({variable: least + quotient(limit - needed, domain.sum(ONE))}, keep_domain=False)
+        told = say("{} only shares out the total {}, which is possible exactly if", variable, limit)
+        dual.note("sharing a budget", told, Display(tuple(shown)))
+        return True
+    return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import permutations
 
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
@@ -15,6 +16,7 @@ from dualderive.expr import ONE, Array, Call, Constraint, Domain, Entry, Expr, S
 from dualderive.expr.arrays import segments
 from dualderive.expr.linear import atoms, ratio
 from dualderive.expr.ranges import interval
+from dualderive.functions.exponential import REL_ENTR
 from dualderive.model.notes import Display, say
 from dualderive.prove import Facts
 from dualderive.prove.pieces import free_guards, pieces
@@ -51,6 +53,7 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
             parts.append(new[-1].at(*domain.outer.entries, *place).guarded([g for guards, _ in own for g in guards]))
     dual.assign({variable: total(parts)}, new)
     dual.tiers.update(dict.fromkeys(new, Tier.AUXILIARY))
+    dual.parts[variable.name] = list(names)
     dual.objective = reindexed(dual.objective)
     dual.constraints = [c.map(reindexed) for c in dual.constraints]
     dual.note(
@@ -58,6 +61,16 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
         say("We cut {} into the same parts as its constraint:", variable),
         Display((defined(variable, total(parts)),)),
     )
+
+
+def drop_suffixes(dual: Dual) -> None:
+    """A part that is all that is left of its multiplier needs no number."""
+    for names in dual.parts.values():
+        left = [variable for variable in dual.tiers if variable.name in names]
+        if len(left) == 1:
+            plain = replace(left[0], name=dual.namer.pick("matrix" if left[0].domain.rank == 2 else "slope"))
+            dual.assign({left[0]: plain.entry}, [plain], keep_domain=False)
+            dual.note("naming", say("We write {} for {}.", plain, left[0]))
 
 
 def rescale(dual: Dual) -> None:
@@ -88,8 +101,20 @@ def _shrunk(dual: Dual, done: set[Symbol]) -> Iterator[tuple[Symbol, Expr]]:
         reciprocal = (ONE / limit).atom
         is_mean = isinstance(reciprocal, Entry) and reciprocal.symbol.role == "size" and not reciprocal.place
         onto_simplex = constraint.relation == "==" and bool(term.bound)
-        if is_mean and (onto_simplex or (dual.tiers[variable] == Tier.AUXILIARY and slope > 0 and not term.bound)):
+        entropic = dual.tiers[variable] == Tier.AUXILIARY and _divides(limit, variable, dual)
+        if (is_mean or entropic) and (
+            onto_simplex or (dual.tiers[variable] == Tier.AUXILIARY and slope > 0 and not term.bound)
+        ):
             yield variable, limit
+
+
+def _divides(factor: Expr, variable: Symbol, dual: Dual) -> bool:
+    """Whether the objective has the variable in a relative entropy against that positive constant."""
+    calls = (
+        a for a, _ in atoms(dual.objective) if isinstance(a, Call) and a.head is REL_ENTR and variable in a.symbols
+    )
+    plain = not factor.free and not factor.unknown and factor != ONE and dual.facts.positive(factor)
+    return plain and any(call.arguments[1].scalar == factor for call in calls)
 
 
 def combine_squares(dual: Dual) -> None:

@@ -38,16 +38,13 @@ class Dual:
     in_numbers: bool  # a linear program written out, whose dual should be its plain transpose
     values: dict[Symbol, Expr] = field(default_factory=dict)  # each original variable, in the present ones
     namable: list[tuple[str, Family]] = field(default_factory=list)
+    parts: dict[str, list[str]] = field(default_factory=dict)  # the names that each partition brought in
     abbreviations: list[Symbol] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
 
     @property
     def gain(self) -> Expr:
         return self.sign * self.objective
-
-    @property
-    def improves(self) -> str:
-        return "raises" if self.sign > 0 else "lowers"
 
     def holding(self, variable: Symbol) -> list[Constraint]:
         return [c for c in self.constraints if variable in c.left.symbols or variable in c.right.symbols]

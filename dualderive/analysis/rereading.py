@@ -1,0 +1,89 @@
+"""Second readings of calls whose curvature is not proved as they are written: log(x·y), 1/x², an odd power."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dualderive.analysis.hessians import is_quadratic, polynomial, with_squares_completed
+from dualderive.analysis.occurrences import is_affine, unknown_degree
+from dualderive.analysis.squares import is_reciprocal
+from dualderive.expr import ONE, Call, Expr, Product, Symbol, constant, total
+from dualderive.expr.linear import replace_symbols
+from dualderive.functions.base import exponent_of
+from dualderive.functions.exponential import EXP, LOG
+from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, power
+from dualderive.prove import Facts
+
+_MOST_TERMS_TO_SQUARE = 4
+
+
+def readings(call: Call, facts: Facts) -> Iterator[Expr]:
+    """Expressions that equal the call wherever the facts hold and it is defined."""
+    if call.scale is not None or call.arguments[0].rank:
+        return
+    argument = call.arguments[0].scalar
+    if call.head is ODD_POWER and facts.nonnegative(argument):
+        yield POWER(*call.arguments)
+    elif call.head is SQUARE and not is_affine(argument) and len(argument.terms) <= _MOST_TERMS_TO_SQUARE:
+        yield argument * argument
+    elif call.head is LOG and (factors := _factors(argument, facts)):
+        yield total(exponent * LOG(base) for base, exponent in factors)
+    elif call.head is POWER:
+        exponent = exponent_of(call)
+        if exponent == ONE:
+            yield argument
+        elif factors := _factors(argument, facts):
+            yield math.prod((_raised(base, own * exponent) for base, own in factors), start=ONE)
+        if exponent.number == Fraction(1, 2) and (squares := _as_squares(argument, facts)) is not None:
+            yield POWER(squares, exponent)
+
+
+def _raised(base: Expr, exponent: Expr) -> Expr:
+    return POWER(base, exponent) if base.unknown else power(base, exponent)
+
+
+def _factors(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | None:
+    """The expression as a product of powers of nonnegative bases, if it is more than one plain base."""
+    if len(expr.terms) > 1:
+        return _over_denominator(expr, facts)
+    (product,) = expr.products()
+    moving = [atom for atom in product.factors if atom.unknown]
+    weight = Product(product.coefficient, (), (), {a: e for a, e in product.factors.items() if not a.unknown}).close()
+    if product.indices or product.guards or not facts.positive(weight):
+        return None
+    found = [] if weight == ONE else [(weight, ONE)]
+    for atom in moving:
+        base, exponent = atom.expr, constant(product.factors[atom])
+        if isinstance(atom, Call) and atom.scale is None and atom.head in (POWER, SQUARE, ABS_POWER, ODD_POWER):
+            base, exponent = atom.arguments[0].scalar, exponent * exponent_of(atom)
+        in_domain = isinstance(atom, Call) and atom.head in (POWER, EXP)
+        if not in_domain and not facts.nonnegative(base):
+            return None
+        found.append((base, exponent))
+    return found if len(found) > 1 or found[0][0] != expr else None
+
+
+def _over_denominator(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | None:
+    """a + b/d is (a·d + b)/d."""
+    reciprocals = {atom for term in expr.terms for atom in term.factors if atom.unknown and is_reciprocal(atom)}
+    if len(reciprocals) != 1 or not (reciprocal := reciprocals.pop()).free <= expr.free:
+        return None
+    assert isinstance(reciprocal, Call)
+    bottom = reciprocal.arguments[0].scalar
+    top = total(
+        own.without(reciprocal).close() if reciprocal in own.factors else own.close() * bottom
+        for own in expr.products()
+    )
+    return [(top, ONE), (bottom, -ONE)] if top and facts.positive(bottom) and facts.nonnegative(top) else None
+
+
+def _as_squares(expr: Expr, facts: Facts) -> Expr | None:
+    """A quadratic with linear terms as a sum of squares: it is a form in its variables and the number 1."""
+    if not is_affine(expr.where(lambda term: not is_quadratic(term))):
+        return None
+    one = Symbol("one", "variable")
+    form = total(own.close() * one.entry ** (2 - unknown_degree(own)) for own in polynomial(expr).products())
+    squares = with_squares_completed(form, facts)
+    return None if squares is None else replace_symbols(squares, {one: ONE})
