@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import IO, NamedTuple, TypeAlias
 
 from dualderive.errors import InputError, Span
@@ -21,7 +22,10 @@ def read_file(path: FilePath) -> Text:
         with open(name, "rb") as stream:
             return read_stream(stream, name)
     except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", Span(name, 1, 1)) from None
+        is_bare_name = isinstance(error, FileNotFoundError) and re.fullmatch(r"[\w-]+", name)
+        hint = f"`dualderive examples {name}` prints a bundled problem of that name, if there is one"
+        message = f"cannot read the file: {error.strerror}"
+        raise InputError(message, Span(name, 1, 1), hint if is_bare_name else "") from None
 
 
 def read_stream(stream: IO[bytes], name: str) -> Text:

@@ -14,10 +14,13 @@ from collections.abc import Iterator, Sequence
 from dualderive.errors import InputError
 from dualderive.model import Problem
 from dualderive.parse import parse_function, parse_tree
+from dualderive.parse.catalogue import function_names
+from dualderive.parse.spelling import GREEK
 from dualderive.render.plain import plain
 from dualderive.syntax import Apply, Binary, For, Name, Number, Subscript, Transpose, Tree
 
 _USUAL_VARIABLE = re.compile(r"[xyzXYZ]_?\d*")
+_RUN_TOGETHER = re.compile(rf"(?=..)(?:[A-Za-z]|{'|'.join(GREEK.values())})?(?:log|ln|exp)?[xyz]")
 _MOST_TRIES = 200
 # How many of a function's first arguments are arrays.
 _OF_VECTORS = {"sum": 1, "mean": 1, "norm": 1, "log_sum_exp": 1, "sum_squares": 1, "sum_largest": 1, "geo_mean": 1}
@@ -119,6 +122,19 @@ def _declared_names(declaration: str) -> list[str]:
     return [name.strip() for name in re.sub(r"\[.*\]", "", declaration.partition(":")[0]).split(",")]
 
 
+def _refuse_doubtful(name: str) -> None:
+    """In `x log x`, `e^x` and `x'Px` it is unlikely that `log`, `e` and `Px` are new parameters."""
+    if name in function_names():
+        fix = f"write `{name}(...)` with its brackets"
+    elif name in ("e", "pi"):
+        fix = "write `exp(x)` for the exponential, and other constants in digits"
+    elif _RUN_TOGETHER.fullmatch(name) and name not in GREEK.values():
+        fix = "put `*` or a space between factors, and brackets round an argument"
+    else:
+        return
+    raise InputError(f"cannot tell what `{name}` is", hint=f"{fix}; if it is a name, declare it: --parameter {name}")
+
+
 def function_problem(
     expression: str, variables: Sequence[str], parameters: Sequence[str], assume: Sequence[str]
 ) -> Problem:
@@ -130,6 +146,10 @@ def function_problem(
     shaped = [[given for given in kind if ":" in given] for kind in (variables, parameters)]
     settled = {word for given in itertools.chain(*shaped) for word in re.findall(r"\w+", given)} | uses.sizes
     open_names = [name for name in uses.suggested if name not in settled]
+    named = {name for given in (*variables, *parameters) for name in _declared_names(given)}
+    for name in open_names:
+        if name not in named:
+            _refuse_doubtful(name)
     unknowns = {name for given in variables for name in _declared_names(given)}
     if not unknowns:
         constants = {name for given in parameters for name in _declared_names(given)}

@@ -48,6 +48,18 @@ class Problem(Notes):
 
         return to_sympy(self.model.objective, self.notation)
 
+    @property
+    def symbols(self) -> dict[str, Any]:
+        """By name, the SymPy `Symbol` or `IndexedBase` of each size, set, parameter and variable."""
+        from dualderive.render.to_sympy import sympy_symbol
+
+        declared = (*self.model.given, *self.model.variables)
+        return {symbol.name: sympy_symbol(symbol) for symbol in declared if symbol.role != "function"}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its file, since symbols are told apart by identity."""
+        return loads, (self.yaml(),)
+
     @rare_collections()
     def yaml(self) -> str:
         """As a problem file."""

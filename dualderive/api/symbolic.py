@@ -73,6 +73,11 @@ class Derivation(Notes):
 
         return to_sympy(self.model.lagrangian, self.notation)
 
+    @property
+    def dual_function(self) -> Problem:
+        """g as the infimum leaves it: the objective where the constraints hold, and infinite elsewhere."""
+        return _closed_form(self.model.dual_function, self.model.primal, self.obstacle)
+
     def yaml(self) -> str:
         """The dual, as a problem file."""
         return self.dual.yaml()

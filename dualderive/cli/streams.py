@@ -23,7 +23,15 @@ _NARROWEST = 40
 
 
 def read_problem(file: str) -> Text:
-    return read_stream(sys.stdin.buffer, "<stdin>") if file == STANDARD_STREAM else read_file(file)
+    if file != STANDARD_STREAM:
+        return read_file(file)
+    if sys.stdin is None:
+        raise InputError("standard input is closed", hint="name a problem file")
+    return read_stream(sys.stdin.buffer, "<stdin>")
+
+
+def is_terminal(output: str) -> bool:
+    return output == STANDARD_STREAM and sys.stdout is not None and sys.stdout.isatty()
 
 
 def text_width(output: str = STANDARD_STREAM) -> int:
@@ -35,7 +43,7 @@ def text_width(output: str = STANDARD_STREAM) -> int:
 
 def wants_colour(output: str = STANDARD_STREAM) -> bool:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return output == STANDARD_STREAM and sys.stdout.isatty() and not plain
+    return is_terminal(output) and not plain
 
 
 def strict_json(value: Any) -> str:
@@ -96,7 +104,7 @@ def replacing(output: str) -> Iterator[Path]:
 def write(result: str | bytes, output: str = STANDARD_STREAM) -> None:
     """Files and pipes get UTF-8. A terminal gets its own encoding, with escapes for what that lacks."""
     if isinstance(result, str):
-        encoding = sys.stdout.encoding if output == STANDARD_STREAM and sys.stdout.isatty() else "utf-8"
+        encoding = sys.stdout.encoding if is_terminal(output) else "utf-8"
         result = (result.rstrip("\n") + "\n").encode(encoding, "backslashreplace")
     if output != STANDARD_STREAM:
         with replacing(output) as draft:

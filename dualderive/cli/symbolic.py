@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -16,7 +15,15 @@ from dualderive.api import symbolic
 from dualderive.api.notes import Notes
 from dualderive.api.options import DETAILS, DetailName
 from dualderive.cli import options
-from dualderive.cli.streams import STANDARD_STREAM, check_output, read_problem, text_width, wants_colour, write
+from dualderive.cli.streams import (
+    STANDARD_STREAM,
+    check_output,
+    is_terminal,
+    read_problem,
+    text_width,
+    wants_colour,
+    write,
+)
 from dualderive.model import Convention
 
 _TYPESET = ("text", "latex", "markdown", "json", "pdf")
@@ -82,7 +89,7 @@ class _Layout:
             raise click.UsageError(f"a PDF is made from LaTeX, not from --format {form}")
         if standalone and form not in ("latex", "pdf"):
             raise click.UsageError(f"--standalone is for LaTeX, and the format here is {form}")
-        if form == "pdf" and output == STANDARD_STREAM and sys.stdout.isatty():
+        if form == "pdf" and is_terminal(output):
             raise click.UsageError("a PDF is not for a terminal: name a file with -o")
         return _Layout(form, standalone, detail, output)
 

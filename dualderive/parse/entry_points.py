@@ -13,7 +13,6 @@ from dualderive.expr import Family
 from dualderive.model import Problem
 from dualderive.parse import limits
 from dualderive.parse.brackets import by_entry
-from dualderive.parse.catalogue import function_names
 from dualderive.parse.document import Declared, Document, Entry, read_document
 from dualderive.parse.expressions import evaluate
 from dualderive.parse.grammar import parse_line
@@ -21,7 +20,6 @@ from dualderive.parse.problem import Assembly, vocabulary_of
 from dualderive.parse.report import Report
 from dualderive.parse.scope import Context, Names, Scope
 from dualderive.parse.source import Source
-from dualderive.parse.words import words
 from dualderive.syntax import For, Tree
 
 
@@ -82,23 +80,14 @@ def parse_value(text: str, problem: Problem) -> Family:
 
 
 def parse_function(
-    expression: str, variables: Sequence[str] = (), parameters: Sequence[str] = (), assume: Sequence[str] = ()
+    expression: str, variables: Sequence[str], parameters: Sequence[str] = (), assume: Sequence[str] = ()
 ) -> Problem:
-    """The problem of minimising an expression. A declaration is `x` or `x: vector(n)`.
-
-    Without `variables`, every name that is not declared is a scalar variable.
-    """
+    """The problem of minimising an expression. A declaration is `x` or `x: vector(n)`."""
     objective = _alone(expression)
     document = Document(len(expression), objective=objective)
     document.declarations = [_declared("parameters", text) for text in parameters]
     document.declarations += [_declared("variables", text) for text in variables]
     document.assume = [Entry(None, _alone(text, "<assume>")) for text in assume]
-    if not variables:
-        known = {word.value for own in document.declarations for word in words(own.key, None)}
-        known |= {*function_names(), "inf", "e"}
-        found = [word for word in words(objective, None) if word.type == "NAME" and expression[word.end :][:1] != "("]
-        free = dict.fromkeys(word.value for word in found if word.value not in known)
-        document.declarations += [_declared("variables", name) for name in free]
     return Assembly(document, Report(), None).problem()
 
 
