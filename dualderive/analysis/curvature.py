@@ -48,6 +48,13 @@ def flaws(expr: Expr, wanted: int, facts: Facts) -> Iterator[Flaw]:
 
 def call_curvature(call: Call, facts: Facts) -> int | None:
     """By the rule for compositions: each inner function bends the way that the outer one's monotonicity needs."""
+    if (key := (call_curvature, call)) not in facts.memo:
+        facts.memo[key] = _by_composition(call, facts)
+    shape: int | None = facts.memo[key]
+    return shape
+
+
+def _by_composition(call: Call, facts: Facts) -> int | None:
     function = function_of(call)
     shape, moving = function.curvature(call, facts), function.moving(call, facts)
     if not shape or (call.scale is not None and any(flaws(call.scale, 0, facts))):

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import has_call
-from dualderive.expr import Constraint, Expr
+from dualderive.expr import ONE, Constraint, Expr
+from dualderive.expr.linear import common_factor
+from dualderive.prove import Facts
 
 FLIPPED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<", "==": "==", "<<": ">>", ">>": "<<"}
 CLOSED = {"<": "<=", ">": ">="}
@@ -87,3 +89,14 @@ def in_order(objective: Expr) -> Expr:
 
 def closed(constraint: Constraint) -> Constraint:
     return replace(constraint, relation=CLOSED.get(constraint.relation, constraint.relation))
+
+
+def divided_through(constraint: Constraint, facts: Facts) -> Constraint:
+    """By a positive factor that all its terms share."""
+    excess = constraint.excess
+    if not excess.unknown or constraint.cone is not None:
+        return constraint
+    factor = common_factor(excess, () if constraint.entrywise else constraint.domain.axes)
+    if factor == ONE or not facts.given(constraint.domain.guards).positive(factor):
+        return constraint
+    return constraint.map(lambda side: side / factor)

@@ -10,13 +10,12 @@ from dualderive.engine.narrate import inner_steps, obstacle, reformulation
 from dualderive.engine.optimality.recovery import recovery
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import run
-from dualderive.engine.simplify.state import defined
 from dualderive.engine.sites import declared_domain
 from dualderive.errors import Diagnostic
 from dualderive.expr import Expr, Symbol, total
 from dualderive.expr.linear import inline
 from dualderive.model import Conjugation, Detail, Problem, Step
-from dualderive.model.notes import Block, Cases, Display, Extremum, Formula, Infinity, Named, equation, say
+from dualderive.model.notes import Block, Cases, Display, Extremum, Formula, Infinity, Named, defined, equation, say
 
 
 def conjugate(problem: Problem) -> Conjugation:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dualderive.analysis import implicit_domains
+from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import arranged
 from dualderive.engine.eliminate.dispatch import Remainder
@@ -63,7 +64,7 @@ def _tags(run: Run, problem: Problem) -> tuple[Symbol | None, ...]:
 
 def _primal(run: Run) -> Iterator[Step]:
     primal = run.primal
-    yield Step(PRIMAL, "primal", (Program(primal, _tags(run, primal)),), Detail.BRIEF)
+    yield Step(PRIMAL, "primal", (say("The problem is"), Program(primal, _tags(run, primal))), Detail.BRIEF)
     lost = run.normal.constraints[len(primal.constraints) :]
     implicit = [own for own in (*implicit_domains(run.normal), *lost) if not satisfied(own, run.facts)]
     if implicit:
@@ -77,15 +78,35 @@ def reformulation(run: Run) -> Iterator[Step]:
     work, section = run.work, "New variables"
     if work.definitions:
         yield Step(section, "new variables", tuple(work.blocks))
-        problem = replace(
-            work.problem,
-            abbreviations=tuple(
-                a for a in work.problem.abbreviations if all(a.name != v.name for v in work.definitions)
-            ),
-        )
+        problem = replace(work.problem, abbreviations=_still_written(run))
         yield Step(
             section, "reformulation", (say("The problem is now"), Program(problem, _tags(run, problem))), Detail.BRIEF
         )
+
+
+def _still_written(run: Run) -> tuple[Symbol, ...]:
+    """The abbreviations that the reformulated problem shows, where it is still as the user wrote it."""
+    primal, problem = run.primal, run.work.problem
+    pairs = zip(primal.constraints, problem.constraints, strict=False)
+    shown = set(primal.objective.symbols if problem.written else ()).union(
+        *(c.symbols for c, own in pairs if own.written)
+    )
+    for symbol in reversed(primal.abbreviations):
+        if symbol.definition is not None and (symbol in shown or not symbol.unknown):
+            shown |= {symbol, *symbol.definition.symbols}
+    return tuple(symbol for symbol in primal.abbreviations if symbol in shown)
+
+
+def _as_written(run: Run) -> Expr:
+    """The Lagrangian, in the user's spelling wherever no new variable has changed that."""
+    problem, priced = run.work.problem, []
+    for own in run.multipliers:
+        position = own.multiplier.position
+        if position is not None and own.constraint is run.normal.constraints[position]:
+            own = replace(own, multiplier=replace(own.multiplier, constraint=run.primal.constraints[position]))
+        priced.append(own)
+    objective = run.primal.objective if problem.objective == run.normal.objective else problem.objective
+    return lagrangian(replace(problem, objective=objective), priced, bracketed=True)
 
 
 def _named(run: Run) -> tuple[Named, Named, tuple[Symbol, ...], tuple[Symbol, ...]]:
@@ -130,7 +151,7 @@ def _lagrangian(run: Run) -> Iterator[Step]:
         + ("adds the priced constraints to" if sign > 0 else "subtracts the priced constraints from")
         + " the objective:"
     )
-    shown = Display((equation(whole, lagrangian(problem, run.multipliers, bracketed=True)),))
+    shown = Display((equation(whole, _as_written(run)),))
     yield Step(LAGRANGIAN, "lagrangian", (told, shown), Detail.BRIEF)
     outer, inner, best = ("min", "inf", "max") if sign > 0 else ("max", "sup", "min")
     kept = tuple(constraint for constraint in problem.constraints if constraint.kept)
@@ -161,9 +182,8 @@ def inner_steps(run: Run, section: str = DUAL_FUNCTION) -> Iterator[Step]:
     sign, inner, context = run.primal.sign, run.inner, run.context
     parts = [_collected(outcome, sign) for outcome in inner.outcomes] + [sign * own.terms for own in inner.remainders]
     if section == DUAL_FUNCTION and run.multipliers:
-        sums = any(len(term.bound) > 1 for term in run.lagrangian.terms) and not all(
-            v.domain.rank for v in run.work.problem.variables
-        )
+        families = [own.constraint for own in run.multipliers if own.constraint.domain.outer.indices]
+        sums = any(term.bound and term.unknown for c in families if c.written for term in c.excess.terms)
         told = "Exchanging the order of the sums, we collect" if sums else "We collect"
         apart = " The parts share no variable, so each is dealt with alone." if len(parts) > 1 else ""
         shown = Display((equation(Named("L"), total([*parts, sign * inner.constant])),))
@@ -204,8 +224,10 @@ def _result(outcome: Outcome, run: Run) -> Iterator[Block]:
         equation(Family(v.domain, v.entry), Family(v.domain, value), domain=v.domain)
         for v, value in outcome.minimiser.items()
     )
-    if best:
+    if best and not outcome.solved:
         yield say("The best point is {}, and", best)
+    elif best:
+        yield say("So")
     conditions = tuple(arranged(own) for own in outcome.conditions if not satisfied(own, run.facts))
     value: Formula = with_quotients_merged(sign * (outcome.family.sum(outcome.value) + outcome.constant), run.facts)
     kept = tuple(c for c in run.work.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
@@ -219,9 +241,7 @@ def _dual_function(run: Run) -> Step:
     value: Formula = inner_value(run)
     if run.standing:
         kept = run.inner.remainders[0].kept
-        shown = Extremum(
-            run.context.infimum, variables, lagrangian(run.work.problem, run.multipliers, bracketed=True), kept
-        )
+        shown = Extremum(run.context.infimum, variables, _as_written(run), kept)
         told = say(
             "The functions are abstract, so the inner problem stands as it is. Whatever they are, {} is "
             + ("concave: it is an infimum" if run.primal.sign > 0 else "convex: it is a supremum")
@@ -258,17 +278,9 @@ def _dual(run: Run, dual: Problem | None) -> Iterator[Step]:
     if dual is not None:
         labels = tuple(constraint.label for constraint in dual.constraints)
         if run.conditions:
-            told = "The dual optimises {} where it is finite, so the conditions become constraints."
-            yield Step(
-                DUAL,
-                "conditions",
-                (
-                    say(
-                        told + (" Beside each stands the variable that it comes from." if any(labels) else ""),
-                        Named("g"),
-                    ),
-                ),
-            )
+            told = "The dual optimises {} where it is finite, so the conditions become constraints"
+            told += ", each beside the variable that it comes from:" if any(labels) else ":"
+            yield Step(DUAL, "conditions", (say(told, Named("g")),))
         yield Step(DUAL, "dual", (Program(dual, labels),), Detail.DUAL)
     elif run.standing:
         signs = tuple(condition for own in run.multipliers for condition in own.conditions())
@@ -291,7 +303,8 @@ def obstacle(run: Run) -> Diagnostic | None:
     first = run.inner.remainders[0]
     names = ", ".join(variable.name for variable in first.variables)
     flaws = [flaw for flaw in run.flaws if not flaw.term.symbols.isdisjoint(first.variables)]
-    hint = next((flaw.hint for flaw in flaws if flaw.hint), first.why.hint)
+    hints = [flaw.hint for flaw in flaws if flaw.hint]
+    hint = hints[0] if hints and not any(map(is_discrete, first.variables)) else first.why.hint
     place = flaws[0].constraint if flaws else next(iter(first.kept), None)
     word = "infimum" if run.primal.sign > 0 else "supremum"
     return Diagnostic(

@@ -22,7 +22,7 @@ from dualderive.expr.linear import all_arguments, ratio
 from dualderive.expr.ranges import extent
 from dualderive.functions import function_of
 from dualderive.model import Problem
-from dualderive.model.notes import Block, Display, say
+from dualderive.model.notes import Block, Display, defined, say
 from dualderive.prove import Facts, is_symmetric
 
 
@@ -115,6 +115,10 @@ def split_arguments(work: Reformulation, frozen: Collection[Symbol], linear_only
         if site not in staying:
             values[site] = _with_new_arguments(site, work)
     if values:
+        named = [variable for variable, position in work.owners.items() if position >= count]
+        told = "We name the argument" if len(named) == 1 else "We name the arguments"
+        work.blocks.append(say(told + ", so that each function has a variable to itself:"))
+        work.blocks.append(Display(tuple(defined(variable, work.definitions[variable]) for variable in named)))
         work.replace_sites(values, count)
         _reuse_new_variables(work, count)
 
@@ -123,7 +127,7 @@ def _with_new_arguments(site: Site, work: Reformulation) -> Expr:
     call, function = site.call, function_of(site.call)
     inside = work.facts.given(site.domain.guards)
     shape = function.curvature(call, inside)
-    arguments, added = list(call.arguments), list[Constraint]()
+    arguments = list(call.arguments)
 
     def named(argument: Array, rising: int, symmetric: bool) -> Array:
         axes, body = argument.open()
@@ -140,8 +144,12 @@ def _with_new_arguments(site: Site, work: Reformulation) -> Expr:
         variable = _new_variable(domain, body, symmetric, work)
         # The order of the sides is the one that makes the multiplier nonnegative, if it has a sign.
         sides = (variable.entry, body) if rising < 0 else (body, variable.entry)
-        added.append(Constraint(domain, sides[0], "==", sides[1]))
-        work.add(variable, body, added[-1], {1: "weights", -1: "price", 0: "slope"}[rising])
+        work.add(
+            variable,
+            body,
+            Constraint(domain, sides[0], "==", sides[1]),
+            {1: "weights", -1: "price", 0: "slope"}[rising],
+        )
         return Array.of(variable.entry, axes)
 
     for slot, argument in enumerate(call.arguments):
@@ -154,9 +162,6 @@ def _with_new_arguments(site: Site, work: Reformulation) -> Expr:
     scale = call.scale
     if scale is not None and scale.unknown:
         scale = named(Array.of(scale), -1, symmetric=False).scalar
-    copies = all(isinstance(c.left.atom, Entry) and isinstance(c.right.atom, Entry) for c in added)
-    reason = "so that {} has a variable to itself" if copies else "so that {} is a function of a variable alone"
-    work.blocks += [say("We name the argument, " + reason + ":", call.expr), Display(tuple(added))]
     return call.with_arguments(arguments).with_scale(scale).expr
 
 

@@ -48,6 +48,8 @@ class Conjugate:
     value: Expr = ZERO
     conditions: tuple[Constraint, ...] = ()
     maximiser: Mapping[int, Array] = field(default_factory=dict)
+    # A maximiser that is one only up to a null space, written with the invented unknowns.
+    point: Array | None = field(default=None, kw_only=True)
     # Ends "Otherwise ...": how the variable, `{}`, runs off so that the terms have no bound.
     escape: str = ""
 

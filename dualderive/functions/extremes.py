@@ -21,7 +21,7 @@ from dualderive.functions.base import (
 )
 from dualderive.prove import Facts
 
-_ESCAPE = "moving one entry of {} out of contention, or shifting all its entries together, changes the terms linearly"
+_ESCAPE = "{} can run off, one entry alone or all entries together"
 
 
 class _Extreme(Function):

@@ -31,7 +31,7 @@ from dualderive.prove import DEFINITE, Facts, definiteness
 from dualderive.syntax import Apply, Keyword, Number, Tree
 
 HALF = Fraction(1, 2)
-ESCAPE = "some direction of {} gains more from the linear term than the norm costs, and can be scaled up without end"
+ESCAPE = "{} can run off in a direction in which the linear term gains more than the norm costs"
 
 
 class Norm(Function):

@@ -99,7 +99,7 @@ class QuadraticForm(Function):
                 self(point, matrix, scale=weight) / 4, (equal(slopes, times(matrix, point)),), escape=escape
             )
         stationary = equal(slopes, times(matrix, point).map(lambda entry: 2 * weight * entry))
-        return Conjugate(weight * self(point, matrix), (stationary,), escape=escape)
+        return Conjugate(weight * self(point, matrix), (stationary,), escape=escape, point=point)
 
     def perspective(self, call: Call, scale: Expr) -> Expr | None:
         if not call.unknown and scale.unknown:

@@ -64,7 +64,7 @@ class LogSumExp(Function):
         return Conjugate(
             entries_sum(slopes.map(lambda slope: REL_ENTR(slope, weight))),
             (each(slopes, ">="), holds(entries_sum(slopes), "==", weight)),
-            escape="lowering one entry of {}, or shifting all its entries together, changes the terms linearly",
+            escape="{} can run off, one entry alone or all entries together",
         )
 
     def gradient(self, call: Call) -> Mapping[int, Array]:

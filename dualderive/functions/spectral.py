@@ -27,7 +27,7 @@ from dualderive.functions.power import divide
 from dualderive.prove import Facts, is_symmetric
 from dualderive.syntax import Apply, Tree
 
-_ESCAPE = "{} can grow without end along an eigenvector of the linear term's matrix"
+_ESCAPE = "{} can grow without end along an eigenvector of that matrix"
 
 
 class _OnTheCone(Function):
@@ -53,7 +53,7 @@ class LogDet(_OnTheCone):
         price, weight = negated(tilt.slopes[0]), tilt.weight
         best = INV.of(price).map(lambda entry: weight * entry)
         value = -self(price, scale=weight) - sizes(price)[0] * weight
-        return Conjugate(value, (each(price, ">>"),), {0: best}, _ESCAPE)
+        return Conjugate(value, (each(price, ">>"),), {0: best}, "(and also if that matrix is singular) " + _ESCAPE)
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return {0: INV.of(call.arguments[0])}

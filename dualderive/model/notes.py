@@ -136,3 +136,8 @@ def say(template: str, *values: str | Formula | tuple[Formula, ...]) -> Sentence
 
 def equation(left: Formula, *rights: Formula, domain: Domain = Domain()) -> Chain:  # noqa: B008
     return Chain((left, *rights), ("==",) * len(rights), domain)
+
+
+def defined(symbol: Symbol, value: Expr) -> Chain:
+    """`symbol = value`, with the value at the symbol's own indices."""
+    return equation(Family(symbol.domain, symbol.entry), Family(symbol.domain, value), domain=symbol.domain)

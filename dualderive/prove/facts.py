@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from dualderive.expr import (
     ONE,
@@ -35,6 +36,23 @@ _SIGNS = {"positive": 2, "nonnegative": 1, "nonpositive": -1, "negative": -2, ""
 _MOST_CASE_SPLITS = 3
 _MOST_TERMS = 60
 _DEEPEST_PROOF = 12
+_MOST_STEPS = 250
+
+
+@dataclass
+class _Effort:
+    """Spent on the proof in hand, under any guards."""
+
+    depth: int = 0
+    steps: int = 0
+
+    @property
+    def exhausted(self) -> bool:
+        return self.depth >= _DEEPEST_PROOF or (self.depth > 0 and self.steps > _MOST_STEPS)
+
+    def descend(self, levels: int) -> None:
+        self.steps = self.steps + 1 if self.depth else 0
+        self.depth += levels
 
 
 class Facts:
@@ -45,7 +63,8 @@ class Facts:
         self._known: dict[tuple[Expr, bool], bool] = {}
         self._narrower: dict[tuple[Guard, ...], Facts] = {}
         self._rows: list[Inequality] | None = None
-        self._depth = [0]
+        self._effort = _Effort()
+        self.memo: dict[Hashable, Any] = {}  # for what others conclude from these facts
 
     def given(self, guards: Iterable[Guard]) -> Facts:
         new = tuple(guard for guard in guards if guard not in self.guards)
@@ -60,7 +79,7 @@ class Facts:
 
     def _with_guards(self, guards: tuple[Guard, ...]) -> Facts:
         facts = Facts(self.assumptions, guards)
-        facts._depth = self._depth
+        facts._effort = self._effort
         return facts
 
     def nonnegative(self, expr: Expr) -> bool:
@@ -209,14 +228,14 @@ class Facts:
         if (number := expr.number) is not None:
             return number > 0 or (number == 0 and not strict)
         if (expr, strict) not in self._known:
-            if self._depth[0] >= _DEEPEST_PROOF:
+            if self._effort.exhausted:
                 return False
             self._known[expr, strict] = False  # a proof may not rest on itself
-            self._depth[0] += 1
-            try:
-                self._known[expr, strict] = self._proves(expr, strict)
-            finally:
-                self._depth[0] -= 1
+            self._effort.descend(1)
+            self._known[expr, strict] = self._proves(expr, strict)
+            self._effort.depth -= 1
+            if self._effort.exhausted:
+                return self._known.pop((expr, strict))
         return self._known[expr, strict]
 
     def _proves(self, expr: Expr, strict: bool) -> bool:
@@ -326,13 +345,12 @@ class Facts:
             if atom.symbol.definition is not None and not atom.unknown:
                 difference = atom.expr - with_values(atom.expr)
                 rows += [(difference, False), (-difference, False)]
-        elif not isinstance(atom, Index) and self._depth[0] < _DEEPEST_PROOF:
-            self._depth[0] += 3
-            try:
-                if sign := self._term_sign(term):
-                    rows.append((term.expr * (1 if sign > 0 else -1), abs(sign) == 2))
-            finally:
-                self._depth[0] -= 3
+        elif not isinstance(atom, Index) and not self._effort.exhausted:
+            self._effort.descend(3)
+            sign = self._term_sign(term)
+            self._effort.depth -= 3
+            if sign:
+                rows.append((term.expr * (1 if sign > 0 else -1), abs(sign) == 2))
         for fact in self._instances(term):
             slack, strict = -fact.excess, fact.relation in ("<", ">")
             if fact.relation != "!=":

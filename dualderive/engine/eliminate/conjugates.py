@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.hessians import is_quadratic_call
 from dualderive.analysis.occurrences import Occurrence
 from dualderive.engine.arrange import arranged
@@ -12,7 +13,7 @@ from dualderive.engine.eliminate.linear import bracketed, coefficient_of
 from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
 from dualderive.engine.placement import Placement
 from dualderive.engine.sites import argument_placement, direct_variable, needs_clipping
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Family, Symbol, total
+from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Entry, Expr, Family, Symbol, total
 from dualderive.expr.arrays import inner
 from dualderive.expr.linear import all_arguments, all_negative, quotient
 from dualderive.functions import Conjugate, Tilt, function_of, simplified
@@ -35,13 +36,21 @@ class _Argument:
         """cost · entry is -tilt · (argument - data)."""
         return Array.of(quotient(-self.cost, self.placed.slope), self.axes)
 
+    def solved(self, value: Array, facts: Facts) -> dict[Symbol, Expr]:
+        """The variable at which the argument has that value."""
+        entry = quotient(value.at(*self.axes.entries) - self.placed.rest, self.placed.slope)
+        return {self.placed.entry.symbol: self.placed.per_entry(entry, facts)}
+
 
 def eliminate_by_conjugate(own: Occurrence, linear: Expr, variables: Sequence[Symbol], context: Context) -> Outcome:
     facts, call, function = context.facts, own.call, function_of(own.call)
     inside = facts.given(own.domain.guards)
     arguments = _arguments(own, linear, facts)
     if len(arguments) != len(variables) or (len(variables) == 1 and not _stands_alone(own, arguments, facts)):
-        raise Stuck("it stands inside a function's argument", "allow new variables, or give the argument a variable")
+        if call_curvature(call, inside) is None:
+            raise Stuck("the function that it stands in is not proved convex or concave")
+        hint = "allow new variables; beside a nonconvex term, give the argument a variable and a constraint of its own"
+        raise Stuck("it stands inside a function's argument", hint)
     shape = function.curvature(call, inside)
     if not shape:
         raise Stuck("the function is not proved convex or concave", function.missing(call, inside))
@@ -69,11 +78,11 @@ def eliminate_by_conjugate(own: Occurrence, linear: Expr, variables: Sequence[Sy
     conjugate, extra = _conjugate(own, weight, slopes, context)
     outcome.value = shift + extra - conjugate.value
     outcome.conditions += [condition.within(own.domain) for condition in conjugate.conditions]
-    for slot, best in conjugate.maximiser.items():
-        if slot in arguments and call.scale is None:
-            placed = arguments[slot].placed
-            value = quotient(best.at(*arguments[slot].axes.entries) - placed.rest, placed.slope)
-            outcome.minimiser[placed.entry.symbol] = placed.per_entry(value, facts)
+    for slot, argument in arguments.items() if call.scale is None else ():
+        if slot in conjugate.maximiser:
+            outcome.minimiser |= argument.solved(conjugate.maximiser[slot], facts)
+        elif conjugate.point is not None:
+            outcome.points |= argument.solved(conjugate.point, facts)
     clipped = any(slopes[slot] != argument.tilt for slot, argument in arguments.items())
     if is_quadratic_call(call) and outcome.minimiser and not clipped and inside.positive(weight):
         axes, body = call.arguments[0].open()
@@ -121,7 +130,7 @@ def _require_sign(outcome: Outcome, call: Call, weight: Expr, context: Context) 
     outcome.blocks.append(
         say(
             "Unless {}, the function bends the wrong way and the terms reach {}.",
-            arranged(holds(weight, ">=")),
+            arranged(outcome.conditions[-1]),
             context.lost,
         )
     )
@@ -168,27 +177,22 @@ def _explanation(
                 simplified(side, inside.given(argument.axes.guards)) for side in (sign * slope, -sign * argument.cost)
             )
             lines.append(Constraint(domain, next(sides), "==", next(sides)))
-        blocks += [
-            say("The terms are {} where their derivative in {} is zero:", context.least, variables),
-            Display(tuple(lines)),
-        ]
+        outcome.solved = all(isinstance(line.left.atom, Entry) for line in lines)
+        told = say("The terms in {} are {} where their derivative is zero:", variables, context.least)
+        blocks += [told, Display(tuple(lines))]
     elif conjugate.value:
-        blocks.append(
-            say(
-                "The {} value of a function plus a linear term is, up to sign, the function's conjugate.", context.least
-            )
+        told_conjugate = (
+            "The terms in {} are a function plus a linear term, so their {} value is a conjugate, up to sign."
         )
+        blocks.append(say(told_conjugate, variables, context.least))
     else:
-        blocks.append(
-            say(
-                "The terms scale in proportion to {}"
-                + (", once shifted" if any(a.placed.rest for a in arguments.values()) else "")
-                + ", so they have a bound only if zero is their best value.",
-                variables,
-            )
-        )
+        shifted = "After a shift, scaling" if any(own.placed.rest for own in arguments.values()) else "Scaling"
+        why = " {} scales its terms in proportion, so they have a bound only if zero is their best value."
+        blocks.append(say(shifted + why, variables))
     if conjugate.conditions and conjugate.escape:
-        needed = tuple(arranged(simplified_constraint(condition, inside)) for condition in conjugate.conditions)
+        needed = tuple(
+            arranged(simplified_constraint(c.within(own.domain), context.facts)) for c in conjugate.conditions
+        )
         blocks.append(
             say(
                 "That needs {}. Otherwise " + conjugate.escape + ", and the terms reach {}.",

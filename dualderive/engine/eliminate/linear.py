@@ -40,7 +40,7 @@ def eliminate_linear(terms: Expr, region: Region, context: Context) -> Outcome:
         _over_a_box(outcome, cost, region, context)
     elif (bound := region.upper if region.lower is None else region.lower) is not None:
         side = -1 if region.lower is None else 1
-        outcome.value = cost * bound
+        outcome.value, outcome.product = cost * bound, (side * cost, side * (variable.entry - bound))
         outcome.conditions = [Constraint(domain, side * cost, ">=", ZERO)]
         limit = Constraint(domain, variable.entry, ">=" if side > 0 else "<=", bound)
         outcome.blocks = [

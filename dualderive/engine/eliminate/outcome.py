@@ -62,6 +62,10 @@ class Outcome:
     collected: Expr | None = None  # the terms as the notes show them, if they show them otherwise
     vanishes: bool = False  # `terms` is `value` wherever the conditions hold
     distance: Expr | None = None  # `terms` less `value`, where that is a square about the minimiser
+    product: tuple[Expr, Expr] | None = None  # the same as two nonnegative factors: a cost and the room above a bound
+    solved: bool = False  # the blocks end with the minimiser itself
+    # Each variable at a point that the dual invents, which is its optimum if the null space there is idle.
+    points: dict[Symbol, Expr] = field(default_factory=dict)
     inclusions: list[Chain] = field(default_factory=list)  # stationarity, with subgradients
     reading: str = ""  # what attaining the value says of the multipliers
     constant: Expr = ZERO  # left over, for the whole family, when squares were multiplied out

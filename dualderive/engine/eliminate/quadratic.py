@@ -139,7 +139,7 @@ def _entry_by_entry(outcome: Outcome, weight: Expr, cost: Expr, context: Context
     outcome.value = -SQUARE(pull, scale=weight) / 4
     if not inside.nonnegative(weight):
         outcome.conditions = [Constraint(domain, weight, ">=", ZERO)]
-        bends = arranged(holds(weight, ">="))
+        bends = arranged(outcome.conditions[0])
         outcome.blocks.append(
             say("Unless {}, the quadratic bends the wrong way and the terms reach {}.", bends, context.lost)
         )

@@ -2,73 +2,108 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 from dualderive.engine.eliminate.linear import bracketed
+from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
-from dualderive.expr import Domain, Expr, Family, Symbol, total
-from dualderive.expr.linear import replace_symbols
+from dualderive.expr import ONE, ZERO, Domain, Expr, Family, Symbol, grouped, total
+from dualderive.expr.linear import common_factor, replace_symbols
 from dualderive.expr.ranges import interval
-from dualderive.model import Step
-from dualderive.model.notes import Block, Chain, Display, Named, equation, say
+from dualderive.functions import simplified
+from dualderive.model.notes import Block, Chain, Display, Named, Step, Total, equation, say
 
 SECTION = "The duality gap"
 
 
+@dataclass(frozen=True)
+class _Part:
+    """Nonnegative at each member of the domain."""
+
+    domain: Domain
+    body: Expr
+    outcome: Outcome | None = None  # whose excess over its best value this is
+
+
 def gap_terms(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[tuple[Family, ...], list[Step]]:
-    if run.dual is None:
+    parts = [part for part in _parts(run, words) if part.body] if run.dual else []
+    if not parts or not all(words.has_values(part.body) for part in parts):
         return (), []
-    parts: list[tuple[Domain, Expr]] = []
+    told = say(
+        "At any feasible pair, the distance between the two objectives is a sum of nonnegative terms. "
+        "It bounds how far each side is from its optimum:"
+    )
+    shown = Total(tuple(part.domain.sum(_shown(part, run, words)) for part in parts))
+    blocks = (told, Display((equation(Named("gap"), shown),)), *_shares(parts, run, tight))
+    return tuple(_by_block(part) for part in parts), [Step(SECTION, "gap", blocks)]
+
+
+def _parts(run: Run, words: Vocabulary) -> Iterator[_Part]:
     defining = {id(run.work.problem.constraints[position]) for position in run.work.owners.values()}
     for own in run.multipliers:
-        constraint = own.constraint
+        constraint, domain = own.constraint, own.constraint.domain
         if constraint.relation != "==" and id(constraint) not in defining:
-            price = words.in_dual_variables(own.orientation * own.symbol.entry, constraint.domain)
-            room = words.restated(-constraint.excess, constraint.domain)
-            parts.append((constraint.domain, bracketed(price) * bracketed(room)))
+            price = words.in_dual_variables(own.orientation * own.symbol.entry, domain)
+            body = bracketed(price) * bracketed(words.restated(-constraint.excess, domain))
+            yield _Part(domain, body) if constraint.entrywise else _Part(domain.outer, domain.inner.sum(body))
     for outcome in run.inner.outcomes:
-        if not outcome.vanishes:
+        if outcome.product is not None:
+            cost, room = outcome.product
+            price = words.in_dual_variables(cost, outcome.family)
+            yield _Part(outcome.family, bracketed(price) * bracketed(room))
+        elif not outcome.vanishes:
             excess = outcome.terms - outcome.value if outcome.distance is None else outcome.distance
-            parts.append((outcome.family, words.in_dual_variables(excess, outcome.family)))
-    terms = tuple(_by_block(domain, body) for domain, body in parts if body)
-    if not terms or not all(words.has_values(term.body) for term in terms):
-        return (), []
-    whole = total(term.domain.sum(term.body) for term in terms)
-    told = say(
-        "At any feasible pair, the distance between the two objectives is a sum of nonnegative terms. It bounds how far each side is from its optimum:"
-    )
-    blocks: list[Block] = [told, Display((equation(Named("gap"), whole),))]
-    return terms, [Step(SECTION, "gap", (*blocks, *_blocks(terms, tight)))]
+            yield _Part(outcome.family, words.in_dual_variables(excess, outcome.family), outcome)
 
 
-def _by_block(domain: Domain, body: Expr) -> Family:
-    """Over the family's first index, with the rest summed."""
-    if not domain.outer.indices:
-        return Family(Domain(), domain.sum(body))
-    first = domain.indices[0]
-    own = tuple(guard for guard in domain.guards if guard.free == {first})
-    if interval(first, own) is None:
-        return Family(domain.outer, domain.inner.sum(body))
+def _shown(part: _Part, run: Run, words: Vocabulary) -> Expr:
+    """As one factor, so that each term of the display is nonnegative; with w(α) where the dual has that name."""
+    body, outcome = part.body, part.outcome
+    if outcome is None or run.dual is None:
+        return body
+    variable = outcome.variables[0]
+    named = next((symbol for symbol in run.dual.abbreviations if symbol.name == variable.name), None)
+    if outcome.distance is not None and named is not None and variable in outcome.minimiser:
+        best = words.in_dual_variables(outcome.minimiser[variable], variable.domain)
+        moved = variable.entry + best - named.at(*variable.domain.entries)
+        return simplified(replace_symbols(body, {variable: moved}), run.facts.given(part.domain.guards))
+    factor = common_factor(body) if len(body.terms) > 1 else ONE
+    return factor * grouped(body / factor) if len(body.terms) > 1 else body
+
+
+def _by_block(part: _Part) -> Family:
+    """Over the domain's first index, with the rest summed."""
+    domain, body = part.domain.with_rank(0), part.body
+    own = tuple(guard for guard in domain.guards if domain.indices and guard.free == {domain.indices[0]})
+    if not domain.indices or interval(domain.indices[0], own) is None:
+        return Family(domain, body)
     rest = Domain(domain.indices[1:], tuple(guard for guard in domain.guards if guard not in own))
-    return Family(Domain((first,), own), rest.sum(body))
+    return Family(Domain(domain.indices[:1], own), rest.sum(body))
 
 
-def _blocks(terms: tuple[Family, ...], tight: dict[Symbol, Expr]) -> list[Block]:
-    lead = next((term.domain for term in terms if term.domain.indices), None)
-    if lead is None:
+def _shares(parts: list[_Part], run: Run, tight: dict[Symbol, Expr]) -> list[Block]:
+    """The gap block by block, if each dual point gives a feasible primal point at which it splits."""
+    recovered = [
+        part.outcome.variables[0]
+        for part in parts
+        if part.outcome and part.outcome.distance is not None and part.outcome.variables[0] in run.primal.variables
+    ]
+    families = [_by_block(part) for part in parts if not (part.outcome and part.outcome.variables[0] in recovered)]
+    feasible = all(not constraint.symbols.isdisjoint(tight) for constraint in run.normal.constraints)
+    if not recovered or not families or not feasible or not (lead := families[0].domain).indices:
         return []
-    alike = []
-    for term in terms:
-        names = dict(zip(term.domain.indices, lead.indices, strict=False))
-        if len(term.domain.indices) == len(lead.indices) and set(term.domain.renamed(names).guards) == set(lead.guards):
-            alike.append(term.body.renamed(names))
-    share, used = (
-        total(alike),
-        {variable: value for variable, value in tight.items() if any(variable in own.symbols for own in alike)},
-    )
-    told = (
-        "The terms with one index make up a block's share"
-        + (", here with {} at its bound" if used else "")
-        + ". The largest shares show where there is most to gain:"
-    )
-    line = Chain((Named("gap", subscripts=lead.entries), replace_symbols(share, used), 0 * share), ("==", ">="), lead)
-    return [say(told, *([tuple(used)] if used else [])), Display((line,))]
+    shares = []
+    for family in families:
+        names = dict(zip(family.domain.indices, lead.indices, strict=False))
+        if len(family.domain.indices) != len(lead.indices) or set(family.domain.renamed(names).guards) != set(
+            lead.guards
+        ):
+            return []
+        shares.append(family.body.renamed(names))
+    told = "Take {} as recovered above" + (", and {} at its bound" if tight else "")
+    told += ". What is left splits into one share for each block, and the largest show where there is most to gain:"
+    share = replace_symbols(total(shares), tight)
+    line = Chain((Named("gap", subscripts=lead.entries), share, ZERO), ("==", ">="), lead)
+    return [say(told, tuple(recovered), *([tuple(tight)] if tight else [])), Display((line,))]

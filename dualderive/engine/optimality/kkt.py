@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from dualderive.analysis.curvature import is_discrete
-from dualderive.engine.arrange import FLIPPED, arranged, closed
+from dualderive.engine.arrange import FLIPPED, arranged, closed, divided_through
 from dualderive.engine.eliminate.linear import bracketed
 from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.lagrangian import Priced
@@ -16,18 +16,20 @@ from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement
 from dualderive.engine.sites import declared_domain
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Rational, Symbol, Term
-from dualderive.expr.linear import all_negative, common_factor
+from dualderive.expr.linear import all_negative
 from dualderive.functions.base import simplified_constraint
 from dualderive.model import Step
-from dualderive.model.notes import Block, Chain, Display, say
+from dualderive.model.notes import Block, Chain, Display, Formula, defined, say
 from dualderive.prove import satisfied
 
 SECTION = "Optimality conditions"
+_MOST_TERMS_WITH_SIDES = 2
 
 
 @dataclass
 class _Stationarity:
     equations: list[Constraint] = field(default_factory=list)
+    products: list[Constraint] = field(default_factory=list)  # of each signed variable with its gradient
     kinks: list[tuple[Outcome, list[Constraint]]] = field(default_factory=list)
     gradients: dict[Symbol, Expr] = field(default_factory=dict)  # the new variables' multipliers that are gradients
     missing: list[Symbol] = field(default_factory=list)
@@ -68,12 +70,27 @@ def _stationarity(run: Run) -> _Stationarity:
             found.equations.append(
                 replace(cone, left=gradient, relation=cone.relation if run.primal.sign > 0 else FLIPPED[cone.relation])
             )
-            found.equations.append(pairing(cone.domain, variable.entry, gradient, cone.entrywise))
+            found.products.append(pairing(cone.domain, variable.entry, gradient, cone.entrywise))
         else:
-            found.equations.append(
-                Constraint(variable.domain, -gradient if all_negative(gradient) else gradient, "==", ZERO)
-            )
+            found.equations.append(Constraint(variable.domain, gradient, "==", ZERO))
     return found
+
+
+def _plain(constraint: Constraint, run: Run) -> Constraint:
+    """Without a positive factor or a minus sign that all its terms share."""
+    constraint = constraint if run.dual and run.dual.in_numbers else divided_through(constraint, run.facts)
+    turned = constraint.relation == "==" and not constraint.right and all_negative(constraint.left)
+    return replace(constraint, left=-constraint.left) if turned else constraint
+
+
+def _with_sides(constraint: Constraint, run: Run) -> Constraint:
+    """A short equation, such as w = Σ α x, has two sides. In a long one the gradient stays together."""
+    in_numbers = bool(run.dual and run.dual.in_numbers)
+    if not in_numbers and len(constraint.excess.terms) > _MOST_TERMS_WITH_SIDES:
+        return constraint
+    own = arranged(constraint, in_numbers)
+    solves = own.relation == "==" and own.left.symbols.isdisjoint(run.primal.variables) and own.right.unknown
+    return replace(own, left=own.right, right=own.left) if solves else own
 
 
 def _attained(outcome: Outcome) -> Constraint:
@@ -94,30 +111,31 @@ def kkt_conditions(run: Run, words: Vocabulary) -> tuple[dict[str, tuple[Constra
         changed = constraint.map_within(
             lambda side, domain: words.restated(resolved(side, stationarity.gradients), domain)
         )
-        return changed if changed is constraint else simplified_constraint(changed, run.facts)
+        return _plain(changed if changed is constraint else simplified_constraint(changed, run.facts), run)
 
     priced = [own for own in run.multipliers if own.multiplier.position is not None or not _defines(run, own)]
     inequalities = [own for own in priced if own.constraint.relation != "=="]
     kinks = [
-        (outcome, [arranged(restated(c)) for c in conditions[:-1]] + [restated(conditions[-1])])
-        for outcome, conditions in stationarity.kinks
+        (outcome, [*(arranged(restated(c)) for c in needed if not satisfied(c, run.facts)), restated(attained)])
+        for outcome, (*needed, attained) in stationarity.kinks
     ]
-    kinks = [(outcome, [c for c in conditions if not satisfied(c, run.facts)]) for outcome, conditions in kinks]
+    kinks = [(outcome, [c for c in conditions if c.excess.unknown]) for outcome, conditions in kinks]
+    pairs = [
+        pairing(own.constraint.domain, own.symbol.entry, _slack(run, own), own.constraint.entrywise)
+        for own in inequalities
+    ]
     groups = {
         "primal feasibility": (*run.primal.constraints, *(c for v in run.primal.variables for c in declared_domain(v))),
         "dual feasibility": tuple(arranged(restated(c)) for own in inequalities for c in own.conditions()),
-        "complementary slackness": tuple(
-            restated(pairing(own.constraint.domain, own.symbol.entry, _slack(run, own), own.constraint.entrywise))
-            for own in inequalities
-        ),
-        "stationarity": tuple(map(restated, stationarity.equations)),
+        "complementary slackness": tuple(map(restated, pairs + stationarity.products)),
+        "stationarity": tuple(_with_sides(restated(c), run) for c in stationarity.equations),
     }
     blocks: list[Block] = []
     for kind, conditions in groups.items():
         if conditions:
             blocks += [say(kind.capitalize() + ":"), Display(conditions)]
     for outcome, own in kinks:
-        blocks += _kink(outcome, own, words, stationarity)
+        blocks += _kink(outcome, own, words, stationarity.gradients)
     if stationarity.missing:
         blocks.append(
             say(
@@ -153,21 +171,23 @@ def _slack(run: Run, own: Priced) -> Expr:
 
 
 def _kink(
-    outcome: Outcome, conditions: list[Constraint], words: Vocabulary, stationarity: _Stationarity
+    outcome: Outcome, conditions: list[Constraint], words: Vocabulary, gradients: dict[Symbol, Expr]
 ) -> Iterator[Block]:
+    def restated(part: Formula) -> Formula:
+        if not isinstance(part, Family):
+            return part
+        return Family(part.domain, words.restated(resolved(part.body, gradients), part.domain))
+
     if not conditions:
         return
-    if outcome.inclusions and all(
-        words.restated(f.body, f.domain) == f.body and f.body.symbols.isdisjoint(stationarity.gradients)
-        for chain in outcome.inclusions
-        for f in chain.operands
-        if isinstance(f, Family)
-    ):
-        yield say(
-            "Stationarity in {} takes subgradients, {}, which is to say", outcome.variables, tuple(outcome.inclusions)
-        )
+    named = tuple(defined(v, words.new_variables[v]) for v in outcome.variables if v in words.new_variables)
+    told = "Stationarity in " + ("the argument {}" if named else "{}")
+    if outcome.inclusions:
+        inclusions = tuple(replace(own, operands=tuple(map(restated, own.operands))) for own in outcome.inclusions)
+        yield say(told + " takes subgradients:", named or outcome.variables)
+        yield from (Display(inclusions), say("That is to say,"))
     else:
-        yield say("Stationarity in {} is that it attains the inner optimum:", outcome.variables)
+        yield say(told + " means that it attains the inner optimum:", named or outcome.variables)
     yield Display(tuple(conditions))
     if outcome.reading:
         yield say("So " + outcome.reading + ".")
@@ -183,8 +203,9 @@ def _read_back(run: Run, inequalities: list[Priced], words: Vocabulary) -> Itera
             price = words.in_dual_variables(own.symbol.entry, domain)
             price = price if words.has_values(price) else own.symbol.entry
             if price.unknown:
-                price /= common_factor(price) if run.facts.given(domain.guards).positive(common_factor(price)) else 1
-                active = Chain((price, ZERO), (">" if own.orientation > 0 else "<",))
+                signed = Constraint(domain, price, ">" if own.orientation > 0 else "<", ZERO)
+                signed = arranged(divided_through(signed, run.facts))
+                active = Chain((signed.left, signed.right), (signed.relation,))
                 tight = Chain(
                     (words.restated(constraint.left, domain), words.restated(constraint.right, domain)), ("==",)
                 )

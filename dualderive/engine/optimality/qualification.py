@@ -10,11 +10,10 @@ from dualderive.analysis.curvature import Flaw, is_discrete
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
 from dualderive.engine.reformulate import is_polyhedral, strict_point
-from dualderive.engine.simplify.state import defined
 from dualderive.engine.sites import is_semidefinite
 from dualderive.expr import Constraint, Family
 from dualderive.model import Detail, Step
-from dualderive.model.notes import Block, Chain, Display, Formula, Named, equation, say
+from dualderive.model.notes import Block, Chain, Display, Formula, Named, defined, equation, say
 from dualderive.prove import satisfied
 
 SECTION = "Strong duality"
@@ -33,7 +32,8 @@ def _not_convex(run: Run) -> Iterator[Block]:
             "The problem is not convex: {} " + ("takes" if len(discrete) == 1 else "take") + " only whole values.",
             discrete,
         )
-    yield from (_flaw(flaw, run) for flaw in run.flaws[:_MOST_FLAWS_TOLD])
+    first = {id(flaw.constraint): flaw for flaw in reversed(run.flaws)}
+    yield from (_flaw(flaw, run) for flaw in list(reversed(first.values()))[:_MOST_FLAWS_TOLD])
     relation = "<=" if run.primal.sign > 0 else ">="
     yield say("Weak duality still gives {}, but there may be a gap.", Chain((Named("d*"), Named("p*")), (relation,)))
 
@@ -58,14 +58,14 @@ def _convex(run: Run) -> Iterator[Block]:
     abstract = any(symbol.role == "function" and "norm" not in symbol.attributes for symbol in problem.given)
     inside = " strictly inside the functions' domains" if implicit or abstract else ""
     if not curved and not cones:
-        kind = "all its constraints are affine" if problem.constraints else "has no constraints"
-        if problem.constraints or inside:
-            yield say(
-                f"The problem is convex and {kind}, so feasibility is enough: {{}} whenever there is a feasible point{inside}.",
-                NO_GAP,
+        if problem.constraints:
+            told = (
+                "all its constraints are affine, so feasibility is enough: {} whenever there is a feasible point"
+                + inside
             )
         else:
-            yield say(f"The problem is convex and {kind}, so {{}}.", NO_GAP)
+            told = "has no constraints, so {}" + (f" whenever some point is{inside}" if inside else "")
+        yield say(f"The problem is convex and {told}.", NO_GAP)
         return
     never = [
         c

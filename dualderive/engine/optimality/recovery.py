@@ -7,14 +7,16 @@ from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement, tightest_bound
-from dualderive.engine.simplify.state import defined
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ZERO, Constraint, Expr, Symbol
-from dualderive.expr.linear import replace_symbols
+from dualderive.expr import ZERO, Call, Constraint, Expr, Group, Symbol
+from dualderive.expr.linear import atoms, replace_symbols
 from dualderive.functions import simplified
+from dualderive.functions.base import is_zero
+from dualderive.functions.exponential import LOG
 from dualderive.functions.extremes import MAXIMUM
+from dualderive.functions.power import POWER
 from dualderive.model import Step
-from dualderive.model.notes import Block, Display, say
+from dualderive.model.notes import Block, Display, defined, say
 
 SECTION = "Recovering the primal"
 _MOST_TIGHT_CONSTRAINTS = 3
@@ -26,9 +28,10 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[di
     values: dict[Symbol, Expr] = {}
     implicit = []
     for outcome in run.inner.outcomes:
-        for variable, best in outcome.minimiser.items():
+        points = {v: point for v, point in outcome.points.items() if run.dual.cancelled.issuperset(unknowns(point))}
+        for variable, best in (outcome.minimiser | points).items():
             best = words.in_dual_variables(best, variable.domain)
-            if not words.has_values(best):
+            if not words.has_values(best) or _is_infinite(best):
                 continue
             if variable not in words.new_variables:
                 values[variable] = best
@@ -58,21 +61,25 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[di
         blocks += [told, Display(tuple(defined(variable, value) for variable, value in tight.items()))]
     settled = {*values, *tight, *(variable for equation in implicit for variable in unknowns(equation.left))}
     if rest := tuple(variable for variable in run.primal.variables if variable not in settled):
-        condition = "" if run.convex else "If there is no gap, "
         told_rest = "{} " + ("is" if len(rest) == 1 else "are") + " not fixed by the inner problem alone. "
-        blocks.append(
-            say(
-                told_rest
-                + condition
-                + ("f" if condition else "F")
-                + "ind a feasible point at which every constraint with a nonzero multiplier is tight and stationarity holds.",
-                rest,
-            )
+        told_rest += "Find" if run.convex else "If there is no gap, find"
+        told_rest += (
+            " a feasible point at which every constraint with a nonzero multiplier is tight and stationarity holds."
         )
+        blocks.append(say(told_rest, rest))
     for variable, value in tight.items():
         if all(other in values for other in unknowns(value)):
             values[variable] = replace_symbols(value, values)
     return values if run.convex else {}, [Step(SECTION, "recovery", tuple(blocks))] if blocks else []
+
+
+def _is_infinite(value: Expr) -> bool:
+    """Whether a multiplier that was set to 0 has left log 0 or 1/0: the best point is then never reached."""
+    return any(
+        (isinstance(atom, Group) and not atom.inner)
+        or (isinstance(atom, Call) and atom.head in (LOG, POWER) and is_zero(atom.arguments[0]))
+        for atom, _ in atoms(value)
+    )
 
 
 def tight_values(run: Run) -> dict[Symbol, Expr]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dualderive.analysis import curvature, normal_form
 from dualderive.analysis.occurrences import has_call, unknown_call
 from dualderive.engine.eliminate.linear import coefficient_of
-from dualderive.engine.simplify.state import Dual, Tier, defined
+from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs
 from dualderive.expr import ONE, Call, Entry, Expr, Symbol, total
 from dualderive.functions import CONCAVE
@@ -16,7 +16,7 @@ from dualderive.functions.exponential import EXP, LOG
 from dualderive.functions.norms import HALF
 from dualderive.functions.power import POWER, SQUARE, power
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
-from dualderive.model.notes import Display, say
+from dualderive.model.notes import Display, defined, say
 
 
 def optimise_out(dual: Dual) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences
-from dualderive.engine.arrange import closed
+from dualderive.engine.arrange import closed, divided_through
 from dualderive.engine.placement import placement, spanned, strict_sign
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, unknowns
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol, constant
-from dualderive.expr.linear import atoms, common_factor, ratio, replace_symbols
+from dualderive.expr.linear import atoms, ratio, replace_symbols
 from dualderive.functions import function_of
 from dualderive.functions.absolute import POS
 from dualderive.functions.base import each
@@ -270,11 +270,6 @@ def _follows(constraint: Constraint, others: list[Constraint], facts: Facts) -> 
 
 
 def divide_through(dual: Dual) -> None:
-    """By a positive factor that all of a constraint's terms share."""
-    for constraint in list(dual.constraints) if not dual.in_numbers else ():
-        excess = constraint.excess
-        factor = (
-            common_factor(excess, () if constraint.entrywise else constraint.domain.axes) if excess.unknown else ONE
-        )
-        if factor != ONE and constraint.cone is None and dual.facts.given(constraint.domain.guards).positive(factor):
-            dual.swap(constraint, [constraint.map(lambda side, factor=factor: side / factor)])  # type: ignore[misc]
+    for constraint in list(dual.constraints):
+        if (divided := divided_through(constraint, dual.facts)) is not constraint:
+            dual.swap(constraint, [divided])

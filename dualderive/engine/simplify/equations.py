@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dualderive.engine.placement import Placement, narrowed, outside, placement, strict_sign
-from dualderive.engine.simplify.state import Dual, Tier, defined, size
+from dualderive.engine.simplify.state import Dual, Tier, size
 from dualderive.engine.sites import declared_domain, declared_signs, is_semidefinite, unknowns
 from dualderive.expr import ZERO, Array, Call, Constraint, Entry, Expr, Product, Symbol, compare, total
 from dualderive.expr.linear import atoms, quotient
 from dualderive.functions.norms import QUAD_ROOT
 from dualderive.functions.quadratic import QUAD_FORM
-from dualderive.model.notes import Display, say
+from dualderive.model.notes import Display, defined, say
 from dualderive.prove import is_symmetric
 
 
@@ -82,7 +82,7 @@ def substitute(dual: Dual) -> bool:
     dual.assign({variable: value})
     dual.note(
         "substitution",
-        say("The equation {} defines {}, so we substitute", equation, variable),
+        say("One of the equations defines {}, so we substitute", variable),
         Display((defined(variable, value),)),
     )
     return True
@@ -122,6 +122,7 @@ def cancel_matrix(dual: Dual) -> bool:
             value = found.solution(dual.facts)
             dual.swap(equation, [])
             dual.assign({variable: value})
+            dual.cancelled.add(variable)
             dual.note(
                 "cancelling a matrix",
                 say(

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.engine.placement import placement, tightest_bound
-from dualderive.engine.simplify.state import Dual, Tier, defined
+from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, is_semidefinite
 from dualderive.expr import ONE, ZERO, Constraint, Domain, Expr, Symbol
 from dualderive.expr.linear import derivative, quotient, ratio
 from dualderive.functions import function_of
-from dualderive.model.notes import Display, say
+from dualderive.model.notes import Display, defined, say
 from dualderive.prove import Facts
 
 

@@ -9,13 +9,13 @@ from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.names import CHOICES
 from dualderive.engine.placement import placement, strict_sign
 from dualderive.engine.simplify.monotone import never_rises
-from dualderive.engine.simplify.state import Dual, Tier, defined
+from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import unknowns
 from dualderive.expr import ONE, Array, Constraint, Domain, Entry, Expr, Family, Symbol
 from dualderive.expr.linear import quotient, replace_symbols
 from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.norms import NORM1, NORM_INF
-from dualderive.model.notes import Display, say
+from dualderive.model.notes import Display, defined, say
 from dualderive.prove import Facts
 
 _MOST_VARIABLES_TO_PAIR = 12

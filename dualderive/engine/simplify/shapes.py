@@ -10,14 +10,14 @@ from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.names import CHOICES
 from dualderive.engine.simplify.periods import MOST_PIECES, reindexed
-from dualderive.engine.simplify.state import Dual, Tier, defined, size
+from dualderive.engine.simplify.state import Dual, Tier, size
 from dualderive.engine.sites import declared_signs, unknowns
 from dualderive.expr import ONE, Array, Call, Constraint, Domain, Entry, Expr, Symbol, total
 from dualderive.expr.arrays import segments
 from dualderive.expr.linear import atoms, ratio
 from dualderive.expr.ranges import interval
 from dualderive.functions.exponential import REL_ENTR
-from dualderive.model.notes import Display, say
+from dualderive.model.notes import Display, defined, say
 from dualderive.prove import Facts
 from dualderive.prove.pieces import free_guards, pieces
 

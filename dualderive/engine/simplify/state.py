@@ -13,7 +13,7 @@ from dualderive.expr import Constraint, Domain, Expr, Family, Symbol
 from dualderive.expr.linear import atoms, cancel, replace_symbols
 from dualderive.functions import simplified
 from dualderive.model import Step
-from dualderive.model.notes import Block, Chain, equation
+from dualderive.model.notes import Block
 from dualderive.prove import Facts
 
 SECTION = "Simplifying"
@@ -39,6 +39,7 @@ class Dual:
     values: dict[Symbol, Expr] = field(default_factory=dict)  # each original variable, in the present ones
     namable: list[tuple[str, Family]] = field(default_factory=list)
     parts: dict[str, list[str]] = field(default_factory=dict)  # the names that each partition brought in
+    cancelled: set[Symbol] = field(default_factory=set)  # invented points whose null space nothing sees
     abbreviations: list[Symbol] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
 
@@ -97,11 +98,6 @@ class Dual:
         fresh = replace(variable, attributes=frozenset(attributes))
         self.assign({variable: fresh.entry * factor}, [fresh], keep_domain=False)
         return fresh
-
-
-def defined(symbol: Symbol, value: Expr) -> Chain:
-    """`symbol = value`, for the notes."""
-    return equation(Family(symbol.domain, symbol.entry), Family(symbol.domain, value), domain=symbol.domain)
 
 
 def size(expr: Expr) -> int:
