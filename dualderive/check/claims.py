@@ -60,7 +60,7 @@ class _Checker:
 
     def sampled(self, number: int) -> _Result | None:
         """Scales are spread widely, so that each bound is active somewhere, and some instances have no optimum."""
-        style, late = Style(spread=(2, 4, 8)[number // self.run.rounds % 3]), number >= _LEAST_EVIDENCE
+        style, late = Style(spread=(2, 4, 8)[number // self.run.rounds % 3], variations=12), number >= _LEAST_EVIDENCE
         if late and number % 4 == 1 and not self.run.fixed:
             wild = self.run.examiner(number).sampler.unplanted(self.run.rng(number, "data"), style)
             found = wild and self.result(number, wild.data, wild.optimum)

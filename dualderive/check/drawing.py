@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from dualderive.check.assumptions import Values, conditions_on_data, settled
-from dualderive.check.entries import blocks, on_grid
+from dualderive.check.entries import blocks, bounds, on_grid
+from dualderive.check.variants import written_parts
+from dualderive.errors import InputError
 from dualderive.expr import Family, Symbol
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers, evaluate
@@ -25,6 +28,7 @@ class Style:
     largest: int = 6
     edges: bool = False  # singular `psd` matrices, zeros in `nonnegative` data, empty subsets, a size of 1
     spread: float = 2.0  # each parameter has a scale of its own, within this factor of 1
+    variations: int = 3  # changes to try, for an instance that shows too little
 
 
 class Drawer:
@@ -33,10 +37,14 @@ class Drawer:
         open_ = [s for s in problem.given if s.role in ("size", "set", "parameter") and s.value is None]
         # Scalars come first, so that what is assumed of them can still move a size.
         self.symbols = sorted(open_, key=lambda symbol: bool(_shaped_by(symbol)))
-        shaping = {size for symbol in problem.symbols for size in _shaped_by(symbol)}
+        self.shaping = {size for symbol in problem.symbols for size in _shaped_by(symbol)}
         scalars = [s for s in self.symbols if not s.domain.indices and s.member_of is None]
-        self.sizes = [s for s in scalars if s.role == "size" or (s.integral and s in shaping)]
+        self.sizes = [s for s in scalars if s.role == "size" or (s.integral and s in self.shaping)]
         self.conditions = conditions_on_data(problem)
+        # A parameter may have to compete with the numbers that are written in the problem.
+        written = (part.body.terms.items() for part in written_parts(problem))
+        numbers = {abs(float(number)) for terms in written for term, number in terms if not term.factors}
+        self.scales = sorted({1.0, *(number for number in numbers if number > 4)})
 
     def draw(self, rng: np.random.Generator, style: Style, order: Sequence[int] | None = None) -> Values | None:
         """One attempt. `order` gives each of `sizes` its rank among them."""
@@ -54,8 +62,31 @@ class Drawer:
             if values is None:
                 return None
             if symbol not in values:
-                values[symbol] = _drawn(symbol, self.instance(values), rng, style)
+                values[symbol] = self._drawn(symbol, values, rng, style)
         return values if values is None else self.settled(values, rng, style, frozen)
+
+    def varied(self, values: Values, rng: np.random.Generator, style: Style) -> Values | None:
+        """With a parameter or two rescaled, given one sign, or drawn again."""
+        free = [s for s in self.symbols if s.role == "parameter" and s not in self.shaping]
+        changed = dict(values)
+        for symbol in (free[k] for k in rng.integers(len(free), size=rng.integers(1, 3))) if free else ():
+            flat, kind = changed[symbol], rng.random()
+            if kind < 0.2 or symbol.integral:
+                changed[symbol] = self._drawn(symbol, values, rng, style)
+            elif kind < 0.45 and bounds(symbol) == (-np.inf, np.inf) and not symbol.symmetric:
+                changed[symbol] = np.abs(flat) * (-1 if np.all(flat >= 0) else 1)
+            else:
+                size = max(np.max(np.abs(flat), initial=0), style.step)
+                factors = [f for f in (1 / 4, 1 / 2, 2, 4) if 2 * style.step <= f * size <= 32 * max(self.scales)]
+                flat = flat * rng.choice(factors or [1])
+                changed[symbol] = flat if symbol.symmetric else on_grid(symbol, flat, style.step)
+        with contextlib.suppress(InputError):
+            return self.settled(changed, rng, style, self.shaping) if free else None
+        return None
+
+    def _drawn(self, symbol: Symbol, values: Values, rng: np.random.Generator, style: Style) -> Numbers:
+        scale = rng.choice(self.scales) if len(self.scales) > 1 and rng.random() < 0.5 else 1
+        return _drawn(symbol, self.instance(values), rng, style, scale)
 
     def settled(self, values: Values, rng: np.random.Generator, style: Style, frozen: set[Symbol]) -> Values | None:
         """With the symbols that are not frozen moved until the assumptions about those drawn so far hold."""
@@ -88,7 +119,7 @@ def _shaped_by(symbol: Symbol) -> set[Symbol]:
     return found
 
 
-def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style) -> Numbers:
+def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style, scale: float) -> Numbers:
     count, attributes = instance.count(symbol.domain), symbol.attributes
     if symbol.role == "set":
         return _membership(symbol, instance, rng, style)
@@ -98,11 +129,12 @@ def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: 
         return np.asarray(rng.integers(1, evaluate(Family(symbol.domain, symbol.member_of), instance).astype(int) + 1))
     if two := next((v for name, v in (("sign", (-1, 1)), ("binary", (0, 1))) if name in attributes), None):
         return rng.permutation(np.concatenate([rng.permutation(two), rng.choice(two, count)])[:count])
-    scale = style.spread ** rng.uniform(-1, 1) * max(1, 2 * style.step)
+    scale *= style.spread ** rng.uniform(-1, 1) * max(1, 2 * style.step)
     sizes = rng.integers(1, 4, count) if symbol.integral else np.maximum(scale * rng.uniform(0, 2, count), style.step)
     if style.edges and "positive" not in attributes and not attributes.isdisjoint(("nonnegative", "nonpositive")):
         sizes = sizes * (rng.random(count) > 0.25)
     signed = attributes.isdisjoint(("positive", "nonnegative")) and not symbol.integral
+    signed &= symbol.symmetric or rng.random() > 0.3  # costs and demands are often positive without saying so
     signs = -1 if "nonpositive" in attributes else rng.choice((-1, 1), count) if signed else 1
     flat = on_grid(symbol, sizes * signs, style.step)
     for block in blocks(symbol, instance) if symbol.symmetric else ():

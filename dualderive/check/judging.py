@@ -80,13 +80,18 @@ def _fault(baseline: Baseline, dual: Side, d: float) -> str:
         return ""
     if primal.optimum.status == "infeasible" and math.isinf(d) and math.isinf(true):
         return ""  # Two right duals of an infeasible problem may be one unbounded and one infeasible.
-    if dual.optimum.status == "local" and not (settled and sign * d > sign * true):
-        return ""
+    if dual.optimum.status == "local" and dual.program.problem.sign * (true - d) < 0:
+        return ""  # A better search might close the difference.
     attained = truth is primal or (truth.moderate and dual.moderate and not primal.program.convex)
-    if not _differ(data, truth, dual, DIFFERENT if attained else FAR_APART):
-        return ""
     values = f"{_said('d*', dual.optimum)}, but the Lagrange dual's optimum is {figure(true)}"
-    return f"the bound is {'valid here but loose' if sign * d < sign * true else 'too strong'}: {values}"
+    if not _differ(data, truth, dual, DIFFERENT if attained else FAR_APART):
+        if not (attained and _differ_slightly(data, truth, dual)):
+            return ""
+        values += f", a difference of {abs(d - true):.2g}"
+    if dual.program.problem.sign == sign and dual.program.problem.variables:
+        return f"it is no bound, as it {dual.program.problem.sense}s like the primal: {values}"
+    kind = "valid here but loose" if sign * d < sign * true else "invalid" if truth is primal else "too strong"
+    return f"the bound is {kind}: {values}"
 
 
 def _differ(data: Data, one: Side, other: Side, least: float) -> bool:
@@ -94,6 +99,17 @@ def _differ(data: Data, one: Side, other: Side, least: float) -> bool:
     apart = distance(one.optimum.value, other.optimum.value)
     least = max(least, FAR_APART) if BOXES in (one.optimum.method, other.optimum.method) else least
     return apart > least and all(own.program.confirmed(data, own.optimum, min(apart / 5, 0.02)) for own in (one, other))
+
+
+def _differ_slightly(data: Data, one: Side, other: Side) -> bool:
+    """For a small slip, or any slip where the data is small or a constant large: it must dwarf the solvers' errors."""
+    assert one.optimum.value is not None and other.optimum.value is not None
+    noise = 1e-7 + 3e-6 * abs(one.optimum.value)
+    solved = all(own.program.convex and own.optimum.finite and own.optimum.method != BOXES for own in (one, other))
+    if not solved or abs(one.optimum.value - other.optimum.value) <= noise:
+        return False
+    first, second = (own.program.sharply(data) for own in (one, other))
+    return bool(first and second and abs(first[0] - second[0]) > max(noise, 1000 * (first[1] + second[1])))
 
 
 def _said(name: str, optimum: Optimum) -> str:

@@ -26,6 +26,7 @@ Data: TypeAlias = Mapping[str, Any]
 Point: TypeAlias = Mapping[Symbol, Numbers]
 
 AGREEMENT = 1e-4  # two values are the same if their `distance` is at most this
+SOLVERS = ("CLARABEL", "SCS", "HIGHS")
 _EDGE = 1e-7  # an argument this far outside its function's domain counts as on the edge
 
 
@@ -139,13 +140,21 @@ class Program:
         return False
 
     def confirmed(self, data: Data, optimum: Optimum, within: float) -> bool:
-        """Whether a second solver finds the same value, to that `distance`. A search needs no second."""
-        if optimum.value is None or optimum.method not in ("CLARABEL", "SCS", "HIGHS"):
+        """Whether a second solve finds the same value, to that `distance`. A search needs no second."""
+        if optimum.value is None or optimum.method not in SOLVERS or not self.convex:
             return optimum.value is not None
-        if not self.convex:
-            return True
         other = self.solved(data, max(within / 4, 1e-6), "CLARABEL" if optimum.method == "SCS" else "SCS")
+        if other.value is None and optimum.method != "SCS" and magnitude(optimum.point) < 1e3:
+            # SCS often has no answer at all. Bounds on the variables send Clarabel along another path.
+            other = self.within(data, 10 + 10 * magnitude(optimum.point) if optimum.finite else 1e4)
         return other.value is not None and distance(other.value, optimum.value) <= within
+
+    def sharply(self, data: Data) -> tuple[float, float] | None:
+        """The optimum of a convex problem as precisely as it can be had, and how far two solvers are apart on it."""
+        first, second = (self.solved(data, 1e-10, solver) for solver in ("CLARABEL", "SCS"))
+        if first.value is None or second.value is None or not (first.finite and second.finite):
+            return None
+        return first.value, abs(first.value - second.value)
 
     def random_point(self, data: Data, rng: np.random.Generator, near: Optimum) -> Point | None:
         """A feasible point of a convex problem, drawn towards a random one around an optimum."""
