@@ -3,12 +3,13 @@
 from dualderive.api.bundled import example, examples
 from dualderive.api.notes import Notes
 from dualderive.api.numerical import solve, verify
-from dualderive.api.problem import Problem, from_cvxpy, from_dict, load, loads
+from dualderive.api.problem import Constraint, Problem, from_cvxpy, from_dict, load, loads
 from dualderive.api.symbolic import Conjugate, Derivation, conjugate, derive, kkt
 from dualderive.errors import DualderiveError, InputError, Unfinished
 
 __all__ = [
     "Conjugate",
+    "Constraint",
     "Derivation",
     "DualderiveError",
     "InputError",

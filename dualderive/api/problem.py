@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dualderive import model as records
 from dualderive.api.collector import rare_collections
@@ -16,6 +16,17 @@ from dualderive.model.notes import Program
 if TYPE_CHECKING:
     import cvxpy
     import sympy
+
+
+class Constraint(NamedTuple):
+    """`left relation right`, entry by entry, for the indices within `limits` that meet the `condition`."""
+
+    name: str | None
+    left: sympy.Expr
+    relation: str  # `<=`, `>=`, `==`, `>>` or `<<`; or `in K`, `in dual(K)`, where `right` is 0
+    right: sympy.Expr
+    limits: tuple[tuple[sympy.Symbol, sympy.Expr, sympy.Expr], ...]  # each index with its first and last value
+    condition: sympy.Basic
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +58,20 @@ class Problem(Notes):
         from dualderive.render.to_sympy import to_sympy
 
         return to_sympy(self.model.objective, self.notation)
+
+    @property
+    def constraints(self) -> list[Constraint]:
+        """A variable's attributes are not among them: its symbol carries its sign."""
+        from dualderive.render.to_sympy import constraint_to_sympy
+
+        found = []
+        for own in self.model.constraints:
+            left, right, limits, condition = constraint_to_sympy(own, self.model)
+            relation = own.relation
+            if own.cone:
+                relation = f"in {own.cone.name}" if relation == "in" else f"in dual({own.cone.name})"
+            found.append(Constraint(own.name, left, relation, right, tuple(limits), condition))
+        return found
 
     @property
     def symbols(self) -> dict[str, Any]:

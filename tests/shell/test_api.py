@@ -47,6 +47,15 @@ def test_a_symbolic_size_can_be_given_a_number():
     assert sympy.expand(found - wanted.subs(d, 2)) == 0
 
 
+def test_constraints_are_sympys():
+    dual = dualderive.derive(dualderive.example("structured-svm")).dual
+    alpha, n, labels = (dual.symbols[name] for name in ("alpha", "n", "Y"))
+    (simplex,) = (own for own in dual.constraints if own.relation == "==")
+    ((i, first, last),) = simplex.limits
+    assert (first, last, simplex.right, simplex.condition) == (1, n, 1, True)
+    assert simplex.left.subs(i, 4).subs(labels[4], 2).doit() == alpha[4, 1] + alpha[4, 2]
+
+
 def test_results_typeset_themselves_in_jupyter():
     derivation = dualderive.derive(TEXT)
     for notes in (derivation, derivation.primal, derivation.dual, dualderive.kkt(TEXT), dualderive.conjugate("x^2")):
