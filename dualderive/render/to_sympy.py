@@ -7,12 +7,26 @@ Abbreviations are written out. Values agree wherever each function is inside its
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import sympy
 
-from dualderive.expr import ONE, Array, Atom, Call, Domain, Entry, Expr, Group, Guard, Index, Symbol, between
+from dualderive.expr import (
+    ONE,
+    Array,
+    Atom,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Group,
+    Guard,
+    Index,
+    Symbol,
+    between,
+)
 from dualderive.expr.linear import inline
 from dualderive.expr.ranges import Interval, implied_ranges, loops
 from dualderive.functions import function_of
@@ -50,11 +64,23 @@ _OF_SUMS: dict[str, Callable[..., Any]] = {
 def to_sympy(expr: Expr, problem: Problem | None = None) -> Any:
     """`problem` lends its assumptions, which show that ranges are not reversed, and its names, which no index takes."""
     expr = inline(expr)
-    symbols = {*expr.symbols, *(problem.symbols if problem else ())}
     free = {index: sympy.Symbol(index.hint, integer=True) for index in expr.free}
     if len(set(free.values())) < len(free):
         free = {index: sympy.Symbol(f"{index.hint}{k}", integer=True) for k, index in enumerate(free, 1)}
-    return _Converter({symbol.name for symbol in symbols}, problem.facts() if problem else Facts()).expr(expr, free)
+    return _converter(expr.symbols, problem).expr(expr, free)
+
+
+def constraint_to_sympy(constraint: Constraint, problem: Problem) -> tuple[Any, Any, list[tuple[Any, Any, Any]], Any]:
+    """Its two sides, each index's limits from the outermost, and the condition under which it applies."""
+    left, right = inline(constraint.left), inline(constraint.right)
+    converter = _converter(left.symbols | right.symbols, problem)
+    inside, limits, condition = converter.loops(constraint.domain, {})
+    return converter.expr(left, inside), converter.expr(right, inside), limits, condition
+
+
+def _converter(symbols: Iterable[Symbol], problem: Problem | None) -> _Converter:
+    names = {symbol.name for symbol in (*symbols, *(problem.symbols if problem else ()))}
+    return _Converter(names, problem.facts() if problem else Facts())
 
 
 def sympy_symbol(symbol: Symbol) -> Any:
@@ -80,7 +106,7 @@ class _Converter:
     def expr(self, expr: Expr, indices: _Indices) -> Any:
         terms = []
         for product in expr.products():
-            inside, limits, condition = self._loops(product.domain, indices)
+            inside, limits, condition = self.loops(product.domain, indices)
             powers = [self._atom(atom, inside) ** sympy.Rational(e) for atom, e in product.factors.items()]
             bound = [limit[0] for limit in limits]
             # What depends on no index stands before the sum, unless a condition guards it.
@@ -89,7 +115,7 @@ class _Converter:
             terms.append(sympy.Mul(sympy.Rational(product.coefficient), *outside, _sum(body, limits, condition)))
         return sympy.Add(*terms)
 
-    def _loops(self, domain: Domain, indices: _Indices) -> tuple[_Indices, list[tuple[Any, Any, Any]], Any]:
+    def loops(self, domain: Domain, indices: _Indices) -> tuple[_Indices, list[tuple[Any, Any, Any]], Any]:
         """The indices in scope inside, each new one's limits from the outermost, and what is left to test."""
         subsets = [guard for guard in domain.guards if guard.kind == "in"]
         ranges = (*(guard for guard in domain.guards if guard.kind != "in"), *implied_ranges(subsets))
@@ -153,12 +179,12 @@ class _Converter:
         others = [self._array(argument, indices) for argument in call.arguments[1:]]
         if name in _OF_SUMS:
             domain, body = call.arguments[0].open()
-            inside, limits, condition = self._loops(domain, indices)
+            inside, limits, condition = self.loops(domain, indices)
             entry = self.expr(body, inside) / divisor
             return _OF_SUMS[name](lambda of: _sum(of(entry), limits, condition), *others)
         if name in ("quad_form", "quad_root"):
             vector, (axes, entry) = call.arguments[0], call.arguments[1].open()
-            inside, limits, _ = self._loops(axes, indices)
+            inside, limits, _ = self.loops(axes, indices)
             left, right = (self.expr(vector.at(index), inside) / divisor for index in axes.entries)
             form = _sum(left * self.expr(entry, inside) * right, limits, sympy.true)
             return form if name == "quad_form" else sympy.sqrt(form)
@@ -172,7 +198,7 @@ class _Converter:
 
     def _array(self, array: Array, indices: _Indices, divisor: Any = 1) -> Any:
         domain, body = array.open()
-        inside, limits, condition = self._loops(domain, indices)
+        inside, limits, condition = self.loops(domain, indices)
         entry = self.expr(body, inside) / divisor
         return Listing(entry, condition, *(sympy.Tuple(*limit) for limit in limits)) if limits else entry
 

@@ -18,6 +18,7 @@ _LATEX = {
     r"\\(?:\{|lbrace)": "⟮",
     r"\\(?:\}|rbrace)": "⟯",
     r"\\(?:mathbf\{1\})": "O",
+    r"\\tfrac": "frac",
     r"\\cdot": "·",
     r"\\circ": "∘",
     r"\\oslash": "⊘",

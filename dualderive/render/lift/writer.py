@@ -23,6 +23,7 @@ from dualderive.render.lift.style import RangeKey, Style, interval_key, range_ke
 from dualderive.render.lift.trees import Recovered, call, magnitude
 from dualderive.syntax import Binary, Clause, For, Name, Tree
 
+_LONG_SUM = 8
 _KEYWORDS = frozenset(("for", "in", "if", "and", "or", "not"))
 
 
@@ -184,19 +185,24 @@ class Writer:
     def _linear(self, expr: Expr, bracketed: bool) -> Tree | None:
         """The short way for numbers times entries, of which a written-out linear program has very many."""
         terms: list[tuple[int, Tree]] = []
+        # x/2 stays as it is, but not beside (2/3) y.
+        in_front = self.style.decimals or len(expr.terms) > _LONG_SUM or _has_unlike_fractions(expr)
         for term, number in expr.terms.items():
             atom, size = term.atom, magnitude(number)
             if term == UNIT:
                 tree = self.layout.number(size)
-            elif isinstance(atom, Entry | Index) and (
-                type(number) is int or self.style.decimals or len(expr.terms) > 8
-            ):
+            elif isinstance(atom, Entry | Index) and (type(number) is int or in_front):
                 tree = Name(self.names[atom]) if isinstance(atom, Index) else subscripted(self, atom, ())[0]
                 tree = tree if size == 1 else Binary("*", self.layout.number(size), tree)
             else:
                 return None
             terms.append((1 if number > 0 else -1, tree))
         return signed_sum(terms, bracketed)
+
+
+def _has_unlike_fractions(expr: Expr) -> bool:
+    fractions = {magnitude(number) for number in expr.terms.values() if number.denominator > 1}
+    return len(fractions) > 1 and any(fraction.numerator > 1 for fraction in fractions)
 
 
 def _keys(index: Index, generator: Interval | Members, domain: Domain) -> list[RangeKey]:

@@ -2,51 +2,65 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 
-from dualderive.render.lift.trees import subtrees
+from dualderive.render.lift import Declaration
+from dualderive.render.lift.trees import numeral, subtrees
 from dualderive.render.precedence import Level, signed_terms
 from dualderive.render.typeset.boxes import EMPTY, Box, row
 from dualderive.render.typeset.listing import SIGNS, Listing
-from dualderive.render.typeset.paper import ZERO
+from dualderive.render.typeset.paper import ONE, ZERO
 from dualderive.render.typeset.printer import Printer
-from dualderive.syntax import Binary, Compare, Name, Number, Tree
+from dualderive.syntax import Binary, Compare, Name, Number, Subscript, Tree
 
-_CONSTANT = ""
 _MOST_VARIABLES = 20
+_ATTRIBUTES = (("nonnegative",), ("positive",), ("nonpositive",), ())
+# Each variable's sign and term; under ONE, the constant's.
+_Terms = dict[Tree, tuple[int, Tree]]
 
 
-def _terms(tree: Tree, variables: Sequence[str]) -> dict[str, tuple[int, Tree]] | None:
-    """Each variable's one term, if the tree is such a sum."""
-    found: dict[str, tuple[int, Tree]] = {}
+def _entries(declaration: Declaration) -> list[Tree] | None:
+    """x, or x₁, x₂ and x₃."""
+    name, sizes = Name(declaration.name), [size.value for size in declaration.shape if isinstance(size, Number)]
+    if declaration.clauses or len(sizes) < len(declaration.shape) or declaration.attributes not in _ATTRIBUTES:
+        return None
+    if sum(sizes) > _MOST_VARIABLES:
+        return None
+    places = itertools.product(*(range(1, int(size) + 1) for size in sizes))
+    return [Subscript(name, tuple(map(numeral, place))) if place else name for place in places]
+
+
+def _terms(tree: Tree, variables: Sequence[Tree]) -> _Terms | None:
+    """If the tree is a sum of numbers times different variables."""
+    found: _Terms = {}
     for sign, term in signed_terms(tree):
         match term:
             case Number():
-                name = _CONSTANT
-            case Name(name) | Binary("*", Number(), Name(name)) if name in variables:
+                variable: Tree = ONE
+            case Binary("/", Binary("*", Number(top), variable), Number(bottom)) if bottom:
+                term = Binary("*", Number(top / bottom), variable)
+            case Binary("/", variable, Number(bottom)) if bottom:
+                term = Binary("*", Number(1 / bottom), variable)
+            case Binary("*", Number(), variable) | variable:
                 pass
-            case Binary("/", Name(name) | Binary("*", Number(), Name(name)), Number()) if name in variables:
-                pass
-            case _:
-                return None
-        if name in found:
+        if variable in found or not (variable in variables or isinstance(term, Number)):
             return None
-        found[name] = (sign, term)
+        found[variable] = (sign, term)
     return found
-
-
-def _is_fixed(tree: Tree, variables: Sequence[str]) -> bool:
-    return not any(isinstance(part, Name) and part.text in variables for part in subtrees(tree))
 
 
 def in_columns(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> tuple[list[list[Box]], str] | None:
     """The rows of the objective, of each constraint and of the variables' signs, and their columns' alignment."""
-    declared = listing.variables
-    if not 1 < len(declared) <= _MOST_VARIABLES or not listing.constraints or listing.definitions or listing.constants:
+    if len(listing.variables) > _MOST_VARIABLES or not listing.constraints or listing.definitions or listing.constants:
         return None
-    if any(d.clauses or d.shape or not set(d.attributes) <= set(SIGNS) for d in declared):
+    groups = [_entries(declaration) for declaration in listing.variables]
+    attributes = {
+        entry: d.attributes for d, group in zip(listing.variables, groups, strict=True) for entry in group or ()
+    }
+    variables, unknowns = list(attributes), {Name(declaration.name) for declaration in listing.variables}
+    if None in groups or not 1 < len(variables) <= _MOST_VARIABLES:
         return None
-    variables = [declaration.name for declaration in declared]
     sums = [_terms(spelt(listing.objective), variables)]
     margins = [(EMPTY, EMPTY, EMPTY)]
     for constraint in listing.constraints:
@@ -54,7 +68,7 @@ def in_columns(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]
         if not isinstance(tree, Compare) or len(tree.operands) > 3:
             return None
         *lower, middle, upper = tree.operands
-        if not all(_is_fixed(bound, variables) for bound in (*lower, upper)):
+        if any(isinstance(part, Name) and part in unknowns for bound in (*lower, upper) for part in subtrees(bound)):
             return None
         first, last = (printer.notation.sign_between_cells(printer.relation(tree.relations[k])) for k in (0, -1))
         sums.append(_terms(middle, variables))
@@ -62,19 +76,20 @@ def in_columns(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]
     linear = [terms for terms in sums if terms is not None]
     if len(linear) < len(sums):
         return None
-    names = [*variables, *[_CONSTANT] * any(_CONSTANT in terms for terms in linear)]
+    heads = [*variables, *[ONE] * any(ONE in terms for terms in linear)]
     rows = [
-        [lower, *_cells(printer, terms, names), *rest] for terms, (lower, *rest) in zip(linear, margins, strict=True)
+        [lower, *_cells(printer, terms, heads), *rest] for terms, (lower, *rest) in zip(linear, margins, strict=True)
     ]
-    for attributes in sorted({declaration.attributes for declaration in declared}, reverse=True):
-        rows.append(_sign_row(printer, [d.name for d in declared if d.attributes == attributes], attributes, names))
-    return rows, "r" + "rl" * len(names) + "r"
+    for own in _ATTRIBUTES:
+        if chosen := [variable for variable in variables if attributes[variable] == own]:
+            rows.append(_sign_row(printer, chosen, own, heads))
+    return rows, "r" + "rl" * len(heads) + "r"
 
 
-def _cells(printer: Printer, terms: dict[str, tuple[int, Tree]], names: Sequence[str]) -> list[Box]:
+def _cells(printer: Printer, terms: _Terms, heads: Sequence[Tree]) -> list[Box]:
     cells, started = [], False
-    for name in names:
-        sign, term = terms.get(name, (1, None))
+    for head in heads:
+        sign, term = terms.get(head, (1, None))
         box = EMPTY if term is None else printer.box(term, Level.PRODUCT)
         if term is not None and started:
             cells += [printer.notation.sign_between_cells("+" if sign > 0 else "−"), box]
@@ -84,11 +99,11 @@ def _cells(printer: Printer, terms: dict[str, tuple[int, Tree]], names: Sequence
     return cells[1:]
 
 
-def _sign_row(printer: Printer, chosen: Sequence[str], attributes: Sequence[str], names: Sequence[str]) -> list[Box]:
+def _sign_row(printer: Printer, chosen: Sequence[Tree], attributes: Sequence[str], heads: Sequence[Tree]) -> list[Box]:
     notation, cells = printer.notation, [EMPTY]
-    for name in names:
-        comma = row(notation.sign(","), notation.space("word"), notation.space("word"))
-        cells += [printer.box(Name(name)), EMPTY if name == chosen[-1] else comma] if name in chosen else [EMPTY, EMPTY]
+    for head in heads:
+        comma = EMPTY if head == chosen[-1] else notation.sign(",")
+        cells += [printer.box(head), comma] if head in chosen else [EMPTY, EMPTY]
     if not attributes:
         return [*cells[:-1], notation.sign_between_cells("∈"), notation.sign("ℝ")]
     return [*cells[:-1], notation.sign_between_cells(printer.relation(SIGNS[attributes[0]])), printer.box(ZERO)]

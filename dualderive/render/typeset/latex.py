@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar, Literal
 
-from dualderive.render.typeset.boxes import EMPTY, Box, Cost, Edge, Height, breakable, columns_width, joined, row
+from dualderive.render.typeset.boxes import EMPTY, Box, Cost, Height, breakable, columns_width, joined, row
 from dualderive.render.typeset.custom import read_custom
 from dualderive.render.typeset.escape import latex_text
 from dualderive.render.typeset.notation import Accent, Notation, Rows, Space, Style
@@ -52,6 +52,8 @@ def _braced(source: str) -> str:
 class Latex(Notation):
     built_up = True
     new_row = r" \\"
+    more_room = "[1ex]"  # after a new row
+    underscore = r"\_"
     environments = ("align*", "alignat*")
     respelt: ClassVar[dict[str, str]] = {"{": r"\{", "}": r"\}"}
     spaces: ClassVar[dict[Space, Box]] = {
@@ -87,7 +89,8 @@ class Latex(Notation):
             return Box(text, _measure(text), edge="digit")
         if len(text) == 1 and not upright:
             return Box(text, _measure(text))
-        return Box(rf"\math{'rm' if upright else 'it'}{{{text}}}", _measure(text), edge="word")
+        source = text.replace("_", self.underscore)
+        return Box(rf"\math{'rm' if upright else 'it'}{{{source}}}", _measure(text), edge="word")
 
     def verbatim(self, name: str) -> Box:
         text = self.text(name).replace(r"\allowbreak{}", "")
@@ -151,10 +154,10 @@ class Latex(Notation):
         numeric = top.edge == bottom.edge == "digit"
         if style is not Style.DISPLAY and not (numeric and style is Style.INLINE):
             return None
-        edge: Edge = "digit" if numeric else ""
-        height = Height.STOREYS if style is Style.DISPLAY else Height.BRACKET
-        text = rf"\frac{{{self.write(top)}}}{{{self.write(bottom)}}}"
-        return Box(text, max(top.width, bottom.width) + 0.25, height, edge=edge)
+        parts, width = f"{{{self.write(top)}}}{{{self.write(bottom)}}}", max(top.width, bottom.width) + 0.25
+        if numeric:
+            return Box(rf"\tfrac{parts}", width, Height.BRACKET, edge="digit")
+        return Box(rf"\frac{parts}", width, Height.STOREYS)
 
     def root(self, inner: Box) -> Box:
         return Box(rf"\sqrt{{{self.write(inner)}}}", inner.width + 1.05, inner.height, edge="word")
@@ -163,7 +166,9 @@ class Latex(Notation):
         def cell(box: Box) -> str:
             return (prefix if box.height is Height.STOREYS else "") + self._cell(box)
 
-        return f"{self.new_row} ".join(" & ".join(map(cell, cells)) for cells in rows)
+        tall = [any(box.height >= Height.STOREYS for box in cells) for cells in rows]
+        breaks = ["", *(f"{self.new_row}{self.more_room * any(pair)} " for pair in pairwise(tall))]
+        return "".join(before + " & ".join(map(cell, cells)) for before, cells in zip(breaks, rows, strict=True))
 
     def _cell(self, box: Box) -> str:
         source = self.write(box)
@@ -232,6 +237,8 @@ class Latex(Notation):
         return "\n".join(blocks)
 
     def document(self, passages: Sequence[str]) -> str:
+        # A display that started a paragraph would have an empty line above it.
+        passages = [re.sub(r"\n\n(?=\\\[|\\begin\{align)", "\n", "\n\n".join(passages))]
         if self.standalone:
             return super().document([_PREAMBLE, *passages, r"\end{document}"])
         return super().document([f"% Needs amsmath and amssymb.\n\\begingroup {_SETTINGS}", *passages, r"\endgroup"])

@@ -24,6 +24,8 @@ def _without_emphasis(source: str) -> str:
 
 class Markdown(Latex):
     new_row = r" \cr"
+    more_room = ""
+    underscore = r"\underline{\ }"
     environments = ("aligned", "alignedat")
     respelt: ClassVar[dict[str, str]] = {
         "{": r"\lbrace",
@@ -47,7 +49,7 @@ class Markdown(Latex):
         return re.sub(r"[^\w .,:;'()=+/-]|_", " ", text)
 
     def verbatim(self, name: str) -> Box:
-        text = r"\underline{\ }".join(rf"\texttt{{{self.text(part)}}}" for part in name.split("_"))
+        text = self.underscore.join(rf"\texttt{{{self.text(part)}}}" for part in name.split("_"))
         return Box(f"{{{text}}}", 0.55 * len(name), edge="word")
 
     def named_operator(self, name: str) -> str:

@@ -86,6 +86,9 @@ class Names:
         first, *others = re.sub(r"\*$", "_*", name).split("_")
         if not all((first, *others)):
             return
+        if len(first) > 2 and first not in _LETTERS and any(map(_is_word, others)):
+            yield Glyph(self.notation.letters(name))
+            return
         stem, digits = cast("re.Match[str]", re.fullmatch(r"(.+?)(\d*)", first)).groups()
         split = None if stem in _LETTERS else _JOINED.fullmatch(stem)
         stem, *ending = filter(None, split.groups()) if split else (stem,)
@@ -115,6 +118,11 @@ class Names:
             message = f"`{name}` cannot be typeset as `latex` asks: {reason.message}"
             raise InputError(message, symbol.span if symbol else None, reason.hint) from None
         return parts and Glyph(parts[0], (parts[1],) if parts[1] else (), parts[2])
+
+
+def _is_word(part: str) -> bool:
+    """Whether it makes one name with the word before it, as in `unit_cost`, and is no label, as in `cost_max`."""
+    return len(part) > 3 and part.isalpha() and part not in (*_RAISED, *get_args(Accent))
 
 
 def _could_index(symbol: Symbol, subscript: str) -> bool:

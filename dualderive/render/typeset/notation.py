@@ -27,6 +27,7 @@ class Notation(ABC):
     """Signs and Greek letters are asked for by their Unicode characters. Widths are in the format's own unit."""
 
     room: float  # for a displayed formula
+    narrowest: float = 0  # the least room that a column of tags may leave
     longest_inline: float
     built_up: bool  # whether it has fraction bars, radicals and exponents of any kind
 

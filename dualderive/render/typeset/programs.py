@@ -23,7 +23,7 @@ def tag_cell(notation: Notation, tag: Box) -> Box:
 def tag_room(notation: Notation, tags: Sequence[Box]) -> float:
     """The width of the tags' column; 0 if they get none."""
     widest = max((tag.width for tag in tags), default=0)
-    return widest if widest <= notation.room * _WIDEST_TAGS else 0
+    return widest if widest <= notation.room * _WIDEST_TAGS and notation.room - widest >= notation.narrowest else 0
 
 
 def _tag(printer: Printer, constraint: Tagged) -> Box:

@@ -48,6 +48,7 @@ def _marked(mark: str, text: str, pair: str) -> str:
 
 class Terminal(Notation):
     built_up = False
+    narrowest = 44
 
     def __init__(self, width: int, colour: bool = False, sum_sign: str = "Σ") -> None:
         self.width, self.colour = width, colour
