@@ -6,8 +6,9 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from dualderive.api.collector import rare_collections
 from dualderive.api.files import FilePath
 from dualderive.api.options import METHODS, SAMPLINGS, Method, Sampling, require_choice
 from dualderive.api.problem import Source, as_problem, as_text
@@ -21,16 +22,13 @@ if TYPE_CHECKING:
 
 # Names with their numbers or arrays, or what `--data` takes, once or several times.
 Data: TypeAlias = Mapping[str, Any] | FilePath | Sequence[FilePath]
-Step: TypeAlias = Literal["adaptive", "fixed"]
 
-STEPS: tuple[Step, ...] = get_args(Step)
 USUAL_TOLERANCES = {"bcfw": 1e-3, "sgd": 1e-2}
-_CHOICES = {"sampling": SAMPLINGS, "step": STEPS}
 _TAKERS: Mapping[str, Sequence[Method]] = {
     "tol": METHODS,
     "sampling": ("bcfw",),
     **dict.fromkeys(("max_passes", "max_seconds"), ("bcfw", "sgd")),
-    **dict.fromkeys(("step", "batch", "diameter", "gradient_bound"), ("sgd",)),
+    **dict.fromkeys(("batch", "diameter", "gradient_bound"), ("sgd",)),
 }
 
 
@@ -42,6 +40,7 @@ def as_data(data: Data) -> dict[str, Any]:
     return read_data([os.fspath(source) for source in ([data] if isinstance(data, str | os.PathLike) else data)])
 
 
+@rare_collections()
 def solve(
     problem: Source,
     data: Data = (),
@@ -53,7 +52,6 @@ def solve(
     max_passes: float | None = None,
     max_seconds: float | None = None,
     sampling: Sampling | None = None,
-    step: Step | None = None,
     batch: int | None = None,
     diameter: float | None = None,
     gradient_bound: float | None = None,
@@ -62,14 +60,14 @@ def solve(
     """The optimum of one instance, with its multipliers named and signed as `derive` has them.
 
     `bcfw` and `sgd` stop at the relative duality gap `tol`, at a limit, or when interrupted, and return a
-    `CertifiedSolution`. They tell `progress` the passes made and the gap. `sampling` is for `bcfw`; `step`, `batch`,
+    `CertifiedSolution`. They tell `progress` the passes made and the gap. `sampling` is for `bcfw`; `batch`,
     `diameter` and `gradient_bound` are for `sgd`.
     """
     from dualderive.engine import multiplier_names
 
     require_choice("signs", signs, CONVENTIONS)
     require_choice("method", method, METHODS)
-    options = {"max_passes": max_passes, "max_seconds": max_seconds, "sampling": sampling, "step": step, "batch": batch}
+    options = {"max_passes": max_passes, "max_seconds": max_seconds, "sampling": sampling, "batch": batch}
     options |= {"diameter": diameter, "gradient_bound": gradient_bound}
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     _check_options(method, given | ({} if tol is None else {"tol": tol}))
@@ -92,8 +90,8 @@ def _check_options(method: Method, given: Mapping[str, Any]) -> None:
         word = name.replace("_", "-")
         if method not in (takers := _TAKERS[name]):
             raise InputError(f"{word} does not apply to the method {method}", hint=f"it is for {' and '.join(takers)}")
-        if name in _CHOICES:
-            require_choice(word, value, _CHOICES[name])
+        if name == "sampling":
+            require_choice(word, value, SAMPLINGS)
         elif not (isinstance(value, Integral if name == "batch" else Real) and 0 < float(value) < math.inf):
             raise InputError(f"{word} must be a positive {'whole ' * (name == 'batch')}number, not {value!r}")
 

@@ -44,11 +44,6 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--sampling", type=click.Choice(SAMPLINGS), help="bcfw: draw blocks by their gaps (the default) or evenly."
 )
-@click.option(
-    "--step",
-    type=click.Choice(numerical.STEPS),
-    help="sgd: take the G of the step D/(G√t) from the gradients so far (the default), or fix it at their bound.",
-)
 @click.option("--batch", type=click.IntRange(1), metavar="N", help="sgd: the terms drawn for a step.")
 @click.option("--diameter", type=_POSITIVE, metavar="D", help="sgd: an optimum is within D/2 of the start.")
 @click.option("--gradient-bound", type=_POSITIVE, metavar="G", help="sgd: sampled gradients have E‖g‖² <= G².")

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.expr import Domain, Entry, Expr, Family, Index, Product, Symbol, member
+from dualderive.expr import Array, Domain, Entry, Expr, Family, Index, Product, Symbol, member
 from dualderive.expr.linear import multiply_out
 from dualderive.expr.ranges import implied_ranges, interval, loops
 from dualderive.numeric.evaluate import Numbers, Point, evaluate
@@ -73,18 +74,25 @@ class Space:
         if 0 in grid.shape:
             return sp.csr_array(shape)
         span, counter = self.spans[entry.symbol], Symbol("row", "variable", rows)
-        row = grid.values(counter.entry, {counter: np.arange(shape[0])}).astype(int)
-        column = grid.values(entry.expr, {entry.symbol: np.arange(span.start, span.stop)}).astype(int)
+        whole: Any = np.int32 if max(shape) < 2**31 else np.int64
+        row = grid.values(counter.entry, {counter: np.arange(shape[0])}).astype(whole)
+        column = grid.values(entry.expr, {entry.symbol: np.arange(span.start, span.stop)}).astype(whole)
         scale, values = grid.coefficients()
         present = values != 0
         if np.count_nonzero(present) > _FULL * math.prod(shape) and (block := _block(values, row, column)) is not None:
             if block.shape == shape and _in_order(row) and _in_order(column):
                 return scale * block
             matrix = np.zeros(shape)
-            matrix[np.ix_(row.ravel(), column.ravel())] = scale * block
+            matrix[row.reshape(-1, 1), column.reshape(1, -1)] = scale * block
             return matrix
-        places = (np.broadcast_to(own, grid.shape)[present] for own in (row, column))
-        return sp.csr_array((scale * values[present], tuple(places)), shape)
+        places = np.flatnonzero(present)
+        return sp.csr_array(
+            (
+                scale * _picked(values, grid.shape, places),
+                tuple(_picked(own, grid.shape, places) for own in (row, column)),
+            ),
+            shape,
+        )
 
 
 def owners(outer: Domain, inner: Domain, instance: Instance) -> Numbers:
@@ -109,18 +117,27 @@ class _Grid:
         self.axes = {i: own for i in ordered if (own := _own_range(i, domain)) is not None}
         guards = tuple(guard for guard in domain.guards if guard.free.isdisjoint(self.axes))
         self.table = Domain(tuple(index for index in domain.indices if index not in self.axes), guards)
-        order = [index for generator in loops(self._domain(self.axes)).generators for index in generator.indices]
+        order = [
+            index for generator in loops(self._over(self.table, self.axes)).generators for index in generator.indices
+        ]
         if order[len(self.table.indices) :] != list(self.axes):
             self.table, self.axes = domain, {}
         self.shape = tuple(map(self.instance.count, (self.table, *self.axes.values())))
 
-    def _domain(self, wanted: Iterable[Index]) -> Domain:
-        return math.prod((own for index, own in self.axes.items() if index in wanted), start=self.table)  # type: ignore
+    def _over(self, table: Domain, indices: Container[Index]) -> Domain:
+        return functools.reduce(Domain.__mul__, (own for i, own in self.axes.items() if i in indices), table)
 
     def values(self, expr: Expr, point: Point | None = None) -> Numbers:
-        """With length 1 along the axes that it does not depend on."""
-        shape = [size if index in expr.free else 1 for index, size in zip(self.axes, self.shape[1:], strict=True)]
-        return evaluate(Family(self._domain(expr.free), expr), self.instance, point).reshape(-1, *shape)
+        """With length 1 along the axes that it does not depend on. It may be a view of the data."""
+        tabled = not expr.free.isdisjoint(self.table.indices)
+        used = [tabled, *(index in expr.free for index in self.axes)]
+        shape = [size if own else 1 for own, size in zip(used, self.shape, strict=True)]
+        domain = self._over(self.table if tabled else Domain(), expr.free)
+        symbol = atom.symbol if isinstance(atom := expr.atom, Entry) else None
+        stored = symbol and symbol.role == "parameter" and Array.of(symbol.entry, symbol.domain)
+        if symbol and stored == Array.of(expr, domain) and not sp.issparse(whole := self.instance.value(symbol)):
+            return np.asarray(whole, float).reshape(shape)
+        return evaluate(Family(domain, expr), self.instance, point).reshape(shape)
 
     def coefficients(self) -> tuple[float, Numbers]:
         """A number that they share, and the rest of each."""
@@ -151,6 +168,16 @@ def _on_stored_entries(domain: Domain, coefficient: Product, instance: Instance)
             members = np.column_stack(matrix.nonzero()) + 1
             return Domain(tuple(dict.fromkeys(pair + domain.indices)), guards), instance.with_values({stored: members})
     return domain, instance
+
+
+def _picked(values: Numbers, shape: tuple[int, ...], places: Numbers) -> Numbers:
+    """At these flat places, had the values been broadcast to the shape."""
+    varying = [k for k, size in enumerate(values.shape) if size > 1]
+    first, last = min(varying, default=0), max(varying, default=0)
+    within = np.broadcast_to(values, (1,) * first + shape[first : last + 1] + values.shape[last + 1 :]).ravel()
+    if (stride := math.prod(shape[last + 1 :])) > 1:
+        places = places // stride
+    return within.take(places % len(within) if first else places)
 
 
 def _block(values: Numbers, row: Numbers, column: Numbers) -> Numbers | None:
@@ -210,3 +237,9 @@ def square_root(matrix: Numbers) -> Matrix:
 
     factor, pivots, rank, _ = dpstrf((matrix + matrix.T) / 2, lower=True)
     return np.tril(factor)[np.argsort(pivots), :rank]
+
+
+def clipped(values: Numbers | float, lower: Numbers | float, upper: Numbers | float) -> Numbers:
+    """`np.clip` takes several times as long on short arrays."""
+    within: Numbers = np.minimum(np.maximum(values, lower), upper)
+    return within

@@ -12,14 +12,16 @@ from dualderive.expr import Family, Symbol
 from dualderive.model import Derivation, Problem
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.firstorder.product import Product
-from dualderive.numeric.firstorder.refusal import Unsuited, names, unknowns
+from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain
+from dualderive.numeric.firstorder.region import Feasible
 from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
-from dualderive.numeric.firstorder.slacks import Slacks
+from dualderive.numeric.firstorder.trees import Trees
 from dualderive.numeric.instance import Instance
 
-_CERTIFICATE_PASSES = 3  # w(α), the primal and the dual, each as typed
+_CERTIFICATE_PASSES = 4  # w(α), the slacks or the loss, the constraints and the dual, each as typed
 _LEAST_ROUND = 8  # steps between two checks, which cost about as much
-_STEPS_BETWEEN_CLOCKS = 4096
+_MOST_VISITS = 10  # between two checks, for each block that has a gap
+_STEPS_BETWEEN_CLOCKS = 512
 
 
 class OnTheDual:
@@ -31,31 +33,25 @@ class OnTheDual:
         if not derivation.convex:
             raise Unsuited("the problem is not proved convex, so it may leave a gap")
         self.problem, self._derivation, self._instance = derivation.dual, derivation, instance
-        self._slacks = Slacks(derivation, instance)
-        if lost := [variable for variable in self._slacks.free if variable not in derivation.optimality.recovery]:
-            self._refuse_lost(lost)
-        for constraint in self._slacks.others:
-            bound = unknowns(self._slacks.inlined(constraint.excess))
-            raise Unsuited(f"its points give values of {names(bound)} that may break a constraint", constraint.span)
-        self.product = Product(self.problem, instance)
-
-    def _refuse_lost(self, lost: list[Symbol]) -> None:
+        require_plain(derivation.primal.variables)
+        self._trees = trees = Trees(derivation, instance)
+        lost = [variable for variable in trees.slacks.free if variable not in derivation.optimality.recovery]
         for constraint in self.problem.constraints:
-            if constraint.label in lost and not constraint.domain.indices:
-                assert constraint.label is not None
-                name = constraint.label.name
+            if (source := constraint.label) in lost and source and not constraint.domain.indices:
+                hint = f"give {source.name} a squared penalty" + ", or leave it out" * (not source.domain.indices)
                 raise Unsuited(
-                    f"the constraint that comes from {name} ties all its blocks together",
-                    constraint.label.span,
-                    f"regularise {name} or leave it out",
+                    f"the constraint that comes from {source.name} ties its blocks together", source.span, hint
                 )
-        raise Unsuited(f"its variables give no formula for {names(lost)}")
+        self.product = Product(self.problem, instance)
+        if lost:
+            raise Unsuited(f"its variables give no formula for {names(lost)}")
+        self._region = Feasible(trees).region
 
     def certificate(self, variables: Numbers, gap: float) -> Certificate:
         instance, dual_point = self._instance, self.product.space.point(variables)
-        recovery = self._derivation.optimality.recovery
-        free = {v: evaluate(Family(v.domain, recovery[v]), instance, dual_point, EDGE) for v in self._slacks.free}
-        point = self._slacks.completed(free)
+        recovery, space = self._derivation.optimality.recovery, self._trees.space
+        free = {v: evaluate(Family(v.domain, recovery[v]), instance, dual_point, EDGE) for v in space.variables}
+        point = self._trees.slacks.completed(space.point(self._region.projected(space.vector(free))))
         value = value_of(self._derivation.primal.objective, instance, point)
         bound = value_of(self.problem.objective, instance, dual_point, EDGE)
         return Certificate(value, bound, point, dual_point, {"support_vectors": _support(dual_point, instance)})
@@ -70,6 +66,8 @@ class OnTheProblem:
 
     def __init__(self, problem: Problem, instance: Instance) -> None:
         self.problem, self._instance, self.product = problem, instance, Product(problem, instance)
+        if self.product.unbounded:
+            raise Unsuited(f"{self.product.unbounded.name} is unbounded, so a block's gap can be infinite")
 
     def certificate(self, variables: Numbers, gap: float) -> Certificate:
         point = self.product.space.point(variables)
@@ -106,13 +104,13 @@ class FrankWolfe:
     def __init__(self, derivation: Derivation, instance: Instance, run: Run) -> None:
         self._target, self._run, self._sign = target(derivation, instance), run, derivation.primal.sign
         self._product, self._random = self._target.product, np.random.default_rng(run.settings.seed)
-        self._steps = [(kind.step, block) for kind in self._product.kinds for block in range(len(kind))]
+        self._blocks = [(kind, block) for kind in self._product.kinds for block in range(len(kind))]
         coupling = self._product.coupling
         start = self._product.space.point(self._product.variables(coupling.p))
         problem = self._target.problem
         self._constant = problem.sign * value_of(problem.objective, instance, start, EDGE) - self._product.value()
         if not math.isfinite(self._constant):
-            raise Unsuited("with this data its objective is not finite", problem.span)
+            raise Unsuited("its objective is not finite at the starting point", problem.span)
         self._best: tuple[float, Numbers] = math.inf, coupling.p.copy()
         self._certificate: Certificate | None = None
         run.passes += 1
@@ -127,17 +125,19 @@ class FrankWolfe:
             self._count_passes()
             gap = float(gaps.sum())
             value = self._target.value(product.value() + self._constant, gap)
-            run.record(gap, value)
+            run.record(caution * gap, value)
             if gap < self._best[0]:
                 self._best, self._certificate = (gap, product.coupling.p.copy()), None
                 if run.accepts(caution * gap, value):
                     found = self.certificate()
-                    if run.accepts(self._sign * (found.value - found.bound), found.value):
+                    if run.accepts(typed := self._sign * (found.value - found.bound), found.value):
                         return True
-                    caution *= 2
+                    caution = max(2 * caution, typed / gap) if 0 < gap < typed < math.inf else 2 * caution
                     product.coupling.move_to(product.coupling.p)
             left = run.steps_left(1 / max(len(gaps), 1), reserve=1 + _CERTIFICATE_PASSES)
-            if not left or not 0 < gap < math.inf:
+            if not 0 < gap < math.inf:
+                run.trouble = "rounding allows no smaller gap" if gap == 0 else "a gradient is not finite"
+            if not left or run.trouble:
                 return False
             self._visit(self._drawn(gaps)[: int(min(left, 2**62))])
 
@@ -146,16 +146,18 @@ class FrankWolfe:
         count, random = len(gaps), self._random
         if self._run.settings.sampling == "uniform":
             return np.concatenate([random.permutation(count) for _ in range(max(2, _LEAST_ROUND // count))])
-        # Evenly spaced draws visit each block as often as its gap says, give or take one.
-        draws, shares = max(count, min(_LEAST_ROUND, count**2)), np.cumsum(gaps)
+        # By the root of its gap: in proportion to the gap itself, a few blocks take nearly every draw.
+        shares, open_gaps = np.cumsum(np.sqrt(gaps)), int(np.count_nonzero(gaps > 1e-9 * gaps.max()))
+        draws = max(min(count, _MOST_VISITS * open_gaps), min(_LEAST_ROUND, count**2))
+        # Evenly spaced marks give each block its share of the draws, give or take one.
         marks = (np.arange(draws) + random.random()) * (shares[-1] / draws)
         return random.permutation(np.minimum(np.searchsorted(shares, marks), count - 1))
 
     def _visit(self, blocks: Numbers) -> None:
         for start in range(0, len(blocks), _STEPS_BETWEEN_CLOCKS):
             chosen = blocks[start : start + _STEPS_BETWEEN_CLOCKS].tolist()
-            for step, block in map(self._steps.__getitem__, chosen):
-                step(block)
+            for kind, block in map(self._blocks.__getitem__, chosen):
+                self._product.coupling.step(kind, block)
             self._run.steps += len(chosen)
             if self._run.late:
                 break

@@ -29,12 +29,13 @@ def holding_an_optimum(mean: Mean, region: Region, start: Numbers, bound: float,
         return region.within(Ball(np.flatnonzero(alone), start[alone], diameter / 2)) if smaller else region
     value = mean.sweep(start)
     excess = max(value - max(bound, floor(mean.parts, region)), 0)
-    if (curved := alone & (mean.curvature > 0)).any():
-        radius = math.sqrt(2 * excess / mean.curvature[curved].min())
+    curvature = np.maximum(mean.curvature, mean.convexity) if mean.convexity else mean.curvature
+    if (curved := alone & (curvature > 0)).any():
+        radius = math.sqrt(2 * excess / curvature[curved].min())
         region = _narrowed(region, Ball(np.flatnonzero(curved), start[curved], radius))
     if (growing := region.outside_shapes & (mean.growth > 0)).any():
         lowest = floor([part for part in mean.parts if not part.grows], region)
-        radius = max(value - lowest, 0) / float(mean.growth[growing].min())
+        radius = max(value - lowest + mean.allowance, 0) / float(mean.growth[growing].min())
         region = _narrowed(region, Ball(np.flatnonzero(growing), 0 * start[growing], radius))
     if region.unbounded.sum() == 1:
         column = int(region.unbounded.argmax())

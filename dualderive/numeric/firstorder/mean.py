@@ -12,14 +12,18 @@ from dualderive.expr import Array, Call, Domain, Expr, Family, Product
 from dualderive.expr.ranges import interval
 from dualderive.functions.absolute import ABS
 from dualderive.functions.norms import NORM1, NORM2
-from dualderive.functions.power import SQUARE
+from dualderive.functions.power import ABS_POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space
+from dualderive.numeric.firstorder.affine import Space, scaled_rows
+from dualderive.numeric.firstorder.refusal import unknowns
 from dualderive.numeric.firstorder.terms import Ledger, Sum, Terms
 from dualderive.numeric.firstorder.trees import Trees
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.runtime.arrays import dense
+
+_MOST_WORK = 2e9  # multiplications for a Hessian and its spectrum
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Part:
     smoothness: float | None = None
     # Whether no two rows hold the same entry of x.
     disjoint: bool = False
-    # Whether it is a sum of norms of entries of x.
+    # Whether it is counted in `Mean.growth`.
     grows: bool = False
 
 
@@ -53,7 +57,7 @@ def entries_of(around: Domain, own: Occurrence, space: Space) -> Entries | None:
         return None
     if any(argument.unknown for argument in own.call.arguments[1:]) or own.call.scale is not None:
         return None
-    if not {symbol for symbol in body.symbols if symbol.unknown}.issubset(space.variables):
+    if not unknowns(body).issubset(space.variables):
         return None
     argument = space.affine(Family(domain, body))
     selection = argument.selection()
@@ -61,6 +65,12 @@ def entries_of(around: Domain, own: Occurrence, space: Space) -> Entries | None:
         return None
     weights = evaluate(Family(domain, own.weight), space.instance)
     return Entries(*selection, -argument.offset / selection[1], weights)
+
+
+def _extreme_eigenvalues(matrix: Numbers) -> tuple[float, float]:
+    """Of a semidefinite matrix. The least is 0 if rounding could explain it."""
+    spectrum = np.linalg.eigvalsh((matrix + matrix.T) / 2)
+    return float(spectrum[0]) * (spectrum[0] > 1e-10 * spectrum[-1]), float(spectrum[-1])
 
 
 class Mean:
@@ -71,7 +81,8 @@ class Mean:
         self.space, self._instance = trees.space, instance
         self.whole: list[Part] = []
         self.curvature = np.zeros(self.space.size)  # the regulariser curves at least this much in each entry
-        self.growth = np.zeros(self.space.size)  # and is at least ‖growth · x‖
+        self.growth = np.zeros(self.space.size)  # and is at least ‖growth · x‖ - allowance
+        self.allowance = 0.0
         problem = derivation.reformulated
         calls, linear = occurrences(problem.sign * problem.objective, trees.facts)
         families = [family for own in calls for family in self._sums(own)]
@@ -88,6 +99,7 @@ class Mean:
             by_count.setdefault(instance.count(family.domain), []).append(trees.family(family))
         # Terms that are equally many are drawn together.
         self.sampled = [Part(Sum(own) if own[1:] else own[0], count) for count, own in by_count.items() if count]
+        self.convexity = max(float(self.curvature.min(initial=np.inf)), self._least_curvature(calls))
         self.has_sums = bool(families) or any(part.disjoint for part in self.whole)
 
     def _sums(self, own: Occurrence) -> Iterator[Family]:
@@ -97,13 +109,14 @@ class Mean:
             own = Occurrence(own.domain * axes, Call(ABS, (Array.of(body),)), own.weight)
         inlined = self.trees.slacks.inlined(own.call.expr).atom
         call = inlined if isinstance(inlined, Call) else None
-        entries = call and entries_of(Domain(), Occurrence(own.domain, call, own.weight), self.space)
+        entries = None if call is None else entries_of(Domain(), Occurrence(own.domain, call, own.weight), self.space)
         family = Family(own.domain, own.weight * own.call.expr)
         if entries is not None:
             assert call is not None
             smoothness = self._curving(Occurrence(own.domain, call, own.weight), entries)
-            if grows := call.head in (ABS, NORM2) and not entries.centres.any():
+            if grows := call.head in (ABS, NORM2, ABS_POWER) and not entries.centres.any():
                 self.growth[entries.columns] += entries.weights * np.abs(entries.scales)
+                self.allowance += float(entries.weights.sum()) * (call.head is ABS_POWER)  # as |t|^p >= |t| - 1
             count = self._instance.count(own.domain)
             self.whole.append(Part(self.trees.family(family), count, smoothness, disjoint=True, grows=grows))
         elif own.domain.indices:
@@ -119,12 +132,23 @@ class Mean:
             return float(squares.max(initial=0))
         if head is QUAD_FORM and not own.domain.indices:
             matrix = evaluate(Family(*own.call.arguments[1].open()), self._instance).reshape(len(squares), -1)
-            spectrum = np.abs(np.linalg.eigvalsh(matrix))
-            self.curvature[entries.columns] += (
-                np.abs(squares) * (spectrum.min() > 1e-9 * spectrum.max()) * spectrum.min()
-            )
-            return float(np.abs(squares).max() * spectrum.max())
+            least, most = _extreme_eigenvalues(matrix * np.outer(entries.scales, entries.scales) * 2 * entries.weights)
+            self.curvature[entries.columns] += least
+            return most
         return None
+
+    def _least_curvature(self, calls: list[Occurrence]) -> float:
+        """That of the regulariser and the squared losses together, if it is cheap to find."""
+        size, hessian = self.space.size, None
+        for own in calls:
+            if own.call.head is not SQUARE or size**2 * (size + self._instance.count(own.domain)) > _MOST_WORK:
+                continue
+            body = self.trees.slacks.inlined(own.call.arguments[0].scalar)
+            if is_affine(body) and unknowns(body).issubset(self.space.variables):
+                matrix = self.space.affine(Family(own.domain, body)).matrix
+                weights = evaluate(Family(own.domain, 2 * own.weight), self._instance)
+                hessian = dense(matrix.T @ scaled_rows(matrix, weights)) + (0 if hessian is None else hessian)
+        return 0.0 if hessian is None or not size else _extreme_eigenvalues(hessian)[0]
 
     def _over_examples(self, product: Product, families: list[Family]) -> Family | None:
         """A linear term as a sum over examples: over the entries of a slack, or over as many as another sum has."""

@@ -65,6 +65,14 @@ class Polyhedron:
             raise Unsuited("with this data no point meets the constraints")
 
 
+def is_bound(constraint: Constraint) -> bool:
+    """Whether it is linear in one entry at a time."""
+    moving = constraint.excess.where(lambda term: term.unknown)
+    return (
+        constraint.entrywise and is_affine(moving) and len(moving.terms) == 1 and not any(t.bound for t in moving.terms)
+    )
+
+
 def _joined(parts: Sequence[Rows], width: int) -> Rows:
     none = np.zeros(0, int)
     empty = Rows(sp.csr_array((0, width)), np.zeros(0), np.zeros(0, bool), none, none)

@@ -10,12 +10,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from dualderive.analysis import normalise
-from dualderive.expr import Expr, Family, Symbol
-from dualderive.expr.linear import inline
+from dualderive.analysis.occurrences import is_affine
+from dualderive.expr import Call, Expr, Family, Symbol
+from dualderive.expr.linear import atoms, inline
 from dualderive.model import Derivation
 from dualderive.model.signs import orientation
 from dualderive.numeric.evaluate import Numbers, Point, evaluate, value_of
-from dualderive.numeric.firstorder.affine import Space
+from dualderive.numeric.firstorder.affine import Space, row_squares
 from dualderive.numeric.firstorder.polyhedron import ROUNDING, Polyhedron, Rows
 from dualderive.numeric.firstorder.refusal import Unsuited, require_plain, unknowns
 from dualderive.numeric.firstorder.run import EDGE
@@ -58,7 +59,24 @@ class Dual:
         self.rows_read = 0.0  # by corrections, in passes
         # A feasible point that an infeasible one can be drawn towards.
         self._anchor: Numbers | None = None
-        self._anchor = self._feasible(np.zeros(self.space.size))
+        self._anchor = self._feasible(self._quietest())
+
+    def _quietest(self) -> Numbers:
+        """0, but for the entry of each equation that the other constraints feel least: in a simplex, the true label."""
+        sides, point = self._sides, np.zeros(self.space.size)
+        equations = sides.rows.where(sides.rows.equal & (sides.rows.limits != 0))
+        if not len(equations.limits):
+            return point
+        matrices = [sides.rows.where(~sides.rows.equal).matrix]
+        for constraint in (sides.constraints[source] for source in sides.curved):
+            for atom, around in atoms(constraint.excess, constraint.domain):
+                for axes, body in (own.open() for own in atom.arguments) if isinstance(atom, Call) else ():
+                    if body.unknown and is_affine(body):
+                        matrices.append(self.space.affine(Family(around * axes, body)).matrix)
+        loudness, entries = sum(row_squares(matrix.T) for matrix in matrices), equations.matrix.tocoo()
+        first = np.lexsort((np.take(loudness, entries.col), entries.row))[equations.matrix.indptr[:-1]]
+        point[entries.col[first]] = equations.limits / entries.data[first]
+        return point
 
     def _read(self, variable: Symbol, sources: dict[Symbol, Expr]) -> list[_Reading]:
         """Inverts a formula that is affine in it, entry by entry; or else those of its positive and negative parts."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +12,17 @@ from dualderive.analysis import implicit_domains, normalise
 from dualderive.analysis.curvature import is_convex
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Space, compact, stacked
-from dualderive.numeric.firstorder.blocks import Blocks, Coupling, Entropic, Intervals, Simplices
+from dualderive.numeric.firstorder.affine import Space, clipped, compact, stacked
+from dualderive.numeric.firstorder.blocks import Blocks, Coupling, Intervals
 from dualderive.numeric.firstorder.partition import Partition, partition
-from dualderive.numeric.firstorder.polyhedron import Polyhedron
+from dualderive.numeric.firstorder.polyhedron import Polyhedron, is_bound
 from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain, unknowns
-from dualderive.numeric.firstorder.summands import Summands
+from dualderive.numeric.firstorder.searching import Curved
+from dualderive.numeric.firstorder.simplices import Entropic, Simplices
+from dualderive.numeric.firstorder.smooth import Smooth
+from dualderive.numeric.firstorder.summands import AwkwardEntropy, Summands
 from dualderive.numeric.instance import Instance
+from dualderive.prove import Facts
 
 _INTERVAL, _SIMPLEX, _ENTROPIC = range(3)
 
@@ -30,30 +35,45 @@ class Product:
         normal, self.space = normalise(problem), Space(problem.variables, instance)
         if not is_convex(normal):
             raise Unsuited("it is not proved convex", problem.span)
-        self._sides = sides = Polyhedron([*normal.constraints, *implicit_domains(normal)], self.space)
+        # Line searches stay inside the functions' other domains, where the objective is finite.
+        self._sides = sides = Polyhedron([*normal.constraints, *filter(is_bound, implicit_domains(normal))], self.space)
         for constraint in (sides.constraints[source] for source in sides.curved):
             raise Unsuited(f"a constraint on {names(unknowns(constraint))} is not linear", constraint.span)
         parts = partition(sides, self.space)
-        summands = Summands(normal.sign * normal.objective, normal.facts(), self.space, sides, parts.block >= 0)
-        parts = _with_entropic_entries(parts, summands)
-        table = _coordinates(parts, summands)
+        read = functools.partial(
+            Summands, normal.sign * normal.objective, normal.facts(), self.space, sides, parts.block >= 0
+        )
+        try:
+            summands = read(entropies=True)
+            table = _coordinates(widened := _with_entropic_entries(parts, summands), summands)
+            parts = widened
+        except AwkwardEntropy:
+            summands = read(entropies=False)
+            table = _coordinates(parts, summands)
+        loose = (parts.block < 0) & (summands.curvature == 0) & np.isinf(sides.upper - sides.lower)
+        # A variable whose blocks' gaps would be infinite, and are only estimates.
+        self.unbounded = self.space.owner(int(loose.argmax())) if loose.any() else None
         moving = np.flatnonzero(table.steps)
         self._corner = parts.corners(sides)
         shape = self.space.size, len(table.steps)
         self._lift = sp.csr_array((table.steps[moving], (table.entries[moving], moving)), shape)
-        self.coupling = self._coupling(table, summands)
+        self.coupling = self._coupling(table, summands, normal.facts())
         self.kinds = [_blocks(kind, table, parts, summands, self.coupling) for kind in np.unique(table.kinds)]
-        self.coupling.move_to(np.concatenate([np.zeros(0), *(kind.start() for kind in self.kinds)]))
+        starts = (kind.middle() if summands.others else kind.start() for kind in self.kinds)
+        self.coupling.move_to(np.concatenate([np.zeros(0), *starts]))
 
-    def _coupling(self, table: _Coordinates, summands: Summands) -> Coupling:
-        matrix = stacked([own.matrix for own in summands.squares], self.space.size)
-        origin = matrix @ self._corner + np.concatenate([np.zeros(0), *(own.offset for own in summands.squares)])
+    def _coupling(self, table: _Coordinates, summands: Summands, facts: Facts) -> Coupling:
+        smooth = Smooth(summands.squares, summands.others, self.space, facts) if summands.others else None
+        arguments = smooth.arguments if smooth else summands.squares
+        matrix = stacked([own.matrix for own in arguments], self.space.size)
+        origin = matrix @ self._corner + np.concatenate([np.zeros(0), *(own.offset for own in arguments)])
         same = np.array_equal(table.entries, np.arange(self.space.size)) and np.all(table.steps == 1)
         images = compact(matrix.T if same else self._lift.T @ matrix.T)
         # An entropy in an entry's distance from its corner is one in its coordinate, plus a linear term.
         sizes = np.where(table.steps == 0, 1, np.abs(table.steps))
         costs = self._lift.T @ summands.costs + table.entropies * np.log(sizes)
-        return Coupling(costs, images if sp.issparse(images) else np.ascontiguousarray(images), origin)
+        images = images if sp.issparse(images) else np.ascontiguousarray(images)
+        return Curved(costs, images, origin, smooth) if smooth else Coupling(costs, images, origin)
 
     def value(self) -> float:
         return self.coupling.value() + sum(kind.own_terms(self.coupling.p[kind.places]) for kind in self.kinds)
@@ -65,7 +85,7 @@ class Product:
 
     def variables(self, p: Numbers) -> Numbers:
         """The problem's variables. Rounding leaves none of them outside its bounds."""
-        return np.clip(self._corner + self._lift @ p, self._sides.lower, self._sides.upper)
+        return clipped(self._corner + self._lift @ p, self._sides.lower, self._sides.upper)
 
 
 def _with_entropic_entries(parts: Partition, summands: Summands) -> Partition:
@@ -93,8 +113,6 @@ class _Coordinates:
 def _coordinates(parts: Partition, summands: Summands) -> _Coordinates:
     space, sides, scales = summands.space, summands.sides, np.abs(parts.slopes)
     widths = (sides.upper - sides.lower) * scales
-    if np.any(loose := (parts.block < 0) & (summands.curvature == 0) & np.isinf(widths)):
-        raise Unsuited(f"{space.owner(int(loose.argmax())).name} is unbounded, so a block's gap can be infinite")
     near, far = np.where(parts.slopes > 0, summands.entropy, summands.entropy[::-1]) / scales
     # The arrays by block have one more place, the last, for the entries that are in none.
     first = np.zeros(len(parts.totals) + 1, int)
@@ -110,11 +128,8 @@ def _coordinates(parts: Partition, summands: Summands) -> _Coordinates:
     mixed = (summands.curvature > 0) | (summands.kink > 0) | ((far > 0) & (sizes[parts.block] > 1))
     capped = widths < np.append(parts.totals, np.nan)[blocks] * (1 - 1e-12)
     uneven = ~np.isclose(entropies, weights[blocks], rtol=1e-9, atol=0)
-    if np.any(wrong := (kinds == _ENTROPIC) & (mixed[entries] | capped | uneven)):
-        name = space.owner(int(entries[wrong.argmax()])).name
-        raise Unsuited(
-            f"the entropy of {name} is capped, is weighted unevenly in a block, or has other terms beside it"
-        )
+    if np.any((kinds == _ENTROPIC) & (mixed[entries] | capped | uneven)):
+        raise AwkwardEntropy
     steps, order = np.append(1 / parts.slopes, np.zeros(len(slack))), np.lexsort((blocks, kinds))
     return _Coordinates(*(column[order] for column in (entries, steps, blocks, widths, entropies, kinds)))
 

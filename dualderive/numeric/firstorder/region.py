@@ -15,7 +15,7 @@ from dualderive.functions.absolute import ABS
 from dualderive.functions.norms import NORM1, NORM2
 from dualderive.functions.power import SQUARE
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Matrix, owners, row_squares
+from dualderive.numeric.firstorder.affine import Matrix, clipped, owners, row_squares
 from dualderive.numeric.firstorder.mean import entries_of
 from dualderive.numeric.firstorder.partition import partition
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
@@ -51,7 +51,7 @@ class Region:
         return math.hypot(float(np.linalg.norm(widths[self.outside_shapes])), *own)
 
     def projected(self, y: Numbers) -> Numbers:
-        x = np.minimum(np.maximum(y, self.lower), self.upper)
+        x = clipped(y, self.lower, self.upper)
         for shape in self.shapes:
             own = shape.columns
             x[own] = shape.projected(y[own], self.lower[own], self.upper[own]).point
@@ -94,7 +94,7 @@ class Feasible:
     def __init__(self, trees: Trees) -> None:
         self._trees, slacks, space = trees, trees.slacks, trees.space
         inlined = [own.map(lambda side: normal_form(slacks.inlined(side), trees.facts)) for own in slacks.others]
-        self._sides = sides = Polyhedron(inlined, space)
+        self._sides = sides = Polyhedron([*inlined, *trees.domains], space)
         # Each shape, with the constraint and the member of it that it comes from.
         self._shapes = [*self._simplices(), *(own for source in sides.curved for own in self._balls(source))]
         self.region = Region(sides.lower, sides.upper, tuple(shape for shape, _, _ in self._shapes))

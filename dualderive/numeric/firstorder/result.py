@@ -11,12 +11,12 @@ import numpy as np
 
 from dualderive.errors import Unfinished
 from dualderive.expr import Constraint, Family, Symbol
-from dualderive.model import Derivation
+from dualderive.model import Derivation, Problem
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.run import EDGE, Certificate, Run, relative
+from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.solution import Solution, Status, by_name
-from dualderive.numeric.violation import violation
+from dualderive.numeric.violation import declared, violation
 
 _HAIR = 1e-9  # rounding can take the bound this far past the value
 
@@ -66,18 +66,23 @@ def certified(
 
     primal, prices = derivation.primal, _prices(derivation, instance, found.dual_point)
     gap = primal.sign * (found.value - found.bound)
-    if not gap >= -_HAIR * abs(found.value) - run.floor:
+    if not gap >= -_HAIR * max(abs(found.value), run.first_gap, _HAIR):
         raise Unfinished(
             f"{method} failed: the value {found.value:g} and the bound {found.bound:g} do not fit together"
         )
-    if not all(_meets(constraint, instance, found.point) for constraint in primal.constraints):
+    if not _is_feasible(primal, instance, found.point):
         raise Unfinished(f"{method} failed: its point breaks a constraint")
+    if derivation.dual and found.dual_point and not _is_feasible(derivation.dual, instance, found.dual_point):
+        raise Unfinished(f"{method} failed: its dual point breaks a constraint")
     gap = max(gap, 0.0)
     if status == "optimal" and not run.accepts(gap * (1 - _HAIR), found.value):
         status = "limit"
     lower, upper = sorted((found.value, found.bound if gap else found.value))
     point = {variable: found.point[variable] for variable in primal.variables}
-    reasons = {"limit": "stopped before the gap was small enough", "interrupted": "this is the best point so far"}
+    reasons = {
+        "limit": run.trouble or "stopped before the gap was small enough",
+        "interrupted": "this is the best point so far",
+    }
     return CertifiedSolution(
         status,
         found.value,
@@ -89,7 +94,7 @@ def certified(
         reasons.get(status, ""),
         lower,
         upper,
-        relative(gap, found.value),
+        run.relative(gap, found.value),
         round(run.passes, 2),
         nested(found.dual_point),
         found.facts,
@@ -98,8 +103,13 @@ def certified(
     )
 
 
-def _meets(constraint: Constraint, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:
+def _is_feasible(problem: Problem, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:
     """As typed, and up to rounding. The methods build only feasible points, so this guards against their faults."""
+    domains = (constraint for variable in problem.variables for constraint in declared(variable))
+    return all(_meets(constraint, instance, point) for constraint in (*problem.constraints, *domains))
+
+
+def _meets(constraint: Constraint, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:
     worst = violation(constraint, instance, point, EDGE).max(initial=0)
     if worst <= 0:
         return True

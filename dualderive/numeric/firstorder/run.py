@@ -17,7 +17,7 @@ USUAL_STEPS = 300_000
 
 EDGE = 1e-14  # how far outside a function's domain rounding may leave a dual point
 
-_NEGLIGIBLE = 1e-13  # of the first gap: an optimum of 0 has no relative gap
+_NEGLIGIBLE = 1e-9  # of the first gap or of 1, whichever is less: a value below it counts as that much
 _HISTORY_GROWTH = 1.005
 
 
@@ -28,7 +28,6 @@ class Settings:
     max_passes: float | None = None
     max_seconds: float | None = None
     sampling: Literal["gap", "uniform"] = "gap"
-    step: Literal["adaptive", "fixed"] = "adaptive"
     batch: int | None = None
     diameter: float | None = None
     gradient_bound: float | None = None
@@ -46,28 +45,29 @@ class Certificate:
     facts: Mapping[str, Any] = field(default_factory=dict)  # what else the method reports
 
 
-def relative(gap: float, value: float) -> float:
-    return 0.0 if gap <= 0 else gap / abs(value) if value and math.isfinite(value) else math.inf
-
-
 class Run:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.passes, self.steps = settings, 0.0, 0
         self.history: list[tuple[float, float]] = []  # passes and relative gaps
         self._deadline = time.monotonic() + (settings.max_seconds or math.inf)
-        self.floor = 0.0  # a gap this small is rounding
+        self.first_gap = 0.0  # the first that is finite: the scale of the objective
+        self.trouble = ""  # why it stopped short, if not at a limit
+
+    def relative(self, gap: float, value: float) -> float:
+        size = max(abs(value), _NEGLIGIBLE * min(self.first_gap, 1))
+        return 0.0 if gap <= 0 else gap / size if 0 < size < math.inf else math.inf
 
     def record(self, gap: float, value: float) -> None:
-        if not self.floor and math.isfinite(gap):
-            self.floor = _NEGLIGIBLE * max(gap, abs(value))
+        if not self.first_gap and 0 < gap < math.inf:
+            self.first_gap = gap
         if len(self.history) > 1 and self.history[-1][0] < _HISTORY_GROWTH * self.history[-2][0]:
             self.history.pop()
-        self.history.append((self.passes, relative(gap, value)))
+        self.history.append((self.passes, self.relative(gap, value)))
         if self.settings.progress:
             self.settings.progress(*self.history[-1])
 
     def accepts(self, gap: float, value: float) -> bool:
-        return relative(gap, value) <= self.settings.tolerance or gap <= self.floor
+        return self.relative(gap, value) <= self.settings.tolerance
 
     @property
     def late(self) -> bool:

@@ -13,7 +13,7 @@ from dualderive.numeric.firstorder.constants import gradient_bound, holding_an_o
 from dualderive.numeric.firstorder.mean import Mean
 from dualderive.numeric.firstorder.pricing import Dual
 from dualderive.numeric.firstorder.refusal import Unsuited, require_plain
-from dualderive.numeric.firstorder.region import Feasible
+from dualderive.numeric.firstorder.region import Feasible, Region
 from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
 from dualderive.numeric.firstorder.terms import Ledger
 from dualderive.numeric.instance import Instance
@@ -23,6 +23,7 @@ _ROUND_GROWTH = 0.3  # a round has this many steps for each that came before it
 _LEAST_ROUND = 30  # steps
 _LONGEST_ROUND = 5000  # steps, unless the least passes take more
 _LEAST_ROUND_PASSES = 3
+_LOOSE = 100  # a G this many times the gradients at the start would make the steps uselessly short
 _FAR = 1e14  # a step this many diameters long ends where a linear function is least
 
 
@@ -55,10 +56,12 @@ class Descent:
         self.region = holding_an_optimum(mean, self._feasible.region, start, self._bound[0], settings.diameter)
         self.diameter = self.region.diameter
         self.gradient_bound = settings.gradient_bound or gradient_bound(mean, self.region, start)
-        run.passes += 2
-        if settings.step == "fixed" and math.isinf(self.gradient_bound):
-            raise Unsuited("no bound on its gradients is found, which the step needs", hint="pass --gradient-bound G")
-        self._convexity = float(mean.curvature.min(initial=math.inf))
+        run.passes += 3
+        at_start = gradient_bound(mean, Region(start, start), start)
+        if not math.isfinite(at_start):
+            raise Unsuited("its gradient is not finite at the feasible point nearest to 0, where the descent starts")
+        self._measured = settings.gradient_bound is None and not self.gradient_bound < _LOOSE * at_start
+        self._least = _LOOSE / 2 * at_start  # keeps the first measured steps short
         self._squares = 0.0  # of all the sampled gradients' lengths
         self._checked_steps = 0
         self.average = start  # of all the iterates: the point that the guarantee speaks of
@@ -96,7 +99,9 @@ class Descent:
         for k, (time, share) in enumerate(zip(times.tolist(), shares.tolist(), strict=True)):
             gradient = self.gradient(x, [own[k] for own in draws], ledger, share, visits)
             size = float(gradient @ gradient)
-            if run.late or not math.isfinite(size):
+            if not math.isfinite(size):
+                run.trouble = "a gradient is not finite"
+            if run.late or run.trouble:
                 return False
             sums[0] += x
             sums[1] += share * x
@@ -133,12 +138,17 @@ class Descent:
         return gradient
 
     def _step(self, time: int, size: float) -> float:
-        """D/(G√t). Neither measuring G on the way nor the cap for a strongly convex objective weakens the guarantee."""
-        if self._run.settings.step == "fixed":
-            return self.diameter / (self.gradient_bound * math.sqrt(time)) if size else 0.0
+        """D/(G√t), and at most 1/(μt) where the objective is μ-strongly convex.
+
+        The cap does not weaken the guarantee, as the curvature pays for it. Nor, by Jensen's inequality, does taking
+        the root mean square of the gradients so far for G.
+        """
         self._squares += size
-        step = self.diameter / math.sqrt(self._squares) if self._squares else 0.0
-        return min(step, 2 / (self._convexity * time)) if self._convexity else step
+        divisor = (
+            max(math.sqrt(self._squares), self._least) if self._measured else self.gradient_bound * math.sqrt(time)
+        )
+        step = self.diameter / divisor if divisor else 0.0
+        return min(step, 1 / (self.mean.convexity * time)) if self.mean.convexity else step
 
     def _check(self) -> None:
         self._offer(self._late)

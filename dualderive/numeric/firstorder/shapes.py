@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Matrix, row_squares, scaled_rows
+from dualderive.numeric.firstorder.affine import Matrix, clipped, row_squares, scaled_rows
 from dualderive.numeric.runtime.arrays import dense
 
 
@@ -50,7 +50,7 @@ class Ball:
         ray, low, high = y - self.centre, lower - self.centre, upper - self.centre
 
         def at(t: float) -> Numbers:
-            return np.minimum(np.maximum(t * ray, low), high)
+            return clipped(t * ray, low, high)
 
         point = at(1.0)
         if (size := math.sqrt(point @ point)) <= self.radius:
@@ -134,8 +134,8 @@ def _extremes(matrix: Matrix, scales: Numbers) -> tuple[Numbers, Numbers]:
 
 def _poured(heights: Numbers, weights: Numbers, caps: Numbers, total: float, partial: bool) -> tuple[Numbers, float]:
     """clip(heights - level · weights, 0, caps) and the level at which its weighted sum is the total."""
-    if partial and weights @ (clipped := np.minimum(np.maximum(heights, 0), caps)) <= total:
-        return clipped, 0.0
+    if partial and weights @ (within := clipped(heights, 0, caps)) <= total:
+        return within, 0.0
     # Measured from the top, so that huge heights lose no precision there.
     top = (heights / weights).max()
     opens, capped = top - heights / weights, caps < np.inf
@@ -145,4 +145,4 @@ def _poured(heights: Numbers, weights: Numbers, caps: Numbers, total: float, par
     filled = (rates[:-1] * (breaks[1:] - breaks[:-1])).cumsum()
     last = filled.searchsorted(total)
     depth = breaks[last] + ((total - (filled[last - 1] if last else 0)) / rates[last] if rates[last] > 0 else 0)
-    return np.minimum(np.maximum((depth - opens) * weights, 0), caps), float(top - depth)
+    return clipped((depth - opens) * weights, 0, caps), float(top - depth)

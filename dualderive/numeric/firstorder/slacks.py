@@ -110,8 +110,8 @@ def _lone_entry(constraint: Constraint, variable: Symbol) -> Entry | None:
     own = constraint.excess.where(lambda term: variable in term.symbols)
     if not constraint.entrywise or not is_affine(own) or any(term.bound or term.guards for term in own.terms):
         return None
-    entry, *more = {atom for term in own.terms for atom in term.factors if atom.unknown} or {None}
-    return entry if isinstance(entry, Entry) and not more else None
+    entries = {atom for term in own.terms for atom in term.factors if isinstance(atom, Entry) and atom.unknown}
+    return entries.pop() if len(entries) == 1 else None
 
 
 def _likeness(variable: Symbol, objective: Expr) -> tuple[bool, int]:

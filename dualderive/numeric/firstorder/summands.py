@@ -1,4 +1,4 @@
-"""Reads a convex objective as a quadratic, plus entropies and absolute values of single entries."""
+"""Reads a convex objective as a quadratic, entropies and absolute values of single entries, and other smooth terms."""
 
 from __future__ import annotations
 
@@ -15,16 +15,26 @@ from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.affine import Affine, Space, owners, scaled_rows, square_root
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name, names, unknowns
+from dualderive.numeric.firstorder.smooth import kink_in
 from dualderive.numeric.runtime.arrays import dense
 from dualderive.prove import Facts
+
+
+class AwkwardEntropy(Exception):
+    """An entropy gives its block no best response in closed form."""
 
 
 class Summands:
     """costs @ x + ‖matrix @ x + offset‖²/2 over `squares`, and for each entry of x the weights of its own terms."""
 
-    def __init__(self, objective: Expr, facts: Facts, space: Space, sides: Polyhedron, in_simplex: Numbers) -> None:
+    def __init__(
+        self, objective: Expr, facts: Facts, space: Space, sides: Polyhedron, in_simplex: Numbers, entropies: bool
+    ) -> None:
+        """Without `entropies`, they are smooth terms like any other."""
         self.space, self.sides, self._in_simplex = space, sides, in_simplex
+        self._known = (SQUARE, QUAD_FORM, ABS, POS, NORM1, *((ENTR, REL_ENTR) if entropies else ()))
         self.squares: list[Affine] = []
+        self.others: list[Occurrence] = []  # smooth terms of any other kind
         self.costs, self.curvature, self.kink, self.corner = np.zeros((4, space.size))
         self.entropy = np.zeros((2, space.size))  # of s log s, for s the distance to the lower and to the upper bound
         calls, linear = occurrences(objective, facts)
@@ -35,9 +45,10 @@ class Summands:
     def _add(self, own: Occurrence) -> None:
         call, instance = own.call, self.space.instance
         axes, body = call.arguments[0].open()
-        known = call.head in (SQUARE, QUAD_FORM, ABS, POS, NORM1, ENTR, REL_ENTR) and call.scale is None
+        known = call.head in self._known and call.scale is None
         if not known or not is_affine(body) or any(argument.unknown for argument in call.arguments[1:]):
-            raise self._unsuited(own)
+            self._add_other(own)
+            return
         weights = evaluate(Family(own.domain * axes, own.weight), instance)
         argument = self.space.affine(Family(own.domain * axes, body))
         single = sum(term.unknown for term in body.terms) == 1 and not any(t.bound and t.unknown for t in body.terms)
@@ -45,21 +56,28 @@ class Summands:
             self._add_forms(own, argument, owners(own.domain, axes, instance))
         elif call.head is SQUARE:
             self._add_squares(weights, argument, single)
-        elif (selection := argument.selection()) is None:
-            raise self._unsuited(own)
+        elif (selection := argument.selection()) is None or not (single or call.head in (ABS, POS, NORM1)):
+            self._add_other(own)
         else:
             columns, scales = selection
             if call.head is REL_ENTR:
                 reference = evaluate(Family(own.domain, call.arguments[1].scalar), instance)
                 if not np.all(reference > 0):
-                    raise self._unsuited(own)
+                    raise AwkwardEntropy
                 np.add.at(self.costs, columns, -weights * scales * np.log(reference))
             live = (scales != 0) & (weights != 0) & (self.sides.lower < self.sides.upper)[columns]
             parts = columns[live], scales[live], weights[live], -argument.offset[live] / scales[live]
             if call.head in (ENTR, REL_ENTR):
-                self._add_entropies(own, *parts)
+                self._add_entropies(*parts)
             else:
                 self._add_kinks(own, *parts)
+
+    def _add_other(self, own: Occurrence) -> None:
+        if (kink := kink_in(own.call)) is not None:
+            raise Unsuited(
+                f"its objective has {function_name(kink)} of {names(unknowns(kink))}, which is not known to be smooth"
+            )
+        self.others.append(own)
 
     def _add_squares(self, weights: Numbers, argument: Affine, single: bool) -> None:
         weights = np.maximum(weights, 0)
@@ -93,20 +111,14 @@ class Summands:
         earlier = np.where(self.kink[columns] > 0, self.corner[columns], roots)
         self.corner[columns] = roots
         if self._in_simplex[columns].any() or np.any(self.corner[columns] != roots) or np.any(earlier != roots):
-            raise self._unsuited(own)
+            raise Unsuited(
+                f"its objective has kinks in {names(unknowns(own.call))} within a simplex, or two in one entry"
+            )
         np.add.at(self.kink, columns, kinks)
 
-    def _add_entropies(
-        self, own: Occurrence, columns: Numbers, scales: Numbers, weights: Numbers, roots: Numbers
-    ) -> None:
+    def _add_entropies(self, columns: Numbers, scales: Numbers, weights: Numbers, roots: Numbers) -> None:
         ends = np.where(scales > 0, self.sides.lower[columns], self.sides.upper[columns])
         if not np.allclose(ends, roots, rtol=1e-12, atol=0):
-            raise self._unsuited(own)
+            raise AwkwardEntropy
         np.add.at(self.entropy, ((scales < 0).astype(int), columns), np.abs(weights * scales))
         np.add.at(self.costs, columns, np.abs(weights) * scales * np.log(np.abs(scales)))
-
-    def _unsuited(self, own: Occurrence) -> Unsuited:
-        return Unsuited(
-            f"its objective has {function_name(own.call)} of {names(unknowns(own.call))}, which is neither quadratic "
-            "nor an entropy or absolute value of single entries"
-        )

@@ -169,9 +169,8 @@ class Entrywise:
         if self.function.variadic:
             return Bounds(ends[0], ends[1], np.max(steepest, axis=0))
         # The slope of a convex or concave function is monotone, so it is steepest at an end.
-        slopes = [
-            np.nan_to_num(self.slopes(own)[0], nan=np.inf, posinf=np.inf, neginf=-np.inf) for own in (lows, highs)
-        ]  # type: ignore[arg-type]
+        slopes = np.array([self.slopes(own)[0] for own in (lows, highs)], float)
+        slopes[np.isnan(slopes)] = np.inf
         low, high = np.fmin(*ends), np.fmax(*ends)
         turns = ~(slopes[0] * slopes[1] >= 0) & (not self.function.increasing)
         if self.shape == CONVEX:

@@ -1,12 +1,12 @@
-"""Builds the trees of terms for the expressions of a reformulated problem."""
+"""Builds the trees of terms for expressions in normal form."""
 
 from __future__ import annotations
 
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import occurrences
-from dualderive.expr import Array, Call, Domain, Family, Symbol
+from dualderive.analysis.occurrences import domains, is_affine, occurrences
+from dualderive.expr import Array, Call, Domain, Expr, Family, Symbol
 from dualderive.functions import CONVEX, function_of
 from dualderive.functions.absolute import ABS
 from dualderive.functions.extremes import MAX, MAXIMUM
@@ -15,25 +15,29 @@ from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import evaluate
-from dualderive.numeric.firstorder.affine import Space, owners, square_root
-from dualderive.numeric.firstorder.refusal import Unsuited, function_name
+from dualderive.numeric.firstorder.affine import Affine, Space, owners, square_root
+from dualderive.numeric.firstorder.polyhedron import is_bound
+from dualderive.numeric.firstorder.refusal import Unsuited, function_name, unknowns
 from dualderive.numeric.firstorder.slacks import Link, Slacks
 from dualderive.numeric.firstorder.slopes import REDUCERS, added, greatest, slopes_of
 from dualderive.numeric.firstorder.terms import Constant, Entrywise, Linear, Priced, Sum, Terms, lists, scaled, taken
 from dualderive.numeric.instance import Instance
+from dualderive.prove import Facts
 
 
-class Trees:
-    """They are functions of the free variables: each defined variable stands for the tree of its definition."""
+class Builder:
+    """For expressions in the variables of one space."""
 
-    def __init__(self, derivation: Derivation, instance: Instance) -> None:
-        self.instance, self.slacks = instance, Slacks(derivation, instance)
-        self.facts = derivation.reformulated.facts()
-        self.space = Space(self.slacks.free, instance)
-        self.multipliers = Space((own.symbol for own in derivation.multipliers), instance)
-        # Where each constraint's multipliers are in a ledger.
-        self.prices = {own.constraint: self.multipliers.spans[own.symbol] for own in derivation.multipliers}
-        self._defined: dict[Symbol, Terms] = {}
+    def __init__(self, space: Space, facts: Facts) -> None:
+        self.space, self.facts, self.instance = space, facts, space.instance
+
+    def _leaf(self, affine: Affine) -> Terms:
+        return Linear(affine.matrix, affine.offset)
+
+    def _linear(self, family: Family) -> list[Terms]:
+        if not family.body.unknown:
+            return [self.family(family)] if family.body else []
+        return [self._leaf(self.space.affine(family))]
 
     def family(self, family: Family) -> Terms:
         domain, count = family.domain, self.instance.count(family.domain)
@@ -47,17 +51,7 @@ class Trees:
             whole = domain * own.domain
             weighted = scaled(evaluate(Family(whole, own.weight), self.instance), self._call(whole, own.call))
             parts.append(lists(added, owners(domain, own.domain, self.instance), count, weighted))
-        for variable in self.slacks.defined:
-            if held := linear.where(lambda term, variable=variable: variable in term.symbols):  # type: ignore[misc]
-                linear -= held
-                entries = sp.coo_array(Space([variable], self.instance).affine(Family(domain, held)).matrix)
-                inner = taken(self._variable(variable), entries.col, entries.shape[1])
-                parts.append(lists(added, entries.row, count, scaled(entries.data, inner)))
-        if linear.unknown:
-            affine = self.space.affine(Family(domain, linear))
-            parts.append(Linear(affine.matrix, affine.offset))
-        elif linear:
-            parts.append(self.family(Family(domain, linear)))
+        parts += self._linear(Family(domain, linear))
         return Sum(parts) if parts[1:] else parts[0]
 
     def _call(self, domain: Domain, call: Call) -> Terms:
@@ -81,12 +75,39 @@ class Trees:
         """As a sum of squares."""
         entries, count = Family(*vector.open()), self.instance.count(vector.open()[0])
         root = square_root(evaluate(Family(*matrix.open()), self.instance).reshape(count, count))
-        if not entries.body.symbols.isdisjoint(self.slacks.defined):
-            raise Unsuited("it has no rule for a quadratic form in a new variable or a slack")
+        if not is_affine(entries.body) or not unknowns(entries.body).issubset(self.space.variables):
+            raise Unsuited("it has no rule for a quadratic form in a function, a new variable or a slack")
         affine, slopes = self.space.affine(entries), slopes_of(Call(SQUARE, (Array.of(entries.body),)))
         assert slopes is not None
-        squares = Entrywise(SQUARE, CONVEX, slopes, [Linear(root.T @ affine.matrix, root.T @ affine.offset)])
+        squares = Entrywise(
+            SQUARE, CONVEX, slopes, [self._leaf(Affine(root.T @ affine.matrix, root.T @ affine.offset))]
+        )
         return lists(added, np.zeros(root.shape[1], int), 1, squares)
+
+
+class Trees(Builder):
+    """For a reformulated problem, in its free variables: a defined variable stands for the tree of its definition."""
+
+    def __init__(self, derivation: Derivation, instance: Instance) -> None:
+        self.slacks = Slacks(derivation, instance)
+        super().__init__(Space(self.slacks.free, instance), derivation.reformulated.facts())
+        self.multipliers = Space((own.symbol for own in derivation.multipliers), instance)
+        # Where each constraint's multipliers are in a ledger.
+        self.prices = {own.constraint: self.multipliers.spans[own.symbol] for own in derivation.multipliers}
+        # The bounds that the objective's functions set on single entries.
+        implied = domains(self.slacks.inlined(derivation.reformulated.objective))
+        self.domains = [own for own in implied if is_bound(own) and unknowns(own).issubset(self.space.variables)]
+        self._defined: dict[Symbol, Terms] = {}
+
+    def _linear(self, family: Family) -> list[Terms]:
+        domain, rest, parts = family.domain, family.body, []
+        for variable in self.slacks.defined:
+            if held := Expr({term: c for term, c in rest.terms.items() if variable in term.symbols}):
+                rest -= held
+                entries = sp.coo_array(Space([variable], self.instance).affine(Family(domain, held)).matrix)
+                inner = taken(self._variable(variable), entries.col, entries.shape[1])
+                parts.append(lists(added, entries.row, entries.shape[0], scaled(entries.data, inner)))
+        return parts + super()._linear(Family(domain, rest))
 
     def _variable(self, variable: Symbol) -> Terms:
         if variable not in self._defined:
