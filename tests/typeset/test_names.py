@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+import dualderive
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Domain, Index, Symbol, between
 from dualderive.render.typeset.escape import latex_text, markdown_text, printable
@@ -115,3 +116,15 @@ def test_text_stays_text():
     assert latex_text("双") == "[U+53CC]"
     assert markdown_text("<b>*a*_[b](c) $") == r"&lt;b&gt;\*a\*\_\[b\](c) <span>\$</span>"
     assert printable("a\x1b[31m\nb\u202e") == "a�[31m b�"
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("1e-9 * x + 2.5e7 * y", "10⁻⁹x + 2.5 · 10⁷y"),
+        ("0.001 * x + 100000 * y", "0.001x + 100000y"),
+        ("x / 3e-30", "x/(3 · 10⁻³⁰)"),
+    ],
+)
+def test_a_number_with_many_zeros_is_a_power_of_ten(typed, shown):
+    assert shown in dualderive.from_dict({"variables": {"x, y": "positive"}, "minimize": typed}).text()

@@ -6,7 +6,7 @@ from lift.world import DECLARATIONS, OBJECTIVES, SIZES, Inventor, numbers_by_ind
 from typeset.tree_reader import TreeReader, flat
 
 from dualderive.expr.ranges import shape
-from dualderive.parse import parse_problem
+from dualderive.parse import parse_problem, parse_value
 from dualderive.render.lift import Lifter
 from dualderive.render.plain import plain
 from dualderive.render.typeset.formulas import Formulas
@@ -31,7 +31,11 @@ def check_lifted(seed, style):
 
 def check_typed(seed, style):
     family = Inventor(seed, style).family(rank=0)
-    typed = parse_problem(f'{DECLARATIONS}minimize: "{plain(Lifter(world(style)).value(family))}"\n')
+    check_text(plain(Lifter(world(style)).value(family)), family, style)
+
+
+def check_text(text, family, style):
+    typed = parse_problem(f'{DECLARATIONS}minimize: "{text}"\n')
     formulas = Formulas(typed, ())
     check(formulas.lifter.objective(formulas.legible(typed)), formulas, family, style)
 
@@ -46,3 +50,21 @@ def test_a_lifted_formula_keeps_its_value(style):
 def test_a_typed_formula_keeps_its_value(style):
     for seed in range(100, 130):
         check_typed(seed, style)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mean(f[u, v] for (u, v) in E) + mean(level[k] for k in 0..n) + mean(x[k] for k in 2..n)",
+        "mean(W[i, j] for i in m, j in n) + mean(alpha[i, y] for i in m, y in Y[i]) + mean(W) + mean(A * x)",
+        "sum(x + 1) + sum(W - w) + sum(C * (X + t) * x) + (x' + 1) * z",
+        "sum(x ./ q) + sum(1 ./ q) + sum(q^2) + sum(x .* z .* c) + sum(W .^ 2) + sum(x[2..n])",
+        "norm(t * ones(n)) + norm([x, ones(m), zeros(2)], 1) + trace(r * eye(n)) + norm(w * ones(m, n), fro)",
+        "x @ z + dot(W, A) + dot(x, P^-1 * z) + x.T * inv(P) * inv(P) * x + quad_form(x - z, P)",
+        "max(x) + min(A * x - b) + log_sum_exp(x - z) + sum(max(x, 0)) + sum(logistic(x)) + sum(entr(p))",
+        "sum(rel_entr(p, q)) + sum(kl_div(p, 1/n)) + sum_squares(W) + quad_over_lin(x, t) + sum(c / r * 2)",
+        "sum(sum(alpha[i]) for i in m) + sum(A[i] @ x for i in m) + sum(b' * A[:, j] for j in n)",
+    ],
+)
+def test_a_spelling_of_the_format_keeps_its_value(text):
+    check_text(text, parse_value(text, world("sums")), "sums")

@@ -36,7 +36,7 @@ class Trees:
         return self.random.choice(makers)()
 
     def number(self):
-        value = self.random.choice([1, 1, 2, 3, 12, Fraction(1, 2), Fraction(2, 3), Fraction(5, 4)])
+        value = self.random.choice([1, 1, 2, 3, 12, Fraction(1, 2), Fraction(2, 3), Fraction(5, 4), 25 * 10**6])
         return Number(Fraction(value), decimal=self.random.random() < 0.2)
 
     def added(self, make):

@@ -94,13 +94,13 @@ def _unpacked(tree: Tree) -> tuple[Head, Tree]:
 
 
 def _as_bound(line: Line) -> _Bound | None:
-    """If one side has unknowns and the other is data or a single term."""
+    """If one side is data or a single term."""
     (constraint, *others), (head, body) = line.constraints, _unpacked(line.tree)
     if others or constraint.written or constraint.relation not in ("<=", ">=") or not isinstance(body, Compare):
         return None
     left, right = body.operands
-    if not constraint.left.unknown:
-        return _Bound(head, right, left, -constraint.direction) if constraint.right.unknown else None
+    if not constraint.left.unknown and (constraint.right.unknown or constraint.left.number is not None):
+        return _Bound(head, right, left, -constraint.direction)
     short = len(constraint.right.terms) == 1 or not constraint.right.unknown or constraint.name
     return _Bound(head, left, right, constraint.direction) if short else None
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from enum import IntEnum, auto
+from fractions import Fraction
 from typing import NamedTuple
 
 from dualderive.expr import Rational
 from dualderive.render.lift.trees import call, is_short_decimal, magnitude, multiplied, numeral, positive_first
 from dualderive.syntax import Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
+
+_USUAL = (Fraction(1, 2), Fraction(1, 4))
 
 
 class Order(IntEnum):
@@ -68,7 +71,7 @@ def of_array(tree: Tree, number: Rational = 1) -> Monomial:
 class Layout:
     """Writes monomials as trees."""
 
-    def __init__(self, decimals: bool, typeset: bool) -> None:
+    def __init__(self, decimals: Collection[Rational], typeset: bool) -> None:
         self._decimals, self._typeset = decimals, typeset
 
     def sum(self, monomials: Sequence[Monomial], bracketed: bool = False) -> Tree:
@@ -86,7 +89,8 @@ class Layout:
         return numeral(value, self._is_decimal(value))
 
     def _is_decimal(self, value: Rational) -> bool:
-        return self._decimals and is_short_decimal(value)
+        """A user who types 0.1 gets decimals, but for the ½ and ¼ of formulas."""
+        return value in self._decimals or (bool(self._decimals) and value not in _USUAL and is_short_decimal(value))
 
     def _behind_one_coefficient(self, group: Sequence[Monomial], shared: Sequence[Factor] | None = None) -> Monomial:
         shared = _constants(group[0]) if shared is None else shared

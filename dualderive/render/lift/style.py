@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Container, Iterable, Iterator
+from fractions import Fraction
 from typing import TypeAlias
 
 from dualderive.expr import Entry, Guard, Index, Node, Symbol
@@ -56,7 +57,8 @@ class Style:
         self.inner_products: set[tuple[str, str]] = set()  # (w, x) for w' * x[i]
         self._listed: set[RangeKey] = set()
         self._shaped: set[RangeKey] = set()
-        self.entrywise = self.slices = self.decimals = False
+        self.decimals: set[Fraction] = set()  # the numbers typed with a point
+        self.entrywise = self.slices = False
         for symbol in problem.symbols:
             self._read_declaration(symbol)
         written = [problem.written, *(c.written for c in problem.constraints)]
@@ -117,7 +119,8 @@ class Style:
         subscripted: set[int] = set()
         for tree in itertools.chain(written.clauses if isinstance(written, For) else (), subtrees(written)):
             if isinstance(tree, Number):
-                self.decimals = self.decimals or (tree.decimal and tree.value.denominator > 1)
+                if tree.decimal and tree.value.denominator > 1:
+                    self.decimals.add(tree.value)
             elif isinstance(tree, Name | Subscript) and id(tree) not in subscripted:
                 self._read_use(tree, subscripted)
             elif isinstance(tree, Binary):

@@ -186,7 +186,7 @@ class Writer:
         """The short way for numbers times entries, of which a written-out linear program has very many."""
         terms: list[tuple[int, Tree]] = []
         # x/2 stays as it is, but not beside (2/3) y.
-        in_front = self.style.decimals or len(expr.terms) > _LONG_SUM or _has_unlike_fractions(expr)
+        in_front = bool(self.style.decimals) or len(expr.terms) > _LONG_SUM or _has_unlike_fractions(expr)
         for term, number in expr.terms.items():
             atom, size = term.atom, magnitude(number)
             if term == UNIT:

@@ -27,7 +27,7 @@ def _family(declaration: Declaration) -> For:
     return For(member(declaration), declaration.clauses, declaration.condition)
 
 
-def _alike(declarations: Iterable[Declaration], with_signs: bool = True) -> list[list[Declaration]]:
+def _alike(declarations: Iterable[Declaration], with_signs: bool) -> list[list[Declaration]]:
     """Those that can share one statement."""
 
     def kind(d: Declaration) -> object:
@@ -47,13 +47,13 @@ def _signed(printer: Printer, run: Sequence[Declaration], attribute: str) -> Box
 
 def signs(printer: Printer, variables: Sequence[Declaration]) -> list[Box]:
     """`x, y ≥ 0`, as constraints. Those with no range after them share a line."""
-    families, whole = [], []
-    for run in _alike(variables):
-        for box in (_signed(printer, run, attribute) for attribute in run[0].attributes if attribute in SIGNS):
-            if run[0].clauses:
-                families.append(row(box, ranges.trailing(printer, _family(run[0]))))
-            else:
-                whole.append(box)
+    runs: dict[object, tuple[str, list[Declaration]]] = {}
+    for variable in variables:
+        for attribute in (own for own in variable.attributes if own in SIGNS):
+            runs.setdefault((attribute, variable.clauses, variable.condition), (attribute, []))[1].append(variable)
+    boxes = [(_signed(printer, run, attribute), run[0]) for attribute, run in runs.values()]
+    families = [row(box, ranges.trailing(printer, _family(first))) for box, first in boxes if first.clauses]
+    whole = [box for box, first in boxes if not first.clauses]
     return families + [joined(whole, printer.notation.comma("quad", Cost.WORD))] * bool(whole)
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dualderive.expr import Constraint, Rational, Symbol
+from dualderive.expr import Constraint, Expr, Rational, Symbol
 from dualderive.model import Problem
 from dualderive.model.notes import Program
-from dualderive.render.lift import Declaration, Line
+from dualderive.render.lift import Declaration, Lifter, Line
 from dualderive.render.lift.trees import is_short_decimal, signed_numeral
 from dualderive.render.typeset.formulas import Formulas, covers
 from dualderive.syntax import Bracket, Compare, For, Name, Subscript, Tree
@@ -59,15 +59,16 @@ def listing(formulas: Formulas, program: Program, with_data: bool) -> Listing:
     found = Listing(
         problem.sense,
         lifter.objective(legible),
-        tuple(_tagged(line, [tags.get(id(constraint)) for constraint in line.constraints]) for line in lines),
+        tuple(_tagged(lifter, line, [tags.get(id(constraint)) for constraint in line.constraints]) for line in lines),
         tuple(variables),
         tuple(_definition(formulas, symbol) for symbol in problem.abbreviations),
     )
     return _with_data(found, formulas, problem) if with_data else found
 
 
-def _tagged(line: Line, symbols: Sequence[Symbol | None]) -> Tagged:
-    tags = (_tag(symbol, own, line.tree) for symbol, own in zip(symbols, line.constraints, strict=True) if symbol)
+def _tagged(lifter: Lifter, line: Line, labels: Sequence[Symbol | Expr | None]) -> Tagged:
+    pairs = ((label, own) for label, own in zip(labels, line.constraints, strict=True) if label)
+    tags = (lifter.value(label) if isinstance(label, Expr) else _tag(label, own, line.tree) for label, own in pairs)
     return Tagged(line.tree, tuple(dict.fromkeys(tags)), any(constraint.kept for constraint in line.constraints))
 
 

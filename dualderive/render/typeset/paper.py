@@ -245,8 +245,8 @@ class Paper:
         match function, arguments:
             case "sum", [x]:
                 return self._total(x)
-            case "mean", [For(clauses=(Clause(over=Name() | Subscript() | Number() as size),), condition=None) as x]:
-                return self._product(self._quotient(ONE, size), self._total(x))
+            case "mean", [For(condition=None) as x] if count := _count(x.clauses):
+                return self._product(self._quotient(ONE, count), self._total(x))
             case "dot", [x, y] if self.shapes.of(x) is not Shape.MATRIX:
                 return self._product(self._transposed(x), y)
             case "sum_squares", [x]:
@@ -307,6 +307,25 @@ class Paper:
     def _form(self, vector: Tree, matrix: Tree) -> Tree:
         vector = unsigned(Bracket((vector,)) if isinstance(vector, For) else vector)[1]
         return self._product(self._product(self._transposed(vector), matrix), vector)
+
+
+def _count(clauses: Sequence[Clause]) -> Tree | None:
+    """Of the members of ranges that do not depend on each other."""
+    indices = {Name(name) for clause in clauses for name in clause.names}
+    counts: list[Tree] = []
+    for clause in clauses:
+        match clause.over:
+            case over if not indices.isdisjoint(subtrees(over)):
+                return None
+            case Range(Number(value=1), count) | (Number() as count):
+                counts.append(count)
+            case Range(Number(first), Name() as last):
+                counts.append(Sum(((1, last), (1 if first < 1 else -1, Number(abs(first - 1))))))
+            case Name() | Subscript():
+                counts.append(call("size", clause.over))
+            case _:
+                return None
+    return multiplied(counts)
 
 
 def _take_number(factors: list[Tree]) -> Fraction:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 
-from dualderive.render.lift.trees import Recovered
+from dualderive.render.lift.trees import Recovered, numeral, signed_numeral
 from dualderive.render.precedence import POWERS, Level, decimal_digits, level, operand_level
 from dualderive.render.typeset import arrays, calls, ranges
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
@@ -36,6 +38,7 @@ from dualderive.syntax import (
 
 _RELATIONS = {"==": "=", "<=": "≤", ">=": "≥", "!=": "≠", ">>": "⪰", "<<": "⪯", "in": "∈", "implies": "⇒"}
 _KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅", "...": "…"}
+_MANY_ZEROS = re.compile(r"^0\.0000|000000$")
 # The share of a line that may be taken by what cannot be broken, such as a fraction.
 _RIGID_SHARE = 0.8
 
@@ -152,9 +155,17 @@ class Printer:
 
     def _number(self, number: Number) -> Piece:
         if (digits := decimal_digits(number)) is not None:
-            return Piece(self.notation.letters(digits))
+            return self._scientific(digits) if _MANY_ZEROS.search(digits) else Piece(self.notation.letters(digits))
         top, bottom = (self.notation.letters(str(part)) for part in number.value.as_integer_ratio())
         return self._built_up(top, bottom) or Piece(row(top, self.notation.sign("/"), bottom), Level.PRODUCT, open=True)
+
+    def _scientific(self, digits: str) -> Piece:
+        figures, exponent = digits.replace(".", "").strip("0"), Decimal(digits).adjusted()
+        power = self.raised(numeral(10), self.script.box(signed_numeral(exponent)), exponent=True)
+        if figures == "1":
+            return power
+        mantissa = self.notation.letters(f"{figures[0]}.{figures[1:]}".rstrip("."))
+        return Piece(row(mantissa, self.infix("⋅", Cost.OPERAND), power.box), Level.PRODUCT)
 
     def _sum(self, tree: Sum) -> Piece:
         parts: list[Box] = []
