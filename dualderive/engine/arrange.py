@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import has_call
@@ -18,17 +18,25 @@ def _signed(expr: Expr, sign: int) -> Expr:
     return Expr({term: c for term, c in expr.terms.items() if c * sign > 0})
 
 
-def _with_left(constraint: Constraint, left: Expr, sign: int) -> Constraint:
+def with_left(constraint: Constraint, left: Expr, sign: int) -> Constraint:
     """With `sign` times these terms on the left, and the rest on the right."""
     relation = constraint.relation if sign > 0 else FLIPPED[constraint.relation]
-    right = sign * (left - (constraint.left - constraint.right))
+    if sign > 0 and left is constraint.left and constraint.written is None:
+        return constraint
+    right = sign * (left - constraint.left + constraint.right)
     return replace(constraint, left=sign * left, relation=relation, right=right, written=None)
+
+
+def _is_row(constraint: Constraint) -> bool:
+    return constraint.left.unknown and not constraint.right.unknown and all(t.unknown for t in constraint.left.terms)
 
 
 def arranged(constraint: Constraint, columns: bool = False) -> Constraint:
     """With `columns`, as a row of a linear program in numbers: every unknown on the left, the constant on the right."""
     if constraint.cone is not None:
         return constraint
+    if columns and constraint.relation != "==" and _is_row(constraint):
+        return with_left(constraint, constraint.left, 1)
     whole = constraint.left - constraint.right
     moving = whole.where(lambda term: term.unknown)
     calls = moving.where(has_call)
@@ -37,45 +45,27 @@ def arranged(constraint: Constraint, columns: bool = False) -> Constraint:
     plus, minus = len(_signed(lead, 1).terms), len(_signed(lead, -1).terms)
     sign = 1 if plus > minus or not lead else -1 if plus < minus else 1 if next(iter(lead.terms.values())) > 0 else -1
     if columns:
-        return _with_left(constraint, lead, sign if constraint.relation == "==" else 1)
+        return with_left(constraint, lead, sign if constraint.relation == "==" else 1)
     if not constraint.entrywise:
         sign = -constraint.direction
         plain = not _signed(sign * lead, -1) and not _signed(sign * rest, 1) and not any(t.guards for t in rest.terms)
-        return _with_left(constraint, lead if plain else whole, sign)
+        return with_left(constraint, lead if plain else whole, sign)
     sums = all(term.bound for term in whole.terms) and constraint.relation == "=="
     if sums and len({len(term.bound) for term in whole.terms}) == 1:
-        return _with_left(constraint, whole, sign)
+        return with_left(constraint, whole, sign)
     if plus and minus and not rest and not calls:
         if constraint.relation != "==":
             # The larger side goes on the left, unless it is only a scalar that bounds many.
             sign = -constraint.direction
             sign *= -1 if not _signed(lead, sign).free and _signed(lead, -sign).free else 1
-        return _with_left(constraint, _signed(lead, sign), sign)
+        return with_left(constraint, _signed(lead, sign), sign)
     if plus == minus and rest and not _signed(sign * rest, -1):
         sign = -sign
     long = len(lead.terms) > 1 or any(term.bound for term in lead.terms) or calls
     if long and rest.number is None and not _signed(sign * rest, -1):
         lead = whole  # A'ν + c >= 0 reads better than A'ν >= -c
-    first = _signed(lead, sign).where(lambda term: term == next(iter(_signed(lead, sign).terms)))
-    return _with_left(constraint, first + (lead - first), sign)
-
-
-def in_columns(rows: Sequence[Constraint]) -> list[Constraint]:
-    """A linear program's rows, pointing one way: the way that leaves most coefficients positive."""
-
-    def natural(row: Constraint) -> int:
-        """+1 if it points as the row of a nonnegative variable does with `>=`."""
-        return -row.direction * (-1 if row.label and "nonpositive" in row.label.attributes else 1)
-
-    rows = [arranged(row, columns=True) for row in rows]
-    votes = sum(
-        natural(row) * (1 if c > 0 else -1) for row in rows if row.relation != "==" for c in row.left.terms.values()
-    )
-    votes = votes or sum(natural(row) * (1 if c > 0 else -1) for row in rows for c in row.right.terms.values())
-    return [
-        row if row.relation == "==" else _with_left(row, row.left, natural(row) * (-1 if votes < 0 else 1))
-        for row in rows
-    ]
+    first = Expr(dict(itertools.islice(_signed(lead, sign).terms.items(), 1)))
+    return with_left(constraint, first + (lead - first), sign)
 
 
 def in_order(objective: Expr) -> Expr:

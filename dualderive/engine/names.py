@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from dualderive.engine.columns import is_sign_bound, is_written_out
 from dualderive.expr import Constraint, Domain, Symbol
 from dualderive.model import Problem
 
@@ -80,30 +80,26 @@ def _role(constraint: Constraint) -> str:
     return "matrix" if constraint.domain.rank == 2 else "equality" if constraint.relation == "==" else "inequality"
 
 
-def _is_sign_bound(constraint: Constraint) -> bool:
-    return len(constraint.excess.terms) == 1 and constraint.excess.unknown and constraint.relation != "=="
-
-
 def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str | None, ...]:
     """One for each constraint; None for a kept one."""
     namer = namer or Namer(problem)
     priced = [(k, c) for k, c in enumerate(problem.constraints) if not c.kept]
     names: dict[int, str] = {}
-    for name, times in Counter(c.name for _, c in priced if c.name).items():
-        own = [k for k, c in priced if c.name == name]
-        names |= zip(own, [name] if times == 1 else namer.series([name], range(1, times + 1)), strict=True)
+    sharing: dict[str, list[int]] = {}
+    for k, constraint in priced:
+        if constraint.name:
+            sharing.setdefault(constraint.name, []).append(k)
+    for name, own in sharing.items():
+        names |= zip(own, [name] if len(own) == 1 else namer.series([name], range(1, len(own) + 1)), strict=True)
     unnamed = [(k, c) for k, c in priced if not c.name]
     roles: dict[tuple[str, bool], list[int]] = {}
-    rows = [k for k, c in unnamed if not c.domain.indices and not _is_sign_bound(c)]
-    written_out = len(rows) > 1 and not any(c.domain.indices for _, c in unnamed if not _is_sign_bound(c))
-    linear = not any(
-        len(term.factors) > 1 or term.bound or term.atom is None for term in problem.objective.terms if term.unknown
-    )
+    rows = {k for k, c in unnamed if not is_sign_bound(c)}
+    written_out = len(rows) > 1 and is_written_out(problem)
     scalars = all(not variable.domain.indices for variable in problem.variables)
     # The multipliers of sign bounds are mostly slacks, so they are named last and leave no holes in a numbering.
-    for k, constraint in sorted(unnamed, key=lambda own: _is_sign_bound(own[1])):
-        role = "row" if written_out and linear and scalars and k in rows else _role(constraint)
-        roles.setdefault((role, _is_sign_bound(constraint)), []).append(k)
+    for k, constraint in sorted(unnamed, key=lambda own: is_sign_bound(own[1])):
+        role = "row" if written_out and k in rows else _role(constraint)
+        roles.setdefault((role, is_sign_bound(constraint)), []).append(k)
     for (role, _), own in roles.items():
         alike = role == "row" or len(own) > _MOST_LETTERS or (scalars and len(own) > 1)
         names |= zip(own, namer.numbered(role, len(own)) if alike else [namer.pick(role) for _ in own], strict=True)

@@ -9,6 +9,7 @@ from dualderive.analysis import implicit_domains
 from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import arranged
+from dualderive.engine.columns import rows_of
 from dualderive.engine.eliminate.dispatch import Remainder
 from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.lagrangian import lagrangian
@@ -228,7 +229,8 @@ def _result(outcome: Outcome, run: Run) -> Iterator[Block]:
         yield say("The best point is {}, and", best)
     elif best:
         yield say("So")
-    conditions = tuple(arranged(own) for own in outcome.conditions if not satisfied(own, run.facts))
+    rows = (row for own in outcome.conditions for row in rows_of(own))
+    conditions = tuple(arranged(row) for row in rows if not satisfied(row, run.facts))
     value: Formula = with_quotients_merged(sign * (outcome.family.sum(outcome.value) + outcome.constant), run.facts)
     kept = tuple(c for c in run.work.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
     declared = tuple(own for variable in outcome.variables for own in declared_domain(variable))

@@ -7,14 +7,14 @@ from typing import Literal
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import Flaw, is_discrete, problem_flaws
-from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.products import with_quotients_merged
-from dualderive.engine.arrange import arranged, closed, in_columns
+from dualderive.engine.arrange import arranged, closed
+from dualderive.engine.columns import in_columns, is_written_out
 from dualderive.engine.eliminate.dispatch import InnerMinimum, Remainder, minimise
 from dualderive.engine.eliminate.outcome import Context, Stuck
 from dualderive.engine.lagrangian import Priced, lagrangian, priced
 from dualderive.engine.names import Namer, multiplier_names
-from dualderive.engine.reformulate import is_polyhedral, reformulate
+from dualderive.engine.reformulate import reformulate
 from dualderive.engine.simplify import simplify
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import sites
@@ -135,15 +135,15 @@ def inner_value(result: Run) -> Expr:
 
 def _finish(result: Run) -> None:
     normal, multipliers = result.normal, result.multipliers
-    linear = is_affine(normal.objective) and all(map(is_polyhedral, normal.constraints))
-    in_numbers = linear and result.convex and not any(variable.domain.indices for variable in normal.variables)
-    in_numbers = in_numbers and not any(c.domain.indices or c.kept for c in normal.constraints)
+    in_numbers = result.convex and is_written_out(normal)
     conditions = [*result.conditions, *(condition for own in multipliers for condition in own.cone_conditions())]
-    result.conditions = tuple(in_columns(conditions) if in_numbers else map(arranged, conditions))
+    # A vector's sign bound is a slack only in the equation for the whole vector, so rows are split for show alone.
+    whole = [arranged(condition, in_numbers) for condition in conditions]
+    result.conditions = tuple(in_columns(whole) if in_numbers else whole)
     tiers = {own.symbol: _tier(own) for own in multipliers} | dict.fromkeys(result.context.invented, Tier.AUXILIARY)
     value = inner_value(result)
     result.dual_function = result.as_problem(value, tuple(tiers), tuple(map(closed, result.conditions)))
-    dual = Dual(normal.sign, value, list(result.conditions), tiers, result.facts, result.work.namer, in_numbers)
+    dual = Dual(normal.sign, value, whole, tiers, result.facts, result.work.namer, in_numbers)
     dual.values = {variable: variable.entry for variable in tiers}
     for outcome in result.inner.outcomes:
         dual.namable += outcome.namable

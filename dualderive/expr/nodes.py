@@ -13,6 +13,7 @@ contents with fresh indices, and `Product.close()` and `Array.of()` bind them ag
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import zlib
@@ -66,6 +67,18 @@ class Node:
             symbols = more_symbols[0] if len(more_symbols) == 1 and not symbols else symbols.union(*more_symbols)
         self._key, self._hash, self._outline = key, hash(key), 0
         self.free, self.symbols, self.unknown, self.depth = free, symbols, unknown, depth
+
+    def _twin(self, key: Hashable, names: Renaming | None = None) -> Self:
+        """An unfilled node with this one's symbols and, as renamed, its indices. It spares sealing, the hot spot."""
+        twin, free = object.__new__(type(self)), self.free
+        if names is not None and len(free) == 1:
+            (only,) = free
+            free = names[only].free
+        elif names is not None:
+            free = frozenset([names.get(index, index) for index in free])
+        twin._key, twin._hash, twin._outline = key, hash(key), 0
+        twin.free, twin.symbols, twin.unknown, twin.depth = free, self.symbols, self.unknown, self.depth
+        return twin
 
     def __hash__(self) -> int:
         return self._hash
@@ -165,6 +178,7 @@ class Symbol:
     definition: Expr | None = None  # an abbreviation's entry at `domain.indices`
     written: Tree | None = field(default=None, repr=False)  # an abbreviation's body as the user wrote it
     span: Span | None = field(default=None, repr=False)
+    _entry: list[Expr] = field(default_factory=list, init=False, repr=False)
 
     @property
     def unknown(self) -> bool:
@@ -186,7 +200,9 @@ class Symbol:
     @property
     def entry(self) -> Expr:
         """The entry at its own `domain.indices`."""
-        return self.at(*self.domain.entries)
+        if not self._entry:
+            self._entry.append(self.at(*self.domain.entries))
+        return self._entry[0]
 
     def at(self, *place: Expr) -> Expr:
         return Entry(self, place).expr
@@ -196,11 +212,21 @@ class Symbol:
 
 
 class Atom(Node):
-    __slots__ = ()
+    __slots__ = ("_expr",)
+    _expr: Expr
 
     @property
     def expr(self) -> Expr:
-        return Expr({Term((), (), {self: 1}): 1})
+        try:
+            return self._expr
+        except AttributeError:
+            self._expr = Expr({Term((), (), {self: 1}): 1})
+            return self._expr
+
+    @property
+    def term(self) -> Term:
+        (term,) = self.expr.terms
+        return term
 
     def map(self, change: Callable[[Expr], Expr]) -> Expr:
         """Rebuilt with `change` applied to each expression directly inside it."""
@@ -210,23 +236,17 @@ class Atom(Node):
 class Index(Atom):
     """An index, which is also a number. `hint` is the name to print, where it is free."""
 
-    __slots__ = ("_expr", "hint", "number")
+    __slots__ = ("hint", "number")
 
     def __init__(self, number: int, hint: str, bound: bool = False) -> None:
         self.number, self.hint = number, hint
-        self._seal((number, bound), ())
-        self.free = frozenset((self,))
-        self._expr: Expr | None = None
+        self._key = (number, bound)
+        self._hash, self._outline = hash(self._key), 0
+        self.free, self.symbols, self.unknown, self.depth = frozenset((self,)), _NOTHING, False, 0
 
     @staticmethod
     def fresh(hint: str) -> Index:
         return Index(next(_fresh_numbers), hint)
-
-    @property
-    def expr(self) -> Expr:
-        if self._expr is None:
-            self._expr = super().expr
-        return self._expr
 
     def map(self, change: Callable[[Expr], Expr]) -> Expr:
         return self.expr
@@ -239,6 +259,11 @@ class Index(Atom):
 
     def __repr__(self) -> str:
         return f"{self.hint}#{self.number}"
+
+
+@functools.lru_cache(maxsize=1024)
+def _bound_index(number: int, hint: str) -> Index:
+    return Index(number, hint, bound=True)
 
 
 def _fresh_names(indices: Iterable[Index]) -> dict[Index, Index]:
@@ -262,7 +287,10 @@ class Entry(Atom):
         return Entry(self.symbol, tuple(map(change, self.place))).expr
 
     def _renamed(self, names: Renaming) -> Entry:
-        return Entry(self.symbol, tuple(part.renamed(names) for part in self.place))
+        place = tuple([part.renamed(names) for part in self.place])
+        twin = self._twin((self.symbol, _place_key(place, len(place) > 1 and self.symbol.symmetric)), names)
+        twin.symbol, twin.place = self.symbol, place
+        return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
         place = _place_key([part.outline(marks) for part in self.place], self.symbol.symmetric)
@@ -311,7 +339,7 @@ class Array(Node):
     def of(body: Expr, domain: Domain = Domain()) -> Array:
         guards = tuple(dict.fromkeys(guard for guard in domain.guards if guard.truth is not True))
         depth = max([body.depth, *(guard.depth for guard in guards)])
-        names = {index: Index(depth + k, index.hint, bound=True) for k, index in enumerate(domain.indices, 1)}
+        names = {index: _bound_index(depth + k, index.hint) for k, index in enumerate(domain.indices, 1)}
         return Array(tuple(names.values()), tuple(guard.renamed(names) for guard in guards), body.renamed(names))
 
     @property
@@ -479,7 +507,12 @@ class Guard(Node):
         return self if self.free.isdisjoint(values) else self.map(lambda part: part.substitute(values))
 
     def _renamed(self, names: Renaming) -> Guard:
-        return self.map(lambda part: part.renamed(names))
+        if self.kind != ">=":
+            return self.map(lambda part: part.renamed(names))
+        parts = (self.parts[0]._renamed(names),)
+        twin = self._twin((">=", parts, None, None), names)
+        twin.kind, twin.parts, twin.symbol, twin.branches = ">=", parts, None, ()
+        return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
         parts = [part.outline(marks) for part in self.parts]
@@ -554,6 +587,8 @@ class Term(Node):
     def _renamed(self, names: Renaming) -> Term:
         if self.bound:
             names = {old: new for old, new in names.items() if old in self.free}
+        elif (atom := self.atom) is not None:
+            return atom._renamed(names).term
         own = self.open() if self._tied else self
         guards = tuple(guard.renamed(names) for guard in own.guards)
         factors = {atom.renamed(names): exponent for atom, exponent in own.factors.items()}
@@ -619,7 +654,8 @@ class Expr(Node):
         return (term.open(coefficient) for term, coefficient in self.terms.items())
 
     def where(self, keep: Callable[[Term], object]) -> Expr:
-        return Expr({term: coefficient for term, coefficient in self.terms.items() if keep(term)})
+        kept = {term: coefficient for term, coefficient in self.terms.items() if keep(term)}
+        return self if len(kept) == len(self.terms) else Expr(kept) if kept else ZERO
 
     def guarded(self, guards: Sequence[Guard]) -> Expr:
         """This where the guards hold, and 0 elsewhere."""
@@ -627,15 +663,18 @@ class Expr(Node):
 
     def slope(self, index: Index) -> Rational | None:
         """The c in c·index + (terms without it), if it has that form."""
-        own = next(iter(index.expr.terms))
-        if any(index in term.free and term != own for term in self.terms):
-            return None
+        own = index.term
+        for term in self.terms:
+            if index in term.free and term != own:
+                return None
         return self.terms.get(own, 0)
 
     def substitute(self, values: Mapping[Index, Expr]) -> Expr:
         """With expressions in the place of free indices, all at once."""
         if isinstance(atom := self.atom, Index):
             return values.get(atom, self)
+        if self.free.isdisjoint(values):
+            return self
         return self.rewrite(
             lambda node: not node.free.isdisjoint(values),
             lambda atom: values[atom] if isinstance(atom, Index) else None,
@@ -659,6 +698,8 @@ class Expr(Node):
             )
 
         def term_value(opened: Product) -> Expr:
+            if not opened.guards and list(opened.factors.values()) == [1]:
+                return atom_value(*opened.factors) * opened.coefficient
             guards = [guard.map(expr_value) if touches(guard) else guard for guard in opened.guards]
             if any(guard.truth is False for guard in guards):
                 return ZERO
@@ -682,7 +723,7 @@ class Expr(Node):
         return self * -1
 
     def __sub__(self, other: Expr | Rational) -> Expr:
-        return self + -other
+        return self + -other if other else self
 
     def __rsub__(self, other: Rational) -> Expr:
         return constant(other) - self
@@ -692,7 +733,7 @@ class Expr(Node):
         if number is not None:
             if number == 1:
                 return self
-            return Expr({term: _reduced(c * number) for term, c in self.terms.items()}) if number else ZERO
+            return self._with_terms({t: _reduced(c * number) for t, c in self.terms.items()}) if number else ZERO
         assert isinstance(other, Expr)
         if (number := self.number) is not None:
             return other * number
@@ -731,9 +772,14 @@ class Expr(Node):
         return Expr({Term((), (), {Group(self): exponent}): 1})
 
     def _renamed(self, names: Renaming) -> Expr:
-        if isinstance(atom := self.atom, Index):
-            return names[atom].expr
-        return Expr({term.renamed(names): coefficient for term, coefficient in self.terms.items()})
+        if (atom := self.atom) is not None:
+            return atom._renamed(names).expr
+        return self._with_terms({term.renamed(names): c for term, c in self.terms.items()}, names)
+
+    def _with_terms(self, terms: Mapping[Term, Rational], names: Renaming | None = None) -> Expr:
+        twin = self._twin(frozenset(terms.items()), names)
+        twin.terms = terms
+        return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
         return hash(tuple(sorted(hash((term.outline(marks), 2 * c + 1)) for term, c in self.terms.items())))
@@ -771,10 +817,13 @@ def grouped(expr: Expr) -> Expr:
 
 def summation(indices: Sequence[Index], guards: Sequence[Guard], body: Expr) -> Expr:
     """The sum of `body` over the values of `indices` that meet the guards."""
-    if not indices and not guards:
+    if not (indices or guards) or not body:
         return body
-    binder = Product(1, tuple(indices), tuple(guards), {})
-    return total((binder * product).close() for product in body.products())
+    indices, guards = tuple(indices), tuple(guards)
+    return total(
+        Product(own.coefficient, indices + own.indices, guards + own.guards, own.factors).close()
+        for own in body.products()
+    )
 
 
 def _plainly_nonnegative(atom: Atom) -> bool:
@@ -830,6 +879,10 @@ class Product:
 
     def close(self) -> Expr:
         """The normal form: equations solved, constant sums counted, bound indices numbered canonically."""
+        if not self.guards and len(self.factors) == 1 and not self.indices:
+            ((atom, exponent),) = self.factors.items()
+            if exponent == 1 and not isinstance(atom, Group):
+                return atom.expr * self.coefficient
         guards = _merged_guards(self.guards) if self.guards else ()
         if guards is None or not self.coefficient:
             return ZERO
@@ -909,7 +962,7 @@ class Product:
                 order.append(waiting.pop(0))
                 marks[order[-1]] = 2 + len(order)
         depth = max((node.depth for node in nodes), default=0)
-        names = {index: Index(depth + k, index.hint, bound=True) for k, index in enumerate(order + waiting, 1)}
+        names = {index: _bound_index(depth + k, index.hint) for k, index in enumerate(order + waiting, 1)}
         guards = tuple(guard.renamed(names) for guard in self.guards)
         factors = {atom.renamed(names): exponent for atom, exponent in self.factors.items()}
         return Term(tuple(names[index] for index in self.indices), guards, factors, tied)

@@ -42,10 +42,11 @@ def bounds(index: Index, guards: Iterable[Guard], slope: int) -> list[tuple[Expr
     """The lower (slope 1) or upper (slope -1) bounds on an index, each with the guard that states it."""
     found = []
     for guard in guards:
-        if index in guard.free and guard.kind in (">=", "==") and guard.expr.integral:
+        if index in guard.free and guard.kind in (">=", "=="):
             own = guard.expr.slope(index)
-            if own is not None and (own == slope or (own == -slope and guard.kind == "==")):
-                found.append((index.expr - guard.expr * own, guard))
+            if own is not None and (own == slope or (own == -slope and guard.kind == "==")) and guard.expr.integral:
+                rest = {term: -own * c for term, c in guard.expr.terms.items() if index not in term.free}
+                found.append((ONE if rest == ONE.terms else Expr(rest), guard))
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +22,7 @@ from dualderive.expr import (
     Index,
     Product,
     Rational,
+    Symbol,
     Term,
     constant,
     total,
@@ -63,6 +65,7 @@ class Facts:
         self._known: dict[tuple[Expr, bool], bool] = {}
         self._narrower: dict[tuple[Guard, ...], Facts] = {}
         self._rows: list[Inequality] | None = None
+        self._settled: dict[Guard, tuple[Guard, ...] | None] = {}
         self._effort = _Effort()
         self.memo: dict[Hashable, Any] = {}  # for what others conclude from these facts
 
@@ -166,6 +169,14 @@ class Facts:
 
     def pruned_guards(self, indices: Sequence[Index], guards: Sequence[Guard]) -> tuple[Guard, ...] | None:
         """Without those that the rest imply, as far as the indices keep their ranges; None if they never hold."""
+        if indices or len(guards) != 1:
+            return self._pruned_guards(indices, guards)
+        # The terms of a vector that is written out entry by entry share a few guards.
+        if guards[0] not in self._settled:
+            self._settled[guards[0]] = self._pruned_guards(indices, guards)
+        return self._settled[guards[0]] and tuple(guards)
+
+    def _pruned_guards(self, indices: Sequence[Index], guards: Sequence[Guard]) -> tuple[Guard, ...] | None:
         kept = [guard for guard in guards if guard not in self.guards]
         plain = len(kept) == 2 * len(indices) and all(len(guard.free) == 1 for guard in kept)
         if not kept or (plain and all(guard.kind == ">=" and guard.free <= set(indices) for guard in kept)):
@@ -248,13 +259,23 @@ class Facts:
                 break
         if min(signs) > 0 and (not strict or max(signs) == 2):
             return True
-        if len(expr.terms) > _MOST_TERMS:
+        hopeless = not any(term.unknown and not isinstance(term.atom, Entry) for term in expr.terms) and any(
+            self._is_unbounded(term, coefficient) for term, coefficient in expr.terms.items()
+        )
+        if hopeless or len(expr.terms) > _MOST_TERMS:
             return False
         if self._refutes([(-expr - 1, False) if expr.integral and not strict else (-expr, not strict)]):
             return True
         if all(term == UNIT or isinstance(term.atom, Index) for term in expr.terms):
             return False
         return any(self._holds(simpler, strict) for simpler in self._equivalents(expr, strict))
+
+    def _is_unbounded(self, term: Term, coefficient: Rational) -> bool:
+        """Whether a plain variable can take this term to -∞, which saves a search for a proof."""
+        atom = term.atom
+        if not isinstance(atom, Entry) or atom.symbol.role != "variable" or self._speaks_of(atom.symbol):
+            return False
+        return atom.symbol.attributes <= ({"nonnegative"} if coefficient < 0 else {"nonpositive"})
 
     def _equivalents(self, expr: Expr, strict: bool) -> Iterator[Expr]:
         """Simpler expressions whose sign, if proved, is this one's."""
@@ -280,7 +301,7 @@ class Facts:
     def _factor_facts(self, term: Term) -> Iterator[Constraint]:
         for atom in term.factors:
             if isinstance(atom, Entry) and not term.bound:
-                yield from self._instances(next(iter(atom.expr.terms)))
+                yield from self._instances(atom.term)
 
     def _term_sign(self, term: Term) -> int:
         product = term.open()
@@ -307,8 +328,11 @@ class Facts:
         if isinstance(atom, Entry):
             if "positive" in atom.symbol.attributes and not atom.unknown:
                 return 2
-            if not self.assumptions and not self.guards and not _declared_bounds(atom) and not atom.symbol.definition:
-                return 0
+            if atom.symbol.definition is None and not self._speaks_of(atom.symbol):
+                if not (bounds := _declared_bounds(atom)):
+                    return 0
+                if len(bounds) == 1 and bounds[0][0] in (atom.expr, -atom.expr):
+                    return (1 + bounds[0][1]) * (1 if bounds[0][0] == atom.expr else -1)
         value = atom.inner if isinstance(atom, Group) else atom.expr
         if isinstance(atom, Entry) and (valued := with_values(value)) != value:
             value = valued
@@ -317,6 +341,9 @@ class Facts:
             return self._refutes([(-expr, not strict)]) if value.atom is atom else self._holds(expr, strict)
 
         return next((sign * (1 + holds(value * sign, True)) for sign in (1, -1) if holds(value * sign, False)), 0)
+
+    def _speaks_of(self, symbol: Symbol) -> bool:
+        return any(symbol in fact.symbols for fact in self.assumptions) or any(symbol in g.symbols for g in self.guards)
 
     def _refutes(self, claims: list[Inequality], splits: int = _MOST_CASE_SPLITS) -> bool:
         if self._rows is None:
@@ -401,6 +428,7 @@ def _places(term: Term) -> Iterator[Expr]:
                     yield from _places(inner)
 
 
+@functools.lru_cache(maxsize=4096)
 def _declared_bounds(entry: Entry) -> list[Inequality]:
     symbol, value = entry.symbol, entry.expr
     attributes, rows = symbol.attributes, list[Inequality]()

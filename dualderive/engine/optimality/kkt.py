@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from dualderive.analysis.curvature import is_discrete
 from dualderive.engine.arrange import FLIPPED, arranged, closed, divided_through
+from dualderive.engine.columns import by_entry, in_columns, rows_of
 from dualderive.engine.eliminate.linear import bracketed
 from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.lagrangian import Priced
@@ -67,10 +68,12 @@ def _stationarity(run: Run) -> _Stationarity:
             found.gradients[price] = own.solution(run.facts)
         elif cones:
             (cone,) = cones
-            found.equations.append(
-                replace(cone, left=gradient, relation=cone.relation if run.primal.sign > 0 else FLIPPED[cone.relation])
-            )
-            found.products.append(pairing(cone.domain, variable.entry, gradient, cone.entrywise))
+            relation = cone.relation if run.primal.sign > 0 else FLIPPED[cone.relation]
+            found.equations.append(replace(cone, left=gradient, relation=relation, label=variable))
+            if cone.entrywise and (entries := by_entry(gradient, cone.domain)):
+                found.products += [pairing(Domain(), variable.at(*at), own, True) for at, own in entries.items()]
+            else:
+                found.products.append(pairing(cone.domain, variable.entry, gradient, cone.entrywise))
         else:
             found.equations.append(Constraint(variable.domain, gradient, "==", ZERO))
     return found
@@ -85,10 +88,9 @@ def _plain(constraint: Constraint, run: Run) -> Constraint:
 
 def _with_sides(constraint: Constraint, run: Run) -> Constraint:
     """A short equation, such as w = Σ α x, has two sides. In a long one the gradient stays together."""
-    in_numbers = bool(run.dual and run.dual.in_numbers)
-    if not in_numbers and len(constraint.excess.terms) > _MOST_TERMS_WITH_SIDES:
+    if len(constraint.excess.terms) > _MOST_TERMS_WITH_SIDES:
         return constraint
-    own = arranged(constraint, in_numbers)
+    own = arranged(constraint)
     solves = own.relation == "==" and own.left.symbols.isdisjoint(run.primal.variables) and own.right.unknown
     return replace(own, left=own.right, right=own.left) if solves else own
 
@@ -124,11 +126,14 @@ def kkt_conditions(run: Run, words: Vocabulary) -> tuple[dict[str, tuple[Constra
         pairing(own.constraint.domain, own.symbol.entry, _slack(run, own), own.constraint.entrywise)
         for own in inequalities
     ]
+    rows = [restated(row) for equation in stationarity.equations for row in rows_of(equation)]
     groups = {
         "primal feasibility": (*run.primal.constraints, *(c for v in run.primal.variables for c in declared_domain(v))),
         "dual feasibility": tuple(arranged(restated(c)) for own in inequalities for c in own.conditions()),
         "complementary slackness": tuple(map(restated, pairs + stationarity.products)),
-        "stationarity": tuple(_with_sides(restated(c), run) for c in stationarity.equations),
+        "stationarity": tuple(
+            in_columns(rows) if run.dual and run.dual.in_numbers else (_with_sides(c, run) for c in rows)
+        ),
     }
     blocks: list[Block] = []
     for kind, conditions in groups.items():

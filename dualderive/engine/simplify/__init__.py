@@ -11,7 +11,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dualderive.analysis.products import with_quotients_merged
-from dualderive.engine.arrange import closed, in_columns, in_order
+from dualderive.engine.arrange import closed, in_order
+from dualderive.engine.columns import in_columns
 from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, pairs, periods, shapes
 from dualderive.engine.simplify.state import Dual
 from dualderive.expr import ONE, Array, Symbol

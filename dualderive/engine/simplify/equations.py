@@ -36,13 +36,14 @@ def drop_slacks(dual: Dual) -> bool:
     for constraint in dual.constraints:
         for variable in constraint.symbols:
             places.setdefault(variable, []).append(constraint)
-    changed = False
+    replaced: set[int] = set()
+    values: dict[Symbol, Expr] = {}
     for variable in sorted(dual.tiers, key=dual.tiers.__getitem__):
         if len(places.get(variable, ())) != 1 or variable in dual.objective.symbols:
             continue
         cone = declared_domain(variable)
-        (equation,) = dual.holding(variable) if changed else places[variable]
-        if len(cone) != 1 or (found := _solvable(dual, equation, variable)) is None:
+        (equation,) = places[variable]
+        if len(cone) != 1 or id(equation) in replaced or (found := _solvable(dual, equation, variable)) is None:
             continue
         sign = strict_sign(found.slope, dual.facts.given(equation.domain.guards + found.guards))
         if is_semidefinite(variable):
@@ -57,7 +58,8 @@ def drop_slacks(dual: Dual) -> bool:
             within = narrowed(relaxed, found.guards, dual.facts) if found.guards else relaxed
             new = [*([within] if within else []), *outside(equation, found.guards, dual.facts)]
         value, shown = found.solution(dual.facts), dual.swap(equation, new)
-        dual.assign({variable: value}, keep_domain=False)
+        values[variable] = value
+        replaced.add(id(equation))
         dual.note(
             "slack multiplier",
             say(
@@ -67,8 +69,9 @@ def drop_slacks(dual: Dual) -> bool:
             ),
             Display(tuple(shown)),
         )
-        changed = True
-    return changed
+    if values:
+        dual.assign(values, keep_domain=False)
+    return bool(values)
 
 
 def substitute(dual: Dual) -> bool:

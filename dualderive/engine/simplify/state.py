@@ -72,12 +72,12 @@ class Dual:
             self.constraints += [own for variable in values for own in declared_domain(variable)]
 
         def changed(expr: Expr, domain: Domain) -> Expr:
-            touched = any(variable in expr.symbols for variable in values)
+            touched = not values.keys().isdisjoint(expr.symbols)
             return self.tidied(replace_symbols(expr, values), domain) if touched else expr
 
         self.objective = changed(self.objective, Domain())
         for position, own in enumerate(self.constraints):
-            if any(variable in own.left.symbols or variable in own.right.symbols for variable in values):
+            if not values.keys().isdisjoint(own.symbols):
                 own = replace(own, left=changed(own.left, own.domain), right=changed(own.right, own.domain))
                 self.constraints[position] = arranged(own, self.in_numbers)
         self.values = {symbol: changed(value, symbol.domain) for symbol, value in self.values.items()}
