@@ -6,22 +6,25 @@ Solvers measure residuals against the size of their own iterates, so a point tha
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
 
+CONVINCING = 1e3  # the least strength of a certificate that is believed
 
-def optimality_error(data: Mapping[str, Any], x: Numbers, s: Numbers, z: Numbers, value: float) -> float:
-    """The larger of the relative residuals and an estimate of the value's relative error."""
+
+def optimality_error(data: Mapping[str, Any], point: Sequence[Numbers], size: float) -> float:
+    """The larger of the relative residuals and an estimate of the value's error, relative to its `size`."""
+    x, s, z = point
     matrix, b, c = data["A"], np.clip(data["b"], -1e20, 1e20), data["c"]
     curved = data["P"] @ x if data.get("P") is not None else np.zeros_like(x)
     primal, dual = np.where(b < 1e20, matrix @ x + s - b, 0), curved + c + matrix.T @ z
     gap = abs(x @ curved + c @ x + b @ z)
     # Each residual moves the optimum by about its product with the matching multiplier or variable.
-    drift = (gap + np.linalg.norm(primal * z) + np.linalg.norm(dual * x)) / (1 + abs(value))
+    drift = (gap + np.linalg.norm(primal * z) + np.linalg.norm(dual * x)) / size
     sizes = abs(matrix)
     rows = np.abs(primal) / (1 + np.abs(b) + sizes @ np.abs(x))
     columns = np.abs(dual) / (1 + np.abs(c) + np.abs(curved) + sizes.T @ np.abs(z))
@@ -40,6 +43,13 @@ def strength(data: Mapping[str, Any], claim: str, x: Numbers, s: Numbers, z: Num
     radius = gain / max(np.abs(residual).max(initial=0), 1e-300)
     found = float(radius / max(1, np.abs(scale).max(initial=0)))
     return found if found > 0 else 1e-300
+
+
+def needed_strength(data: Mapping[str, Any]) -> float:
+    """That of a certificate which settles the matter. With powers or exponentials, a solution can dwarf its data."""
+    dims, scale = data["dims"], np.abs(np.concatenate([[1.0], data["c"], data["b"][np.isfinite(data["b"])]])).max()
+    curved = dims.soc or dims.psd or dims.p3d or dims.pnd or dims.exp
+    return float(CONVINCING * max(scale**3 if curved else 1, np.exp(min(scale, 50)) if dims.exp else 1))
 
 
 def spread(data: Mapping[str, Any]) -> float:

@@ -21,6 +21,7 @@ from dualderive.functions.of_parameters import SQRTM
 from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_OVER_LIN, equal, times
 from dualderive.model import Problem
+from dualderive.numeric.closure import closed_at_zero
 from dualderive.numeric.source.axes import is_regular, table
 from dualderive.numeric.source.forms import ALONG_AN_AXIS
 from dualderive.prove import Facts
@@ -67,7 +68,7 @@ class _Rewriter:
         """With `affine`, each call that is left is replaced by a variable that bounds it."""
         found, rest = occurrences(expr, self.facts)
         parts = []
-        for own in found:
+        for own in (closed_at_zero(own, self.facts.given(around.guards)) for own in found):
             site = _Site(self, around * own.domain)
             value = self._call(own.call, site)
             if affine and any(map(has_call, value.terms)):
@@ -142,6 +143,10 @@ def _form(call: Call, site: _Site) -> Form | None:
     single = regular and not call.free
     if name == "quad_form" and function.curvature(call, site.facts) == CONCAVE:
         return lambda own, _: -own.with_arguments((own.arguments[0], negated(own.arguments[1]))).expr
+    if single and (name == "quad_root" if call.scale is None else name == "quad_form" and call.scale.unknown):
+        return None
+    if regular and name == "quad_form" and call.scale is None and not last.free:
+        return None
     if call.scale is not None:
         if name == "power" or (name == "square" and not (single and call.scale.unknown)):
             return None

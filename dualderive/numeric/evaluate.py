@@ -19,7 +19,7 @@ from dualderive.numeric.runtime import arrays
 from dualderive.numeric.source.axes import layout, scope_of
 from dualderive.numeric.source.forms import RANKS
 from dualderive.numeric.source.script import Names, Script, compiled
-from dualderive.numeric.source.writer import Writer
+from dualderive.numeric.source.writer import Writer, is_stored_whole
 from dualderive.prove import Facts
 
 Point: TypeAlias = Mapping[Symbol, Any]
@@ -65,10 +65,9 @@ def members_of(domain: Domain, instance: Values) -> Numbers:
 
 
 def as_stored(symbol: Symbol, values: Any, shape: tuple[int, ...]) -> Any:
-    """In the type that generated code expects: sizes and whole scalars are integers."""
-    whole = symbol.role == "size" or (symbol.integral and not symbol.unknown and not symbol.domain.indices)
+    """In the type that generated code expects: sizes, whole scalars and `member` indices are integers."""
     values = np.asarray(values, float).reshape(shape)
-    return (np.rint(values).astype(np.int64) if whole else values)[()]
+    return (np.rint(values).astype(np.int64) if is_stored_whole(symbol) else values)[()]
 
 
 def _look_up(symbol: Symbol, instance: Values, point: Point) -> Any:

@@ -9,22 +9,20 @@ import re
 from collections.abc import Iterable, Sequence
 from importlib import resources
 
-from dualderive.errors import Unfinished
 from dualderive.model import Problem
 from dualderive.numeric.source.loading import loading
 from dualderive.numeric.source.script import Names, Script, indented
+from dualderive.numeric.source.wrapping import wrapped
 from dualderive.numeric.source.writer import Writer
-from dualderive.numeric.statements import ModelWriter, convex_form, prepared
+from dualderive.numeric.statements import ModelWriter, NotConvex, convex_form, prepared
 
 _HEADER = '''"""An optimisation problem and its Lagrange dual, for CVXPY 1.10 or later.
 
 Each function takes a mapping of names to numbers, nested lists or arrays, as in a data file, and returns a
 cvxpy.Problem. Subsets and other indices in the data count from 1.
 """'''
-_WIDTH = 112
 _IMPORTS = {
     "math": "import math",
-    "Any": "from typing import Any",
     "cp": "import cvxpy as cp",
     "np": "import numpy as np",
     "sp": "import scipy.sparse as sp",
@@ -36,10 +34,13 @@ def cvxpy_module(primal: Problem, dual: Problem) -> str:
     dual_lines = _statements(dual)
     try:
         primal_lines = _statements(primal)
-    except Unfinished:
+    except NotConvex:
         primal_lines = ['raise ValueError("the primal is not convex, so CVXPY cannot solve it; dual(data) bounds it")']
     sides = (("primal", primal_lines), ("dual", dual_lines))
-    functions = ["\n".join([f"def {name}(data):", *indented(lines)]) for name, lines in sides]
+    functions = [
+        "\n".join([f"def {name}(data):", *(part for line in indented(lines) for part in wrapped(line))])
+        for name, lines in sides
+    ]
     functions += _helpers_of(functions)
     used = _names_in(functions)
     standard, others = (
@@ -56,8 +57,10 @@ def _statements(problem: Problem) -> list[str]:
     writer = Writer(Script(names), problem.facts(), symbolic=True)
     objective = ModelWriter(writer, priced=False).write(lowered)
     reading = loading(problem, [symbol for symbol in writer.used if symbol.role != "variable"], names)
-    model = [part for line in _with_constraints_listed(writer.script.lines) for part in _wrapped(line)]
-    return [*reading, *[""] * bool(reading), *model, f"return cp.Problem({objective}, constraints)"]
+    model, last = _with_constraints_listed(writer.script.lines), f"return cp.Problem({objective}, constraints)"
+    if [line for line in model if "constraints" in line] == ["constraints = []"]:
+        model, last = [line for line in model if "constraints" not in line], f"return cp.Problem({objective})"
+    return [*reading, *[""] * bool(reading), *model, last]
 
 
 def _with_constraints_listed(lines: Sequence[str]) -> list[str]:
@@ -77,19 +80,6 @@ def _with_constraints_listed(lines: Sequence[str]) -> list[str]:
         listed = [f"constraints {sign} [", *(f"    {item}," for item in items), "]"]
         merged += listed if items[1:] else [f"constraints {sign} [{items[0]}]"]
     return merged
-
-
-def _wrapped(line: str) -> list[str]:
-    """A long objective with a term on each line."""
-    found = re.fullmatch(r"(\w+ = cp\.M..imize\()(.*)\)", line)
-    if len(line) <= _WIDTH or not found:
-        return [line]
-    body, depth, starts = found[2], 0, [0]
-    for position, character in enumerate(body):
-        depth += (character in "([{") - (character in ")]}")
-        if not depth and body.startswith((" + ", " - "), position):
-            starts.append(position + 1)
-    return [found[1], *(f"    {body[a:b].rstrip()}" for a, b in itertools.pairwise([*starts, len(body)])), ")"]
 
 
 def _names_in(sources: Iterable[str]) -> set[str]:
@@ -113,5 +103,8 @@ def _runtime() -> dict[str, str]:
         text = resources.files("dualderive.numeric.runtime").joinpath(module).read_text(encoding="utf-8")
         for node in ast.parse(text).body:
             if isinstance(node, ast.FunctionDef):
-                found[node.name] = "\n".join(text.splitlines()[node.lineno - 1 : node.end_lineno])
+                first, *body = text.splitlines()[node.lineno - 1 : node.end_lineno]
+                found[node.name] = "\n".join(
+                    [re.sub(r"(: | -> )(Any|int|float)", "", first).replace(" = ", "="), *body]
+                )
     return found

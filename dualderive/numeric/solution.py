@@ -13,6 +13,16 @@ from dualderive.numeric.instance import Instance
 Status: TypeAlias = Literal["optimal", "infeasible", "unbounded", "failed", "limit", "interrupted"]
 
 
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """Of a CVXPY problem. If it is `optimal`, the problem's variables and constraints hold their values."""
+
+    status: Status
+    value: float | None = None
+    solver: str = ""
+    reason: str = ""
+
+
 @dataclass(frozen=True)
 class Solution:
     """Only an `optimal` solution has a value, a point and multipliers. A value that is only approached counts."""

@@ -13,9 +13,11 @@ from dualderive.model import Convention, Problem
 from dualderive.model.signs import orientation
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
-from dualderive.numeric.lowering import lowered
+from dualderive.numeric.lowering import Lowering, lowered
+from dualderive.numeric.observed import with_observed_facts
 from dualderive.numeric.solution import Solution, by_name
 from dualderive.numeric.solvers import optimise
+from dualderive.numeric.statements import NotConvex
 from dualderive.numeric.violation import nearest_allowed
 
 __all__ = ["Solution", "solve"]
@@ -30,14 +32,14 @@ def solve(
     tolerance: float | None = None,
     solver: str | None = None,
 ) -> Solution:
-    """The optimum of a convex or an integer linear problem, literal or in normal form. Any other raises `Unfinished`.
+    """The optimum of a problem that is convex with this data, apart from integer variables. Others raise `Unfinished`.
 
     `names` has a multiplier's name for each constraint, for those that the problem leaves unnamed. `tolerance` is the
     relative error to aim for, and `solver` (CLARABEL or SCS) rules out the other. The lowering is kept with the
     problem, so another instance costs only its solve.
     """
     instance = data if isinstance(data, Instance) else Instance(problem, data)
-    lowering = lowered(problem)
+    lowering = _lowering(problem, instance)
     model = lowering.build(instance)
     outcome = optimise(model.problem, tolerance, solver)
     if outcome.status != "optimal":
@@ -56,6 +58,13 @@ def solve(
     multipliers = by_name(problem.constraints, names or [None] * len(prices), prices, instance)
     value = None if outcome.value is None else outcome.value + 0.0
     return Solution("optimal", value, variables, multipliers, point, tuple(prices), outcome.solver, outcome.reason)
+
+
+def _lowering(problem: Problem, instance: Instance) -> Lowering:
+    try:
+        return lowered(problem)
+    except NotConvex:
+        return Lowering(with_observed_facts(problem, instance))
 
 
 def _only_in_the_limit(constraint: Constraint, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:

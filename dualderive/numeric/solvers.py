@@ -2,63 +2,79 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import itertools
 import math
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
 from dualderive.errors import Unfinished
-from dualderive.numeric.certificates import optimality_error, spread, strength
-from dualderive.numeric.solution import Status
+from dualderive.numeric.branching import branch_and_bound
+from dualderive.numeric.certificates import CONVINCING, needed_strength, optimality_error, spread, strength
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.rescaling import rescaled
+from dualderive.numeric.solution import Outcome, Status
 
 ACCURATE = 1e-6  # an estimated relative error that ends the search
 ACCEPTABLE = 4e-5  # and one that will do when nothing better is found
 
+# With the default one, the memory for a product of matrices grows as the square of their size.
+_BACKEND = "COO"
 _TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12, "tol_ktratio": 1e-10, "max_iter": 400}
 _WARY = {"tol_infeas_abs": 1e-13, "tol_infeas_rel": 1e-13}
-_ATTEMPTS: tuple[tuple[str, Mapping[str, Any]], ...] = (
-    ("CLARABEL", {}),
-    ("CLARABEL", _TIGHT | _WARY),
-    ("CLARABEL", _TIGHT | {"max_step_fraction": 0.8, "equilibrate_enable": False}),
-    (
-        "CLARABEL",
-        _TIGHT | {"max_step_fraction": 0.5, "static_regularization_constant": 1e-12, "presolve_enable": False},
-    ),
-    ("SCS", {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iters": 20_000}),
+_STUBBORN = {f"{kind}tol_infeas_{own}": 0 for kind in ("", "reduced_") for own in ("abs", "rel")}
+_CAUTIOUS = _TIGHT | {"max_step_fraction": 0.8, "equilibrate_enable": False}
+_SLOW = _TIGHT | {"max_step_fraction": 0.5, "static_regularization_constant": 1e-12, "presolve_enable": False}
+
+
+class _Attempt(NamedTuple):
+    solver: str
+    options: Mapping[str, Any]
+    rescale: bool = False  # in the units of the last point
+    goes_on: bool = False  # takes the last attempt's steps and then more, and so is no use if that one got stuck
+
+
+_ATTEMPTS = (
+    _Attempt("CLARABEL", {}),
+    _Attempt("CLARABEL", _TIGHT | _WARY, goes_on=True),
+    _Attempt("CLARABEL", _TIGHT | _WARY, rescale=True),
+    _Attempt("CLARABEL", _CAUTIOUS),
+    _Attempt("CLARABEL", _SLOW),
+    _Attempt("CLARABEL", _TIGHT | _STUBBORN),
+    *[_Attempt("CLARABEL", _TIGHT | _WARY, rescale=True)] * 3,
+    _Attempt("SCS", {"eps_abs": 1e-9, "eps_rel": 1e-9, "max_iters": 20_000}),
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """If it is `optimal`, the problem's variables and constraints hold their values."""
-
-    status: Status
-    value: float | None = None
-    solver: str = ""
-    reason: str = ""
-
-
 def optimise(problem: Any, tolerance: float | None = None, solver: str | None = None) -> Outcome:
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    # SCS prints its warnings.
+    with warnings.catch_warnings(), np.errstate(all="ignore"), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")
         if not any(variable.size for variable in problem.variables()):
             return _without_variables(problem)
         if not problem.is_dcp():
             raise Unfinished("with this data, CVXPY does not accept the problem as convex")
         try:
-            outcome = (
-                _linear(problem) if problem.is_mixed_integer() else _convex(problem, tolerance or ACCURATE, solver)
-            )
+            outcome = _solved(problem, tolerance or ACCURATE, solver)
             return _if_feasible(problem, outcome) if outcome.status == "unbounded" else _finite(problem, outcome)
         except ValueError as error:
             if "nan" not in str(error).lower() and "inf" not in str(error).lower():
                 raise
             return Outcome("failed", reason="with this data, a coefficient is infinite or undefined")
+
+
+def _solved(problem: Any, wanted: float, solver: str | None = None) -> Outcome:
+    if not problem.is_mixed_integer():
+        return _convex(problem, wanted, solver)
+    if problem.is_lp():
+        return _linear(problem)
+    return branch_and_bound(problem, lambda relaxation: _convex(relaxation, wanted, solver))
 
 
 def _sign(problem: Any) -> int:
@@ -86,13 +102,8 @@ def _without_variables(problem: Any) -> Outcome:
 
 
 def _linear(problem: Any) -> Outcome:
-    if not problem.is_lp():
-        raise Unfinished(
-            "integer variables can be solved for only in a linear problem",
-            hint="its dual is convex, and solving that gives a bound",
-        )
     try:
-        problem.solve(solver="HIGHS", mip_rel_gap=1e-9)
+        problem.solve(solver="HIGHS", canon_backend=_BACKEND, mip_rel_gap=1e-9)
     except cp.SolverError:
         return Outcome("failed", solver="HIGHS", reason="HiGHS failed")
     if problem.status == "optimal":
@@ -106,7 +117,7 @@ def _if_feasible(problem: Any, unbounded: Outcome) -> Outcome:
     """A direction of descent shows only that the problem is unbounded or infeasible."""
     level = _sign(problem) * problem.objective.expr <= cp.Variable()
     search = cp.Problem(cp.Minimize(0), [*problem.constraints, level])
-    found = _linear(search) if search.is_mixed_integer() else _convex(search, ACCEPTABLE)
+    found = _solved(search, ACCEPTABLE)
     return unbounded if found.status == "optimal" else found
 
 
@@ -119,28 +130,38 @@ class _Run:
     solution: Any
 
 
-def _runs(problem: Any, only: str | None) -> Iterator[_Run]:
+def _runs(problem: Any, attempts: Iterable[_Attempt]) -> Iterator[_Run]:
     forms: dict[str, Any] = {}
-    for solver, options in (attempt for attempt in _ATTEMPTS if only in (None, attempt[0])):
+    last: tuple[Numbers, Numbers] | None = None
+    said = ""
+    for solver, options, rescale, goes_on in attempts:
+        if (rescale and last is None) or (goes_on and said not in ("solved", "primalinfeasible", "dualinfeasible")):
+            continue
         try:
             if solver not in forms:
-                forms[solver] = problem.get_problem_data(solver, solver_opts={})
+                forms[solver] = problem.get_problem_data(solver, canon_backend=_BACKEND, solver_opts={})
             data, chain, inverse = forms[solver]
-            raw = chain.solve_via_data(problem, data, solver_opts=dict(options))
+            units = rescaled(data, *last) if rescale and last else None
+            raw = chain.solve_via_data(problem, units.data if units else data, solver_opts=dict(options))
         except (cp.SolverError, ArithmeticError):
             continue
         except BaseException as error:  # Clarabel's panics derive from nothing narrower
             if type(error).__name__ != "PanicException":
                 raise
             continue
-        x, s, z = (np.array(v) for v in ((raw["x"], raw["s"], raw["y"]) if solver == "SCS" else (raw.x, raw.s, raw.z)))
+        point = [np.array(v) for v in ((raw["x"], raw["s"], raw["y"]) if solver == "SCS" else (raw.x, raw.s, raw.z))]
+        x, s, z = units.original(*point) if units else point
         said = (raw["info"]["status"] if solver == "SCS" else str(raw.status)).lower()
         if "infeasible" in said or "unbounded" in said:
             claim: Status = "unbounded" if "dual" in said or "unbounded" in said else "infeasible"
             yield _Run(solver, claim, 1 / strength(data, claim, x, s, z), data, None)
         elif "solved" in said or solver == "CLARABEL":
-            solution = chain.invert(raw if solver == "SCS" else _Solved(raw), inverse)
-            yield _Run(solver, "optimal", optimality_error(data, x, s, z, solution.opt_val), data, solution)
+            cost = units.cost if units else 1.0
+            solution = chain.invert(raw if solver == "SCS" else _Solved(raw, x, z, cost * raw.obj_val), inverse)
+            last = (x, s) if np.isfinite(x).all() and np.isfinite(s).all() and s.size > 1 else last
+            # In the old units, rounding would swamp the residuals of a rescaled run.
+            doubt = optimality_error(units.data if units else data, point, (1 + abs(solution.opt_val)) / cost)
+            yield _Run(solver, "optimal", doubt, data, solution)
 
 
 class _Solved:
@@ -148,8 +169,8 @@ class _Solved:
 
     status = "Solved"
 
-    def __init__(self, raw: Any) -> None:
-        self._raw = raw
+    def __init__(self, raw: Any, x: Numbers, z: Numbers, value: float) -> None:
+        self._raw, self.x, self.z, self.obj_val = raw, x, z, value
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._raw, name)
@@ -157,18 +178,25 @@ class _Solved:
 
 def _convex(problem: Any, wanted: float, solver: str | None = None, searching: bool = True) -> Outcome:
     runs: list[_Run] = []
-    for run in _runs(problem, solver):
-        runs.append(run)
-        best = min((own for own in runs if own.claim == "optimal"), key=lambda own: own.error, default=None)
-        if best and (best.error <= wanted or (best.error <= ACCEPTABLE and len(runs) == len(_ATTEMPTS) - 1)):
-            return _accepted(problem, best)
-        if run.claim != "optimal" and run.error <= 1e-3 and not (best and best.error <= ACCEPTABLE):
-            return Outcome(run.claim, solver=run.solver)
-        if len(runs) == len(_ATTEMPTS) - 1 and not solver and problem.is_lp():
+    best = None
+    for name, attempts in itertools.groupby(_ATTEMPTS, key=lambda attempt: attempt.solver):
+        if name == "SCS" and not solver and problem.is_lp():
             return _linear(problem)
-    best = min((own for own in runs if own.claim == "optimal"), key=lambda own: own.error, default=None)
-    if best and best.error <= max(wanted, ACCEPTABLE):
-        return _accepted(problem, best)
+        for run in _runs(problem, attempts) if solver in (None, name) else ():
+            runs.append(run)
+            best = min((own for own in runs if own.claim == "optimal"), key=lambda own: own.error, default=None)
+            if best and best.error <= wanted:
+                return _accepted(problem, best)
+            if (
+                run.claim != "optimal"
+                and run.error * needed_strength(run.data) <= 1
+                and not (best and best.error <= ACCEPTABLE)
+            ):
+                return Outcome(run.claim, solver=run.solver)
+        if best and best.error <= ACCEPTABLE:
+            return _accepted(problem, best)
+        if strong := [run for run in runs if run.claim != "optimal" and run.error * CONVINCING <= 1]:
+            return Outcome(strong[0].claim, solver=strong[0].solver)
     if searching and runs and (found := _in_growing_boxes(problem, spread(runs[0].data))):
         return found
     claims = [run for run in runs if run.claim != "optimal"]
@@ -188,6 +216,7 @@ def _in_growing_boxes(problem: Any, scale: float) -> Outcome | None:
     if scale > 1e5:
         return None
     values: list[float] = []
+    radius = 0.0
     for power in range(1, 9):
         box = [cp.abs(variable) <= scale * 10**power for variable in problem.variables() if variable.size]
         boxed = cp.Problem(problem.objective, [*problem.constraints, *box])
@@ -195,6 +224,7 @@ def _in_growing_boxes(problem: Any, scale: float) -> Outcome | None:
             if values or outcome.status != "infeasible":
                 break
             continue
+        radius = scale * 10**power
         values.append(_sign(problem) * outcome.value)
         gains = _gains(values)
         if (
@@ -205,7 +235,7 @@ def _in_growing_boxes(problem: Any, scale: float) -> Outcome | None:
             return Outcome("optimal", outcome.value, outcome.solver, "found with the variables bounded")
     gains = _gains(values)[-3:]
     steady = all(later >= 0.98 * earlier for earlier, later in itertools.pairwise(gains))
-    if len(gains) >= 2 and steady and gains[0] > 100 * ACCEPTABLE:
+    if len(gains) >= 2 and steady and gains[0] > 100 * ACCEPTABLE and radius >= CONVINCING * scale**2:
         return Outcome(
             "unbounded", solver="CLARABEL", reason="the value improves steadily as bounds on the variables grow"
         )

@@ -26,6 +26,10 @@ _SIGNS = {"nonnegative": "nonneg", "positive": "nonneg", "nonpositive": "nonpos"
 _KINDS = {"psd": "PSD", "pd": "PSD", "symmetric": "symmetric", "binary": "boolean", "sign": "boolean"}
 
 
+class NotConvex(Unfinished):
+    pass
+
+
 def convex_form(problem: Problem) -> Problem:
     """The normal form, of a problem that is concrete, and convex apart from its integer variables."""
     for symbol in sorted(_abstract_symbols(problem), key=lambda symbol: symbol.name):
@@ -33,7 +37,7 @@ def convex_form(problem: Problem) -> Problem:
     normal = normalise(problem)
     for flaw in problem_flaws(normal):
         part = "objective" if flaw.constraint is None else "constraint"
-        raise Unfinished(
+        raise NotConvex(
             f"this {part} is {'not' if flaw.known else 'not proved to be'} convex, so no solver can certify an optimum",
             problem.span if flaw.constraint is None else flaw.constraint.span,
             flaw.hint or "its dual is convex, and solving that gives a bound",
@@ -86,7 +90,9 @@ class ModelWriter:
         self.script.lines.append("constraints = []")
         if pooled:
             self._pool(pooled)
+        self.writer.valued = True
         code = self.writer.expr(problem.objective, {})
+        self.writer.valued = False
         objective = self.script.names.fresh("objective")
         self.script.lines.append(f"{objective} = cp.{problem.sense.capitalize()}({code.text})")
         rows = {k: own for k, own in enumerate(problem.constraints) if _is_row(own)}
@@ -103,7 +109,8 @@ class ModelWriter:
     def _variable(self, symbol: Symbol) -> None:
         name, axes, flags = self.script.names.of(symbol), layout(symbol.domain), _flags(symbol)
         shape = [self.writer.size(axes[0]).text if len(axes) == 1 else self.writer.shape(axes)] if axes else []
-        options = [*shape, f'name="{name}"', *(f"{flag}=True" for flag in flags.values())]
+        assert symbol.name.isidentifier()
+        options = [*shape, f'name="{symbol.name}"', *(f"{flag}=True" for flag in flags.values())]
         made = f"cp.Variable({', '.join(options)})"
         self.script.lines.append(f"{name} = 2 * {made} - 1" if "sign" in flags else f"{name} = {made}")
         if symbol.symmetric and {"PSD", "symmetric"}.isdisjoint(flags.values()):
@@ -129,7 +136,10 @@ class ModelWriter:
     def _constraint(self, position: int, constraint: Constraint) -> None:
         write = self._entrywise if constraint.entrywise else self._semidefinite
         domain = constraint.domain if constraint.entrywise else constraint.domain.outer
-        if not (test := self.writer.occupied(layout(domain))):
+        axes = layout(domain)
+        if constraint.entrywise:
+            axes = tuple(self.writer.risky(axes, (constraint.left, constraint.right), scope_of(axes)))
+        if not (test := self.writer.occupied(axes)):
             write(position, constraint)
             return
         with self.script.aside() as lines:
@@ -139,12 +149,12 @@ class ModelWriter:
     def _entrywise(self, position: int, constraint: Constraint) -> None:
         axes = layout(constraint.domain)
         left, right = (self.writer.expr(side, scope_of(axes)) for side in (constraint.left, constraint.right))
-        if constraint.relation == "==" and right.symbolic:
+        if constraint.relation == "==" and right.symbolic and (self.priced or not left.symbolic):
             # Python may swap the sides of `==`, and with them the multiplier's sign.
             left, right = added([(1, left), (-1, right)]), Code("0")
         whole = len(union((left, right))) == len(axes)
         left, right = aligned(left, axes) if whole else self.writer.expanded(left, axes), aligned(right, axes)
-        first = left.text if left.symbolic or right.symbolic else f"cp.Constant({left.text})"
+        first = left.as_side or left.text if left.symbolic or right.symbolic else f"cp.Constant({left.text})"
         self._add([position], f"{first} {constraint.relation} {right.text}")
 
     def _semidefinite(self, position: int, constraint: Constraint) -> None:
@@ -152,8 +162,10 @@ class ModelWriter:
         slack = Array.of(-constraint.excess, constraint.domain.inner)
         if not batch and is_regular(slack, self.writer.facts):
             axes = layout(constraint.domain)
-            code = self.writer.expanded(self.writer.expr(-constraint.excess, scope_of(axes)), axes)
-            self._add([position], f"{code.text if code.symbolic else f'cp.Constant({code.text})'} >> 0")
+            code = self.writer.expr(constraint.left - constraint.right, scope_of(axes))
+            code = self.writer.expanded(replace(code, symmetric=len(code.axes) == 2), axes)
+            matrix = code.text if code.symbolic else f"cp.Constant({code.text})"
+            self._add([position], f"{matrix} {constraint.relation} 0")
             return
         matrix = one_of(self.writer, slack, 2, batch, turn)
         matrix = matrix if slack.unknown else f"cp.Constant({matrix})"

@@ -1,5 +1,6 @@
 """Values, points, multipliers and statuses of problems whose answers are known."""
 
+import itertools
 import math
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import scipy.sparse as sp
 
 from dualderive.errors import Unfinished
+from dualderive.numeric import branching
 from dualderive.numeric.solve import solve
 from dualderive.parse import parse_mapping
 
@@ -168,13 +170,110 @@ def test_several_attributes_at_once():
     assert solve(nearest, {"C": [[1, -1], [-1, 1]]}).value == pytest.approx(2, abs=1e-6)
 
 
+@pytest.mark.parametrize("objective", ["min x * y", "min x^3", "min a * x^2"])
+def test_a_nonconvex_problem_is_unfinished(objective):
+    with pytest.raises(Unfinished, match="convex"):
+        solve(problem(objective, parameters={"a": "scalar"}), {"a": -1})
+
+
+@pytest.mark.parametrize(("attribute", "levels"), [("binary", (0, 1)), ("sign", (-1, 1)), ("integer", range(-6, 7))])
+def test_branch_and_bound_agrees_with_enumeration(attribute, levels):
+    random = np.random.default_rng(0)
+    a, b = random.normal(size=(6, 3)), 3 * random.normal(size=6)
+    nearest = problem(
+        "min norm(A*x + y - b)^2 + y^2",
+        variables={"x": f"{attribute} vector(n)", "y": "scalar"},
+        parameters={"A": "matrix(m, n)", "b": "vector(m)"},
+    )
+    residuals = {x: b - a @ x for x in itertools.product(levels, repeat=3)}
+    value, best = min((own @ own - own.sum() ** 2 / 7, x) for x, own in residuals.items())
+    found = solve(nearest, {"A": a, "b": b})
+    assert (found.value, found.multipliers) == (pytest.approx(value), {})
+    assert found.variables == {"x": list(best), "y": pytest.approx(residuals[best].sum() / 7, abs=1e-5)}
+
+
+def test_branch_and_bound_finds_infeasibility_and_admits_its_limit(monkeypatch):
+    odd = problem("min x^2 + y^2", "2*x + 2*y == 1", "abs(x) <= 3", variables={"x, y": "integer"})
+    assert solve(odd, {}).status == "infeasible"
+    monkeypatch.setattr(branching, "MOST_NODES", 2)
+    assert (solve(odd, {}).status, solve(odd, {}).value) == ("failed", None)
+
+
 @pytest.mark.parametrize(
-    ("objective", "variables", "reason"),
-    [("min x * y", None, "convex"), ("min x^3", None, "convex"), ("min (x - 0.3)^2", {"x": "integer"}, "linear")],
+    ("objective", "data", "value"),
+    [
+        ("min x' * Q * x - sum(x)", {"Q": [[1, 3], [-3, 1]]}, -0.5),
+        ("max x' * Q * x - sum(x)", {"Q": [[-1, 0], [0, -1]]}, 0.5),
+        ("min (1 - a) * sum_squares(x) + a * norm(x, 1) - sum(x)", {"a": 0.5}, -0.25),
+        ("min sum(w .* exp(x)) - sum(x)", {"w": [1, 1]}, 2),
+        ("min sum(x .^ a) - 2 * sum(x)", {"a": 2}, -2),
+    ],
 )
-def test_other_nonconvex_problems_are_unfinished(objective, variables, reason):
-    with pytest.raises(Unfinished, match=reason):
-        solve(problem(objective, variables=variables), {})
+def test_a_problem_that_only_its_data_makes_convex(objective, data, value):
+    declared = {"Q": "matrix(2, 2)", "a": "scalar", "w": "vector(2)"}
+    loose = problem(objective, variables={"x": "vector(2)"}, parameters=declared)
+    assert solve(loose, data).value == pytest.approx(value, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("objective", "constraints", "value"),
+    [
+        ("min 3*x + 4*y", ["x^2 + y^2 <= 1e12"], -5e6),
+        ("min 1e6 * (3*x + 4*y)", ["x^2 + y^2 <= 1e-8"], -500),
+        ("min x + y", ["x^4 + y^4 <= 2e12"], -2e3),
+        ("min exp(x) + exp(y)", ["x + y >= 60"], 2 * math.exp(30)),
+        ("min (x - 1e4)^4 + (x + 1e4)^4", [], 2e16),
+        ("max sqrt(x) + sqrt(y)", ["x + y <= 2e10"], 2e5),
+        ("min 1/x + 4/y", ["x + y == 1e-6"], 9e6),
+    ],
+)
+def test_a_badly_scaled_problem_is_neither_infeasible_nor_a_failure(objective, constraints, value):
+    found = solve(problem(objective, *constraints), {})
+    assert (found.status, found.value) == ("optimal", pytest.approx(value, rel=1e-5))
+
+
+def test_a_multiplier_survives_rescaling():
+    found = solve(problem("min 3*x + 4*y", {"m": "x^2 + y^2 <= 1e12"}), {})
+    assert found.multipliers["m"] == pytest.approx(2.5e-6, rel=1e-3)
+    assert found.variables == pytest.approx({"x": -6e5, "y": -8e5}, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("term", "value"),
+    [
+        ("w * exp(x / w)", 0),
+        ("x^2 / w", 0),
+        ("w * abs(x / (4*w))^(4/3)", 0),
+        ("x^2 / (w * y)", 0),
+        ("-w * log(x / w)", -1),
+    ],
+)
+def test_a_perspective_is_closed_where_a_parameter_is_zero(term, value):
+    closed = problem(f"min {term} - x", "x <= 1", "y == 1", parameters={"w": "nonnegative"})
+    assert solve(closed, {"w": 0}).value == pytest.approx(value, abs=1e-4)
+
+
+@pytest.mark.parametrize("horizon", [1, 2, 3])
+def test_shifted_vectors_over_a_range_that_may_be_empty(horizon):
+    chain = problem(
+        "min sum(quad_form((B * u[t+1] if t < T) - (u[t] if t > 1) - c, P) for t in T)"
+        " + sum(norm(u[t])^2 for t in 2..T)",
+        variables={"u[t in 2..T]": "vector(n)", "x": "scalar"},
+        parameters={"B": "matrix(n, n)", "P": "pd matrix(n, n)", "c": "vector(n)"},
+    )
+    b, c = np.array([[1, 2], [0, 3]]), np.array([1, -1])
+    shifts = np.kron(np.eye(horizon, horizon - 1), b) - np.kron(np.eye(horizon, horizon - 1, -1), np.eye(2))
+    target = np.tile(c, horizon)
+    wanted = target @ np.linalg.solve(np.eye(2 * horizon) + shifts @ shifts.T, target)
+    assert solve(chain, {"B": b, "P": np.eye(2), "c": c, "T": horizon}).value == pytest.approx(wanted)
+
+
+def test_a_constant_list_has_a_maximum():
+    assert solve(problem("min x^2 + max(0 * r for r in T) + min(r for r in T)"), {"T": 3}).value == pytest.approx(1)
+
+
+def test_a_power_of_an_index_does_not_overflow():
+    assert solve(problem("min sum(t^6 for t in T)"), {"T": 10**4}).value == pytest.approx(1e28 / 7, rel=1e-3)
 
 
 def test_a_written_out_problem_agrees_with_its_matrix_form():
@@ -208,3 +307,30 @@ def test_a_sparse_matrix_is_never_made_dense():
     )
     found = solve(sparse, {"A": sp.eye_array(size), "P": 2 * sp.eye_array(size), "y": np.ones(size)})
     assert found.value == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "objective",
+    [
+        "quad_form(x - 1, inv(P)) + sum(x)",
+        "sqrt(x' * P * x) + sum_squares(x - 1)",
+        "quad_form(x - 1, P) / t + t + sum_squares(x)",
+        "quad_form(x - 1, inv(P + A' * A)) / t + t + sum_squares(x)",
+        "sum(abs(A[i, j]) * x[j] + A[i, j]^2 * x[j]^2 + pos(A[i, j]) * x[j] for i in n, j in n) + sum_squares(x)",
+        "sum((norm(A[i]) + norm(A[:, i], 1)) * x[i] for i in n) + norm(A, fro) + sum_squares(x)",
+    ],
+)
+def test_functions_of_a_sparse_matrix_keep_it_sparse(objective, monkeypatch):
+    stated = problem(
+        f"min {objective}",
+        variables={"x": "vector(n)", "t": "nonnegative"},
+        parameters={"A": "matrix(n, n)", "P": "pd matrix(n, n)"},
+    )
+    a = sp.csr_array(np.triu(np.random.default_rng(0).normal(size=(6, 6)))[::-1])
+    data = {"A": a, "P": a @ a.T + sp.eye_array(6)}
+    wanted = solve(stated, {name: own.toarray() for name, own in data.items()}).value
+    toarray = sp.csr_array.toarray
+    monkeypatch.setattr(
+        sp.csr_array, "toarray", lambda own, **how: toarray(own, **how) if own.shape != (6, 6) else None
+    )
+    assert solve(stated, data).value == pytest.approx(wanted, rel=1e-5)

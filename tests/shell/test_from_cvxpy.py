@@ -69,7 +69,7 @@ TERMS = {
     "sparse": cp.norm1(sparse.csr_array(np.where(A > 0, A, 0)) @ x - b),
 }
 CONSTRAINTS = {
-    "linear": [A @ x <= np.abs(b), cp.sum(x) == 0.1, x >= -0.2, 1 / 3 >= t, t == x[0]],
+    "linear": [A @ x <= np.abs(b), cp.sum(x) == 0.1, x >= -0.2, t <= 1 / 3, t == x[0]],
     "against zero": [cp.NonNeg(x - 1), cp.Zero(t - 2)],
     "nonlinear": [cp.norm(x - c) <= t, cp.sum(cp.exp(x)) <= 3, cp.sqrt(t) >= 2],
     "broadcast": [X - B[0] <= 0, column <= X],

@@ -72,17 +72,22 @@ def join(table: Any, subset: Any, known: Any) -> Any:
     return [*(column[rows] for column in table), *new]
 
 
+def incidence(rows: Any, height: Any) -> Any:
+    """The sparse matrix whose column k has a 1 in row rows[k]. A product with it adds up what belongs to each row."""
+    return sp.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), (height, len(rows)))
+
+
 def scatter(values: Any, places: Any, shape: Any) -> Any:
     """An array of zeros, with each entry or row of the values added at its place."""
     count, rest = values.shape[0], values.shape[1:]
-    rows = np.ravel_multi_index(places, shape)
-    adder = sp.csr_array((np.ones(count), (rows, np.arange(count))), (math.prod(shape), count))
+    adder = incidence(np.ravel_multi_index(places, shape), math.prod(shape))
     total = adder @ (values.reshape((count, math.prod(rest)), order="C") if len(rest) > 1 else values)
     return total.reshape((*shape, *rest), order="C") if len(shape) > 1 or len(rest) > 1 else total
 
 
 def groups(owners: Any, count: Any) -> Any:
     """The positions that belong to each owner."""
+    owners = np.asarray(owners, int)
     return np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners, minlength=count))[:-1])
 
 
@@ -97,6 +102,7 @@ def split(values: Any, owners: Any, count: Any, heights: Any = None) -> Any:
 
 def by_owner(function: Any, values: Any, owners: Any, count: Any) -> Any:
     """A function of each owner's numbers. Owners that have equally many are done at once."""
+    owners = np.asarray(owners, int)
     sizes, values = np.bincount(owners, minlength=count), values[np.argsort(owners, kind="stable")]
     starts, results = np.cumsum(sizes) - sizes, np.zeros(count)
     for size in np.unique(sizes):

@@ -9,9 +9,10 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.quad_form import decomp_quad
 
 
-def vectors(shape: Any, *values: Any) -> Any:
+def flattened(shape: Any, *values: Any) -> Any:
     """Numbers or expressions, each broadcast to a shape and flattened."""
     return [cp.vec(cp.Constant(np.zeros(shape)) + value, order="C") for value in values]
 
@@ -19,7 +20,7 @@ def vectors(shape: Any, *values: Any) -> Any:
 def square_over(u: Any, t: Any, shape: Any, constraints: Any) -> Any:
     """u^2 / t, entry by entry, on t >= 0."""
     bound = cp.Variable(shape, nonneg=True)
-    u, t, z = vectors(shape, u, t, bound)
+    u, t, z = flattened(shape, u, t, bound)
     constraints.append(cp.SOC(t + z, cp.vstack([2 * u, t - z]), axis=0))
     return bound
 
@@ -27,7 +28,7 @@ def square_over(u: Any, t: Any, shape: Any, constraints: Any) -> Any:
 def power_perspective(u: Any, p: Any, t: Any, shape: Any, constraints: Any) -> Any:
     """t (u/t)^p, entry by entry, on u, t >= 0."""
     bound = cp.Variable(shape)
-    u, t, z = vectors(shape, u, t, bound)
+    u, t, z = flattened(shape, u, t, bound)
     p = np.broadcast_to(p, shape).ravel()
     if (k := np.flatnonzero(p > 1)).size:
         constraints += [cp.PowCone3D(z[k], t[k], u[k], 1 / p[k]), u[k] >= 0]
@@ -38,6 +39,19 @@ def power_perspective(u: Any, p: Any, t: Any, shape: Any, constraints: Any) -> A
     if (k := np.flatnonzero((p == 0) | (p == 1))).size:
         constraints += [z[k] == cp.multiply(p[k], u[k]) + cp.multiply(1 - p[k], t[k]), u[k] >= 0, t[k] >= 0]
     return bound
+
+
+def sparse_root(matrix: Any) -> Any:
+    """A sparse R with R'R equal to the semidefinite matrix."""
+    scale, factor, _ = decomp_quad(matrix)
+    return np.sqrt(scale) * factor.T if factor.size else 0 * matrix
+
+
+def solution(matrix: Any, vector: Any, constraints: Any) -> Any:
+    """The z with matrix @ z == vector."""
+    z = cp.Variable(matrix.shape[1])
+    constraints.append(matrix @ z == vector)
+    return z
 
 
 def log_det_perspective(matrix: Any, t: Any, constraints: Any) -> Any:

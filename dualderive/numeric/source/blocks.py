@@ -2,67 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
 
-from dualderive.expr import Expr, Product, total
+from dualderive.expr import ZERO, Expr, Guard, Product, total
+from dualderive.expr.linear import all_negative
 from dualderive.expr.ranges import Interval
 from dualderive.numeric.source.axes import Axis, Scope, narrowed
-from dualderive.numeric.source.code import Code, union
+from dualderive.numeric.source.code import Code, added, union
 from dualderive.prove import Facts
 
 if TYPE_CHECKING:
     from dualderive.numeric.source.writer import Writer
 
+Tiling: TypeAlias = list[tuple[Interval, Expr]]
+
 
 def in_blocks(writer: Writer, expr: Expr, scope: Scope) -> Code | None:
-    guarded = {i for term in expr.terms for guard in term.guards if len(guard.free) == 1 for i in guard.free}
+    """The terms that keep to a part of an index's range are stacked, with zeros in the gaps, and added to the rest."""
+    guarded = {i for term in expr.terms for guard in term.guards for i in guard.free}
     for index, axis in scope.items():
-        if index in guarded and axis.range and (parts := _parts(expr, axis.range, writer.facts)):
-            pieces = [Axis([part]) for part, _ in parts]
-            codes = [writer.expr(own, {**scope, index: piece}) for piece, (_, own) in zip(pieces, parts, strict=True)]
-            return _stacked(writer, codes, pieces, axis, scope)
+        if index in guarded and axis.range:
+            parts, rest = _parts(expr, axis.range, scope, writer.facts)
+            if parts:
+                terms = [(1, writer.expr(rest, scope))] if rest else []
+                for tiling in _tilings(parts, axis.range, writer.facts):
+                    sign = -1 if all(all_negative(own) for _, own in tiling if own) else 1
+                    terms.append((sign, _stacked(writer, [(part, own * sign) for part, own in tiling], axis, scope)))
+                return added(terms)
     return None
 
 
-def _parts(expr: Expr, whole: Interval, facts: Facts) -> list[tuple[Interval, Expr]] | None:
-    """Ranges that tile the index's own, each with the terms that live there; if every term keeps to one of them."""
-    index = whole.index
+def _parts(expr: Expr, whole: Interval, scope: Scope, facts: Facts) -> tuple[dict[Interval, Expr], Expr]:
     found: dict[Interval, list[Expr]] = {}
+    rest = []
     for product in expr.products():
-        own = [guard for guard in product.guards if guard.free == {index}]
-        if not own or (part := narrowed(whole, own, facts)) is None:
-            return None
-        others = tuple(guard for guard in product.guards if guard not in own)
-        found.setdefault(part, []).append(
-            Product(product.coefficient, product.indices, others, product.factors).close()
-        )
+        own = [guard for guard in product.guards if guard.free == {whole.index}]
+        limits = own or _carried_over(product, whole, scope)
+        part = narrowed(whole, limits, facts) if limits else None
+        if part is None or part == whole or not all(map(facts.nonnegative, _lengths(part, whole))):
+            rest.append(product.close())
+        else:
+            others = tuple(guard for guard in product.guards if guard not in own)
+            found.setdefault(part, []).append(replace(product, guards=others).close())
+    return {part: total(terms) for part, terms in found.items()}, total(rest)
+
+
+def _lengths(part: Interval, whole: Interval) -> tuple[Expr, ...]:
+    return part.first - whole.first, part.last - part.first + 1, whole.last - part.last
+
+
+def _carried_over(product: Product, whole: Interval, scope: Scope) -> list[Guard]:
+    """On a diagonal, the range of the other index."""
+    for guard in product.guards:
+        if guard.kind == "==" and whole.index in guard.free and len(guard.free) == 2 and guard.free.issubset(scope):
+            (other,) = guard.free - {whole.index}
+            slope = guard.expr.slope(other)
+            if scope[other].range and slope in (1, -1):
+                value = other.expr - guard.expr * slope
+                return [own.substitute({other: value}) for own in scope[other].domain.guards]
+    return []
+
+
+def _tilings(parts: dict[Interval, Expr], whole: Interval, facts: Facts) -> list[Tiling]:
+    """As few rows of parts as are found, in each of which the parts are proved to come one after another."""
+    rows: list[Tiling] = []
+    # With all sizes large and equal, this order is right wherever the prover can tell.
+    for part in sorted(parts, key=lambda own: sum(c * 2**40 if t.symbols else c for t, c in own.first.terms.items())):
+        row = next((row for row in rows if facts.nonnegative(part.first - row[-1][0].last - 1)), None)
+        if row is None:
+            rows.append(row := [])
+        row.append((part, parts[part]))
+    return [_with_gaps_filled(row, whole) for row in rows]
+
+
+def _with_gaps_filled(row: Tiling, whole: Interval) -> Tiling:
     tiles, first = [], whole.first
-    while found:
-        # Where no part starts, there is a block of zeros up to the next one.
-        part = next((p for p in found if all(facts.nonnegative(other.first - p.first) for other in found)), None)
-        if part is None:
-            return None
-        if part.first != first:
-            tiles.append((Interval(index, first, part.first - 1), total(())))
-        tiles.append((part, total(found.pop(part))))
+    for part, expr in row:
+        tiles += [(Interval(whole.index, first, part.first - 1), ZERO)] * (part.first != first) + [(part, expr)]
         first = part.last + 1
-    if first != whole.last + 1:
-        tiles.append((Interval(index, first, whole.last), total(())))
-    return tiles if len(tiles) > 1 and all(facts.nonnegative(p.last - p.first) for p, _ in tiles) else None
+    return tiles + [(Interval(whole.index, first, whole.last), ZERO)] * (first != whole.last + 1)
 
 
-def _stacked(writer: Writer, codes: Sequence[Code], pieces: Sequence[Axis], axis: Axis, scope: Scope) -> Code:
+def _stacked(writer: Writer, tiling: Tiling, axis: Axis, scope: Scope) -> Code:
+    pieces = [Axis([part]) for part, _ in tiling]
+    codes = [_tile(writer, expr, piece, scope) for piece, (_, expr) in zip(pieces, tiling, strict=True)]
     present = union(codes)
-    others = [own for own in dict.fromkeys(scope.values()) if own in present]
-    axes = [own for own in dict.fromkeys(scope.values()) if own in present or own is axis]
+    axes = tuple(own for own in dict.fromkeys(scope.values()) if own in present or own is axis)
     at = axes.index(axis)
     items = []
     for code, piece in zip(codes, pieces, strict=True):
         # Stacking takes a scalar for a vector of one entry, and a vector for a row.
         bare = piece.single and piece not in code.axes and at == 0 and len(axes) < 3
-        items.append(writer.expanded(code, others if bare else [*others[:at], piece, *others[at:]]).text)
+        items.append(writer.expanded(code, [*axes[:at], *[piece] * (not bare), *axes[at + 1 :]]))
     symbolic = any(code.symbolic for code in codes)
-    name = "concatenate" if len(axes) > 2 else "vstack" if len(axes) == 2 and at == 0 else "hstack"
-    along = f", axis={at}" if len(axes) > 2 else ""
-    return Code(f"{'cp' if symbolic else 'np'}.{name}([{', '.join(items)}]{along})", tuple(axes), symbolic=symbolic)
+    library, listed = "cp" if symbolic else "np", f"[{', '.join(item.text for item in items)}]"
+    if len(axes) > 2:
+        return Code(f"{library}.concatenate({listed}, axis={at})", axes, symbolic=symbolic)
+    if at == len(axes) - 1:
+        name = "hstack" if symbolic or any(item.axes for item in items) else "array"
+        return Code(f"{library}.{name}({listed})", axes, symbolic=symbolic, blocks=listed)
+    if any(item.blocks for item in items):
+        rows = ", ".join(item.blocks or f"[{item.text}]" for item in items)
+        return Code(f"{'cp.bmat' if symbolic else 'np.block'}([{rows}])", axes, symbolic=symbolic)
+    return Code(f"{library}.vstack({listed})", axes, symbolic=symbolic)
+
+
+def _tile(writer: Writer, expr: Expr, piece: Axis, scope: Scope) -> Code:
+    inner = {**scope, piece.indices[0]: piece}
+    return writer.unless_empty(writer.risky([piece], [expr], inner), lambda: writer.expr(expr, inner), plain=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,9 +12,17 @@ from dualderive.expr import Array, Call, Index
 from dualderive.expr.ranges import shape
 from dualderive.functions import function_of
 from dualderive.numeric.source.axes import Axis, Scope, elements, is_regular, refine, scope_of
-from dualderive.numeric.source.code import Code, aligned, union
+from dualderive.numeric.source.code import Binding, Code, aligned, union
 from dualderive.numeric.source.entries import select
-from dualderive.numeric.source.forms import ALONG_AN_AXIS, ENTRYWISE_CONES, RANKS, cvxpy_form, numpy_form, slots_of
+from dualderive.numeric.source.forms import (
+    ALONG_AN_AXIS,
+    ENTRYWISE_CONES,
+    RANKS,
+    SPARSE,
+    cvxpy_form,
+    numpy_form,
+    slots_of,
+)
 
 if TYPE_CHECKING:
     from dualderive.numeric.source.writer import Writer
@@ -22,10 +31,12 @@ if TYPE_CHECKING:
 class Argument:
     """An argument that has the same shape in every call: its code has outer axes, then its own."""
 
-    def __init__(self, writer: Writer, array: Array, rank: int, scope: Scope) -> None:
+    def __init__(self, writer: Writer, array: Array, rank: int, scope: Scope, symmetric: bool = False) -> None:
         domain, body = array.open()
         self.own = [refinement.axis for refinement in refine({}, domain, writer.facts) if refinement.axis.indices]
         self.code = writer.expr(body, {**scope, **scope_of(self.own)})
+        if rank == 2 and set(self.code.axes) == set(self.own) and (symmetric or array.symmetric):
+            self.code = replace(self.code, symmetric=True)
         self.outer = [axis for axis in self.code.axes if axis not in self.own]
         self._writer, self._runs = writer, [self.own] if rank == 1 else [[axis] for axis in self.own]
 
@@ -51,19 +62,25 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
     symbolic = writer.symbolic and call.unknown
     if not all(is_regular(array, writer.facts) for array in arrays):
         return _one_by_one(writer, call, arrays, ranks, scope)
+    if symbolic and function.name == "quad_form" and call.free and not arrays[1].free and call.scale is None:
+        return _forms_in_one_matrix(writer, call, scope)
     if symbolic and not _at_once(call):
         return _one_by_one(writer, call, arrays, ranks, scope)
-    arguments = [Argument(writer, array, rank, scope) for array, rank in zip(arrays, ranks, strict=True)]
+    if function.name in ("quad_form", "quad_root") and not call.free and (code := _form(writer, call, symbolic)):
+        return code
+    arguments = [
+        Argument(writer, array, rank, scope, slot == "symmetric")
+        for array, rank, slot in zip(arrays, ranks, [*slots, ""], strict=False)
+    ]
     batch = union(Code("", tuple(argument.outer)) for argument in arguments)
     if symbolic and batch and any(ranks):
         text = f"{cvxpy_form(function, [arguments[0].stacked(batch)])[:-1]}, axis=1)"
         return writer.unmerged(Code(text, (Axis(()),), symbolic=True), batch)
-    if function.name == "quad_form" and arguments[1].code.sparse and not batch and call.scale is None:
-        vector, matrix = arguments[0].along(()), arguments[1].code
-        text = (
-            cvxpy_form(function, [vector, matrix.text]) if symbolic else f"np.dot({vector}, {matrix.atom} @ ({vector}))"
-        )
-        return Code(text, symbolic=symbolic)
+    first = arguments[0]
+    if first.code.sparse and function.name in SPARSE and not arguments[1:] and set(first.own) <= set(first.code.axes):
+        along = [first.code.axes.index(axis) for axis in first.own]
+        text = SPARSE[function.name].format(first.code.atom, axis=along[0] if len(along) == 1 else None)
+        return Code(text, batch, sparse=not along)
     texts = [argument.along(batch) for argument in arguments]
     if symbolic and call.scale is not None and function.name in ENTRYWISE_CONES:
         text = ENTRYWISE_CONES[function.name].format(*texts, t=texts[-1], shape=writer.shape(batch))
@@ -75,14 +92,60 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
         rows, columns = (Axis([replace(a.range, index=Index.fresh("i"))]) for a in arguments[0].own[::-1] if a.range)
         place = {index: index.expr for axis in batch for index in axis.indices}
         place |= {rows.indices[0]: call.place[0], columns.indices[0]: call.place[1]}
-        return select(writer, code.becomes(_named(writer, call, code.text), (*batch, rows, columns)), place, scope)
-    return replace(code, base=arguments[0].code) if symbolic and function.name == "square" else code
+        name = _named(writer, call, code.text)
+        code = select(writer, code.becomes(name, (*batch, rows, columns)), place, scope)
+        return replace(code, symmetric=code.text == name and not batch and function.is_symmetric(call.arguments))
+    if symbolic and function.name == "square" and batch:
+        return replace(code, total=f"cp.sum_squares({first.code.text})")
+    return code
+
+
+def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
+    """One quadratic form, its root or its perspective. A sparse matrix is factored, and never inverted."""
+    inverted = _inverted(call.arguments[1])
+    matrix = Argument(writer, inverted or call.arguments[1], 2, {}, symmetric=True)
+    sparse = matrix.code.sparse and (symbolic or not inverted)
+    plain = call.scale is None and call.head.name == "quad_form"
+    if not sparse and (plain or not symbolic):
+        return None
+    vector = Argument(writer, call.arguments[0], 1, {})
+    x = Code(vector.along(()), binding=vector.code.binding if vector.along(()) == vector.code.text else Binding.SUM)
+    if not symbolic:
+        return Code(f"np.dot({x.text}, {matrix.code.atom} @ {x.atom})") if plain else None
+    if plain and not inverted:
+        return Code(cvxpy_form(function_of(call), [x.text, matrix.code.text]), symbolic=True)
+    if sparse:
+        root = f"sparse_root({matrix.code.text})"
+        rooted = f"solution({root}.T, {x.text}, constraints)" if inverted else f"{root} @ {x.atom}"
+    else:
+        whole = Argument(writer, call.arguments[1], 2, {}, symmetric=True).along(())
+        rooted = f"sqrtm({whole}) @ {x.atom}"
+    if call.scale is not None:
+        return Code(f"cp.quad_over_lin({rooted}, {writer.expr(call.scale, {}).text})", symbolic=True)
+    return Code(f"cp.sum_squares({rooted})" if plain else f"cp.norm({rooted})", symbolic=True)
+
+
+def _forms_in_one_matrix(writer: Writer, call: Call, scope: Scope) -> Code:
+    vectors, matrix = Argument(writer, call.arguments[0], 1, scope), Argument(writer, call.arguments[1], 2, {}, True)
+    rows = writer.merged(vectors.code, [vectors.outer, vectors.own])
+    rooted = f"{rows.at(Binding.MATMUL)} @ sqrtm({matrix.along(())})"
+    code = Code(f"cp.sum(cp.square({rooted}), axis=1)", (Axis(()),), symbolic=True)
+    return replace(writer.unmerged(code, vectors.outer), total=f"cp.sum_squares({rooted})")
+
+
+def _inverted(matrix: Array) -> Array | None:
+    """P, if the matrix is inv(P)."""
+    axes, body = matrix.open()
+    call = body.atom
+    inverse = isinstance(call, Call) and call.head.name == "inv" and set(call.place) == set(axes.entries)
+    return call.arguments[0] if inverse and isinstance(call, Call) and call.arguments[0].free == frozenset() else None
 
 
 def _named(writer: Writer, call: Call, text: str) -> str:
     """An inverse or a root is computed once, however often it is used."""
     if text not in writer.script.known:
         stems = sorted(symbol.name for symbol in call.symbols if symbol.role != "size" and symbol.domain.indices)
+        stems = list(plain.groups()) if (plain := re.fullmatch(r"[\w.]+\((\w+)\)", text)) else stems
         writer.script.known[text] = writer.script.assign("_".join([call.head.name, *stems[:2]]), text)
     return str(writer.script.known[text])
 

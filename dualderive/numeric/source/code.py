@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -21,7 +22,16 @@ class Binding(IntEnum):
     ATOM = 5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
+class Factoring:
+    """A product as `apply(operand)`. Equal keys share the other factor, so their operands can be added."""
+
+    key: Hashable
+    operand: Code
+    apply: Callable[[Code], Code]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Code:
     text: str
     axes: tuple[Axis, ...] = ()
@@ -29,7 +39,12 @@ class Code:
     symbolic: bool = False  # a CVXPY expression rather than numbers
     sparse: bool = False
     symmetric: bool = False  # a matrix that is its own transpose
-    base: Code | None = None  # what it is the entrywise square of
+    # Other spellings, for where they read better.
+    total: str = ""  # of the sum of all its entries
+    as_side: str = ""  # of itself, where a 1 x 1 matrix does as well as a vector of one entry
+    blocks: str = ""  # of the list of the blocks that it is, side by side
+    flipped: Callable[[], Code] | None = None  # of its transpose
+    factorings: tuple[Factoring, ...] = ()
 
     @property
     def library(self) -> str:
@@ -76,7 +91,9 @@ def transposed(code: Code, axes: Sequence[Axis]) -> Code:
     if code.symmetric:
         return relabelled(code, order)
     if len(order) == 2:
-        return code.becomes(code.text[:-2] if code.atom.endswith(".T") else f"{code.atom}.T", order)
+        plain = code.becomes(code.text[:-2] if code.atom.endswith(".T") else f"{code.atom}.T", order)
+        other = code.flipped() if code.flipped else plain
+        return relabelled(other, order) if other.text.count(".T") <= plain.text.count(".T") else plain
     return code.becomes(f"{code.library}.transpose({code.text}, {tuple(map(code.axes.index, order))})", order)
 
 
@@ -93,17 +110,59 @@ def added(terms: Sequence[tuple[int, Code]]) -> Code:
     """The sum of pieces, each with a sign."""
     if not terms:
         return Code("0")
-    if len(terms) == 1 and terms[0][0] > 0:
-        return terms[0][1]
     if len(terms) > _LONGEST_CHAIN:
         chunks = [added(terms[k : k + _LONGEST_CHAIN]) for k in range(0, len(terms), _LONGEST_CHAIN)]
         return added([(1, chunk.becomes(chunk.atom)) for chunk in chunks])
+    terms = _factored(terms)
+    if len(terms) == 1 and terms[0][0] > 0:
+        return terms[0][1]
     axes = union(code for _, code in terms)
+    if len(axes) != 2:
+        return _chain(terms, axes)
+    straight, across = _chain(terms, axes), _chain(terms, axes[::-1])
+    best, other = (across, straight) if across.text.count(".T") < straight.text.count(".T") else (straight, across)
+    return replace(best, flipped=lambda: other)
+
+
+def _chain(terms: Sequence[tuple[int, Code]], axes: tuple[Axis, ...]) -> Code:
     sparse = all(code.sparse for _, code in terms) and len(axes) == 2
     place = transposed if sparse else aligned
-    text = " ".join(f"{'+' if sign > 0 else '-'} {place(code, axes).at(Binding.MATMUL)}" for sign, code in terms)
-    text = text[2:] if terms[0][0] > 0 else f"-{text[2:]}"
+    parts = []
+    for sign, code in terms:
+        own = place(code, axes)
+        parts.append(
+            f"- {own.at(Binding.MATMUL)}"
+            if sign < 0
+            else f"- {own.text[1:]}"
+            if own.text[0] == "-"
+            else f"+ {own.text}"
+        )
+    text = " ".join(parts)
+    text = text[2:] if text[0] == "+" else f"-{text[2:]}"
     return Code(text, axes, Binding.SUM, any(code.symbolic for _, code in terms), sparse)
+
+
+def _factored(terms: Sequence[tuple[int, Code]]) -> list[tuple[int, Code]]:
+    """With A @ x - A @ y as A @ (x - y)."""
+    sharing: dict[Hashable, dict[int, Factoring]] = {}
+    for position, (_, code) in enumerate(terms):
+        for factoring in code.factorings:
+            sharing.setdefault(factoring.key, {})[position] = factoring
+    found = dict(enumerate(terms))
+    for group in sharing.values():
+        if len(group := {k: own for k, own in group.items() if found.get(k) is terms[k]}) > 1:
+            first = next(iter(group))
+            sign, inner = terms[first][0], group[first].operand.axes
+            operands = [(sign * terms[k][0], _on_axes(own.operand, inner, terms[k][1])) for k, own in group.items()]
+            found = {k: own for k, own in found.items() if k == first or k not in group}
+            found[first] = sign, group[first].apply(added(operands))
+    return list(found.values())
+
+
+def _on_axes(operand: Code, axes: Sequence[Axis], product: Code) -> Code:
+    """With the axis that its product sums over, if any, labelled as in another product's operand."""
+    inner = [axis for axis in axes if axis not in product.axes]
+    return relabelled(operand, [axis if axis in product.axes else inner[0] for axis in operand.axes])
 
 
 def multiplied(left: Code, right: Code) -> Code:
@@ -112,10 +171,25 @@ def multiplied(left: Code, right: Code) -> Code:
     if right.sparse and not left.sparse:
         left, right = right, left
     sparse = left.sparse and not symbolic and len(axes) == 2
-    first, second = transposed(left, axes) if sparse else aligned(left, axes), aligned(right, axes)
+    keeps_sparse = sparse or (left.sparse and len(left.axes) == len(right.axes) == len(axes))
+    first, second = transposed(left, axes) if keeps_sparse else aligned(left, axes), aligned(right, axes)
     if symbolic and left.axes and right.axes:
-        return Code(f"cp.multiply({first.text}, {second.text})", axes, symbolic=True)
-    return Code(f"{first.at(Binding.PRODUCT)} * {second.at(Binding.PRODUCT)}", axes, Binding.PRODUCT, symbolic, sparse)
+        code = Code(f"cp.multiply({first.text}, {second.text})", axes, symbolic=True)
+    else:
+        factor = second.at(Binding.PRODUCT)
+        text = (
+            f"{first.at(Binding.PRODUCT)} {factor[2:] if factor.startswith('1 / ') and not sparse else f'* {factor}'}"
+        )
+        code = Code(text, axes, Binding.PRODUCT, symbolic, sparse)
+    if left.symbolic or not left.axes:
+        return code
+    key = ("*", left.text, left.axes, frozenset(axes))
+    return replace(code, factorings=(Factoring(key, right, lambda own: multiplied(left, own)),))
+
+
+def divided(top: Code, bottom: Code) -> Code:
+    """By a number."""
+    return top.becomes(f"{top.at(Binding.MATMUL)} / {bottom.at(Binding.POWER)}", binding=Binding.PRODUCT)
 
 
 def summed(code: Code, axes: Iterable[Axis]) -> Code:
@@ -123,8 +197,8 @@ def summed(code: Code, axes: Iterable[Axis]) -> Code:
     kept = tuple(axis for k, axis in enumerate(code.axes) if k not in gone)
     if not gone:
         return code
-    if code.base and not kept:
-        return Code(f"cp.sum_squares({code.base.text})", symbolic=True)
+    if code.total and not kept:
+        return Code(code.total, symbolic=code.symbolic)
     along = f"axis={gone[0] if len(gone) == 1 else gone}" if kept else ""
     if code.symbolic:
         return Code(f"cp.sum({code.text}{', ' * bool(along)}{along})", kept, symbolic=True)
@@ -139,12 +213,35 @@ def matrix_product(left: Code, right: Code, inner: Axis) -> Code:
         flips = (first.axes[-1] is not inner) + (second.axes[0] is not inner)
         return len(first.axes) < len(second.axes), flips, first.symbolic
 
-    left, right = min((left, right), (right, left), key=awkwardness)
+    return _in_order(*min((left, right), (right, left), key=awkwardness), inner)
+
+
+def _in_order(left: Code, right: Code, inner: Axis) -> Code:
     rows, columns = ([axis for axis in code.axes if axis is not inner] for code in (left, right))
-    left, right = transposed(left, [*rows, inner]), transposed(right, [inner, *columns])
-    text = f"{left.at(Binding.POWER if left.binding != Binding.MATMUL else Binding.MATMUL)} @ {right.at(Binding.POWER)}"
-    return Code(text, (*rows, *columns), Binding.MATMUL, left.symbolic or right.symbolic, left.sparse and right.sparse)
+    first, second = transposed(left, [*rows, inner]), transposed(right, [inner, *columns])
+    text = (
+        f"{first.at(Binding.MATMUL if first.binding == Binding.MATMUL else Binding.POWER)} @ {second.at(Binding.POWER)}"
+    )
+    axes = (*rows, *columns)
+
+    def factoring(shared: Code, operand: Code) -> Factoring:
+        place = tuple(None if axis is inner else axis for axis in shared.axes)
+        key = ("@", shared.text, place, frozenset(axes))
+        return Factoring(key, operand, lambda own: matrix_product(shared, own, inner))
+
+    # Numbers can be taken out of any sum. An expression can be only if it is affine, as a plain name is.
+    pairs = [pair for pair in ((left, right), (right, left)) if not pair[0].symbolic or pair[0].text.isidentifier()]
+    return Code(
+        text,
+        axes,
+        Binding.MATMUL,
+        left.symbolic or right.symbolic,
+        left.sparse and right.sparse,
+        flipped=lambda: _in_order(right, left, inner),
+        factorings=tuple(itertools.starmap(factoring, pairs)),
+    )
 
 
 def relabelled(code: Code, axes: Iterable[Axis]) -> Code:
-    return replace(code, axes=tuple(axes))
+    axes = tuple(axes)
+    return code if axes == code.axes else replace(code, axes=axes, flipped=None, factorings=())

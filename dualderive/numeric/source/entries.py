@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dualderive.expr import Expr, Index
 from dualderive.numeric.source.axes import Axis, Scope
-from dualderive.numeric.source.code import Code, aligned, densified, union
+from dualderive.numeric.source.code import Binding, Code, aligned, densified, union
 
 if TYPE_CHECKING:
     from dualderive.numeric.source.writer import Writer
@@ -21,6 +22,9 @@ def select(writer: Writer, whole: Code, place: Mapping[Index, Expr], scope: Scop
     slices = [_slice(writer, axis, own, scope) for axis, own in zip(whole.axes, places, strict=True)]
 
     def gathered(k: int) -> Code:
+        own, at = whole.axes[k].range, places[k]
+        if own and at[0] == own.last and at[0].number is None and not writer.lenient:
+            return Code("-1", binding=Binding.SUM)
         code = writer.position(whole.axes[k], places[k], scope)
         last = f"{whole.atom}.shape[{k}] - 1"
         return code.becomes(f"np.clip({code.text}, 0, {last})") if writer.lenient else code
@@ -38,11 +42,15 @@ def select(writer: Writer, whole: Code, place: Mapping[Index, Expr], scope: Scop
             texts.pop()
         code = whole.becomes(f"{whole.atom}[{', '.join(texts)}]" if texts else whole.text, axes, whole.binding)
         return densified(code) if len(axes) < 2 else code
+    diagonal = len(selectors) == 2 and all(own.text == ":" for own in selectors)
+    if diagonal and not whole.symbolic:
+        return Code(f"{whole.atom}.diagonal()", selectors[0].axes, total=f"{whole.atom}.trace()")
     selectors = [gathered(k) if own else selectors[k] for k, own in enumerate(slices)]
     axes = union(selectors)
     source = densified(whole) if len(axes) > 1 else whole
     texts = [aligned(selector, axes).text for selector in selectors]
-    return densified(source.becomes(f"{source.atom}[{', '.join(texts)}]", axes))
+    code = densified(source.becomes(f"{source.atom}[{', '.join(texts)}]", axes))
+    return replace(code, total=f"cp.trace({whole.text})", as_side=f"cp.diag({whole.text})") if diagonal else code
 
 
 def _slice(writer: Writer, axis: Axis, place: Sequence[Expr], scope: Scope) -> Code | None:
@@ -57,6 +65,6 @@ def _slice(writer: Writer, axis: Axis, place: Sequence[Expr], scope: Scope) -> C
         return None
     shift = place[0] - own.range.index.expr
     start, stop = own.range.first + shift - axis.range.first, own.range.last + shift - axis.range.first + 1
-    to_the_end = own.range.last + shift == axis.range.last
-    ends = writer.integer(start, {}).text if start else "", "" if to_the_end else writer.integer(stop, {}).text
-    return Code(":".join(ends), (own,))
+    short = (axis.range.last - own.range.last - shift).number
+    end = writer.integer(stop, {}).text if short is None or stop.number is not None else f"-{short}"
+    return Code(f"{writer.integer(start, {}).text if start else ''}:{'' if short == 0 else end}", (own,))

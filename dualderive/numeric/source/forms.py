@@ -8,6 +8,8 @@ from dualderive.errors import Unfinished
 from dualderive.expr import Call
 from dualderive.functions import Function, function_of
 from dualderive.functions.base import Slot
+from dualderive.numeric.source.axes import is_regular
+from dualderive.prove import Facts
 
 RANKS: dict[Slot, int] = {"list": 1, "vector": 1, "matrix": 2, "square": 2, "symmetric": 2}
 
@@ -35,8 +37,8 @@ _NUMPY = {
     "power": "np.float_power({0}, {1})",
     "odd_power": "np.float_power({0}, {1})",
     "abs_power": "np.float_power(np.abs({0}), {1})",
-    "max": "np.max({0}, axis=-1, initial=-np.inf)",
-    "min": "np.min({0}, axis=-1, initial=np.inf)",
+    "max": "np.max({0}, axis=-1)",
+    "min": "np.min({0}, axis=-1)",
     "norm1": "np.linalg.norm({0}, 1, axis=-1)",
     "norm2": "np.linalg.norm({0}, axis=-1)",
     "norm_inf": "np.abs({0}).max(axis=-1, initial=0)",
@@ -51,6 +53,21 @@ _NUMPY = {
     "pinv": "np.linalg.pinv({0}, rcond=1e-12)",
     "sqrtm": "sqrtm({0})",
     "det": "np.linalg.det({0})",
+}
+_OF_NO_ENTRIES = {
+    "max": "np.max(1.0 * ({0}), axis=-1, initial=-np.inf)",
+    "min": "np.min(1.0 * ({0}), axis=-1, initial=np.inf)",
+}
+_SINGLE = {"quad_form": "np.dot({0}, np.dot({1}, {0}))", "norm1": "np.abs({0}).sum()", "norm2": "np.linalg.norm({0})"}
+
+# Functions of a sparse matrix that need only its nonzeros: entry by entry, or along `{axis}`.
+SPARSE = {
+    "abs": "abs({0})",
+    "pos": "{0}.maximum(0)",
+    "square": "{0}.power(2)",
+    "norm1": "abs({0}).sum(axis={axis})",
+    "norm2": "np.sqrt({0}.power(2).sum(axis={axis}))",
+    "sum_squares": "{0}.power(2).sum(axis={axis})",
 }
 
 
@@ -68,7 +85,8 @@ def cvxpy_form(function: Function, arguments: Sequence[str], scale: str | None =
     if scale:
         plain = cvxpy_form(function, ["_u", *arguments[1:]])
         return f"perspective(lambda _u: {plain}, {arguments[0]}, {scale}, constraints)"
-    return function.cvxpy.format(*arguments, all=", ".join(arguments))
+    form = "cp.sqrt({0})" if function.name == "power" and arguments[1] == "0.5" else function.cvxpy
+    return form.replace("'", '"').format(*arguments, all=", ".join(arguments))
 
 
 def numpy_form(call: Call, arguments: Sequence[str], scale: str | None, free_standing: bool) -> str:
@@ -81,6 +99,10 @@ def numpy_form(call: Call, arguments: Sequence[str], scale: str | None, free_sta
         return f"perspective_value(lambda _u: {plain}, {arguments[0]}, {scale}, {ranks[0]}, {outside})"
     if not free_standing:
         return f"applied({function.name!r}, slack, {', '.join(arguments)})"
+    if function.name in _OF_NO_ENTRIES and not is_regular(call.arguments[0], Facts()):
+        return _OF_NO_ENTRIES[function.name].format(*arguments)
+    if function.name in _SINGLE and not call.free and arguments[0] != "_v":
+        return _SINGLE[function.name].format(*arguments)
     if function.name in _NUMPY:
         return _NUMPY[function.name].format(*arguments)
     names = [f"_{k}" for k in range(len(arguments))]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from dualderive.expr import Symbol
@@ -12,7 +14,7 @@ from dualderive.numeric.sizes import Reading, largest_members, readings
 from dualderive.numeric.source.axes import layout, scope_of
 from dualderive.numeric.source.code import Binding, Code, added, number
 from dualderive.numeric.source.script import Names, Script
-from dualderive.numeric.source.writer import Writer
+from dualderive.numeric.source.writer import Writer, is_stored_whole
 
 
 def loading(problem: Problem, symbols: Iterable[Symbol], names: Names) -> list[str]:
@@ -20,7 +22,19 @@ def loading(problem: Problem, symbols: Iterable[Symbol], names: Names) -> list[s
     loader = _Loader(problem, wanted, names)
     for symbol in sorted(wanted, key=lambda symbol: (symbol.role == "size", _position(symbol, problem))):
         loader.load(symbol)
-    return loader.script.lines
+    return list(_with_shapes_unpacked(loader.script.lines, {names.of(s): len(layout(s.domain)) for s in wanted}))
+
+
+def _with_shapes_unpacked(lines: list[str], ranks: Mapping[str, int]) -> Iterator[str]:
+    """`m, n = A.shape`, for statements in a row that read all the lengths of one array."""
+    found = ((re.fullmatch(r"(\w+) = (\w+)\.shape\[(\d)]", line), line) for line in lines)
+    for array, group in itertools.groupby(found, key=lambda pair: pair[0] and pair[0][2]):
+        run = list(group)
+        sizes = sorted((match[3], match[1]) for match, _ in run if match)
+        if array and len(sizes) == ranks.get(array):
+            yield f"{', '.join(name for _, name in sizes)} = {array}.shape"
+        else:
+            yield from (line for _, line in run)
 
 
 def _position(symbol: Symbol, problem: Problem) -> int:
@@ -62,9 +76,10 @@ class _Loader(Writer):
     def _shaped(self, symbol: Symbol, nested: str) -> str:
         axes = layout(symbol.domain)
         if all(axis.range and self.facts.nonempty(axis.domain) for axis in axes):
-            return f"np.array({nested}, float)"
+            return f"np.array({nested}, {'int' if is_stored_whole(symbol) else 'float'})"
         sizes = [self.size(axis).text if axis.range or not axis.indices else "-1" for axis in axes]
-        return f"flat({nested}).reshape({', '.join(sizes)})" if sizes[1:] else f"flat({nested})"
+        values = f"flat({nested}){'.astype(int)' * is_stored_whole(symbol)}"
+        return f"{values}.reshape({', '.join(sizes)})" if sizes[1:] else values
 
     def _subset(self, symbol: Symbol) -> str:
         family, width = symbol.domain.outer, symbol.domain.rank

@@ -13,7 +13,8 @@ from dualderive.expr import Symbol
 from dualderive.numeric.runtime import arrays
 
 # `runtime.cones` is not imported for its names, because it loads CVXPY.
-_CONES = "vectors square_over power_perspective log_det_perspective trace_inv_perspective trace_sqrtm perspective"
+_CONES = """decomp_quad flattened square_over power_perspective sparse_root solution log_det_perspective
+    trace_inv_perspective trace_sqrtm perspective"""
 _LOCALS = "data constraints priced applied lifted slack primal dual"
 _RESERVED = frozenset((*keyword.kwlist, *dir(builtins), *dir(arrays), *_CONES.split(), "cp", *_LOCALS.split()))
 

@@ -142,7 +142,9 @@ class Tensors:
             return transposed(code if sparse else densified(code), axes)
         code = aligned(code, axes)
         if not code.axes and not code.symbolic:
-            return code.becomes(f"np.full({self.shape(axes)}, {code.text})", axes)
+            shape = self.size(axes[0]).text if len(axes) == 1 else self.shape(axes)
+            name = {"0": "zeros", "1": "ones"}.get(code.text)
+            return code.becomes(f"np.{name}({shape})" if name else f"np.full({shape}, {code.text})", axes)
         if code.axes[:1] == tuple(axes[:1]) and all(axis in code.axes or axis.single for axis in axes):
             return relabelled(code, axes)
         if code.symbolic:
@@ -190,7 +192,11 @@ class Tensors:
         if len(shared) == len(inner) and len(axes) > 2:
             inner = [axis for axis in right.axes if axis in inner]
             rows, columns = ([axis for axis in code.axes if axis not in inner] for code in (left, right))
-            first = self.merged(left, [run for run in (rows, inner) if run])
+            # Transposing the flattened matrix is free, and permuting the array is not.
+            runs = [run for run in (rows, inner) if run]
+            across = left.axes == (*inner, *rows) and bool(rows)
+            first = self.merged(left, runs[::-1] if across else runs)
+            first = transposed(first, first.axes[::-1]) if across else first
             second = self.merged(right, [run for run in (inner, columns) if run])
             second = relabelled(second, (first.axes[-1], *second.axes[1:]))
             whole = transposed(matrix_product(first, second, first.axes[-1]), first.axes + second.axes)
@@ -207,18 +213,21 @@ class Tensors:
         others = [own for own in code.axes if own is not axis]
         scope = scope_of([axis])
         places = [self.position(parent, [index.expr for index in parent.indices], scope) for parent in parents]
+        if len(parents) == 1 and len(others) < 2:
+            matrix = Code(f"incidence({places[0].text}, {self.size(parents[0]).text})", (parents[0], axis), sparse=True)
+            return matrix_product(matrix, self.expanded(code, union((code, Code("", (axis,)))), sparse=True), axis)
         where = tuple_of([place.text for place in places])
         text = f"scatter({self.expanded(code, [axis, *others]).text}, {where}, {self.shape(parents)})"
         return Code(text, (*parents, *others), symbolic=code.symbolic)
 
-    def unless_empty(self, axes: Iterable[Axis], write: Callable[[], Code]) -> Code:
-        """Zeros where one of the axes has no rows; nothing that `write` writes is run then."""
+    def unless_empty(self, axes: Iterable[Axis], write: Callable[[], Code], plain: bool = False) -> Code:
+        """Zeros where one of the axes has no rows, NumPy's if `plain`; nothing that `write` writes is run then."""
         if not (test := self.occupied(axes)):
             return write()
         with self.script.aside() as lines:
             code = densified(write())
         zeros = f"np.zeros({self.shape(code.axes)})" if code.axes else "0.0"
-        zeros = f"cp.Constant({zeros})" if code.symbolic else zeros
+        zeros = f"cp.Constant({zeros})" if code.symbolic and not plain else zeros
         if not lines:
             return code.becomes(f"({code.text} if {test} else {zeros})")
         name = self.script.assign("term", zeros)
@@ -228,6 +237,6 @@ class Tensors:
 
 def _reshaped(code: Code, shape: str, axes: Sequence[Axis]) -> Code:
     if code.symbolic:
-        whole = len(axes) == 1
-        return code.becomes(f'cp.vec({code.text}, "C")' if whole else f'cp.reshape({code.text}, {shape}, "C")', axes)
+        text = f'cp.vec({code.text}, order="C")' if len(axes) == 1 else f'cp.reshape({code.text}, {shape}, order="C")'
+        return code.becomes(text, axes)
     return code.becomes(f"np.ravel({code.text})" if len(axes) == 1 else f"np.reshape({code.text}, {shape})", axes)

@@ -3,18 +3,43 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence, occurrences
-from dualderive.expr import UNIT, Atom, Call, Domain, Entry, Expr, Family, Group, Guard, Index, Rational, Symbol
+from dualderive.expr import (
+    UNIT,
+    Atom,
+    Call,
+    Domain,
+    Entry,
+    Expr,
+    Family,
+    Group,
+    Guard,
+    Index,
+    Product,
+    Rational,
+    Symbol,
+)
 from dualderive.expr.linear import all_negative, atoms
 from dualderive.functions import function_of
 from dualderive.numeric.source.axes import Axis, Scope, layout, refine, scope_of
 from dualderive.numeric.source.blocks import in_blocks
 from dualderive.numeric.source.calls import write_call
-from dualderive.numeric.source.code import Binding, Code, added, aligned, densified, multiplied, number, summed, union
+from dualderive.numeric.source.code import (
+    Binding,
+    Code,
+    added,
+    aligned,
+    densified,
+    divided,
+    multiplied,
+    number,
+    summed,
+    union,
+)
 from dualderive.numeric.source.entries import select
 from dualderive.numeric.source.script import Script
 from dualderive.numeric.source.tensors import Tensors
@@ -34,6 +59,7 @@ class Writer(Tensors):
         self.symbolic, self.sparse = symbolic, sparse
         self.used: dict[Symbol, None] = {}  # the symbols that the code takes from outside
         self.pool: tuple[str, dict[Symbol, int]] = "", {}  # a vector, and the scalar variables that are its entries
+        self.valued = False  # whether CVXPY will compute the value, which it gets wrong for an empty matrix
         self.lenient = False  # whether an index may be out of range, in a guard whose value then does not matter
 
     def stored(self, symbol: Symbol) -> Code:
@@ -79,8 +105,8 @@ class Writer(Tensors):
             terms.append(
                 (1 if product.coefficient > 0 else -1, self._sum(product.domain, product.factors, scope, write))
             )
-        if len(terms) > 1 and terms[0][0] < 0 and (first := next((t for t in terms if t[0] > 0), None)):
-            terms.insert(0, terms.pop(terms.index(first)))
+        if terms and (first := next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)):
+            terms.insert(0, terms.pop(first))
         return added(terms)
 
     def _inner_product(self, plain: Mapping[Atom, Rational]) -> Code:
@@ -105,7 +131,9 @@ class Writer(Tensors):
                 return self._product(coefficient, {**term.factors, own.call: 1}, [], inner, over)
             code = self.expr(weight, inner)
             around = [guard for axis in set(inner.values()) for guard in axis.domain.guards]
-            if proved := self.facts.given(around).sign(weight):
+            inside = self.facts.given(around)
+            plain = all(_is_plainly_nonnegative(own, inside) for own in weight.products())
+            if not plain and (proved := inside.sign(weight)):
                 # Rounding must not undo a sign that the declarations prove.
                 code = Code(f"np.{'maximum' if proved > 0 else 'minimum'}({densified(code).text}, 0)", code.axes)
             return self._product(1, {own.call: 1}, [code], inner, over)
@@ -122,8 +150,8 @@ class Writer(Tensors):
             row, column = (axis for index, axis in scope.items() if index in diagonal.free)
             code = self._sum(rest, factors, scope, write)
             if code.axes in ((row,), (column,)):
-                return code.becomes(f"{code.library}.diag({code.text})", (row, column))
-            identity = Code(f"np.eye({self.size(row).text})", (row, column))
+                return Code(f"{code.library}.diag({code.text})", (row, column), symbolic=code.symbolic, symmetric=True)
+            identity = Code(f"np.eye({self.size(row).text})", (row, column), symmetric=True)
             return identity if code.text == "1" else multiplied(code, identity)
         refinements = refine(scope, domain, self.facts)
         axes = [own.axis for own in refinements]
@@ -132,13 +160,36 @@ class Writer(Tensors):
             code = write({**scope, **scope_of(axes)}, [o.axis for o in refinements if o.axis.indices and not o.parents])
             return functools.reduce(self.folded, (own for own in refinements if own.parents), code)
 
-        # Looking entries up along an empty table is harmless, and needs no test.
-        tables = {index for axis in axes if not axis.range for index in axis.indices}
-        harmless = all(
-            isinstance(atom, Entry) and all(part.free for part in atom.place) and not atom.free.isdisjoint(tables)
-            for atom in factors
+        inner = {**scope, **scope_of(axes)}
+        return self.unless_empty(self.risky(axes, [Product(1, (), (), factors).close()], inner), whole)
+
+    def risky(self, axes: Iterable[Axis], exprs: Sequence[Expr], scope: Scope) -> list[Axis]:
+        """Those of the axes that must be seen to have a row before the expressions are computed over them."""
+        doubtful = [axis for axis in axes if not axis.indices or not self.facts.nonempty(axis.domain)]
+        if len(doubtful) != 1 or not (axis := doubtful[0]).indices:
+            return doubtful
+        if self.valued and len(set(scope.values())) > 1 and any(expr.unknown for expr in exprs):
+            return doubtful
+        if axis.range and not self.facts.nonnegative(axis.range.last - axis.range.first + 1):
+            return doubtful
+        outside = self.facts.given(
+            g for own in dict.fromkeys(scope.values()) if own is not axis for g in own.domain.guards
         )
-        return self.unless_empty([a for a in axes if a.range or not a.indices or not harmless], whole)
+
+        def harmless(expr: Expr, facts: Facts) -> bool:
+            """Whether it only looks entries up, each along the axis or else in range however short that is."""
+            for product in expr.products():
+                inside = facts.given(product.guards)
+                for atom, exponent in product.factors.items():
+                    if not isinstance(atom, Entry | Index) or (exponent < 0 and not inside.positive(atom.expr)):
+                        return False
+                    if isinstance(atom, Entry):
+                        needs = (g for g in atom.symbol.domain.guards_at(atom.place) if g.free.isdisjoint(axis.indices))
+                        if atom.symbol.definition is not None or not all(map(inside.implies, needs)):
+                            return False
+            return True
+
+        return [] if all(harmless(expr, outside) for expr in exprs) else doubtful
 
     def _product(
         self, coefficient: Rational, factors: Factors, extra: Sequence[Code], scope: Scope, over: Sequence[Axis]
@@ -166,8 +217,11 @@ class Writer(Tensors):
         arrays += [code for code in curved if code.axes]
         whole = [self.contracted(arrays, over)] if arrays else []
         tail = [*whole, *(code for code in curved if not code.axes)]
-        scalar = _fraction(coefficient, above, below)
-        return functools.reduce(multiplied, tail if tail and scalar.text == "1" else [scalar, *tail])
+        top, bottom = _fraction(coefficient, above, below)
+        if tail and top.text == "1":
+            code = functools.reduce(multiplied, tail)
+            return code if bottom is None else divided(code, bottom)
+        return functools.reduce(multiplied, [top if bottom is None else divided(top, bottom), *tail])
 
     def _closed_at_zero(
         self, arrays: Sequence[Code], scalars: Sequence[Code], edgy: Sequence[Code], over: Sequence[Axis]
@@ -189,6 +243,8 @@ class Writer(Tensors):
             inner = atom.symbol.definition
         else:
             inner = atom.expr if isinstance(atom, Call | Group) else None
+        if inner and not isinstance(atom, Entry) and self._may_divide_by_zero(inner):
+            return True
         for own, around in atoms(inner) if inner else ():
             if isinstance(own, Call):
                 edges = (edge for edge in function_of(own).domain(own) if edge.entrywise)
@@ -197,6 +253,11 @@ class Writer(Tensors):
                 if own.unknown:
                     return True
         return False
+
+    def _may_divide_by_zero(self, expr: Expr) -> bool:
+        bodies = (a.open()[1] for own, _ in atoms(expr) if isinstance(own, Call) for a in own.arguments)
+        factors = (item for body in bodies for product in body.products() for item in product.factors.items())
+        return any(exponent < 0 and not self.facts.nonzero(atom.expr) for atom, exponent in factors)
 
     def atom(self, atom: Atom, scope: Scope) -> Code:
         if isinstance(atom, Index):
@@ -216,8 +277,8 @@ class Writer(Tensors):
         if len(expr.free) == 1 and index and scope[index].range and expr.slope(index) == 1:
             return self.values(index, scope, expr - index.expr)
         code = densified(self.expr(expr, scope))
-        typed = all(s.role == "size" or not (s.domain.indices or s.definition) for s in expr.symbols)
-        if typed and expr.integral and not any(term.guards for term in expr.terms):
+        plain = not any(term.guards or max(term.factors.values(), default=0) > 2 for term in expr.terms)
+        if plain and expr.integral and all(map(is_stored_whole, expr.symbols)):
             return code
         return code.becomes(f"{code.atom}.round().astype(int)" if code.axes else f"round({code.text})")
 
@@ -243,14 +304,36 @@ def written_out(expr: Expr) -> dict[Atom, Rational]:
     return {atom: c for atom, c in found if isinstance(atom, Entry) and atom.symbol.role == "variable"}
 
 
+def is_stored_whole(symbol: Symbol) -> bool:
+    """Whether generated code has it with an integer type."""
+    if symbol.unknown or symbol.definition is not None or not symbol.integral:
+        return symbol.role == "size"
+    return symbol.role == "size" or symbol.member_of is not None or not symbol.domain.indices
+
+
+def _is_plainly_nonnegative(product: Product, facts: Facts) -> bool:
+    """Whether it is a sum of products of numbers that are each nonnegative as stored."""
+    return product.coefficient > 0 and all(
+        isinstance(atom, Entry | Index)
+        and not (isinstance(atom, Entry) and (atom.symbol.definition or atom.symbol.symmetric))
+        and (exponent % 2 == 0 or (not facts.assumptions and facts.nonnegative(atom.expr)) or _is_signed(atom))
+        for atom, exponent in product.factors.items()
+    )
+
+
+def _is_signed(atom: Atom) -> bool:
+    return isinstance(atom, Entry) and not atom.symbol.attributes.isdisjoint(("positive", "nonnegative"))
+
+
 def _diagonal(domain: Domain, scope: Scope) -> Guard | None:
-    """The guard i == j, if those are outer indices with one range and the other guards leave them alone."""
+    """The guard that pairs off the rows of two equally long outer ranges, if the other guards leave those alone."""
     for guard in domain.guards:
         if guard.kind == "==" and len(guard.free) == 2 and guard.free.issubset(scope):
-            row, column = guard.free
+            row, column = (scope[index].range for index in guard.free)
             alone = all(other is guard or other.free.isdisjoint(guard.free) for other in domain.guards)
-            alike = scope[row].range and scope[row].key == scope[column].key
-            if alone and alike and guard == Guard("==", (row.expr - column.expr,)):
+            if not (alone and row and column) or row.last - row.first != column.last - column.first:
+                continue
+            if guard == Guard("==", (row.index.expr - row.first - column.index.expr + column.first,)):
                 return guard
     return None
 
@@ -258,15 +341,17 @@ def _diagonal(domain: Domain, scope: Scope) -> Guard | None:
 def _raised(code: Code, exponent: Rational) -> Code:
     if exponent == 1:
         return code
-    return Code(f"{densified(code).atom} ** {number(exponent).atom}", code.axes, Binding.POWER)
+    if exponent == Fraction(1, 2):
+        return code.becomes(f"np.sqrt({code.text})")
+    # A float exponent, where a power of an integer could overflow.
+    power = f"{exponent}.0" if type(exponent) is int and exponent > 2 else number(exponent).atom
+    return code.becomes(f"{code.atom} ** {power}", binding=Binding.POWER)
 
 
-def _fraction(coefficient: Rational, above: Sequence[Code], below: Sequence[Code]) -> Code:
+def _fraction(coefficient: Rational, above: Sequence[Code], below: Sequence[Code]) -> tuple[Code, Code | None]:
+    """A numerator, and a denominator if there is one."""
     if (above or below) and coefficient.numerator < 1000 and coefficient.denominator < 1000:
         below = [*below, *[number(coefficient.denominator)] * (coefficient.denominator != 1)]
         coefficient = Fraction(coefficient.numerator)
     top = functools.reduce(multiplied, [number(coefficient)] * (coefficient != 1 or not above) + list(above))
-    if not below:
-        return top
-    bottom = functools.reduce(multiplied, reversed(below))
-    return Code(f"{top.at(Binding.PRODUCT)} / {bottom.at(Binding.POWER)}", binding=Binding.PRODUCT)
+    return top, functools.reduce(multiplied, reversed(below)) if below else None

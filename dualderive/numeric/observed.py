@@ -1,0 +1,49 @@
+"""What one instance's data shows that the declarations leave open, such as the sign of a weight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from dualderive.expr import ZERO, Constraint, Symbol, constant
+from dualderive.expr.linear import transposed
+from dualderive.model import Problem
+from dualderive.numeric.admission import needed_symbols
+from dualderive.numeric.instance import Instance
+from dualderive.numeric.nesting import matrices
+from dualderive.numeric.runtime.arrays import dense
+
+_LARGEST_SPECTRUM = 5000
+
+
+def with_observed_facts(problem: Problem, instance: Instance) -> Problem:
+    """The same problem, assuming each scalar's value, each array's sign and each square matrix's definiteness."""
+    needed = needed_symbols(problem)
+    parameters = [own for own in problem.given if own in needed and own.role == "parameter" and own.value is None]
+    facts = [fact for symbol in parameters for fact in _observed(symbol, instance)]
+    return replace(problem, assumptions=(*problem.assumptions, *facts))
+
+
+def _observed(symbol: Symbol, instance: Instance) -> Iterator[Constraint]:
+    values, domain, entry = instance.value(symbol), symbol.domain, symbol.entry
+    if not instance.count(domain):
+        return
+    least, greatest = (constant(Fraction(float(own))) for own in (values.min(), values.max()))
+    yield Constraint(domain, entry, ">=", least)
+    yield Constraint(domain, entry, "<=", greatest)
+    if domain.rank != 2 or not symbol.attributes.isdisjoint(("psd", "pd")):
+        return
+    row, column = domain.axes
+    square = {guard.substitute({row: column.expr, column: row.expr}) for guard in domain.guards} == set(domain.guards)
+    if square and max(values.shape[-2:]) <= _LARGEST_SPECTRUM:
+        stacks = matrices(domain, dense(values), instance)
+        spectrum = np.concatenate([np.linalg.eigvalsh(stack + stack.mT).ravel() for stack in stacks])
+        noise, part = (
+            1e-12 * np.abs(spectrum).max(),
+            entry if symbol.symmetric else entry + transposed(entry, row, column),
+        )
+        if spectrum.min() >= -noise or spectrum.max() <= noise:
+            yield Constraint(domain, part, ">>" if spectrum.min() >= -noise else "<<", ZERO)
