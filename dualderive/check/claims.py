@@ -7,14 +7,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from dualderive.check.conclusion import Tally
 from dualderive.check.drawing import Style
 from dualderive.check.edits import Claim
 from dualderive.check.examiner import Examiner, solved_side, weak_duality
-from dualderive.check.judging import judge
+from dualderive.check.judging import INVALID, judge
 from dualderive.check.programs import Data, Optimum, Program
 from dualderive.check.repairs import Evidence, repairs
 from dualderive.check.report import Report, Trial
-from dualderive.check.runs import Run, concluded
+from dualderive.check.runs import Run
 from dualderive.errors import InputError, Unfinished
 from dualderive.numeric.instance import Instance
 
@@ -36,17 +37,21 @@ class _Checker:
     def __init__(self, run: Run, claim: Claim) -> None:
         self.run, self.claim = run, claim
         self.refusal: InputError | None = None
+        self.undefined = 0  # instances that the claim does not cover
         self._programs: dict[Examiner, Program] = {}
+
+    def program(self, examiner: Examiner) -> Program:
+        if examiner not in self._programs:
+            self._programs[examiner] = examiner.program(self.claim.problem)
+        return self._programs[examiner]
 
     def result(self, number: int, data: Data, optimum: Optimum | None, pairs: bool = False) -> _Result | None:
         """None if the claim is not defined on the instance."""
         examiner, rng = self.run.examiner(number), self.run.rng(number, "checks")
-        if examiner not in self._programs:
-            self._programs[examiner] = examiner.program(self.claim.problem)
-        program = self._programs[examiner]
+        program = self.program(examiner)
         try:
             Instance(program.problem, data)
-            side = solved_side(program, data, rng)
+            side = solved_side(program, data, rng, optimum.value if optimum else None)
         except InputError as error:
             self.refusal = self.refusal or error
             return None
@@ -69,7 +74,10 @@ class _Checker:
         edges = late and number % 4 == 3
         found = self.result(number, *self.run.instance(number, style, edges), pairs=number < _WITH_PAIRS)
         # A formula that divides by a weight is not wrong for being undefined where that is 0.
-        return None if edges and found and found.undefined else found
+        if found is None or (edges and found.undefined):
+            self.undefined += 1
+            return None
+        return found
 
     def small(self) -> Iterator[_Result]:
         """Wrong results on small instances in round numbers."""
@@ -83,22 +91,36 @@ class _Checker:
 
 
 def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
-    checker, wanted = _Checker(run, claim), run.count(samples or SAMPLES)
+    checker, tally = _Checker(run, claim), Tally(run)
+    searched = not checker.program(run.examiner(0)).convex  # each instance then takes many local solves
+    wanted = run.count(samples or (6 if searched else SAMPLES))
     results: list[_Result] = []
     for number in range(wanted):
         run.progress("instances", number, wanted)
-        results += filter(None, [checker.sampled(number)])
+        if result := checker.sampled(number):
+            results.append(result)
+            tally.add(result.trial, result.suspect)
         if len(results) >= _LEAST_EVIDENCE and any(own.trial.verdict == "wrong" for own in results):
             break
     run.progress("instances", wanted, wanted)
     if not results:
         raise checker.refusal or Unfinished("the claimed dual is not defined on any sampled instance")
-    report = concluded([(own.trial, own.suspect or run.fixed) for own in results])
+    report = tally.report()
+    if report.verdict == "wrong":
+        return _explained(report, checker, results)
+    reason = report.reason + " The claim has the optimum of the Lagrange dual." * (report.verdict != "inconclusive")
+    if checker.undefined:
+        why = f": {checker.refusal.diagnostics[0].message}" if checker.refusal else ""
+        reason += f" The claim is not defined on {checker.undefined} more that the primal allows{why}."
+    return replace(report, reason=reason)
+
+
+def _explained(report: Report, checker: _Checker, results: list[_Result]) -> Report:
+    """With a small counterexample, and a repair if there is one."""
+    run, claim = checker.run, checker.claim
     wrong = [own for own in results if own.trial.verdict == "wrong"]
-    if not wrong:
-        return report
     example = wrong[0] if run.fixed else next(checker.small(), wrong[0])
-    invalid = [own.trial for own in (example, *wrong) if own.trial.note.startswith("the bound is invalid")]
+    invalid = [own.trial for own in (example, *wrong) if own.trial.note.startswith(INVALID)]
     reason = f"in the counterexample, {example.trial.note}."
     if invalid and invalid[0] is not example.trial:
         reason += f" On another instance, {invalid[0].note}."
@@ -109,4 +131,5 @@ def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
         with contextlib.suppress(Unfinished):
             evidence += [own.evidence for own in map(sampling.sampled, range(sampling.run.count(5))) if own]
     found = repairs(claim, [own for own in dict.fromkeys(evidence) if own.true_value is not None], run)
+    reason += "" if found else " No single change that was tried makes it right."
     return replace(report, reason=reason, counterexample=example.trial, repairs=found)

@@ -14,7 +14,7 @@ from dualderive.check.assumptions import Values, conditions_on_data, settled
 from dualderive.check.entries import blocks, bounds, on_grid
 from dualderive.check.variants import written_parts
 from dualderive.errors import InputError
-from dualderive.expr import Family, Symbol
+from dualderive.expr import Constraint, Family, Symbol
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
@@ -91,7 +91,7 @@ class Drawer:
     def settled(self, values: Values, rng: np.random.Generator, style: Style, frozen: set[Symbol]) -> Values | None:
         """With the symbols that are not frozen moved until the assumptions about those drawn so far hold."""
         waiting = set(self.symbols) - set(values)
-        ready = [c for c in self.conditions if all(waiting.isdisjoint(own.symbols) for own in (c, *c.domain.guards))]
+        ready = [condition for condition in self.conditions if waiting.isdisjoint(_mentioned(condition))]
         return settled(values, ready, self.instance(values), rng, style.step, frozen) if ready else values
 
     def instance(self, values: Mapping[Symbol, Numbers]) -> Instance:
@@ -109,6 +109,10 @@ class Drawer:
                 whole = symbol.integral or bool(np.all(flat == np.rint(flat)))
                 data[symbol.name] = instance.nested(symbol.domain, flat.astype(int) if whole else flat + 0.0)
         return data
+
+
+def _mentioned(condition: Constraint) -> frozenset[Symbol]:
+    return condition.symbols.union(*(guard.symbols for guard in condition.domain.guards))
 
 
 def _shaped_by(symbol: Symbol) -> set[Symbol]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from dualderive.check.concrete import StandIns
 from dualderive.check.entries import magnitude
-from dualderive.check.judging import FAR_APART, Baseline, Judgement, Side, judge
+from dualderive.check.judging import FAR_APART, INVALID, Baseline, Judgement, Side, judge
 from dualderive.check.lagrangian import Lagrangian
 from dualderive.check.optima import best
 from dualderive.check.optimality import Conditions
@@ -130,9 +130,9 @@ class Examiner:
         return self.trial(baseline, Optimum("local", d), why, checks)
 
 
-def solved_side(dual: Program, data: Data, rng: np.random.Generator) -> Side:
+def solved_side(dual: Program, data: Data, rng: np.random.Generator, bound: float | None = None) -> Side:
     """Where there is a gap the dual has no interior either, and the solvers may fail on it."""
-    optimum = best(dual, data, rng)
+    optimum = best(dual, data, rng, bound=bound)
     return Side(dual, without_interior(dual, data, optimum) if dual.convex and optimum.value is None else optimum)
 
 
@@ -168,5 +168,5 @@ def _ordered(primal: Sequence[float], dual: Sequence[float], sign: int) -> Findi
         return Finding("passed", f"{len(primal) * len(dual)} pairs")
     detail = f"a feasible point of the dual has the value {figure(d)}, and one of the primal {figure(p)}"
     if distance(p, d) > FAR_APART:
-        return Finding("failed", f"the bound is invalid: {detail}")
+        return Finding("failed", f"{INVALID}: {detail}")
     return Finding("unclear", detail)

@@ -12,6 +12,7 @@ from dualderive.check.slater import BOXES
 
 DIFFERENT = 5e-4  # values further apart than this differ, if a second solver confirms both
 FAR_APART = 2e-2  # the same, where an optimum may not be attained
+INVALID = "the bound is invalid"
 _MODERATE = 200
 
 
@@ -75,7 +76,7 @@ def _fault(baseline: Baseline, dual: Side, d: float) -> str:
         safe = truth is primal or primal.optimum.method in ("enumeration", "HIGHS")
         least = DIFFERENT if safe else FAR_APART if primal.moderate else math.inf
         if _differ(data, primal, dual, least):
-            return f"the bound is invalid: {_said('d*', dual.optimum)} is {beyond} {_said('p*', primal.optimum)}"
+            return f"{INVALID}: {_said('d*', dual.optimum)} is {beyond} {_said('p*', primal.optimum)}"
     if truth is None or true is None or truth.optimum.status == "local":
         return ""
     if primal.optimum.status == "infeasible" and math.isinf(d) and math.isinf(true):
@@ -90,8 +91,9 @@ def _fault(baseline: Baseline, dual: Side, d: float) -> str:
         values += f", a difference of {abs(d - true):.2g}"
     if dual.program.problem.sign == sign and dual.program.problem.variables:
         return f"it is no bound, as it {dual.program.problem.sense}s like the primal: {values}"
-    kind = "valid here but loose" if sign * d < sign * true else "invalid" if truth is primal else "too strong"
-    return f"the bound is {kind}: {values}"
+    if sign * d < sign * true:
+        return f"the bound is valid here but loose: {values}"
+    return f"{INVALID if truth is primal else 'the bound is too strong'}: {values}"
 
 
 def _differ(data: Data, one: Side, other: Side, least: float) -> bool:
@@ -135,8 +137,12 @@ def _gap(baseline: Baseline, dual: Side, p: float, d: float) -> str:
     if primal.program.convex:
         certain = primal.optimum.method == BOXES and dual.moderate and _differ(baseline.data, primal, dual, FAR_APART)
         return f"{values}: the problem is convex, but no point is strictly feasible" if certain else ""
+    if math.isinf(d):
+        return f"{values}: the problem is not convex, and its dual is infeasible, so it gives no bound"
+    if math.isinf(p):
+        return f"{values}: the problem is infeasible, but it is not convex, and its dual does not show that"
     if primal.optimum.status == "local":
         found = f"d* = {figure(d)}, and the best point found has the value {figure(p)}"
-        return f"{found}. The search was local, so it only bounds p*: the gap is at most {figure(abs(p - d))}"
+        return f"{found}. The problem is not convex and the search local, so the gap is at most {figure(abs(p - d))}"
     means = "by " + primal.optimum.method.replace("HIGHS", "HiGHS") if primal.optimum.method else "exactly"
     return f"{values}: the problem is not convex, and the gap, with p* found {means}, is {figure(abs(p - d))}"

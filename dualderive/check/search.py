@@ -143,7 +143,7 @@ def search(
     assignments = list(itertools.product(*choices.values()) if count <= most else drawn)
     starts = 1 if not free.any() else 2 if convex else max(2, _MOST_STARTS * (4 if model else 1) // len(assignments))
 
-    level, winner = _LARGE, None
+    level, winner, runs_off = _LARGE, None, False
     for tried, assignment in enumerate(assignments * starts, 1):
         vector = space.start(rng) if free.any() else np.zeros(space.size)
         vector[list(choices)] = assignment
@@ -151,13 +151,15 @@ def search(
         rows = space.rows(vector)
         if space.infeasibility(rows) <= _FEASIBLE and -_LARGE < rows[0] < level:
             level, winner = float(rows[0]), vector
-        if not exact and bound is not None and tried >= _LEAST_STARTS and distance(sign * level, bound) < 1e-6:
+        runs_off = winner is not None and np.max(np.abs(winner), initial=0) >= 0.99 * radius
+        met = bound is not None and (level < sign * bound or distance(sign * level, bound) < 1e-6)
+        if free.any() and not exact and tried >= _LEAST_STARTS and (met or runs_off):
             break
     if winner is None:
         if exact and not free.any():
             return Optimum("infeasible", sign * np.inf, method="enumeration")
         return Optimum("unknown", reason="it is not convex, and no feasible point was found")
-    exact &= bool(np.max(np.abs(winner), initial=0) < 0.99 * radius)
+    exact &= not runs_off
     method = "local search" if free.any() and not exact else "enumeration"
     return Optimum("optimal" if exact else "local", sign * level, space.point(winner), method=method)
 

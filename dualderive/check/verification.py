@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from dualderive.check.claims import check_claim
+from dualderive.check.conclusion import Tally
 from dualderive.check.edits import Claim
 from dualderive.check.examiner import Examiner
 from dualderive.check.optima import best
 from dualderive.check.programs import Data, between
 from dualderive.check.report import Report, Trial
-from dualderive.check.runs import Progress, Run, concluded, is_unsettled
+from dualderive.check.runs import Progress, Run
 from dualderive.model import Derivation
 
 SAMPLES = 5
@@ -50,16 +51,15 @@ def verify(
 
 
 def _check_derived(run: Run, samples: int) -> Report:
-    results, done, wanted = list[tuple[Trial, bool]](), 0, run.count(samples)
+    tally, wanted = Tally(run), run.count(samples)
     for number in range(wanted if run.fixed else 2 * wanted):
-        run.progress("instances", done, wanted)
+        run.progress("instances", len(tally.counted), wanted)
         data, optimum = run.instance(number, edges=number % 3 == 2)
-        trial, suspect = run.examiner(number).examined(data, run.rng(number, "checks"), optimum)
-        results.append((trial, suspect or run.fixed))
-        if (done := done + (not is_unsettled(*results[-1]))) == wanted:
+        tally.add(*run.examiner(number).examined(data, run.rng(number, "checks"), optimum))
+        if len(tally.counted) == wanted:
             break
     run.progress("instances", wanted, wanted)
-    return concluded(results, run.caveat)
+    return tally.report()
 
 
 def _curve(run: Run, trial: Trial, claim: Claim | None) -> tuple[tuple[float, float], ...]:

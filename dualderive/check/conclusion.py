@@ -1,0 +1,51 @@
+"""The verdict over all the trials of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dualderive.check.report import Report, Trial
+from dualderive.check.runs import Run
+
+
+class Tally:
+    """Sampled instances that settle nothing are set aside, unless they are the greater part."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.counted: list[Trial] = []
+        self._all: list[Trial] = []
+
+    def add(self, trial: Trial, suspect: bool) -> None:
+        """A `suspect` trial counts even if it is inconclusive."""
+        if not self.run.fixed and trial.verdict == "weak" and trial.primal_status == "infeasible":
+            trial = replace(trial, verdict="inconclusive", note="no feasible instance was found; give one with --data")
+        self._all.append(trial)
+        if trial.verdict != "inconclusive" or suspect or self.run.fixed:
+            self.counted.append(trial)
+
+    def report(self) -> Report:
+        trials = self.counted if 2 * len(self.counted) >= len(self._all) else self._all
+        report = Report("strong", "", tuple(trials), set_aside=len(self._all) - len(trials))
+        for verdict in ("wrong", "inconclusive", "weak"):
+            for number, trial in enumerate(trials, 1):
+                if trial.verdict == verdict:
+                    reason = f"on instance {number}, " * (len(trials) > 1) + f"{trial.note}."
+                    example = trial if verdict == "wrong" else None
+                    return replace(report, verdict=verdict, reason=reason, counterexample=example)
+        notes = {trial.note for trial in trials}
+        where = "on this instance" if len(trials) == 1 else f"on all {len(trials)} instances"
+        reason = f"{where}, {notes.pop() if len(notes) == 1 else 'p* = d*'}."
+        return replace(report, reason=" ".join([reason, *self._caveats(trials)]))
+
+    def _caveats(self, trials: list[Trial]) -> Iterator[str]:
+        examiner = self.run.examiner(0)
+        if general := [symbol.name for symbol in examiner.stand_ins.abstract if "function" in symbol.attributes]:
+            yield f"The stand-ins for {', '.join(general)} keep it convex; others may leave a gap."
+        if self.run.fixed:
+            return
+        if not examiner.primal.convex:
+            yield "The problem is not convex, so other instances may have a gap."
+        if all(trial.primal_status in ("infeasible", "unbounded") for trial in trials):
+            yield "No instance with an optimum was found: if there is one, give it with --data."
