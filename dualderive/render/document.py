@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 
 from dualderive.model import Detail, Problem, Step
 from dualderive.render.typeset.formulas import Formulas
-from dualderive.render.typeset.latex import Latex
-from dualderive.render.typeset.markdown import Markdown
 from dualderive.render.typeset.notation import Notation
 from dualderive.render.typeset.page import Page
-from dualderive.render.typeset.records import Records
-from dualderive.render.typeset.terminal import Terminal
 
 
 def render_steps(
@@ -31,12 +26,20 @@ def render_steps(
     `format` is `text`, which heeds `width` and `colour`; `latex`, which heeds `standalone`; `markdown`; or `json`.
     """
     shown = [step for step in steps if step.detail <= detail]
+    # Each format is imported where it is asked for, since most of a small derivation's time is start-up.
     if format == "json":
-        records = Records(problem, steps)
-        document = {"title": title, "steps": [records.step(step) for step in shown]}
-        return json.dumps(document, indent=2) + "\n"
+        from dualderive.render.typeset.records import json_document
+
+        return json_document(problem, steps, shown, title)
     formulas = Formulas(problem, steps)
-    notation: Notation = Latex(standalone) if format == "latex" else Markdown()
+    notation: Notation
     if format == "text":
+        from dualderive.render.typeset.terminal import Terminal
+
         notation = Terminal(width, colour, sum_sign="∑" if "Sigma" in formulas.symbols else "Σ")
+    else:
+        from dualderive.render.typeset.latex import Latex
+        from dualderive.render.typeset.markdown import Markdown
+
+        notation = Latex(standalone) if format == "latex" else Markdown()
     return Page(notation, formulas).document(shown, title, headings=detail > Detail.DUAL)

@@ -68,3 +68,18 @@ def test_a_typed_formula_keeps_its_value(style):
 )
 def test_a_spelling_of_the_format_keeps_its_value(text):
     check_text(text, parse_value(text, world("sums")), "sums")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "(f[i, j] if (i, j) in E)",
+        "(f[i, j]/2 if (i, j) in E) + (f[j, i]/2 if (j, i) in E) + (t if i == j) - 1",
+        "C[i, j] - (x[i] * cost[j, i] / r if (j, i) in E) + (3 if (i, j) in E)",
+    ],
+)
+def test_a_matrix_on_a_subset_is_a_sum_over_unit_vectors(entry):
+    family = parse_value(f"[[{entry} for j in n] for i in n]", world("matrices"))
+    formulas = Formulas(world("matrices"), ())
+    assert "e(u) * e(v)'" in plain(formulas.tree(family))
+    check(formulas.tree(family), formulas, family, "matrices")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dualderive.render.lift.trees import UnitVector
 from dualderive.render.typeset.extras import Sized
 from dualderive.syntax import (
     Apply,
@@ -197,6 +198,8 @@ class TreeReader:
     def call(self, tree):
         assert isinstance(tree, Apply)
         first, *others = tree.arguments
+        if isinstance(tree, UnitVector):  # the test's subsets are of n by n
+            return np.eye(self.values["n"])[:, [int(self(first)) - 1]]
         if tree.function == "ones" and isinstance(tree, Sized):
             return np.ones((int(self(first)), 1))
         if tree.function == "ones":

@@ -12,6 +12,7 @@ from dualderive.expr.ranges import interval
 from dualderive.functions.power import POWER
 from dualderive.model import Problem
 from dualderive.render.lift.axes import NeedsIndices
+from dualderive.render.lift.sparse import pattern
 from dualderive.render.lift.stacks import array_tree
 from dualderive.render.lift.trees import call, numeral, positive_first
 from dualderive.render.lift.writer import Head, Writer
@@ -75,7 +76,8 @@ def _whole(writer: Writer, constraint: Constraint, domain: Domain) -> Tree:
         raise NeedsIndices
     # On paper a scalar among the terms would need a vector of ones, and the user's own index reads better.
     spread = (term.free.isdisjoint(domain.axes) for side in sides for term in side.terms)
-    if writer.typeset and all(axis.indexed for axis in axes) and any(spread):
+    sparse = (pattern(inside, term, axes) for side in sides for term in side.terms)
+    if writer.typeset and all(axis.indexed for axis in axes) and any(spread) and not any(sparse):
         raise NeedsIndices
     return head.over(_related((inside.sum(side, axes, bracketed=False) for side in sides), constraint))
 

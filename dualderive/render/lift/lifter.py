@@ -14,7 +14,7 @@ from dualderive.render.lift.constraints import Line, bounded_vector, boxed, chai
 from dualderive.render.lift.declarations import Declaration, declaration, definition
 from dualderive.render.lift.monomials import Layout
 from dualderive.render.lift.stacks import array_tree
-from dualderive.render.lift.style import RangeKey, Style, interval_key, place_keys, range_keys
+from dualderive.render.lift.style import LETTERS, RangeKey, Style, interval_key, place_keys, range_keys
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import For, Tree
 
@@ -57,6 +57,11 @@ class Lifter:
 
     def objective(self, problem: Problem) -> Tree:
         return problem.written or self.value(problem.objective)
+
+    @property
+    def index_letters(self) -> set[str]:
+        """The user's names for indices, and those that may be picked for new ones."""
+        return {*LETTERS, *(name for names in self._writer.style.index_names.values() for name in names)}
 
     def name(self, symbol: Symbol) -> Tree:
         return self._writer.name(symbol)

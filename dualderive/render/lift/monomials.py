@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dualderive.expr import Rational
 from dualderive.render.lift.trees import call, is_short_decimal, magnitude, multiplied, numeral, positive_first
-from dualderive.syntax import Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
+from dualderive.syntax import Apply, Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
 
 _USUAL = (Fraction(1, 2), Fraction(1, 4))
 
@@ -146,9 +146,9 @@ def signed_sum(terms: list[tuple[int, Tree]], bracketed: bool = False) -> Tree:
 
 
 def _is_long(factor: Factor) -> bool:
-    """Whether it is the power of a sum, which reads better as ½(x - y)² than over a bar."""
+    """Whether it is the power of a sum or a norm, which reads better as ½(x - y)² than over a bar."""
     power = factor.parts[0]
-    return isinstance(power, Binary) and power.operator == "^" and isinstance(power.left, Sum)
+    return isinstance(power, Binary) and power.operator == "^" and isinstance(power.left, Sum | Apply)
 
 
 def _in_order(factors: list[Factor]) -> list[Factor]:

@@ -21,6 +21,11 @@ class Recovered(Name):
     arguments: tuple[Tree, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class UnitVector(Apply):
+    """eᵢ, which only paper has."""
+
+
 def magnitude(value: Rational) -> Rational:
     return -value if value < 0 else value
 
@@ -38,14 +43,17 @@ def negation(tree: Tree) -> Tree:
 
 
 def positive_first(tree: Tree) -> Tree:
-    """b - a for -a + b; and b + Σ a for Σ a + b, where b could be taken for a part of the sum."""
+    """b + c - a for -a + b + c; and b + Σ a for Σ a + b, where b could be taken for a part of the sum."""
     if not isinstance(tree, Sum):
         return tree
     terms = tree.terms
-    first = next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)
+    start = next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)
     if len(terms) == 2 and terms[1][0] > 0 and _ends_in_a_sum(terms[0][1]) and not _ends_in_a_sum(terms[1][1]):
-        first = 1
-    return Sum((terms[first], *terms[:first], *terms[first + 1 :])) if first else tree
+        start = 1
+    if not start:
+        return tree
+    end = next((k for k in range(start, len(terms)) if terms[k][0] < 0), len(terms))
+    return Sum((*terms[start:end], *terms[:start], *terms[end:]))
 
 
 def _ends_in_a_sum(tree: Tree) -> bool:

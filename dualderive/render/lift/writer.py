@@ -18,6 +18,7 @@ from dualderive.render.lift.monomials import Layout, Monomial, of_array, signed_
 from dualderive.render.lift.operands import subscripted
 from dualderive.render.lift.products import monomial
 from dualderive.render.lift.shapes import Shape, is_size, shape_of
+from dualderive.render.lift.sparse import on_patterns, pattern
 from dualderive.render.lift.stacks import cuts_an_axis, stacked
 from dualderive.render.lift.style import RangeKey, Style, interval_key, range_keys
 from dualderive.render.lift.trees import Recovered, call, magnitude
@@ -127,6 +128,9 @@ class Writer:
         return self.layout.sum(self.terms(expr, axes), bracketed)
 
     def terms(self, expr: Expr, axes: Sequence[Axis]) -> list[Monomial]:
+        if len(axes) == 2 and (sparse := expr.where(lambda term: pattern(self, term, axes))):
+            dense = [own if own.array else self.filled(own, axes) for own in self.terms(expr - sparse, axes)]
+            return [*dense, *on_patterns(self, sparse, axes)]
         if axes and any(cuts_an_axis(term, axes) for term in expr.terms):
             return stacked(self, expr, axes)
         found = [self._monomial(part, axes)._replace(kin=part.kin) for part in factored(expr, self.may_leave)]

@@ -25,9 +25,9 @@ class Cost(IntEnum):
     RELATION = 3
     COMMA = 4
     TERM = 5
-    NESTING = 8
-    FACTOR = 16
-    OPERAND = 30
+    NESTING = 14
+    FACTOR = 26
+    OPERAND = 44
 
 
 _COST_OF_EMPTY_LINE = 24

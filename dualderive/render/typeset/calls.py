@@ -75,7 +75,9 @@ def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
             root = notation.root(printer.box(x))
             whole = printer.fits(root) or not notation.built_up
             return Piece(root, Level.POWER) if whole else printer.piece(Binary("^", x, _HALF))
-        case "exp", [x] if "e" not in symbols and (power := _exponential(printer, x)):
+        case "exp", [x] if (
+            "e" not in symbols and "e" not in printer.names.indices and (power := _exponential(printer, x))
+        ):
             return power
         case ("inv" | "sqrtm") as name, [x]:
             return _matrix_power(printer, name, x)
@@ -202,6 +204,11 @@ def _extra(printer: Printer, tree: Extra) -> Piece:
             return arrays.cases(printer, arguments)
         case "subdifferential", [Apply() as body, argument] if body.arguments[:1] == (argument,):
             return Piece(row(notation.sign("∂"), printer.box(body, Level.PRODUCT)), Level.PRODUCT, open=True)
+        case "subdifferential", [Binary("*", weight, Apply("abs" | "norm" | "pos") as body), x] if (
+            body.arguments[0] == x
+        ):
+            scaled = printer.closed(weight).box, notation.space("thin"), notation.sign("∂"), printer.box(body)
+            return Piece(row(*scaled), Level.PRODUCT, open=True)
         case "subdifferential", [body, argument]:
             head = printer.with_scripts(Piece(notation.sign("∂")), printer.script.box(argument))
             return Piece(

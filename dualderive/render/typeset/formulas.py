@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
-from dualderive.expr import Constraint, Entry, Expr, Family, Symbol
+from dualderive.expr import Constraint, Entry, Expr, Family, Group, Symbol
 from dualderive.model import Problem, Step
 from dualderive.model.notes import (
     Cases,
@@ -30,7 +30,11 @@ from dualderive.render.typeset.indexing import Indexing
 from dualderive.render.typeset.shapes import Shapes
 from dualderive.syntax import Bracket, Compare, Keyword, Name, Number, Subscript, Sum, Tree
 
-_OTHER_LETTERS = {"L": ("L", "Lcal", "Lambda", "Lagrangian"), "g": ("g", "q", "h", "phi", "G", "psi", "dual")}
+_OTHER_LETTERS = {
+    "L": ("L", "Lcal", "Lambda", "Lagrangian"),
+    "g": ("g", "q", "h", "phi", "G", "psi", "dual"),
+    "gap": ("gap", "Gap"),
+}
 _HOLDERS = (Family, Step, Sentence, Display, Program, Named, Extremum, Total, Cases, Subdifferential, Chain)
 Written = TypeVar("Written", Constraint, Problem, Symbol)
 
@@ -137,15 +141,20 @@ class Formulas:
             case Extremum():
                 return self._extremum(formula)
             case Total():
-                parts = self._each(part for part in formula.parts if not isinstance(part, Expr) or part)
-                terms = [term for part in parts for term in (part.terms if isinstance(part, Sum) else ((1, part),))]
-                return Sum(tuple(terms)) if terms else numeral(0)
+                return self._total([part for part in formula.parts if not isinstance(part, Expr) or part])
             case Cases():
                 parts = (*self._each((formula.value, formula.otherwise)), *self._conditions(formula.conditions))
                 return Extra("cases", parts) if formula.conditions else parts[0]
             case Subdifferential():
                 return Extra("subdifferential", self._each((formula.body, formula.argument)))
         return self._chain(formula)
+
+    def _total(self, parts: Sequence[Formula]) -> Tree:
+        terms: list[tuple[int, Tree]] = []
+        for part, tree in zip(parts, self._each(parts), strict=True):
+            bracketed = len(parts) > 1 and isinstance(part, Expr) and isinstance(part.atom, Group)
+            terms += tree.terms if isinstance(tree, Sum) and not bracketed else [(1, tree)]
+        return Sum(tuple(terms)) if terms else numeral(0)
 
     def _extremum(self, extremum: Extremum) -> Tree:
         """Under the operator there is room for α ≥ 0, but not for its indices."""

@@ -212,7 +212,9 @@ class Latex(Notation):
 
     def table(self, rows: Rows, alignment: str) -> str:
         if len(rows) == 1:
-            return self.display(self.write(row(*rows[0])).strip())
+            first, *others = (self.write(cell) for cell in rows[0] if cell.width)
+            # After `minimize`, a minus would be taken for a binary one.
+            return self.display("".join([first, *(re.sub("^-", "{-}", source) for source in others)]).strip())
         # amsmath's columns go right, left, right, left: one is skipped wherever the next is on the wrong side.
         marks = ["&" * (alignment[0] == "l")]
         marks += ["&&" if before == side else "&" for before, side in pairwise(alignment)]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import cast, get_args
 
 from dualderive.errors import InputError
 from dualderive.expr import Symbol, constant
+from dualderive.render.lift.style import LETTERS
 from dualderive.render.typeset.abridge import DOTS
 from dualderive.render.typeset.boxes import Box, joined, row
 from dualderive.render.typeset.extras import ELLIPSIS
@@ -37,7 +38,15 @@ class Glyph:
 class Names:
     """Gives each name the first of its spellings that no other name, and no entry of one, could be taken for."""
 
-    def __init__(self, notation: Notation, symbols: Mapping[str, Symbol], custom: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        notation: Notation,
+        symbols: Mapping[str, Symbol],
+        custom: Mapping[str, str],
+        indices: Container[str] = LETTERS,
+    ) -> None:
+        """`indices` are the letters that an index may be named by."""
+        self.indices = indices
         self.notation, self.symbols, self._custom = notation, symbols, custom
         subsets = (symbol for symbol in symbols.values() if symbol.role == "set")
         self.ground_sets = {size for s in subsets for guard in s.domain.inner.guards for size in guard.symbols}
@@ -76,7 +85,7 @@ class Names:
             return True
         for count, part in enumerate(glyph.below):
             owner = self._owners.get(self._source(replace(glyph, below=glyph.below[:count])), "")
-            if owner in self.symbols and _could_index(self.symbols[owner], self.notation.write(part)):
+            if owner in self.symbols and _could_index(self.symbols[owner], self.notation.write(part), self.indices):
                 return True
         return False
 
@@ -125,12 +134,12 @@ def _is_word(part: str) -> bool:
     return len(part) > 3 and part.isalpha() and part not in (*_RAISED, *get_args(Accent))
 
 
-def _could_index(symbol: Symbol, subscript: str) -> bool:
+def _could_index(symbol: Symbol, subscript: str, indices: Container[str]) -> bool:
     domain = symbol.domain
     if not domain.indices:
         return False
     if not subscript.isdecimal():
-        return len(subscript) == 1
+        return len(subscript) == 1 and subscript in indices
     place = (constant(int(subscript)), *domain.entries[1:])
     return all(guard.truth is not False for guard in domain.guards_at(place))
 

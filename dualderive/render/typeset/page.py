@@ -25,7 +25,8 @@ class Page:
     def __init__(self, notation: Notation, formulas: Formulas) -> None:
         self.notation, self.formulas = notation, formulas
         self.paper = Paper(formulas.shapes)
-        self.printer = Printer(Names(notation, formulas.symbols, formulas.problem.latex), Style.DISPLAY, notation.room)
+        names = Names(notation, formulas.symbols, formulas.problem.latex, formulas.lifter.index_letters)
+        self.printer = Printer(names, Style.DISPLAY, notation.room)
         self._data_listed = False
 
     def document(self, steps: Sequence[Step], title: str, headings: bool) -> str:

@@ -61,6 +61,11 @@ def _is_exact(tree: Tree) -> bool:
     return isinstance(tree, Number) and not tree.decimal
 
 
+def _is_ones(tree: Tree) -> bool:
+    bare = tree.operand if isinstance(tree, Transpose) else tree
+    return isinstance(bare, Apply) and bare.function == "ones"
+
+
 def _is_big(tree: Tree) -> bool:
     return isinstance(tree, Apply) and any(isinstance(argument, For) for argument in tree.arguments)
 
@@ -139,11 +144,16 @@ class Paper:
         def shown(part: Tree) -> Tree:
             return Sized(part.function, part.arguments) if isinstance(part, Apply) and is_constant(part) else part
 
-        if isinstance(tree, Name | For | Bracket):
-            return tree
-        terms = [term for _, term in tree.terms] if isinstance(tree, Sum) else [tree]
-        arrays = [term for term in terms if not self.shapes.is_scalar(term)]
-        return rewritten(tree, shown) if arrays and all(any(map(is_constant, subtrees(a))) for a in arrays) else tree
+        def tells(part: Tree) -> bool:
+            arrays = [term for _, term in part.terms] if isinstance(part, Sum) else factors_of(part)
+            if arrays == [part]:
+                return not any(map(is_constant, subtrees(part)))
+            arrays = [array for array in arrays if not self.shapes.is_scalar(array)]
+            outer = not isinstance(part, Sum) and any(_is_ones(array) for array in arrays)
+            return not outer and any(map(tells, arrays))
+
+        whole = isinstance(tree, Name | For | Bracket) or self.shapes.is_scalar(tree) or tells(tree)
+        return tree if whole else rewritten(tree, shown)
 
     def _comparison(self, operands: Sequence[Tree], relations: tuple[str, ...]) -> Tree:
         bounds_a_matrix = "==" not in relations and Shape.MATRIX in map(self.shapes.of, operands)
@@ -188,7 +198,10 @@ class Paper:
         (first, left), (second, right) = unsigned(left), unsigned(right)
         before, after = factors_of(left), factors_of(right)
         scalar = self.shapes.is_scalar
-        if len(after) > 1 and not (all(map(scalar, before)) or all(map(scalar, after))):
+        form = (
+            isinstance(left, Transpose) and isinstance(left.operand, Name | Subscript) and not any(map(scalar, after))
+        )
+        if len(after) > 1 and not (form or all(map(scalar, before)) or all(map(scalar, after))):
             after = [right]
         if not all(map(scalar, after)) and scalar(left) and not all(map(scalar, before)):
             inner = next(position for position, factor in enumerate(before) if not scalar(factor))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
-from dualderive.render.lift.trees import Recovered, numeral, signed_numeral
+from dualderive.render.lift.trees import Recovered, UnitVector, numeral, signed_numeral
 from dualderive.render.precedence import POWERS, Level, decimal_digits, level, operand_level
 from dualderive.render.typeset import arrays, calls, ranges
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
@@ -117,6 +117,8 @@ class Printer:
                 return self._entrywise(tree)
             case Transpose():
                 return self.raised(tree.operand, notation.sign("⊤"))
+            case UnitVector():
+                return self.scripted(Subscript(Name(tree.function), tree.arguments))
             case Apply():
                 return calls.call(self, tree)
             case Bracket():
@@ -179,7 +181,7 @@ class Printer:
 
     def closed(self, tree: Tree, loosest: Level = Level.PRODUCT) -> Piece:
         """So that what follows cannot be taken for a part of it: log(x) y, (Σ x) y, (1/n) y."""
-        piece = calls.call(self, tree, closed=True) if isinstance(tree, Apply) else self.piece(tree)
+        piece = calls.call(self, tree, closed=True) if type(tree) is Apply else self.piece(tree)
         return self.bracketed(piece.box) if piece.open else self.guarded(piece, loosest)
 
     def _product(self, factors: Sequence[Tree]) -> Piece:
@@ -229,6 +231,8 @@ class Printer:
         return Piece(row(top.box, slash, bottom.box), Level.PRODUCT, open=True)
 
     def raised(self, base: Tree, above: Box, exponent: bool = False) -> Piece:
+        if isinstance(base, UnitVector):
+            base = Subscript(Name(base.function), base.arguments)
         if isinstance(base, Name | Subscript):
             return self.scripted(base, above, exponent)
         piece = self.piece(base)

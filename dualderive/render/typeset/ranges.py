@@ -112,6 +112,11 @@ def _decided_at(condition: Tree, clauses: Sequence[Clause]) -> int:
 def limits(printer: Printer, family: For) -> list[tuple[list[Box], Box | None]]:
     """For each index, the lines below its operator and the one above."""
     script, found = printer.script, list[tuple[list[Box], Box | None]]()
+    first, *others = family.clauses
+    alike = all(len(clause.names) == 1 and clause.over == first.over for clause in family.clauses)
+    if others and alike and family.condition is None and printer.notation.built_up and not set_name(script, first.over):
+        names, span = _indices(script, [clause.names[0] for clause in family.clauses]), _span(first.over)
+        return [([row(names, script.infix("="), script.box(span.first))], script.box(span.last))]
     for position, clause in enumerate(family.clauses):
         names = _coordinates(script, clause)
         conditions = [own for own in conjuncts(family.condition) if _decided_at(own, family.clauses) == position]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,13 @@ from dualderive.render.typeset.page import Page
 from dualderive.syntax import Tree
 
 
-class Records:
+def json_document(problem: Problem, steps: Sequence[Step], shown: Sequence[Step], title: str) -> str:
+    """All the `steps` decide the names, and those `shown` are listed."""
+    records = _Records(problem, steps)
+    return json.dumps({"title": title, "steps": [records.step(step) for step in shown]}, indent=2) + "\n"
+
+
+class _Records:
     def __init__(self, problem: Problem, steps: Sequence[Step]) -> None:
         self._page = Page(Latex(), Formulas(problem, steps))
         self._exact = Formulas(problem, steps, typeset=False)

@@ -9,6 +9,7 @@ from enum import Enum
 
 from dualderive.expr import Symbol
 from dualderive.functions import TABLE
+from dualderive.render.lift.trees import UnitVector
 from dualderive.syntax import (
     Apply,
     Binary,
@@ -66,11 +67,13 @@ class Shapes:
         return self.of(tree) is Shape.SCALAR
 
     def of(self, tree: Tree) -> Shape:
+        if type(tree) is Binary and type(tree.left) is Number:
+            tree = tree.right
         match tree:
-            case Number():
-                return Shape.SCALAR
             case Name() | Subscript():
                 return _BY_RANK[min(self._rank(tree), 2)]
+            case Number():
+                return Shape.SCALAR
             case Binary(operator="*"):
                 left, right = self.of(tree.left), self.of(tree.right)
                 if Shape.SCALAR in (left, right):
@@ -91,6 +94,8 @@ class Shapes:
             case Bracket():
                 first = tree.items[0].body if isinstance(tree.items[0], For) else tree.items[0]
                 return Shape.MATRIX if isinstance(first, Bracket) else Shape.COLUMN
+            case UnitVector():
+                return Shape.COLUMN
             case Apply() if not self.is_declared_function(tree.function):
                 return self._of_call(tree.function, tree.arguments)
         return Shape.SCALAR
