@@ -89,7 +89,7 @@ def conjugate(problem: Problem) -> Conjugation:
         return Conjugation(problem, tuple(steps), slopes, obstacle=why)
     maximiser = recovery(result, Vocabulary(result), {})[0]
     steps += result.dual.steps
-    steps.append(_answer(name, function, maximiser))
+    steps.append(_answer(name, replace(function, constraints=tuple(result.dual.constraints)), maximiser))
     return Conjugation(
         problem,
         tuple(steps),
@@ -106,6 +106,8 @@ def _answer(name: Named, function: Problem, maximiser: dict[Symbol, Expr]) -> St
         signs = tuple(own for variable in function.variables for own in declared_domain(variable))
         value = Extremum("inf", function.variables, value, signs + inner)
     outer = tuple(constraint for constraint in function.constraints if not constraint.excess.unknown)
+    if any((constraint.excess.number or 0) > 0 for constraint in outer):
+        value, outer = Infinity(), ()
     blocks: list[Block] = [Display((equation(name, Cases(value, outer, Infinity()) if outer else value),))]
     if maximiser:
         blocks += [

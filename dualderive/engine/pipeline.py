@@ -7,6 +7,7 @@ from typing import Literal
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import Flaw, is_discrete, problem_flaws
+from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import arranged, closed
 from dualderive.engine.columns import in_columns, is_written_out
@@ -14,7 +15,7 @@ from dualderive.engine.eliminate.dispatch import InnerMinimum, Remainder, minimi
 from dualderive.engine.eliminate.outcome import Context, Stuck
 from dualderive.engine.lagrangian import Priced, lagrangian, priced
 from dualderive.engine.names import Namer, multiplier_names
-from dualderive.engine.reformulate import reformulate
+from dualderive.engine.reformulate import is_polyhedral, reformulate
 from dualderive.engine.simplify import simplify
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import sites
@@ -56,7 +57,7 @@ class Run:
         if (dual := self.dual) is None:
             return None
         title = f"{self.primal.title} (dual)" if self.primal.title else ""
-        problem = self.as_problem(dual.objective, tuple(dual.tiers), tuple(dual.constraints))
+        problem = self.as_problem(dual.objective, tuple(dual.tiers), tuple(map(closed, dual.constraints)))
         return replace(problem, title=title, abbreviations=problem.abbreviations + tuple(dual.abbreviations))
 
     def as_problem(
@@ -135,6 +136,7 @@ def inner_value(result: Run) -> Expr:
 
 def _finish(result: Run) -> None:
     normal, multipliers = result.normal, result.multipliers
+    linear = is_affine(normal.objective) and all(map(is_polyhedral, normal.constraints))
     in_numbers = result.convex and is_written_out(normal)
     conditions = [*result.conditions, *(condition for own in multipliers for condition in own.cone_conditions())]
     # A vector's sign bound is a slack only in the equation for the whole vector, so rows are split for show alone.
@@ -143,7 +145,7 @@ def _finish(result: Run) -> None:
     tiers = {own.symbol: _tier(own) for own in multipliers} | dict.fromkeys(result.context.invented, Tier.AUXILIARY)
     value = inner_value(result)
     result.dual_function = result.as_problem(value, tuple(tiers), tuple(map(closed, result.conditions)))
-    dual = Dual(normal.sign, value, whole, tiers, result.facts, result.work.namer, in_numbers)
+    dual = Dual(normal.sign, value, whole, tiers, result.facts, result.work.namer, in_numbers, linear)
     dual.values = {variable: variable.entry for variable in tiers}
     for outcome in result.inner.outcomes:
         dual.namable += outcome.namable

@@ -39,7 +39,7 @@ class Placement:
 
 def placement(expr: Expr, domain: Domain, symbol: Symbol, facts: Facts) -> Placement | None:
     """The slope is free of unknowns, but may be 0."""
-    own = expr.where(lambda term: symbol in term.symbols)
+    own = expr.holding(symbol)
     found: set[tuple[Entry, frozenset[Guard]]] = set()
     slope = ZERO
     for product in own.products():
@@ -106,7 +106,7 @@ def _failure(guard: Guard, facts: Facts) -> tuple[Guard, ...]:
 
 def tightest_bound(constraint: Constraint, variable: Symbol, side: int, facts: Facts) -> Expr | None:
     """If an inequality only bounds each entry below (side -1) or above (+1), once or many times: the tightest bound."""
-    own = constraint.excess.where(lambda term: variable in term.symbols)
+    own = constraint.excess.holding(variable)
     if constraint.relation not in ("<=", ">=") or not own:
         return None
     domain, entries = constraint.domain, [a for term in own.terms for a in term.factors if variable in a.symbols]

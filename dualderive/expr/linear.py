@@ -81,7 +81,7 @@ def derivative(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
     """
     place = tuple(place)
     parts = []
-    for product in expr.where(lambda term: symbol in term.symbols).products():
+    for product in expr.holding(symbol).products():
         for atom, exponent in product.factors.items():
             if isinstance(atom, Entry) and atom.symbol is symbol:
                 same = tuple(compare(own, "==", wanted) for own, wanted in zip(atom.place, place, strict=True))

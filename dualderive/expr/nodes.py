@@ -657,6 +657,10 @@ class Expr(Node):
         kept = {term: coefficient for term, coefficient in self.terms.items() if keep(term)}
         return self if len(kept) == len(self.terms) else Expr(kept) if kept else ZERO
 
+    def holding(self, symbol: Symbol) -> Expr:
+        """The terms that mention the symbol."""
+        return self.where(lambda term: symbol in term.symbols)
+
     def guarded(self, guards: Sequence[Guard]) -> Expr:
         """This where the guards hold, and 0 elsewhere."""
         return summation((), guards, self)

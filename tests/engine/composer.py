@@ -14,13 +14,19 @@ from dualderive.parse import parse_problem, parse_value
 CONVEX_ENTRY = [
     "abs({u})", "pos({u})", "({u})^2", "({u})^4", "exp({u})", "logistic({u})", "log(1 + exp({u}))", "huber({u}, 0.7)",
     "max({u}, {v})", "max({u}, 1/3)", "abs({u})^1.5", "({p})^1.5", "1/({p})", "({p})^-2", "rel_entr({p}, {q})",
-    "kl_div({p}, {q})", "max(0, {u})", "sqrt(1 + ({u})^2)",
+    "kl_div({p}, {q})", "max(0, {u})", "sqrt(1 + ({u})^2)", "kl_div({p}, 2)", "rel_entr(1/2, {p})", "pos({u})^2",
+    "max({u}, {v}, 0)", "({p})^-0.5", "abs({u})^3", "exp(-({u}))", "rel_entr({p}, 3)",
 ]  # fmt: skip
 CONCAVE_ENTRY = ["log({p})", "sqrt({p})", "entr({p})", "min({u}, {v})", "({p})^0.3", "min(0, {u})"]
-CONVEX_SCALAR = ["({p}) * log({p})", "({u})^2 / ({p})", "({p}) * log(({p}) / ({q}))", "({p}) * exp(({u}) / ({p}))"]
+CONVEX_SCALAR = [
+    "({p}) * log({p})", "({u})^2 / ({p})", "({p}) * log(({p}) / ({q}))", "({p}) * exp(({u}) / ({p}))",
+    "({p}) * (log({p}) - 1)", "({u}) * ({u})", "quad_over_lin({u}, {p})", "log(exp({u}) + exp({v}))",
+    "norm([{u}, {v}])", "-geo_mean([{p}, {q}])", "({p}) * logistic(({u}) / ({p}))", "-({p}) * log(1 + ({q}) / ({p}))",
+]  # fmt: skip
 CONVEX_LIST = [
     "norm({u})", "norm({u}, 1)", "norm({u}, inf)", "norm({u}, 3)", "sum_squares({u})", "max({u})", "log_sum_exp({u})",
-    "sum_largest({u}, 1)", "norm({u})^2",
+    "sum_largest({u}, 2)", "norm({u})^2", "log(sum(exp({u})))", "sqrt(sum(({u})^2))", "({u})' * ({u})",
+    "norm({u}, 1.5)", "quad_over_lin({u}, {s})", "dot({u}, {u})", "max(abs({u}))",
 ]  # fmt: skip
 CONCAVE_LIST = ["min({u})", "geo_mean({p})"]
 NONNEGATIVE_ENTRY = ["abs({u})", "pos({u})", "({u})^2", "exp({u})", "huber({u}, 1)"]
@@ -37,9 +43,10 @@ class Composer:
         extras = [("z", "vector(k)"), ("t", "scalar"), ("u[i in m]", "vector(k)")]
         if wide:
             extras += [("s[r in 0..T]", "scalar"), ("f[(a, b) in E]", "scalar"), ("X", "symmetric matrix(k, k)")]
+            extras += [("M", "matrix(m, k)"), ("g[i in m, y in Y[i]]", "scalar")]
         for key, shape in extras:
             if self.rng.random() < 0.35:
-                self.variables[key] = self.pick(["", "", "nonnegative "]) + shape
+                self.variables[key] = self.pick(["", "", "nonnegative "] + ["psd "] * (key == "X")) + shape
         self.names = [key.split("[")[0] for key in self.variables]
 
     def pick(self, options):
@@ -59,8 +66,8 @@ class Composer:
         return self.parameter(f"vector({size})", self.data[size])
 
     def weight(self):
-        return (
-            self.pick(["", "2 * ", "1/2 * ", "1/m * ", None]) or f"{self.parameter('positive', (), positive=True)} * "
+        return self.pick(["1 * ", "2 * ", "1/2 * ", "1/m * ", "", ""]) or (
+            f"{self.parameter(self.pick(['positive', 'nonnegative']), (), positive=True)} * "
         )
 
     def linear(self, place):
@@ -68,15 +75,22 @@ class Composer:
         rng = self.rng
         options = {
             "m": {"x": lambda: f"{self.matrix('m', 'n')} * x", "z": lambda: f"{self.matrix('m', 'k')} * z",
-                  "t": lambda: f"t * {self.vector('m')}"},
+                  "t": lambda: f"t * {self.vector('m')}",
+                  "M": lambda: self.pick([f"M * {self.vector('k')}", "M[:, 1]"])},
             "n": {"x": lambda: self.pick(["x", "x", "2*x", f"{self.vector('n')} .* x"]),
                   "z": lambda: f"{self.matrix('k', 'n')}' * z"},
             "i in m": {"x": lambda: f"{self.parameter('vector(n)', (4, 3), '[i in m]')}[i]' * x", "t": lambda: "t",
-                       "u": lambda: f"{self.vector('k')}' * u[i]", "z": lambda: f"dot({self.matrix('m', 'k')}[i], z)"},
+                       "u": lambda: f"{self.vector('k')}' * u[i]", "z": lambda: f"dot({self.matrix('m', 'k')}[i], z)",
+                       "M": lambda: "sum(M[i])", "g": lambda: "sum(g[i, y] for y in Y[i])"},
+            "i in m, y in Y[i]": {"g": lambda: "g[i, y]", "x": lambda: "x[label[i]] * y", "t": lambda: "t"},
+            "i in m, c in k": {"M": lambda: "M[i, c]", "u": lambda: "u[i][c]", "z": lambda: "z[c]",
+                               "x": lambda: "x[1] * i/4"},
+            "j in n, c in n if j < c": {"x": lambda: "x[j] - x[c]/2"},
             "j in n": {"x": lambda: "x[j]", "t": lambda: "t/2",
                        "f": lambda: "sum(f[j, b] for b in n if (j, b) in E) - sum(f[a, j] for a in n if (a, j) in E)"},
             "": {"x": lambda: self.pick([f"{self.vector('n')}' * x", "sum(x)", "x[1]"]), "t": lambda: "t",
-                 "z": lambda: "mean(z)", "s": lambda: "s[T] - 2*s[0]", "X": lambda: f"trace({self.matrix('k', 'k')} * X)"},
+                 "z": lambda: "mean(z)", "s": lambda: "s[T] - 2*s[0]",
+                 "X": lambda: f"trace({self.matrix('k', 'k')} * X)", "M": lambda: f"dot({self.matrix('m', 'k')}, M)"},
             "r in 1..T": {"s": lambda: self.pick(["s[r] - s[r-1]/2", "s[r-1]"]), "x": lambda: "x[1] * r/5"},
             "(a, b) in E": {"f": lambda: "f[a, b]", "x": lambda: "x[a] - x[b]/2"},
             "j in 2..n": {"x": lambda: "x[j] - x[j-1]/3"},
@@ -107,11 +121,20 @@ class Composer:
 
     def filled(self, template, place):
         names = [name for name in "uvpq" if f"{{{name}}}" in template]
-        return template.format(**{name: self.argument(place, name in "pq") for name in names})
+        values = {name: self.argument(place, name in "pq") for name in names}
+        return template.format(**values, s=self.argument("", True) if "{s}" in template else "")
 
     def place(self):
         places = ["m", "n", "i in m", "j in n", ""]
-        return self.pick(places + ["r in 1..T", "(a, b) in E", "j in 2..n"] * self.wide)
+        wider = [
+            "r in 1..T",
+            "(a, b) in E",
+            "j in 2..n",
+            "i in m, y in Y[i]",
+            "i in m, c in k",
+            "j in n, c in n if j < c",
+        ]
+        return self.pick(places * 2 + wider * self.wide)
 
     def entrywise(self, place):
         """Convex in each entry."""
@@ -133,8 +156,14 @@ class Composer:
                 "trace(inv(X))",
                 "sum(abs(X))",
                 "-lambda_min(X)",
+                "norm(X, 2)",
+                f"matrix_frac({self.vector('k')}, X)",
+                f"norm(X - {self.matrix('k', 'k')}, fro)^2",
             ]
             return self.pick(forms)
+        if "M" in self.names and draw < 0.2:
+            argument = self.pick(["M", f"M - {self.matrix('m', 'k')}", f"{self.matrix('n', 'm')} * M"])
+            return self.pick(["norm({}, nuc)", "norm({}, 2)", "norm({}, fro)", "sum(abs({}))"]).format(argument)
         if "u" in self.names and draw < 0.15:
             return f"sum(norm(u[i] - {self.vector('k')}, {self.pick([1, 2])}) for i in m)"
         if draw > 0.9:
@@ -147,7 +176,11 @@ class Composer:
             )
         if draw < 0.55 or not place:
             body = self.entrywise(place)
-            return f"{self.pick(['sum', 'sum', 'mean'][: 3 - ('E' in place or '2..' in place)])}({body}{f' for {place}' * (' in ' in place)})"
+            if place == "i in m" and self.rng.random() < 0.5:
+                declared = self.pick(["positive", "nonnegative"]) + " vector(m)"
+                body = f"{self.parameter(declared, 4, positive=True)}[i] * ({body})"
+            outer = self.pick(["sum", "sum", "mean"]) if place in ("m", "n", "i in m", "j in n") else "sum"
+            return f"{outer}({body}{f' for {place}' * (' in ' in place)})"
         if " in " in place:
             inner = self.entrywise(place) if self.wide and self.rng.random() < 0.3 else self.argument(place, False)
             return f"{self.pick(['max', 'log_sum_exp'])}({inner} for {place})"
@@ -179,6 +212,7 @@ class Composer:
             "u": ("u[i]", " for i in m"),
             "s": ("s[r]", " for r in 0..T"),
             "f": ("f[a, b]", " for (a, b) in E"),
+            "g": ("g[i, y]", " for i in m, y in Y[i]"),
         }.get(name, (name, ""))
         if self.rng.random() < 0.4:
             self.constraints.append(f"-3 <= {entry} <= 3{clause}")
@@ -193,8 +227,11 @@ class Composer:
             "  - n >= 2",
             "parameters:",
             "  sized[i in m, r in 0..T]: vector(k)",
+            "  label[i in m]: member(n)",
+            "  ragged[i in m, y in Y[i]]: scalar",
         ]
-        self.data["sized"] = np.zeros((4, 6, 2)).tolist()
+        self.data["sized"], self.data["label"] = np.zeros((4, 6, 2)).tolist(), [1, 3, 3, 2]
+        self.data["ragged"] = [[0] * count for count in self.data["Y"]]
         lines += [f"  {key}: {shape}" for key, shape in self.parameters.items()]
         lines += [
             "variables:",
@@ -202,7 +239,8 @@ class Composer:
             f'{sense}: "{objective}"',
         ]
         if self.constraints:
-            lines += ["subject_to:", *(f'  - "{constraint}"' for constraint in self.constraints)]
+            named = (f"  - {f'c{k}: ' * (len(own) % 3 == 0)}" + f'"{own}"' for k, own in enumerate(self.constraints))
+            lines += ["subject_to:", *named]
         return "\n".join(lines) + "\n"
 
 

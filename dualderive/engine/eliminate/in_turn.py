@@ -21,7 +21,7 @@ def eliminate_in_turn(
     waiting, facts = list(variables), context.facts
     while any(len(unknowns(constraint)) > 1 for constraint in kept):
         variable, lower, upper = _innermost(waiting, kept, context)
-        own = terms.where(lambda term, variable=variable: variable in term.symbols)  # type: ignore[misc]
+        own = terms.holding(variable)
         cost = coefficient_of(own, variable, facts)
         value = simplified(
             variable.domain.sum(lower * cost + (upper - lower) * extreme_of((ZERO, cost), context)), facts
@@ -37,7 +37,7 @@ def eliminate_in_turn(
     for variable in waiting:
         if (region := region_of(variable, [c for c in kept if variable in c.symbols], facts)) is None:
             raise Stuck(*NO_KNOWN_SET)
-        last = eliminate_linear(terms.where(lambda term, v=variable: v in term.symbols), region, context)  # type: ignore[misc]
+        last = eliminate_linear(terms.holding(variable), region, context)
         outcome.value += last.family.sum(last.value)
         outcome.conditions += last.conditions
         outcome.blocks += last.blocks

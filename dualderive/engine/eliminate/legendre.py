@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy
 from sympy.calculus.util import continuous_domain
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
 
 from dualderive.analysis.occurrences import domains
 from dualderive.expr import ONE, Array, Atom, Call, Expr, Group, Symbol, constant, grouped, total
@@ -77,8 +78,11 @@ def _transform(function: Expr, point: Symbol, signs: Sequence[int], slope: Symbo
     right = [root for root in roots if all(_near(root.subs(v, first.subs(x, probe)), probe) for probe in probes)]
     _require(bool(right) and sympy.count_ops(right[0]) <= _MOST_OPERATIONS)
     slopes = [sympy.limit(first, x, end, side) for end, side in ((region.inf, "+"), (region.sup, "-"))]
-    value = _plainest(v * right[0] - phi.subs(x, right[0]), v, slopes)
-    _require(all(_near(value.subs(v, first.subs(x, p)), (x * first - phi).subs(x, p)) for p in probes))
+    checks = [(first.subs(x, probe), (x * first - phi).subs(x, probe)) for probe in probes]
+    forms = _forms(v * right[0] - phi.subs(x, right[0]), v, slopes)
+    value = next((form for form in forms if all(_near(form.subs(v, tilt), own) for tilt, own in checks)), None)
+    _require(value is not None)
+    assert value is not None
     ends = []
     for place, own, side in zip((region.inf, region.sup), slopes, "+-", strict=True):
         _require(own.is_extended_real)
@@ -111,13 +115,20 @@ def _near(value: Any, wanted: Any) -> bool:
     return bool(error.is_number and error.is_finite and abs(error) < 1e-20)
 
 
-def _plainest(value: Any, v: Any, slopes: Sequence[Any]) -> Any:
-    """Simplified with the slope's sign known, where it has one."""
+def _forms(value: Any, v: Any, slopes: Sequence[Any]) -> list[Any]:
+    """Ways to write it, shortest first. Some assume that a base is positive, so the caller checks them."""
     sign = 1 if slopes[0].is_extended_nonnegative else -1 if slopes[1].is_extended_nonpositive else 0
     signed = sympy.Symbol("s", positive=True)
     value = value.subs(v, sign * signed) if sign else value
     forms = [sympy.simplify(form) for form in (value, sympy.expand_log(sympy.expand(value), force=False))]
-    return min(forms, key=sympy.count_ops).subs(signed, sign * v)
+    roots = [own for own in forms[0].atoms(sympy.Pow) if own.exp in (sympy.S.Half, -sympy.S.Half)]
+    for base in {part for own in roots for part in (own.base, 1 / own.base, -1 / own.base) if part.is_polynomial()}:
+        # With the root as a symbol of its own, what it cancels shows.
+        root = sympy.Symbol("r", positive=True)
+        unknown = signed if sign else v
+        for solved in sympy.solve(base - root**2, unknown)[-1:] if sympy.degree(base, unknown) in (1, 2) else ():
+            forms.append(sympy.simplify(forms[0].subs(unknown, solved)).subs(root, sympy.sqrt(base)))
+    return [form.subs(signed, sign * v) for form in sorted(forms, key=lambda own: (sympy.count_ops(own), str(own)))]
 
 
 def _to_sympy(expr: Expr, x: Any) -> Any:
@@ -158,6 +169,10 @@ def _from_sympy(value: Any, symbol: Expr, samples: Sequence[Any] = ()) -> Expr:
         return constant(Fraction(value.p, value.q))
     if value is sympy.E:
         return EXP(ONE)
+    if isinstance(value, HyperbolicFunction | InverseHyperbolicFunction):
+        plain = value.rewrite(sympy.exp if isinstance(value, HyperbolicFunction) else sympy.log)
+        _require(plain != value)
+        return _from_sympy(plain, symbol, samples)
     parts = [_from_sympy(argument, symbol, samples) for argument in value.args]
     if value.is_Add:
         return total(parts)

@@ -21,7 +21,7 @@ def gradient_of(expr: Expr, variable: Symbol, facts: Facts) -> Expr | None:
 
 
 def _differential(expr: Expr, variable: Symbol, place: tuple[Expr, ...], facts: Facts) -> Expr | None:
-    own = expr.where(lambda term: variable in term.symbols)
+    own = expr.holding(variable)
     composed = own.where(lambda term: any(isinstance(a, Call) and variable in a.symbols for a in term.factors))
     parts = [derivative(own - composed if composed else own, variable, place)]
     for product in composed.products():

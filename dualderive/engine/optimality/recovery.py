@@ -86,7 +86,7 @@ def tight_values(run: Run) -> dict[Symbol, Expr]:
     """The variables that have a cost and nothing but lower bounds, each as the greatest of those."""
     found: dict[Symbol, Expr] = {}
     for variable in run.normal.variables if not (run.dual and run.dual.in_numbers) else ():
-        cost = run.normal.objective.where(lambda term, variable=variable: variable in term.symbols)  # type: ignore[misc]
+        cost = run.normal.objective.holding(variable)
         held = [constraint for constraint in run.normal.constraints if variable in constraint.symbols]
         if variable.attributes - {"nonnegative"} or not is_affine(cost) or not 0 < len(held) <= _MOST_TIGHT_CONSTRAINTS:
             continue

@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dualderive.analysis.products import with_quotients_merged
-from dualderive.engine.arrange import closed, in_order
+from dualderive.engine.arrange import in_order
 from dualderive.engine.columns import in_columns
 from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, pairs, periods, shapes
 from dualderive.engine.simplify.state import Dual
@@ -32,6 +32,8 @@ RULES = (
     monotone.move_to_bound,
     monotone.share_budget,
     closed_forms.optimise_out,
+    closed_forms.shrink_by_box,
+    closed_forms.fill_ball,
 )
 
 
@@ -58,4 +60,3 @@ def simplify(dual: Dual, multipliers: Sequence[Multiplier], invented: Sequence[S
         shapes.combine_squares(dual)
         shapes.name_expressions(dual)
         dual.objective = in_order(dual.objective)
-    dual.constraints = [closed(constraint) for constraint in dual.constraints]

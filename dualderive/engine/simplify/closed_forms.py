@@ -5,23 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dualderive.analysis import curvature, normal_form
-from dualderive.analysis.occurrences import has_call, unknown_call
+from dualderive.analysis.occurrences import has_call, is_affine, occurrences, unknown_call
 from dualderive.engine.eliminate.linear import coefficient_of
+from dualderive.engine.placement import placement
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs
-from dualderive.expr import ONE, Call, Entry, Expr, Symbol, total
+from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Symbol, total
+from dualderive.expr.linear import quotient
 from dualderive.functions import CONCAVE
+from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import entries_sum, exponent_of
 from dualderive.functions.exponential import EXP, LOG
-from dualderive.functions.norms import HALF
+from dualderive.functions.extremes import MAXIMUM, MINIMUM
+from dualderive.functions.norms import HALF, NORM2, NORM_INF
 from dualderive.functions.power import POWER, SQUARE, power
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
 from dualderive.model.notes import Display, defined, say
+from dualderive.prove.constants import unrolled
 
 
 def optimise_out(dual: Dual) -> bool:
     for variable, tier in dual.tiers.items():
-        own = dual.gain.where(lambda term, variable=variable: variable in term.symbols)  # type: ignore[misc]
+        own = dual.gain.holding(variable)
         calls = own.where(has_call)
         if tier == Tier.NAMED or not calls or variable.symmetric or dual.holding(variable):
             continue
@@ -91,7 +96,7 @@ def _against_exponential(dual: Dual, variable: Symbol, calls: Expr, price: Expr)
         if call.head is not EXP or call.scale is not None:
             return None
         exponent = call.arguments[0].scalar
-        own = exponent.where(lambda term: variable in term.symbols)
+        own = exponent.holding(variable)
         return -sign * own, EXP(exponent - own + 1)
 
     # With as many exponentials as entries of the variable the logarithm would only undo them.
@@ -108,3 +113,85 @@ def _against_exponential(dual: Dual, variable: Symbol, calls: Expr, price: Expr)
         return None
     mass, partition = sign * price, normal_form(LOG(weights), inside)
     return mass * (LOG(mass) - partition), sign * (partition - LOG(mass) - 1)
+
+
+def shrink_by_box(dual: Dual) -> bool:
+    """A variable in a box that stands only in one square takes up as much of that square's argument as it can."""
+    for variable, tier in dual.tiers.items():
+        held, own = dual.holding(variable), dual.gain.holding(variable)
+        if tier != Tier.AUXILIARY or variable.attributes or len(held) != 1 or not own:
+            continue
+        (found, rest), radius = occurrences(own, dual.facts), _half_width(held[0], variable, dual)
+        if radius is None or rest or len(found) != 1 or found[0].call.head is not SQUARE or found[0].weight.unknown:
+            continue
+        square, inside = found[0], dual.facts.given(found[0].domain.guards)
+        placed = placement(square.call.arguments[0].scalar, square.domain, variable, dual.facts)
+        if (
+            placed is None
+            or placed.guards
+            or placed.slope.number not in (1, -1)
+            or not inside.nonnegative(-square.weight)
+        ):
+            continue
+        left = POS(ABS(placed.rest) - Family(variable.domain, radius).at(placed.entry.place))
+        dual.objective += dual.sign * (square.domain.sum(square.weight * SQUARE(left)) - own)
+        value = MAXIMUM(-radius, MINIMUM(placed.solution(dual.facts), radius))
+        dual.swap(held[0], [])
+        dual.assign({variable: value})
+        dual.objective = dual.tidied(dual.objective)
+        told = say("{} stands only in one square, and makes it as small as its box allows:", variable)
+        dual.note("closed form", told, Display((defined(variable, value),)))
+        return True
+    return False
+
+
+def _half_width(constraint: Constraint, variable: Symbol, dual: Dual) -> Expr | None:
+    """The data c >= 0, if the constraint is abs(variable) <= c for every entry."""
+    found, rest = occurrences(constraint.excess, dual.facts)
+    if constraint.relation not in ("<=", ">=") or len(found) != 1 or rest.unknown or found[0].domain != Domain():
+        return None
+    call, weight = found[0].call, found[0].weight
+    if (
+        call.head not in (ABS, NORM_INF)
+        or weight.unknown
+        or not dual.facts.given(constraint.domain.guards).positive(weight)
+    ):
+        return None
+    axes, body = call.arguments[0].open()
+    placed = placement(body, constraint.domain * axes, variable, dual.facts)
+    if placed is None or placed.guards or placed.rest or placed.slope.number not in (1, -1):
+        return None
+    radius = placed.per_entry(quotient(-rest, weight), dual.facts)
+    return radius if dual.facts.given(variable.domain.guards).nonnegative(radius) else None
+
+
+def fill_ball(dual: Dual) -> bool:
+    """A coordinate of a ball that stands elsewhere only in a linear term takes the room that the others leave."""
+    for variable, tier in dual.tiers.items():
+        held, own = dual.holding(variable), dual.gain.holding(variable)
+        if tier != Tier.AUXILIARY or variable.attributes or len(held) != 1 or not own or not is_affine(own):
+            continue
+        (ball,), inside = held, dual.facts.given(held[0].domain.guards)
+        found, rest = occurrences(ball.excess, inside)
+        if ball.relation == "==" or len(found) != 1 or rest.unknown or not inside.nonnegative(-rest):
+            continue
+        if found[0].call.head is not NORM2 or found[0].weight != ONE or found[0].domain != Domain():
+            continue
+        squares = unrolled(entries_sum(found[0].call.arguments[0].map(SQUARE)))
+        squares = dual.tidied(squares, ball.domain)
+        mine = squares.holding(variable)
+        call = mine.atom
+        placed = (
+            placement(call.arguments[0].scalar, ball.domain, variable, dual.facts) if isinstance(call, Call) else None
+        )
+        price = coefficient_of(own, variable, dual.facts)
+        sign = dual.facts.given(variable.domain.guards).sign(price)
+        if placed is None or placed.guards or placed.rest or placed.slope != ONE or not sign:
+            continue
+        value = sign * placed.per_entry(power(rest**2 - (squares - mine), HALF), dual.facts)
+        dual.swap(ball, [Constraint(ball.domain, squares - mine, "<=", rest**2)])
+        dual.assign({variable: value})
+        told = say("{} stands only in a ball and in a linear term, so it takes all the room that is left:", variable)
+        dual.note("closed form", told, Display((defined(variable, value),)))
+        return True
+    return False

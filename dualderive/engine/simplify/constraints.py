@@ -47,10 +47,9 @@ def drop_true_constraints(dual: Dual) -> bool:
 
 
 def give_up(dual: Dual) -> bool:
-    """One false condition makes the rest of a nonlinear dual meaningless."""
+    """One false condition makes the rest meaningless. A linear program's dual is printed whole even so."""
     false = next((c for c in dual.constraints if not c.excess.unknown and _is_false(c, dual.facts)), None)
-    linear = not any(map(has_call, dual.objective.terms)) and all(is_affine(c.excess) for c in dual.constraints)
-    if false is None or (linear and false.entrywise and false.relation not in ("<", ">")):
+    if false is None or dual.of_linear_program:
         return False
     told = say(
         "The condition {} never holds. So {} is infinite everywhere, and the dual has no feasible point.",

@@ -17,7 +17,7 @@ def never_rises(expr: Expr, variable: Symbol, direction: int, facts: Facts) -> b
     """Whether moving any entries of the variable in that direction is proved not to raise the expression."""
     if variable not in expr.symbols:
         return True
-    found, linear = occurrences(expr.where(lambda term: variable in term.symbols), facts)
+    found, linear = occurrences(expr.holding(variable), facts)
     place = variable.domain.fresh()
     inside = facts.given(place.guards)
     if not inside.nonnegative(-direction * inside.prune(derivative(linear, variable, place.entries))):
@@ -120,7 +120,7 @@ def share_budget(dual: Dual) -> bool:
             continue
         (budget, bound), domain = held, variable.domain
         whole = domain.sum(variable.entry)
-        slope = ratio(budget.excess.where(lambda term, v=variable: v in term.symbols), whole)  # type: ignore[misc]
+        slope = ratio(budget.excess.holding(variable), whole)
         if budget.relation != "==" or budget.domain != Domain() or slope is None or not slope.number:
             continue
         least = tightest_bound(bound, variable, -1, dual.facts)

@@ -52,7 +52,7 @@ def _merged(dual: Dual, first: Symbol, second: Symbol) -> bool:
     sum_value: Expr | None = ABS(net_named.entry)
     if not budgets:
         # A linear program stays one.
-        short = len(objective.where(lambda term: both in term.symbols).terms) == 1
+        short = len(objective.holding(both).terms) == 1
         if is_affine(objective) or not short or not never_rises(-dual.sign * objective, both, -1, dual.facts):
             return False
     elif (found := _as_budget(budgets[0][1], both, net_named, dual.facts)) is None:
@@ -91,7 +91,7 @@ def _as_budget(
 ) -> tuple[Constraint, Expr | None] | None:
     """The constraint on the sum as one on the difference, with the sum's value if it has one."""
     excess, inside = constraint.excess, facts.given(constraint.domain.guards)
-    own = excess.where(lambda term: both in term.symbols)
+    own = excess.holding(both)
     if (
         not constraint.entrywise
         or len(own.terms) != 1

@@ -36,6 +36,7 @@ class Dual:
     facts: Facts
     namer: Namer
     in_numbers: bool  # a linear program written out, whose dual should be its plain transpose
+    of_linear_program: bool
     values: dict[Symbol, Expr] = field(default_factory=dict)  # each original variable, in the present ones
     namable: list[tuple[str, Family]] = field(default_factory=list)
     parts: dict[str, list[str]] = field(default_factory=dict)  # the names that each partition brought in
