@@ -42,12 +42,12 @@ def partition(sides: Polyhedron, space: Space) -> Partition:
         return np.bincount(row, slope * ends, len(limits))
 
     if np.any(shared := np.bincount(column, minlength=space.size)[column] > 1):
-        raise refuse(row[shared.argmax()], "shares entries with another, so the feasible set is no product")
+        raise refuse(row[shared.argmax()], "has rows that overlap, so its set is no product of simplices and boxes")
     signs = np.where(rows.equal & np.isinf(least(slope)), -1, 1)
     slope = signs[row] * slope
     totals = signs * limits - least(slope)
     if np.any(endless := np.isinf(totals)):
-        raise refuse(int(endless.argmax()), "makes no simplex of them")
+        raise refuse(int(endless.argmax()), "leaves its entries unbounded, so it is no simplex")
     room = np.bincount(row, np.abs(slope) * (sides.upper - sides.lower)[column], len(limits))
     noise = ROUNDING * (np.abs(limits) + np.abs(totals))
     if np.any((totals < -noise) | (rows.equal & (totals > room + noise))):

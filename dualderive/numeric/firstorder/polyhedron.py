@@ -64,6 +64,9 @@ class Polyhedron:
         if np.any(self.lower > self.upper) or np.any(rows.where(counts == 0).excess(np.zeros(space.size)) > 0):
             raise Unsuited("with this data no point meets the constraints")
 
+    def fix(self, columns: Numbers, values: Numbers) -> None:
+        self.lower[columns] = self.upper[columns] = values + 0.0
+
 
 def is_bound(constraint: Constraint) -> bool:
     """Whether it is linear in one entry at a time."""

@@ -44,7 +44,10 @@ class Dual:
         require_plain(derivation.dual.variables)
         self._dual, self._sign, self._instance = derivation.dual, derivation.primal.sign, trees.instance
         self._trees, self.space = trees, Space(self._dual.variables, trees.instance)
-        self._sides = Polyhedron(normalise(self._dual).constraints, self.space)
+        try:
+            self._sides = Polyhedron(normalise(self._dual).constraints, self.space)
+        except Unsuited:
+            raise Unsuited("with this data no point meets its dual's constraints, so it has no optimum") from None
         self._signs = np.ones(trees.multipliers.size)
         for own in derivation.multipliers:
             if own.position is not None:
@@ -99,7 +102,8 @@ class Dual:
         count = self._instance.count(variable.domain)
         ramp = np.linspace(1, 2, count + 1)[1:]
         for source, formula in sources.items():
-            if unknowns(inline(formula)) == {variable} and self._instance.count(source.domain) == count:
+            alike = len(source.domain.indices) == len(variable.domain.indices)
+            if alike and unknowns(inline(formula)) == {variable} and self._instance.count(source.domain) == count:
                 family = Family(source.domain, formula)
                 origin, *others = (
                     evaluate(family, self._instance, {variable: np.zeros(count) + v}) for v in (0, 1, -1, ramp)

@@ -29,7 +29,7 @@ _FAR = 1e14  # a step this many diameters long ends where a linear function is l
 
 def usual_batch(count: int) -> int:
     """Up to some hundred terms cost little more than one, since most of a step's time goes on calling NumPy."""
-    return min(count, 256)
+    return min(max(count, 32), 256)
 
 
 class Descent:

@@ -62,9 +62,10 @@ class Summands:
             columns, scales = selection
             if call.head is REL_ENTR:
                 reference = evaluate(Family(own.domain, call.arguments[1].scalar), instance)
-                if not np.all(reference > 0):
-                    raise AwkwardEntropy
-                np.add.at(self.costs, columns, -weights * scales * np.log(reference))
+                # Relative to 0, an entropy holds its argument at 0.
+                held = (reference <= 0) & (scales != 0)
+                self.sides.fix(columns[held], -argument.offset[held] / scales[held])
+                np.add.at(self.costs, columns, -weights * scales * np.log(np.where(reference > 0, reference, 1)))
             live = (scales != 0) & (weights != 0) & (self.sides.lower < self.sides.upper)[columns]
             parts = columns[live], scales[live], weights[live], -argument.offset[live] / scales[live]
             if call.head in (ENTR, REL_ENTR):

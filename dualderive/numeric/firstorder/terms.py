@@ -101,6 +101,23 @@ class Scaled:
 
 
 @dataclass(slots=True)
+class Mapped:
+    matrix: Numbers
+    inner: Terms
+
+    def take(self, rows: Numbers) -> Terms:
+        return Mapped(self.matrix[rows], self.inner)
+
+    def at(self, x: Numbers) -> tuple[Numbers, Pull]:
+        values, pull = self.inner.at(x)
+        return self.matrix @ values, lambda weights, ledger: pull(weights @ self.matrix, ledger)
+
+    def bounds(self, ranges: Ranges) -> Bounds:
+        low, high, slope = (_times(self.matrix, own) for own in self.inner.bounds(ranges))
+        return Bounds(np.minimum(low, high).sum(axis=1), np.maximum(low, high).sum(axis=1), np.abs(slope).sum(axis=1))
+
+
+@dataclass(slots=True)
 class Sum:
     parts: Sequence[Terms]
 

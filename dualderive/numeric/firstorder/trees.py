@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import domains, is_affine, occurrences
+from dualderive.analysis.occurrences import domains, occurrences
 from dualderive.expr import Array, Call, Domain, Expr, Family, Symbol
 from dualderive.functions import CONVEX, function_of
 from dualderive.functions.absolute import ABS
@@ -20,7 +20,18 @@ from dualderive.numeric.firstorder.polyhedron import is_bound
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name, unknowns
 from dualderive.numeric.firstorder.slacks import Link, Slacks
 from dualderive.numeric.firstorder.slopes import REDUCERS, added, greatest, slopes_of
-from dualderive.numeric.firstorder.terms import Constant, Entrywise, Linear, Priced, Sum, Terms, lists, scaled, taken
+from dualderive.numeric.firstorder.terms import (
+    Constant,
+    Entrywise,
+    Linear,
+    Mapped,
+    Priced,
+    Sum,
+    Terms,
+    lists,
+    scaled,
+    taken,
+)
 from dualderive.numeric.instance import Instance
 from dualderive.prove import Facts
 
@@ -75,13 +86,9 @@ class Builder:
         """As a sum of squares."""
         entries, count = Family(*vector.open()), self.instance.count(vector.open()[0])
         root = square_root(evaluate(Family(*matrix.open()), self.instance).reshape(count, count))
-        if not is_affine(entries.body) or not unknowns(entries.body).issubset(self.space.variables):
-            raise Unsuited("it has no rule for a quadratic form in a function, a new variable or a slack")
-        affine, slopes = self.space.affine(entries), slopes_of(Call(SQUARE, (Array.of(entries.body),)))
+        slopes = slopes_of(Call(SQUARE, (Array.of(entries.body),)))
         assert slopes is not None
-        squares = Entrywise(
-            SQUARE, CONVEX, slopes, [self._leaf(Affine(root.T @ affine.matrix, root.T @ affine.offset))]
-        )
+        squares = Entrywise(SQUARE, CONVEX, slopes, [Mapped(root.T, self.family(entries))])
         return lists(added, np.zeros(root.shape[1], int), 1, squares)
 
 
