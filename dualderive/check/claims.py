@@ -13,10 +13,12 @@ from dualderive.check.edits import Claim
 from dualderive.check.examiner import Examiner, solved_side, weak_duality
 from dualderive.check.judging import INVALID, judge
 from dualderive.check.programs import Data, Optimum, Program
-from dualderive.check.repairs import Evidence, repairs
+from dualderive.check.repairs import repairs
 from dualderive.check.report import Report, Trial
 from dualderive.check.runs import Run
+from dualderive.check.slips import Evidence
 from dualderive.errors import InputError, Unfinished
+from dualderive.numeric.admission import needed_symbols
 from dualderive.numeric.instance import Instance
 
 SAMPLES = 24
@@ -60,7 +62,7 @@ class _Checker:
         judgement = judge(baseline, side)
         checks = {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs else {}
         trial = examiner.trial(baseline, claimed, judgement, checks, claim=True)
-        evidence = Evidence(examiner, data, baseline.true_value, claimed.value)
+        evidence = Evidence(examiner, data, baseline.true_value, claimed.value, judgement.verdict == "wrong")
         return _Result(trial, judgement.suspect, not (claimed.finite or claimed.method), evidence)
 
     def sampled(self, number: int) -> _Result | None:
@@ -91,6 +93,7 @@ class _Checker:
 
 
 def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
+    _require_known_data(claim)
     checker, tally = _Checker(run, claim), Tally(run)
     searched = not checker.program(run.examiner(0)).convex  # each instance then takes many local solves
     wanted = run.count(samples or (6 if searched else SAMPLES))
@@ -109,10 +112,20 @@ def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
     if report.verdict == "wrong":
         return _explained(report, checker, results)
     reason = report.reason + " The claim has the optimum of the Lagrange dual." * (report.verdict != "inconclusive")
+    if run.fixed and report.verdict != "inconclusive":
+        reason += " A slip that leaves the optimum of this one instance as it is goes unseen."
     if checker.undefined:
         why = f": {checker.refusal.diagnostics[0].message}" if checker.refusal else ""
         reason += f" The claim is not defined on {checker.undefined} more that the primal allows{why}."
     return replace(report, reason=reason)
+
+
+def _require_known_data(claim: Claim) -> None:
+    known = {symbol.name for symbol in claim.primal.given}
+    for symbol in needed_symbols(claim.problem):
+        if symbol in claim.problem.given and symbol.name not in known and symbol.value is None:
+            hint = "a dual uses the primal's data, by the same names; a multiplier belongs under `variables`"
+            raise InputError(f"the primal has no {symbol.role} `{symbol.name}`", symbol.span, hint)
 
 
 def _explained(report: Report, checker: _Checker, results: list[_Result]) -> Report:
@@ -125,7 +138,7 @@ def _explained(report: Report, checker: _Checker, results: list[_Result]) -> Rep
     if invalid and invalid[0] is not example.trial:
         reason += f" On another instance, {invalid[0].note}."
     evidence = [own.evidence for own in (*wrong, example, *results)]
-    if run.data is not None:
+    if run.data is not None and run.examiner(0).sampler.drawer.symbols:
         # One instance fits many repairs.
         sampling = _Checker(Run(run.derivation, run.seed, None, None), claim)
         with contextlib.suppress(Unfinished):

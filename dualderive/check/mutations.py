@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeAlias, TypeVar
 
 from dualderive.render.plain import plain
-from dualderive.syntax import Apply, Binary, Compare, For, Keyword, Name, Number, Subscript, Sum, Transpose, Tree
+from dualderive.syntax import (
+    Apply,
+    Binary,
+    Compare,
+    For,
+    Keyword,
+    Member,
+    Name,
+    Number,
+    Subscript,
+    Sum,
+    Transpose,
+    Tree,
+)
 
 _OTHER_RELATIONS = {"<=": (">=", "=="), ">=": ("<=", "=="), "==": ("<=", ">="), ">>": ("<<", "=="), "<<": (">>", "==")}
 _ORDERS = (Number(Fraction(1)), Number(Fraction(2)), Keyword("inf"), Keyword("nuc"), Keyword("fro"))
@@ -165,6 +178,40 @@ def operations(tree: Tree) -> Iterator[Mutation]:
             case Subscript(base, (row, column)):
                 yield Subscript(base, (column, row))
 
+    return _replacing(tree, others)
+
+
+def numbers(tree: Tree, others: Sequence[Tree]) -> Iterator[Mutation]:
+    """One number for another, or for the 1 that goes unwritten before a term."""
+
+    def weighted(sign: int, term: Tree) -> Iterator[tuple[Terms, str]]:
+        for other in others if isinstance(term, Name | Subscript) else ():
+            yield ((sign, Binary("*", other, term)),), f"{quoted(term)} is multiplied by {plain(other)}"
+
+    yield from _replacing(tree, lambda part: (own for own in others if isinstance(part, Number) and own != part))
+    yield from of_terms(tree, weighted)
+
+
+def stars(tree: Tree, norms: Collection[str], functions: Collection[str]) -> Iterator[Mutation]:
+    """A cone, a norm or an abstract function for its dual, and the other way round."""
+
+    def others(part: Tree) -> Iterator[Tree]:
+        match part:
+            case Member(_, Apply("dual", (cone,))):
+                yield replace(part, container=cone)
+            case Member(_, Name() as cone):
+                yield replace(part, container=Apply("dual", (cone,)))
+            case Apply("conjugate" | "dual_norm", (Name(name), *arguments)):
+                yield Apply(name, tuple(arguments))
+            case Apply("norm", (first, Name() | Number() as order)) if order not in _ORDERS:
+                yield Apply("norm", (first, Binary("/", order, Sum(((1, order), (-1, _ORDERS[0]))))))
+            case Apply(name, arguments) if name in norms or name in functions:
+                yield Apply("dual_norm" if name in norms else "conjugate", (Name(name), *arguments))
+
+    return _replacing(tree, others)
+
+
+def _replacing(tree: Tree, others: Callable[[Tree], Iterator[Tree]]) -> Iterator[Mutation]:
     def local(part: Tree) -> Iterator[Mutation]:
         return (Mutation(other, part, f"{quoted(part)} is {quoted(other)}") for other in others(part))
 
@@ -173,9 +220,4 @@ def operations(tree: Tree) -> Iterator[Mutation]:
 
 def wrapped(tree: Tree, wrappers: dict[str, Sequence[Callable[[Tree], Tree]]]) -> Iterator[Mutation]:
     """A name with something missing round it."""
-
-    def local(part: Tree) -> Iterator[Mutation]:
-        for wrap in wrappers.get(part.text, ()) if isinstance(part, Name) else ():
-            yield Mutation(wrap(part), part, f"{quoted(part)} is {quoted(wrap(part))}")
-
-    return everywhere(tree, local)
+    return _replacing(tree, lambda part: (wrap(part) for wrap in wrappers.get(getattr(part, "text", ""), ())))

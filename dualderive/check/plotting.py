@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from dualderive.check.report import Report
@@ -19,17 +20,22 @@ def plot(report: Report) -> Any:
     if report.curve:
         _dual_function(figure.add_subplot(1, panels, 1), report)
     _values(figure.add_subplot(1, panels, panels), report)
+    for axes in figure.axes:
+        axes.locator_params(nbins=6)
     return figure
 
 
 def _dual_function(axes: Any, report: Report) -> None:
-    first = report.instances[0]
+    first = report.typical
+    assert first is not None
+    number = [trial is first for trial in report.instances].index(True) + 1
     axes.plot(*zip(*report.curve, strict=True), label="dual objective")
-    if first.primal is not None:
+    if first.primal is not None and math.isfinite(first.primal):
         axes.axhline(first.primal, color="black", linestyle="--", linewidth=1, label="$p^*$")
     axes.plot([0], [first.dual], "o", color="C3", label="$d^*$")
     side = "beneath" if report.sense == "minimize" else "above"
-    axes.set(title=f"The dual function {side} $p^*$", xlabel="step from the dual optimum, where feasible")
+    steps = "step from the dual optimum, in two feasible directions"
+    axes.set(title=f"The dual function {side} $p^*$", xlabel=steps, ylabel=f"value on instance {number}")
     axes.legend()
 
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from dualderive.analysis import implicit_domains, is_convex, normalise
+from dualderive.analysis.curvature import problem_flaws
 from dualderive.check.entries import magnitude
 from dualderive.check.variants import Boxed, Pulled, closed, with_data
 from dualderive.errors import Unfinished
@@ -68,6 +69,7 @@ class Program:
         self.problem = replace(problem, constraints=tuple(map(closed, problem.constraints)))
         self.normal = normalise(self.problem)
         self.convex = is_convex(self.normal)
+        self.relaxes_to_convex = self.convex or not any(problem_flaws(self.normal))
         self._last: tuple[Data, Instance] | None = None
 
     @cached_property
@@ -105,7 +107,7 @@ class Program:
         return worst
 
     def solved(self, data: Data, tolerance: float | None = None, solver: str | None = None) -> Optimum:
-        """By a convex or an integer linear solver."""
+        """For a problem that is convex, apart from any whole variables."""
         return self._judged(data, attempt(self.normal, self.instance(data), tolerance, solver))
 
     def within(self, data: Data, radius: float) -> Optimum:
@@ -128,7 +130,8 @@ class Program:
             return Optimum("unknown", reason="at the solver's point, the objective as written has another value")
         if self._broken(instance, point):
             return Optimum("unknown", reason="the solver's point breaks a constraint as it is written")
-        return Optimum("optimal", solution.value, point, solution.prices, solution.solver)
+        method = solution.solver if self.convex or solution.solver == "HIGHS" else "branch and bound"
+        return Optimum("optimal", solution.value, point, solution.prices, method)
 
     def _broken(self, instance: Instance, point: Point) -> bool:
         for written, normal in zip(self.problem.constraints, self.normal.constraints, strict=False):

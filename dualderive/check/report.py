@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -19,6 +20,7 @@ CHECKS = {
 }
 _EXIT_STATUS = {"strong": 0, "weak": 0, "wrong": 1, "inconclusive": 3}
 _MOST_ROWS = 8
+_WIDTH = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +73,9 @@ class Repair:
         return f"{self.file}:{self.line}:{self.column}: right if {self.change}\n    {self.repaired}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
-    """`str(report)` is the table for people."""
+    """It prints as the table for people."""
 
     verdict: Verdict
     reason: str
@@ -83,12 +85,18 @@ class Report:
     set_aside: int = 0  # sampled instances on which the solvers could settle nothing
     seed: int = 0
     sense: str = "minimize"  # of the primal
-    # With `curve=True`: the dual objective at steps along a line through the first instance's dual optimum (step 0).
+    # With `curve=True`: the dual objective at steps either side of its optimum (step 0), on `typical`.
     curve: tuple[tuple[float, float], ...] = ()
 
     @property
     def exit_status(self) -> int:
         return _EXIT_STATUS[self.verdict]
+
+    @property
+    def typical(self) -> Trial | None:
+        """The first instance that has the report's verdict and a finite d*."""
+        finite = (trial for trial in self.instances if _finite(trial.dual) is not None)
+        return min(finite, key=lambda trial: trial.verdict != self.verdict, default=None)
 
     def to_json(self) -> dict[str, Any]:
         """A mapping for `json.dumps`, with no infinities."""
@@ -103,8 +111,9 @@ class Report:
             "repairs": [asdict(repair) for repair in self.repairs],
         }
 
-    def __str__(self) -> str:
-        parts = [_instance_table(self.instances), _check_table(self.instances), f"{self.verdict}: {self.reason}"]
+    def __repr__(self) -> str:
+        parts = [_instance_table(self.instances), _check_table(self.instances)]
+        parts.append(_paragraph(f"{self.verdict}: {self.reason}"))
         if self.set_aside:
             parts[-1] += f"\nSamples set aside because the solvers could settle nothing: {self.set_aside}."
         if self.counterexample:
@@ -128,6 +137,11 @@ def figure(value: float | None) -> str:
     if value is None:
         return "?"
     return f"{round(value, 7) + 0.0:.6g}" if math.isfinite(value) else "+∞" if value > 0 else "-∞"
+
+
+def _paragraph(text: str) -> str:
+    unbroken = text.replace("* = ", "*\0=\0")
+    return textwrap.fill(unbroken, _WIDTH, break_on_hyphens=False).replace("\0", " ")
 
 
 def _finite(value: float | None) -> float | None:

@@ -10,9 +10,8 @@ import numpy as np
 from dualderive.check.claims import check_claim
 from dualderive.check.conclusion import Tally
 from dualderive.check.edits import Claim
-from dualderive.check.examiner import Examiner
 from dualderive.check.optima import best
-from dualderive.check.programs import Data, between
+from dualderive.check.programs import Data, between, distance
 from dualderive.check.report import Report, Trial
 from dualderive.check.runs import Progress, Run
 from dualderive.model import Derivation
@@ -45,8 +44,8 @@ def verify(
             report = Report("inconclusive", f"there is no dual to check: {derivation.obstacle.message}")
         else:
             report = _check_derived(run, samples or SAMPLES)
-        if curve and report.instances:
-            report = replace(report, curve=_curve(run, report.instances[0], claim))
+        if curve and report.typical:
+            report = replace(report, curve=_curve(run, report.typical, claim))
     return replace(report, seed=seed, sense=derivation.primal.sense)
 
 
@@ -63,19 +62,18 @@ def _check_derived(run: Run, samples: int) -> Report:
 
 
 def _curve(run: Run, trial: Trial, claim: Claim | None) -> tuple[tuple[float, float], ...]:
-    """The dual objective on the feasible part of a line through its optimum."""
-    examiner: Examiner = next(e for e in map(run.examiner, range(3)) if e.stand_ins.described == trial.stand_ins)
+    """The dual objective from one feasible point (step -1) to the optimum (0) and on to another (1)."""
+    examiner = next(own for own in map(run.examiner, range(run.rounds)) if own.stand_ins.described == trial.stand_ins)
     dual, rng = examiner.program(claim.problem) if claim else examiner.derived, run.rng(0, "curve")
     if dual is None or not dual.convex or not (optimum := best(dual, trial.data, rng)).finite:
         return ()
-    lines = []
-    for _ in range(4):
-        if (other := dual.random_point(trial.data, rng, optimum)) is not None:
-            points = ((step, between(optimum.point, other, step)) for step in np.linspace(-1, 1, 81).tolist())
-            line = [
-                (step, dual.value_at(trial.data, at))
-                for step, at in points
-                if dual.infeasibility(trial.data, at) < 1e-6
-            ]
-            lines.append(tuple(pair for pair in line if math.isfinite(pair[1])))
-    return max(lines, key=len, default=())
+    ends = filter(None, (dual.random_point(trial.data, rng, optimum) for _ in range(8)))
+    # Some end at the optimum itself, and some where the objective is as good as infinite.
+    drops = [(distance(dual.value_at(trial.data, end), optimum.value or 0), end) for end in ends]
+    chosen = sorted(drops, key=lambda pair: abs(math.log(pair[0] + 1e-9)))[:2]
+    curve = {
+        side * share: dual.value_at(trial.data, between(optimum.point, end, share))
+        for side, (_, end) in zip((1, -1), chosen, strict=False)
+        for share in np.linspace(0, 1, 41).tolist()
+    }
+    return tuple(sorted(pair for pair in curve.items() if math.isfinite(pair[1])))
