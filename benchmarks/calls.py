@@ -1,4 +1,6 @@
-"""Each call of the API, in a process that has already made it once."""
+"""Each call of the API, as the median of three in one process."""
+
+from operator import attrgetter, methodcaller
 
 import cvxpy
 import numpy
@@ -25,14 +27,24 @@ def main():
 
     heading("Calls, in process")
     spread("text to typeset derivation", over(texts, lambda text: dualderive.derive(text).text()))
-    reading = over(texts, yaml.safe_load)
-    spread("`loads`", over(texts, dualderive.loads), "`yaml.safe_load`, mean", sum(reading.values()) / len(reading))
+    loading, reading = (sum(over(texts, read).values()) / len(texts) for read in (dualderive.loads, yaml.safe_load))
+    row("`loads`, mean", loading, "`yaml.safe_load` alone", reading)
+    spread("`loads`", over(texts, dualderive.loads))
     spread("`derive`", over(problems, dualderive.derive))
-    for form in ("text", "latex", "markdown", "json"):
-        spread(f"`.{form}()`", over(derivations, lambda derivation, form=form: getattr(derivation, form)()))
+    closed = {name: derivation for name, derivation in derivations.items() if derivation.model.dual}
+    for form in ("text", "latex", "markdown", "json", "yaml"):
+        spread(f"`.{form}()`", over(closed, methodcaller(form)))
+    spread("`.lagrangian`", over(derivations, attrgetter("lagrangian")))
+    row("`.cvxpy()`, lasso", seconds(derivations["lasso"].cvxpy))
     row("`kkt`, lasso", seconds(lambda: dualderive.kkt(problems["lasso"]).text()))
     row("`conjugate`, log_sum_exp(x)", seconds(lambda: dualderive.conjugate("log_sum_exp(x)").text()))
     row("`verify`, lasso", seconds(lambda: dualderive.verify(derivations["lasso"])))
+
+    constants = {"parameters": {"A": numpy.random.default_rng(0).integers(-9, 9, (300, 300)).tolist()}, "minimize": 0}
+    text = yaml.safe_dump(constants, default_flow_style=None)
+    by_yaml = "YAML's C loader", seconds(lambda: yaml.load(text, yaml.CSafeLoader))
+    row("`loads`, a 300 x 300 constant", seconds(lambda: dualderive.loads(text)), *by_yaml)
+    row("`from_dict`, a 300 x 300 constant", seconds(lambda: dualderive.from_dict(constants)), *by_yaml)
 
     for size in ((20, 10), (1000, 200)):
         model, named = lasso_model(*size), "lasso {} x {}".format(*size)

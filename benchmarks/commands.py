@@ -24,6 +24,7 @@ def main():
     row("`kkt`, lasso", command_seconds("kkt", lasso), *sympy)
     row("`conjugate 'x*log(x)'`", command_seconds("conjugate", "x*log(x)"), *sympy)
     row("`solve`, an LP with 3 variables", command_seconds("solve", small_lp), *cvxpy)
+    row("`verify`, lasso", command_seconds("verify", lasso), *cvxpy)
 
     with tempfile.TemporaryDirectory() as folder:
         source, document = Path(folder, "notes.tex"), Path(folder, "notes.pdf")

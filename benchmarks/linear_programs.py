@@ -1,6 +1,7 @@
 """Large linear programs: how the time grows when they are written out, and the tools that dualise numbers."""
 
 import logging
+import re
 import tempfile
 from pathlib import Path
 
@@ -42,6 +43,12 @@ def written_out(matrix, bounds, costs):
     return "\n".join(["variables:", *variables, f"minimize: {combination(costs)}", "subject_to:", *constraints, ""])
 
 
+def indexed(matrix, bounds, costs):
+    """With one vector in the place of the scalars."""
+    rows = written_out(matrix, bounds, costs).partition("minimize:")[2]
+    return f"variables:\n  x: nonnegative vector({len(costs)})\nminimize:" + re.sub(r"x(\d+)", r"x[\1]", rows)
+
+
 def dual_by_picos(matrix, bounds, costs):
     problem, x = picos.Problem(), picos.RealVariable("x", len(costs), lower=0)
     problem.add_constraint(picos.Constant("A", matrix.astype(float)) * x >= bounds.astype(float))
@@ -61,17 +68,25 @@ def dual_by_pyomo(matrix, bounds, costs):
 
 
 def growth():
-    heading(f"An LP written out, {TERMS_A_ROW} terms a row")
-    small, large = (written_out(*covering_program(size, size, TERMS_A_ROW)) for size in (50, 500))
-    for form in ("text", "yaml"):
-        times = [seconds(lambda t=text, f=form: getattr(dualderive.derive(t), f)()) for text in (large, small)]
-        row(f"500 x 500 to {form}, in process", times[0], "50 x 50", times[1])
+    heading("An LP written out, 500 x 500")
+    kinds = {
+        f"{TERMS_A_ROW} terms a row in `x1`, `x2`": lambda size: written_out(
+            *covering_program(size, size, TERMS_A_ROW)
+        ),
+        f"{TERMS_A_ROW} terms a row in `x[1]`, `x[2]`": lambda size: indexed(
+            *covering_program(size, size, TERMS_A_ROW)
+        ),
+        "dense": lambda size: written_out(*covering_program(size, size, size)),
+    }
     with tempfile.TemporaryDirectory() as folder:
-        file, times = Path(folder, "lp.yaml"), []
-        for text in (large, small):
-            file.write_text(text, encoding="utf-8")
-            times.append(command_seconds("derive", file))
-    row("500 x 500 to text, as a whole process", times[0], "50 x 50", times[1])
+        for kind, write in kinds.items():
+            small, large = Path(folder, "small.yaml"), Path(folder, "large.yaml")
+            small.write_text(write(50), encoding="utf-8")
+            large.write_text(write(500), encoding="utf-8")
+            whole = command_seconds("derive", large, repeats=1), "50 x 50", command_seconds("derive", small)
+            row(f"{kind}: `derive`, as a whole process", *whole)
+            reading = [seconds(lambda file=file: dualderive.load(file)) for file in (large, small)]
+            row(f"{kind}: `load` alone", reading[0], "50 x 50", reading[1])
 
 
 def peers():

@@ -46,7 +46,7 @@ def row(what, ours, peer="", theirs=None):
             f"{value:.2f} s" if value >= 1 else f"{value * 1000:.0f} ms" if value >= 0.01 else f"{value * 1000:.1f} ms"
         )
 
-    beside = f"{shown(theirs)} | {ours / theirs:.2f}" if theirs else " | "
+    beside = f"{shown(theirs)} | {ours / theirs:.3g}" if theirs else " | "
     print(f"| {what} | {shown(ours)} | {peer} | {beside} |", flush=True)
 
 

@@ -12,10 +12,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from dualderive.errors import InputError
-from dualderive.model import Problem
+from dualderive.model import Detail, Problem, Step
+from dualderive.model.notes import Sentence, say
 from dualderive.parse import parse_function, parse_tree
 from dualderive.parse.catalogue import function_names
 from dualderive.parse.spelling import GREEK
+from dualderive.parse.values import box_sizes
 from dualderive.render.plain import plain
 from dualderive.syntax import Apply, Binary, For, Name, Number, Subscript, Transpose, Tree
 
@@ -120,6 +122,20 @@ def _has_transpose(factors: Tree) -> bool:
 
 def _declared_names(declaration: str) -> list[str]:
     return [name.strip() for name in re.sub(r"\[.*\]", "", declaration.partition(":")[0]).split(",")]
+
+
+def reading(problem: Problem, section: str) -> Step:
+    """Says what each name was taken for, since the formulas do not show shapes."""
+    parameters = [symbol for symbol in problem.given if symbol.role == "parameter"]
+    sentences = []
+    for kind, symbols in (("variable", problem.variables), ("parameter", parameters)):
+        for symbol in symbols:
+            sizes = box_sizes(symbol.domain) if symbol.domain.indices else ()
+            matrix = "symmetric " * symbol.symmetric + "matrix of size {} × {}"
+            shape = "family" if sizes is None else ("scalar", "vector of length {}", matrix)[len(sizes)]
+            sentences.append(say(f"The {kind} {{}} is a {shape}. ", symbol, *sizes or ()))
+    *parts, end = (part for sentence in sentences for part in sentence.parts)
+    return Step(section, "reading", (Sentence((*parts, str(end).rstrip())),), Detail.BRIEF)
 
 
 def _refuse_doubtful(name: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dualderive import model as records
@@ -164,10 +164,12 @@ def conjugate(
     A string of one line is an expression. Its names are declared as in a problem file, `x: vector(n)`, or else guessed.
     """
     from dualderive import engine
-    from dualderive.api.guessing import function_problem
+    from dualderive.api.guessing import function_problem, reading
 
     if isinstance(function, str) and "\n" not in function:
-        return Conjugate(engine.conjugate(function_problem(function, variables, parameters, assume)))
+        found = engine.conjugate(function_problem(function, variables, parameters, assume))
+        first, *later = found.steps
+        return Conjugate(replace(found, steps=(first, reading(found.primal, first.section), *later)))
     if variables or parameters or assume:
         raise InputError("a problem declares its own variables, parameters and assumptions")
     return Conjugate(engine.conjugate(as_problem(function).model))

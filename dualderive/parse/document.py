@@ -181,10 +181,11 @@ class _Reader:
     def refuse_lone_dash(self, node: yaml.Node, section: Span) -> None:
         """Alone on its line, `-x >= 0` may be a list item that lacks its space."""
         span = self.text.span(node)
-        if isinstance(node, yaml.ScalarNode) and not node.style and node.value[0] == "-" and span.line > section.line:
+        is_plain = isinstance(node, yaml.ScalarNode) and not node.style
+        if is_plain and node.value.startswith(("-", "− ", "– ", "— ")) and span.line > section.line:
             rest = shortened(span.source_line[span.column :].strip())
             hint = f"write `- {rest}` if it starts a list item, or `- -{rest}` if it is a minus sign"
-            raise InputError("this dash is ambiguous: a list item has a space after its `-`", span, hint)
+            raise InputError("this dash is ambiguous: a list item starts with a hyphen and a space", span, hint)
 
     def entries(self, node: yaml.Node) -> Iterator[tuple[yaml.Node | None, yaml.Node]]:
         """Of a mapping, of a list whose items may be pairs, or of a lone value."""

@@ -57,7 +57,7 @@ def _out_of_range(
         message = message.replace("can leave", "is outside")
         hint = "vectors and matrices count from 1, and a family as it is declared"
     elif runs and not at.symbols:
-        hint = f"make it run over no more than {first}..{last}, or add `if {needed}`"
+        hint = f"make it run over no more than {first}..{last}, or add `if {needed}`; a subset goes under `sets`"
     elif not at.free and not at.symbols:
         hint = f"a size may be as small as 1: state `{needed}` under `assume`"
     else:

@@ -95,6 +95,7 @@ OTHER_CHARACTERS = {
     "_": "write an index in brackets, as in `x[i]`, and the positive part as `pos(x)`",
     ".": "write functions as in `sum(x)`, without a prefix or a dot",
     '"': "quotes go round the whole value; a transpose is one `'`",
+    "•": "start a list item with `- `, and write a product with `*` or `dot(X, Y)`",
     "“": 'YAML needs straight quotes: `"`',
     "”": 'YAML needs straight quotes: `"`',
     "`": "a transpose is written `'`",

@@ -144,6 +144,10 @@ class YamlText:
         if "quoted scalar" in context:
             hint = "close it; a value with a transpose needs double quotes, or none"
             return InputError("this quote is never closed", self.at(began.line, began.column), hint)
+        above = next((own for own in reversed(self.lines[: mark.line]) if own.strip()), "")
+        if re.search(r"(?:^|\s)#", above) and re.fullmatch(r"\s+(?!- )[^:]*", line) and "simple key" not in context:
+            hint = "move the comment to the value's last line, or above its key"
+            return InputError("a comment ends a value in YAML, so this line cannot continue it", span, hint)
         if "simple key" in context:
             hint = "write `name: value` with a space after the colon, or indent a line that continues the one above"
             return InputError("YAML expects a key and a colon here", self.at(began.line, began.column), hint)

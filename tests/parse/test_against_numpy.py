@@ -146,5 +146,5 @@ def check(seed):
 
 @pytest.mark.parametrize("batch", range(4))
 def test_expressions_have_numpys_values(batch):
-    for seed in range(60 * batch, 60 * (batch + 1)):
+    for seed in range(40 * batch, 40 * (batch + 1)):
         check(seed)

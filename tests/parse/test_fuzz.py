@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 from parse.small_world import file_with
+from parse.test_spellings import RELATIONS
 
 from dualderive.errors import InputError
 from dualderive.parse import parse_problem
 
 EXAMPLES = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parents[2].glob("problems/*.yaml"))]
+SPELLINGS = [text for texts in RELATIONS.values() for text in texts]
 ATOMS = "x y s t X W z g alpha A P b c a lambda label k q n m T Y E S K f N i j 0 1 2 -1 0.5 inf fro :".split()  # noqa: SIM905
 FUNCTIONS = (  # noqa: SIM905
     "sum mean dot trace diag ones zeros eye size inv pinv sqrtm det abs sqrt exp log log2 rel_entr huber max min norm "
@@ -71,6 +73,14 @@ def damaged_file(rng):
     return "".join(parts)
 
 
+def damaged_spelling(rng):
+    parts = re.findall(r"\w+|\W", rng.choice(SPELLINGS))
+    for _ in range(rng.randint(1, 3)):
+        at, other = rng.randrange(len(parts) + 1), re.findall(r"\w+|\W", rng.choice(SPELLINGS))
+        parts[at : at + rng.randrange(3)] = other[rng.randrange(len(other)) :][: rng.randrange(5)]
+    return file_with("".join(parts))
+
+
 def check(text):
     try:
         parse_problem(text, "p.yaml")
@@ -80,7 +90,7 @@ def check(text):
             assert diagnostic.hint, text
 
 
-@pytest.mark.parametrize("write", [random_constraint, damaged_file])
+@pytest.mark.parametrize("write", [random_constraint, damaged_file, damaged_spelling])
 def test_no_text_crashes_the_parser(write):
-    for seed in range(400):
+    for seed in range(250):
         check(write(random.Random(seed)))

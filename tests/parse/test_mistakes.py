@@ -143,6 +143,8 @@ FILES = [
     ("minimize: *x", 1, "in quotes"),
     ("minimize: &x", 1, "in quotes"),
     ("minimize: c' x\n  sum(x)", 2, "no operator"),
+    ("minimize: c' x  # cost\n  + sum(x)  # penalty", 2, "a comment ends a value"),
+    (GOAL + "subject_to:\n  – x >= 0", 3, "hyphen"),
     # Keys
     (GOAL + "subjet_to: x >= 0", 2, "did you mean `subject_to`"),
     (GOAL + "maximize: 0", 2, "second objective"),

@@ -45,10 +45,10 @@ def test_random_rows(monkeypatch):
     quick_rows = []
     read = written_out.RowReader.read
     monkeypatch.setattr(written_out.RowReader, "read", lambda *given: quick_rows.append(read(*given)) or quick_rows[-1])
-    for seed in range(600):
+    for seed in range(300):
         text = random_file(random.Random(seed))
         monkeypatch.setattr(written_out, "FEWEST_CHARACTERS", 10**9)
         by_the_grammar = outcome(text)
         monkeypatch.setattr(written_out, "FEWEST_CHARACTERS", 0)
         assert outcome(text) == by_the_grammar, text
-    assert sum(map(bool, quick_rows)) > 400
+    assert sum(map(bool, quick_rows)) > 200

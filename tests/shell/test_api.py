@@ -102,6 +102,11 @@ def test_a_doubtful_name_is_not_guessed(function, name):
         dualderive.conjugate(function)
 
 
+def test_the_notes_say_what_was_guessed():
+    words = " ".join(dualderive.conjugate("norm(A*x - b)^2").text().split())
+    assert "The variable x is a vector of length n. The parameter A is a matrix of size m × n." in words
+
+
 def test_a_doubtful_name_can_be_declared():
     function = dualderive.conjugate("(x - e)^2", parameters=["e"]).function
     assert dualderive.solve(function, {"e": 1, "y": 2}).value == pytest.approx(3)

@@ -1,4 +1,4 @@
-"""What docs/format.md promises, in its order, shown by optimal values that are worked out by hand."""
+"""What docs/format.md promises, shown by optimal values that are worked out by hand."""
 
 import math
 

@@ -5,9 +5,9 @@ import pytest
 import dualderive
 from dualderive.api.bundled import example_text
 
-NAMES = list(dualderive.examples())
+NAMES = [name for name in dualderive.examples() if name != "duality-gap"]
 WITHOUT_A_CLOSED_FORM = {"min-max"}
-MAY_HAVE_A_GAP = {"duality-gap", "knapsack", "two-way-partitioning"}
+MAY_HAVE_A_GAP = {"knapsack", "two-way-partitioning"}
 
 
 def test_each_has_a_comment_and_its_own_title():
@@ -27,6 +27,14 @@ def test_primal_and_dual_agree_on_a_sample(name):
         return
     report = dualderive.verify(derivation, samples=1)
     assert report.verdict in (("strong", "weak") if name in MAY_HAVE_A_GAP else ("strong",)), str(report)
+
+
+def test_a_convex_problem_has_a_gap():
+    report = dualderive.verify(dualderive.example("duality-gap")).to_json()
+    (instance,) = report["instances"]
+    assert (instance["primal"], instance["dual"]) == pytest.approx((1, 0), abs=1e-4)
+    # With no interior, the solvers may be unable to certify p*.
+    assert report["verdict"] in ("weak", "inconclusive")
 
 
 def test_one_problem_has_two_duals_with_one_value():
