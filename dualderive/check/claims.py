@@ -51,14 +51,14 @@ class _Checker:
         """None if the claim is not defined on the instance."""
         examiner, rng = self.run.examiner(number), self.run.rng(number, "checks")
         program = self.program(examiner)
+        baseline = examiner.baseline(data, rng, optimum, examiner.derived)
         try:
             Instance(program.problem, data)
-            side = solved_side(program, data, rng, optimum.value if optimum else None)
+            side = solved_side(program, data, rng, baseline.slater, baseline.true_value)
         except InputError as error:
             self.refusal = self.refusal or error
             return None
         claimed = side.optimum
-        baseline = examiner.baseline(data, rng, optimum, examiner.derived)
         judgement = judge(baseline, side)
         checks = {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs else {}
         trial = examiner.trial(baseline, claimed, judgement, checks, claim=True)

@@ -17,7 +17,7 @@ from dualderive.check.optimality import Conditions
 from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, between, distance
 from dualderive.check.report import Finding, Outcome, Trial, figure
 from dualderive.check.sampling import Sampler
-from dualderive.check.slater import Interior, without_interior
+from dualderive.check.slater import Interior, is_near, without_interior
 from dualderive.errors import InputError
 from dualderive.model import Derivation, Problem
 
@@ -57,7 +57,7 @@ class Examiner:
         primal = Side(self.primal, optimum)
         if optimum.status == "unbounded" or (slater and optimum.finite):
             return Baseline(data, primal, slater, primal)
-        return Baseline(data, primal, slater, solved_side(dual, data, rng) if dual else None)
+        return Baseline(data, primal, slater, solved_side(dual, data, rng, slater) if dual else None)
 
     def examined(self, data: Data, rng: np.random.Generator, optimum: Optimum | None) -> tuple[Trial, bool]:
         """The derived dual on one instance, and whether its result is `Judgement.suspect`."""
@@ -65,7 +65,7 @@ class Examiner:
         if self.derived is None:
             return self._standing(baseline, rng), False
         try:
-            dual = solved_side(self.derived, data, rng)
+            dual = solved_side(self.derived, data, rng, baseline.slater)
         except InputError as error:
             why = Judgement("inconclusive", f"the dual is not defined: {error.diagnostics[0].message}")
             return self.trial(baseline, Optimum("unknown"), why, {}), True
@@ -130,10 +130,16 @@ class Examiner:
         return self.trial(baseline, Optimum("local", d), why, checks)
 
 
-def solved_side(dual: Program, data: Data, rng: np.random.Generator, bound: float | None = None) -> Side:
-    """Where there is a gap the dual has no interior either, and the solvers may fail on it."""
+def solved_side(
+    dual: Program, data: Data, rng: np.random.Generator, slater: bool | None, bound: float | None = None
+) -> Side:
+    """Where there is a gap the dual has no interior either, and the solvers may fail on it or overshoot."""
     optimum = best(dual, data, rng, bound=bound)
-    return Side(dual, without_interior(dual, data, optimum) if dual.convex and optimum.value is None else optimum)
+    if dual.convex and (optimum.value is None or (optimum.finite and not slater and not is_near(optimum))):
+        boxed = without_interior(dual, data, optimum)
+        # A dual optimum is often only approached, too slowly for the boxes to show.
+        optimum = optimum if boxed.value is None else boxed
+    return Side(dual, optimum)
 
 
 def weak_duality(

@@ -11,10 +11,9 @@ from dualderive.check.edits import Claim
 from dualderive.check.programs import Program
 from dualderive.check.report import Repair
 from dualderive.check.runs import Run
-from dualderive.check.slips import Edit, Editor, Evidence
+from dualderive.check.slips import Edit, Editor, Evidence, conditions
 from dualderive.errors import DualderiveError
 from dualderive.model import Problem
-from dualderive.numeric.violation import declared
 
 _MOST_TRIED = 500
 
@@ -70,8 +69,7 @@ def _unlikeness_to(model: Problem) -> Callable[[Problem], int]:
     """How many coefficients and rows of coefficients two problems do not share, whatever their names."""
 
     def parts(problem: Problem) -> Counter[object]:
-        signs = (own for variable in problem.variables for own in declared(variable))
-        constraints = [own for own in (*problem.constraints, *signs) if own.excess.unknown]
+        constraints = conditions(problem)
         rows = [sorted(expr.terms.values()) for expr in (problem.objective, *(own.excess for own in constraints))]
         found = Counter[object](abs(number) for row in rows for number in row)
         found.update(("sizes", *sorted(map(abs, row))) for row in rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ BOXES = "growing boxes"
 _LEAST_MARGIN = 1e-5
 _NEAR = 50
 _SETTLED = 1e-3
+_LEVEL = 2e-5
 
 
 class Interior:
@@ -57,27 +59,34 @@ def without_interior(program: Program, data: Data, solved: Optimum) -> Optimum:
     much better than any feasible one, and it finds d* or anything between. In a box there is no such gap, so the value
     is sought in growing boxes until it settles.
     """
-    boxed = _in_growing_boxes(program, data)
-    if solved.value is None or not solved.finite or magnitude(solved.point) > _NEAR:
+    boxed, change = _in_growing_boxes(program, data)
+    if boxed.value is not None and solved.value is not None and distance(boxed.value, solved.value) < 2 * _SETTLED:
+        return replace(solved if is_near(solved) or change > _LEVEL else boxed, method=BOXES)
+    if is_near(solved):
+        return solved
+    if solved.value is None or change < _LEVEL:
         return boxed
-    agree = boxed.value is not None and distance(boxed.value, solved.value) < _SETTLED
-    return replace(solved, method=BOXES) if agree else solved
+    return Optimum("unknown", reason="no point is strictly feasible, and the solvers' point is too far out to trust")
 
 
-def _in_growing_boxes(program: Program, data: Data) -> Optimum:
-    """The value is convex in the radius, so once it is level it stays so."""
-    earlier: Optimum | None = None
+def is_near(optimum: Optimum) -> bool:
+    return optimum.finite and magnitude(optimum.point) <= _NEAR
+
+
+def _in_growing_boxes(program: Program, data: Data) -> tuple[Optimum, float]:
+    """With the last change in the value. That is convex in the radius, so once it is level it stays so."""
+    earlier: float | None = None
     for radius in (4, 16, 64, 256, 1024):
         found = program.within(data, radius)
-        if found.value is None or not found.finite:
+        if (value := found.value) is None or not found.finite:
             continue
         exact = _exactly_feasible(program, data, found.point)
-        if exact is not None and distance(value := program.value_at(data, exact), found.value) < 0.02:
-            found = replace(found, value=value, point=exact)
-        if earlier and earlier.value is not None and distance(earlier.value, found.value or 0) < _SETTLED:
-            return replace(found, prices=(), method=BOXES)
-        earlier = found
-    return Optimum("unknown", reason="the solvers fail, and the value does not settle in growing boxes")
+        if exact is not None and distance(rounded := program.value_at(data, exact), value) < 1e-4:
+            found = replace(found, value=rounded, point=exact)
+        if earlier is not None and (change := distance(earlier, value)) < _SETTLED:
+            return replace(found, prices=(), method=BOXES), change
+        earlier = value
+    return Optimum("unknown", reason="the solvers fail, and the value does not settle in growing boxes"), math.inf
 
 
 def _exactly_feasible(program: Program, data: Data, point: Point) -> Point | None:

@@ -18,10 +18,11 @@ from dualderive.check.examiner import Examiner
 from dualderive.check.mutations import Mutation, negated, quoted, terms_of
 from dualderive.check.programs import AGREEMENT, Data, distance
 from dualderive.errors import DualderiveError
-from dualderive.expr import Symbol
+from dualderive.expr import Constraint, Symbol
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import value_of
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.violation import declared
 from dualderive.parse import parse_tree, parse_value
 from dualderive.render.lift.trees import call, negation, numeral, rewritten, subtrees
 from dualderive.render.plain import plain
@@ -78,7 +79,8 @@ class Editor:
         yield from self._attributes()
         yield from self._mutated(mutations.signs)
         yield from self._mutated(mutations.directions)
-        yield from self._missing_constraints()
+        too_few = self.derived is not None and len(conditions(problem)) < len(conditions(self.derived))
+        yield from self._added(self._derived_constraints()) if too_few else ()
         for entry in self.constraints:
             yield Edit("this constraint is left out", entry.place, entry.text, {entry.node: "0 <= 1"})
         yield from self._mutated(mutations.operations)
@@ -87,6 +89,9 @@ class Editor:
         by = [numeral(2), *map(Name, self.sizes + self.scalars), numeral(4)]
         yield from self._mutated(lambda tree: mutations.factors(tree, by))
         yield from self._mutated(lambda tree: mutations.wrapped(tree, self._wrappers()))
+        for text, entry in itertools.product(self._derived_constraints(), self.constraints):
+            yield Edit(f"this constraint is `{text}`", entry.place, text, {entry.node: text})
+        yield from () if too_few else self._added(self._derived_constraints())
         alike = [
             [s.name for s in own if _alike(s, first)] for own in (problem.variables, self._data()) for first in own
         ]
@@ -168,7 +173,7 @@ class Editor:
         place = (self.constraints or [self.objective])[-1].place
         return (Edit(f"the constraint `{text}` is added", place, f"- {text}", constraint=text) for text in texts)
 
-    def _missing_constraints(self) -> Iterator[Edit]:
+    def _derived_constraints(self) -> Iterator[str]:
         """Those of the derived dual, with its variables matched to the claim's in each way, and with either sign."""
         if self.derived is None:
             return
@@ -188,7 +193,7 @@ class Editor:
                 renamed = _renamed(tree, {old.name: Name(new.name) for old, new in zip(used, chosen, strict=True)})
                 flips = itertools.islice(itertools.product((False, True), repeat=len(chosen)), 4)
                 flipped = (_negated(renamed, {s.name for s, f in zip(chosen, own, strict=True) if f}) for own in flips)
-                yield from self._added(map(plain, flipped))
+                yield from map(plain, flipped)
 
     def _fitted(self) -> Iterator[Edit]:
         """A missing constant, or a factor on the whole objective, is read off the values without solving anything."""
@@ -227,6 +232,12 @@ class Editor:
         for symbol in self._data():
             if symbol.domain.indices:
                 yield from (call("sum", Name(symbol.name)), Binary("^", call("norm", Name(symbol.name)), numeral(2)))
+
+
+def conditions(problem: Problem) -> list[Constraint]:
+    """Its constraints on the variables, with the signs that they are declared to have."""
+    signs = (own for variable in problem.variables for own in declared(variable))
+    return [own for own in (*problem.constraints, *signs) if own.excess.unknown]
 
 
 def _alike(symbol: Symbol, other: Symbol) -> bool:

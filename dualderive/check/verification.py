@@ -55,7 +55,7 @@ def _check_derived(run: Run, samples: int) -> Report:
         run.progress("instances", len(tally.counted), wanted)
         data, optimum = run.instance(number, edges=number % 3 == 2)
         tally.add(*run.examiner(number).examined(data, run.rng(number, "checks"), optimum))
-        if len(tally.counted) == wanted:
+        if len(tally.counted) == wanted or (tally.counted and tally.counted[-1].verdict == "wrong"):
             break
     run.progress("instances", wanted, wanted)
     return tally.report()

@@ -1,0 +1,131 @@
+"""A user's own dual: right in any form, or wrong with a counterexample and a repair."""
+
+import pytest
+
+import dualderive
+from dualderive.check.report import plain_data
+
+QP = """
+parameters: {P: "psd matrix(n, n)", q: vector(n), A: "matrix(m, n)", b: vector(m)}
+variables: {x: vector(n)}
+minimize: x' * P * x / 2 + q' * x
+subject_to: [A * x <= b]
+"""
+LASSO = """
+parameters: {A: "matrix(m, n)", b: vector(m), w: nonnegative vector(n)}
+variables: {x: vector(n)}
+minimize: norm(A * x - b)^2 / 2 + w' * abs(x)
+"""
+CENTRE = """
+parameters: {A: "matrix(d, n)", b: vector(d)}
+variables: {x: vector(n)}
+minimize: -sum(log(b - A * x))
+"""
+IN_NUMBERS = """
+variables: {"x1, x2": nonnegative}
+maximize: 3*x1 + 5*x2 + 100000
+subject_to: [x1 <= 4, 2*x2 <= 12, 3*x1 + 2*x2 <= 18]
+"""
+MARKET = """
+parameters: {bid: nonnegative}
+variables: {"own, other": nonnegative}
+minimize: 30 * other
+subject_to: [own <= bid, own <= 90, own + other == 120]
+"""
+CONIC = """
+sets: {K: cone(m)}
+parameters: {A: "matrix(m, n)", b: vector(m), c: vector(n)}
+variables: {x: vector(n)}
+minimize: c' * x
+subject_to: [b - A * x in K]
+"""
+U, Y, ABC = "u: vector(m)", "y: nonnegative vector(m)", "'a, b, c': nonnegative"
+FIT, BOX = "maximize: b' * u - u' * u / 2", "abs(A' * u) <= w"
+COST = "minimize: 4*a + 12*b + 18*c + 100000"
+
+
+def claim(variables, objective, *constraints):
+    """The objective is on line 2, and the constraints start on line 4."""
+    lines = [f"variables: {{{variables}}}", objective, *["subject_to:"] * bool(constraints)]
+    return "\n".join([*lines, *(f'  - "{own}"' for own in constraints), ""])
+
+
+def checked(primal, *parts, **options):
+    return dualderive.verify(dualderive.loads(primal), dual=claim(*parts), **options)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        (QP, "x: vector(n), y: nonpositive vector(m)", "maximize: b' * y - x' * P * x / 2", "P * x + q == A' * y"),
+        (QP, Y, "maximize: -matrix_frac(q + A' * y, P) / 2 - b' * y"),
+        (LASSO, U, "maximize: -b' * u / 1000 - u' * u / 2000000", "-1000 * w <= A' * u <= 1000 * w"),
+        (CONIC, U, "maximize: -b' * u", "u in dual(K)", "A' * u + c == 0"),
+    ],
+)
+def test_a_right_dual_passes_however_it_is_written(case):
+    report = checked(*case, samples=12)
+    assert (report.verdict, report.counterexample, report.exit_status) == ("strong", None, 0)
+
+
+def test_a_right_dual_with_a_gap_is_weak():
+    assert dualderive.verify(dualderive.example("duality-gap"), dual="maximize: 0\n").verdict == "weak"
+    assert dualderive.verify(dualderive.example("duality-gap"), dual="maximize: 1\n").verdict == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("case", "line", "change"),
+    [
+        ((CENTRE, "u: vector(d)", "maximize: sum(log(u)) - b' * u + n", "A' * u == 0"), 2, "the constant n is d"),
+        ((LASSO, U, "maximize: -norm(u - b)^2 / 2", BOX), 2, "the constant `1/2 * norm(b)^2` is added"),
+        ((LASSO, U, "minimize: u' * u / 2 - b' * u", BOX), 2, "the objective is negated and `minimize` is `maximize`"),
+        ((LASSO, U, FIT, "abs(A' * u) <= 2 * w"), 4, "`2*w` is `w`"),
+        ((LASSO, U, FIT), 2, "the constraint `abs(A' * u) <= w` is added"),
+        ((LASSO, "u: nonnegative vector(m)", FIT, BOX), 1, "u is not required to be nonnegative"),
+        ((QP, Y, "maximize: b' * y - matrix_frac(q + A' * y, P) / 2"), 2, "`b' * y` has the other sign"),
+        ((CONIC, U, "maximize: -b' * u", "u in K", "A' * u + c == 0"), 4, "`u in K` is `u in dual(K)`"),
+        ((IN_NUMBERS, ABC, COST, "a + 3*c >= 3", "2*b + 2*c <= 5"), 5, "`<=` is `>=`"),
+        ((IN_NUMBERS, ABC, COST, "a + 3*c >= 3", "2*b + c >= 5"), 5, "`c` is multiplied by 2"),
+        ((IN_NUMBERS, ABC, COST.replace("12", "13"), "a + 3*c >= 3", "2*b + 2*c >= 5"), 2, "`13` is `12`"),
+    ],
+)
+def test_one_slip_is_named(case, line, change):
+    report = checked(*case)
+    assert (report.verdict, report.exit_status) == ("wrong", 1)
+    (repair,) = report.repairs
+    assert (repair.line, repair.change.replace(" ", "")) == (line, change.replace(" ", ""))
+
+
+@pytest.mark.parametrize(("bound", "words"), [("2 * w", "invalid"), ("w / 2", "loose")])
+def test_the_counterexample_is_small_and_replays(bound, words):
+    case = (LASSO, U, FIT, f"abs(A' * u) <= {bound}")
+    report = checked(*case)
+    assert words in report.reason
+    example = report.counterexample
+    assert max(example.sizes.values()) <= 4
+    replayed = checked(*case, data=plain_data(example.data))
+    assert replayed.verdict == "wrong"
+    assert replayed.instances[0].dual == pytest.approx(example.dual)
+    assert replayed.repairs == report.repairs
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        (QP, Y, "maximize: -quad_form(q + A' * y, pinv(P)) / 2 - b' * y"),  # only where P is singular
+        (MARKET, "p: scalar, a: nonnegative", "maximize: 120*p - bid * a", "p <= a", "p <= 30"),  # only where bid > 90
+    ],
+)
+def test_a_dual_that_is_wrong_only_on_rare_instances(case):
+    assert checked(*case).verdict == "wrong"
+
+
+def test_instances_that_the_claim_does_not_cover_are_reported():
+    report = checked(QP, Y, "maximize: -quad_form(q + A' * y, inv(P)) / 2 - b' * y", samples=12)
+    assert report.verdict == "strong"
+    assert "not defined on 1 more" in report.reason
+
+
+def test_a_parameter_that_the_primal_lacks_is_refused():
+    with pytest.raises(dualderive.InputError, match="the primal has no parameter `z`"):
+        dualderive.verify(dualderive.loads(LASSO), dual="parameters: {z: positive}\n" + claim(U, f"{FIT} + z", BOX))

@@ -1,0 +1,127 @@
+"""Verdicts on derived duals, where the truth is known."""
+
+import math
+
+import pytest
+
+import dualderive
+from dualderive.check import programs
+from dualderive.numeric.solution import Solution
+
+
+def checked(objective, *constraints, variables="x, y", **options):
+    sense, text = objective.split(" ", 1)
+    declared = variables if isinstance(variables, dict) else {variables: "scalar"}
+    document = {"variables": declared, sense: text, "subject_to": list(constraints)}
+    return dualderive.verify(dualderive.from_dict(document), **options)
+
+
+def values(report):
+    (trial,) = report.instances
+    return pytest.approx((trial.primal, trial.dual), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("problem", "known"),
+    [
+        (("minimize exp(-x)", "x^2 / y <= 0"), (1, 0)),
+        (("minimize y", "[[y + 1, 0, 0], [0, x, y], [0, y, 0]] >> 0"), (0, -1)),
+        (("minimize y", "norm([x, y]) <= x", "y >= -1"), (0, -1)),
+    ],
+)
+def test_a_convex_problem_with_a_gap(problem, known):
+    report = checked(*problem)
+    assert (report.verdict, report.instances[0].slater) == ("weak", False)
+    assert values(report) == known
+
+
+@pytest.mark.parametrize(
+    ("problem", "known", "slater"),
+    [
+        (("minimize x + y^2", "x^2 <= 0"), 0, False),
+        (("minimize x^2 + y^2", "(x - 1)^2 + (y - 1)^2 <= 1", "(x - 1)^2 + (y + 1)^2 <= 1"), 1, False),
+        (("minimize x", "[[x, 1], [1, y]] >> 0"), 0, True),
+        (("minimize exp(x) + y^2",), 0, True),
+    ],
+)
+def test_an_optimum_that_is_not_attained_is_no_gap(problem, known, slater):
+    report = checked(*problem)
+    assert (report.verdict, report.instances[0].slater) == ("strong", slater)
+    assert values(report) == (known, known)
+
+
+@pytest.mark.parametrize(
+    ("problem", "verdict", "known", "words"),
+    [
+        (("minimize x + y", "x >= 1", "x <= 0", "y >= 0"), "strong", (math.inf, math.inf), "primal is infeasible"),
+        (("minimize x + y", "x <= 0"), "strong", (-math.inf, -math.inf), "primal is unbounded"),
+        (("minimize y^2 - log(x)",), "strong", (-math.inf, -math.inf), "primal is unbounded"),
+        (("minimize -x - y", "x - y >= 1", "y - x >= 1"), "weak", (math.inf, -math.inf), "both infeasible"),
+    ],
+)
+def test_a_pair_without_an_optimum_is_explained(problem, verdict, known, words):
+    report = checked(*problem)
+    assert report.verdict == verdict
+    assert values(report) == known
+    assert words in report.reason
+    assert report.to_json()["instances"][0]["primal"] is None
+
+
+@pytest.mark.parametrize(
+    ("problem", "variables", "known", "words"),
+    [
+        (("minimize x + y", "2*x + 2*y >= 1"), {"x, y": "binary"}, (1, 0.5), "HiGHS"),
+        (("minimize x + y", "x + y >= 1/2", "x * (1 - x) == 0", "y^2 == y"), "x, y", (1, 0.5), "enumeration"),
+        (("minimize y^2", "y == x - 1/2"), {"x": "binary", "y": "scalar"}, (0.25, 0), "branch and bound"),
+        (("minimize 3*x", "x^2 >= 16", "x >= 0"), "x", (12, 0), "local"),
+    ],
+)
+def test_the_gap_of_a_nonconvex_problem(problem, variables, known, words):
+    report = checked(*problem, variables=variables)
+    assert report.verdict == "weak"
+    assert values(report) == known
+    assert words in report.reason
+
+
+def test_one_quadratic_constraint_leaves_no_gap():
+    text = """
+    parameters: {A: "symmetric matrix(n, n)", b: vector(n)}
+    variables: {x: vector(n)}
+    minimize: x' * A * x + 2 * b' * x
+    subject_to: [x' * x <= 1]
+    """
+    report = dualderive.verify(dualderive.loads(text), samples=3)
+    assert report.verdict == "strong"
+    assert "not convex" in report.reason
+
+
+@pytest.mark.parametrize("name", ["fenchel", "conic-lp", "norm-minimisation", "min-max"])
+def test_abstract_functions_norms_and_cones_get_different_stand_ins(name):
+    report = dualderive.verify(dualderive.example(name), samples=3)
+    assert report.verdict == "strong"
+    assert len({str(trial.stand_ins) for trial in report.instances if trial.stand_ins}) == 3
+
+
+def test_given_data_is_the_one_instance():
+    report = dualderive.verify(dualderive.example("least-norm"), data={"A": [[1, 1]], "b": [2]})
+    assert values(report) == (2, 2)
+    assert {finding.outcome for finding in report.instances[0].checks.values()} == {"passed"}
+
+
+def test_solvers_that_fail_give_no_verdict(monkeypatch):
+    monkeypatch.setattr(programs, "solve", lambda *arguments, **options: Solution("failed", reason="it broke"))
+    report = checked("minimize x^2 + y^2", "x + y >= 2")
+    assert (report.verdict, report.exit_status) == ("inconclusive", 3)
+
+
+def test_one_solver_with_a_false_optimum_does_not_make_a_dual_wrong(monkeypatch):
+    solve = programs.solve
+
+    def biased(problem, instance, **options):
+        found = solve(problem, instance, **options)
+        if problem.sense == "maximize" and found.solver == "CLARABEL" and found.value is not None:
+            return Solution("optimal", found.value + 1, point=found.point, prices=found.prices, solver=found.solver)
+        return found
+
+    monkeypatch.setattr(programs, "solve", biased)
+    assert checked("minimize x^2 + y^2", "x + y >= 2").verdict == "inconclusive"
