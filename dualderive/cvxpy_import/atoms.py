@@ -9,6 +9,8 @@ from typing import Any
 import numpy
 
 from dualderive.cvxpy_import.declarations import lengths, unsupported
+from dualderive.cvxpy_import.graphs import is_weighted
+from dualderive.cvxpy_import.loops import rolled_sum
 from dualderive.cvxpy_import.translator import Translator, is_number, kind, rule
 from dualderive.cvxpy_import.trees import ONE, ZERO, add, call, negative, number, times, transposed
 from dualderive.syntax import Binary, Compare, For, Keyword, Subscript, Tree
@@ -27,7 +29,7 @@ def _unchanged(translator: Translator, atom: Any) -> Tree:
 
 @rule("AddExpression")
 def _add(translator: Translator, atom: Any) -> Tree:
-    return add(*_operands(translator, atom))
+    return rolled_sum(add(*_operands(translator, atom)), translator.names)
 
 
 @rule("NegExpression")
@@ -177,7 +179,7 @@ def _sum_largest(translator: Translator, atom: Any) -> Tree:
 
 @rule("GeoMean", "geo_mean")
 def _geometric_mean(translator: Translator, atom: Any) -> Tree:
-    if len(set(atom.w)) > 1:
+    if is_weighted(atom):
         raise unsupported("the CVXPY atom geo_mean with unequal weights")
     return _reduced(translator, atom, lambda vector: call("geo_mean", vector))
 

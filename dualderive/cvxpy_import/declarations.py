@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -15,33 +15,13 @@ from dualderive.cvxpy_import.trees import call, number, times
 from dualderive.errors import Unfinished
 from dualderive.functions import TABLE
 from dualderive.render.plain import plain
-from dualderive.syntax import Clause, Name, Tree
+from dualderive.syntax import Clause, Name, Number, Tree
 
 # A declared name would hide the function or the word.
-_RESERVED = {
-    *TABLE,
-    *[
-        "sum",
-        "dot",
-        "trace",
-        "diag",
-        "ones",
-        "zeros",
-        "eye",
-        "norm",
-        "inf",
-        "fro",
-        "nuc",
-        "sqrt",
-        "for",
-        "in",
-        "if",
-        "and",
-        "or",
-        "not",
-    ],
-}
+_WORDS = "sum dot trace diag ones zeros eye norm inf fro nuc sqrt for in if and or not"
+_RESERVED = {*TABLE, *_WORDS.split()}
 _UNNAMED = re.compile(r"(var|param)\d+")
+_WORD = re.compile(r"\w+")
 _ATTRIBUTES = {
     "nonneg": "nonnegative",
     "nonpos": "nonpositive",
@@ -115,6 +95,8 @@ class Declarations:
         self._taken = set(_RESERVED)
         self._sizes: dict[int, Tree] | None = {} if named_sizes else None
         self._constants: dict[tuple[Any, ...], list[str]] = {}
+        self._unnamed: dict[str, int] = {}  # the constants that the model gave no name, each with its rank
+        self._loop_indices: list[str] = []
         # The user's names first, so that no invented one takes theirs.
         leaves = sorted([*variables, *parameters], key=lambda leaf: _UNNAMED.fullmatch(leaf.name()) is not None)
         unknown = {leaf.id for leaf in variables}
@@ -145,7 +127,7 @@ class Declarations:
         if leaf.is_complex():
             raise unsupported(f"the complex {leaf.name()}")
         shape = lengths(leaf.shape)
-        if any(not isinstance(leaf.attributes[kind], bool) for kind in ("boolean", "integer")):
+        if any(leaf.attributes[kind] is not True and leaf.attributes[kind] for kind in ("boolean", "integer")):
             raise unsupported(f"{leaf.name()}, of which only some entries are integers", "make them two variables")
         attributes = [ours for theirs, ours in _ATTRIBUTES.items() if leaf.attributes[theirs]]
         if not shape:
@@ -199,16 +181,47 @@ class Declarations:
         for known in alike:
             if _same(array, _squeezed(self.data[known])):
                 return Name(known)
-        least, greatest = array.min(), array.max()
-        sign = "positive" if least > 0 else "nonnegative" if least == 0 else "nonpositive" if greatest <= 0 else None
-        attributes = [sign] if sign else []
+        attributes = _signs(array)
         if array.ndim == 2 and _same(array, array.T):
             attributes.append("symmetric")
         chosen = self._fresh([name] if name and name.isidentifier() else _CONSTANT_LETTERS[array.ndim])
         self.parameters[chosen] = self._declaration(attributes, array.shape)
         self._store(chosen, array)
         alike.append(chosen)
+        if name is None:
+            self._unnamed[chosen] = array.ndim
         return Name(chosen)
+
+    def is_stackable(self, name: str) -> bool:
+        return name in self._unnamed and name in self.parameters and not sparse.issparse(self.data[name])
+
+    def _value(self, constant: Tree) -> Any:
+        if isinstance(constant, Number):
+            return float(constant.value)
+        assert isinstance(constant, Name)
+        return self.data[constant.text]
+
+    def shape_of(self, constant: Tree) -> tuple[int, ...]:
+        return numpy.shape(self._value(constant))
+
+    def stack(self, constants: Sequence[Tree]) -> Tree:
+        """A vector of numbers, or a family of vectors or matrices, with these members."""
+        array = numpy.array([self._value(own) for own in constants])
+        if array.ndim == 1:
+            return self._parameter(array, None)
+        declared = [set(self.parameters[own.text].split()) for own in constants if isinstance(own, Name)]
+        kinds = (("pd", {"pd"}), ("psd", {"pd", "psd"}), ("symmetric", {"pd", "psd", "symmetric"}))
+        shared = [kind for kind, words in kinds if all(own & words for own in declared)][:1]
+        name = self._fresh(_CONSTANT_LETTERS[array.ndim - 1])
+        key = f"{name}[{self.indices[0].text} in {plain(self.size(len(array)))}]"
+        self.parameters[key], self.data[name] = self._declaration(_signs(array) + shared, array.shape[1:]), array
+        self._unnamed[name] = array.ndim - 1
+        return Name(name)
+
+    def loop_index(self, hidden: Collection[str]) -> Name:
+        if all(name in hidden for name in self._loop_indices):
+            self._loop_indices.append(self._fresh("tlsr"))
+        return Name(next(name for name in self._loop_indices if name not in hidden))
 
     def form_matrix(self, value: Any) -> tuple[int, Tree]:
         """A quadratic form's matrix as a sign and a symmetric parameter, declared definite if it is."""
@@ -239,6 +252,28 @@ class Declarations:
     def document(self) -> dict[str, Any]:
         parts = {"parameters": self.parameters, "assume": self.assume, "variables": self.variables, "where": self.where}
         return {key: part for key, part in parts.items() if part}
+
+    def finished(self, statement: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The document and its data. Constants that went into families are gone, and the rest are lettered anew."""
+        used = set(_WORD.findall(str([statement, self.where])))
+        self._taken -= self._unnamed.keys()
+        new = {name: self._fresh(_CONSTANT_LETTERS[rank]) for name, rank in self._unnamed.items() if name in used}
+        gone = self._unnamed.keys() - new.keys()
+
+        def renamed(part: Any) -> Any:
+            if isinstance(part, dict):
+                return {renamed(key): renamed(own) for key, own in part.items() if key.split("[")[0] not in gone}
+            return (
+                list(map(renamed, part)) if isinstance(part, list) else _WORD.sub(lambda m: new.get(m[0], m[0]), part)
+            )
+
+        data = {new.get(name, name): value for name, value in self.data.items() if name not in gone}
+        return renamed(self.document() | statement), data
+
+
+def _signs(array: Any) -> list[str]:
+    least, greatest = array.min(), array.max()
+    return ["positive"] if least > 0 else ["nonnegative"] if least == 0 else ["nonpositive"] if greatest <= 0 else []
 
 
 def _multiple_of_identity(array: Any) -> float | None:

@@ -10,6 +10,8 @@ import numpy
 
 from dualderive.cvxpy_import import atoms, layout  # noqa: F401  (they register their rules)
 from dualderive.cvxpy_import.declarations import lengths, unsupported
+from dualderive.cvxpy_import.graphs import in_known_terms
+from dualderive.cvxpy_import.loops import rolled
 from dualderive.cvxpy_import.translator import NeedsLengths, Translator, kind
 from dualderive.cvxpy_import.trees import ZERO
 from dualderive.render.plain import plain
@@ -22,6 +24,7 @@ def import_model(model: cvxpy.Problem) -> tuple[dict[str, Any], dict[str, Any]]:
     """The mapping of a problem file, and its data. The model's constraints come first, in their order."""
     if not isinstance(model, cvxpy.Problem):
         raise TypeError(f"expected a cvxpy.Problem, not {type(model).__name__}")
+    model = in_known_terms(model)
     try:
         return _written(model, Translator(model, named_sizes=True))
     except NeedsLengths:
@@ -30,12 +33,12 @@ def import_model(model: cvxpy.Problem) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def _written(model: Any, translator: Translator) -> tuple[dict[str, Any], dict[str, Any]]:
     objective = translator.tree(model.objective.expr)
-    constraints = [_constraint(translator, constraint) for constraint in model.constraints]
+    constraints = rolled([_constraint(translator, constraint) for constraint in model.constraints], translator.names)
     constraints += [found for variable in model.variables() for found in _from_attributes(translator, variable)]
-    document = translator.names.document() | {model.objective.NAME: plain(objective)}
+    statement: dict[str, Any] = {model.objective.NAME: plain(objective)}
     if lines := [*map(plain, constraints), *dict.fromkeys(map(plain, translator.implied))]:
-        document["subject_to"] = lines
-    return document, translator.names.data
+        statement["subject_to"] = lines
+    return translator.names.finished(statement)
 
 
 def _constraint(translator: Translator, constraint: Any) -> Tree:
@@ -49,11 +52,6 @@ def _constraint(translator: Translator, constraint: Any) -> Tree:
         return Compare((left, right), ("==" if name == "Equality" else "<=",))
     if name == "PSD":
         return Compare((translator.symmetric_part(sides[0]), ZERO), (">>" if sides[0].size > 1 else ">=",))
-    if name == "SOC":
-        axis = constraint.axis if sides[1].ndim == 2 else None
-        return _constraint(translator, cvxpy.pnorm(sides[1], 2, axis=axis) <= sides[0])
-    if name == "ExpCone":
-        return _constraint(translator, sides[0] + cvxpy.rel_entr(sides[1], sides[2]) <= 0)
     raise unsupported(f"the CVXPY constraint {name}")
 
 

@@ -24,7 +24,7 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(*classes: str) -> Callable[[Rule], Rule]:
-    """Registers the rule for the CVXPY classes with these names, and for their subclasses."""
+    """Registers the rule for the CVXPY classes with these names."""
 
     def register(function: Rule) -> Rule:
         RULES.update(dict.fromkeys(classes, function))
@@ -34,7 +34,12 @@ def rule(*classes: str) -> Callable[[Rule], Rule]:
 
 
 def kind(expression: Any) -> str:
-    return type(expression).__name__
+    return type(expression).__name__.removesuffix("Approx")
+
+
+def rule_for(expression: Any) -> Rule | None:
+    """A subclass does not inherit a rule, because it may be another function, as lambda_sum_largest is."""
+    return RULES.get("Wrap" if kind(expression).endswith("_wrap") else kind(expression))
 
 
 def is_number(expression: Any) -> bool:
@@ -68,7 +73,7 @@ class Translator:
             return self.names.leaf(expression)
         if isinstance(expression, cvxpy.Constant):
             return self.names.constant(expression.value, getattr(expression, "_name", None))
-        found = next((RULES[base.__name__] for base in type(expression).__mro__ if base.__name__ in RULES), None)
+        found = rule_for(expression)
         # A constant that is only negated or transposed keeps the name it has elsewhere.
         if is_number(expression) and kind(expression) not in ("NegExpression", "transpose"):
             return self.names.constant(expression.value)

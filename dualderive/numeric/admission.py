@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,13 +23,17 @@ TOLERANCE = 1e-7  # relative to the largest entry
 
 
 class MissingData(InputError):
-    def __init__(self, symbols: Sequence[Symbol]) -> None:
+    def __init__(self, symbols: Sequence[Symbol], unused: Collection[str] = ()) -> None:
         first, names = symbols[0], ", ".join(symbol.name for symbol in symbols)
         if first.role == "size":
             message, example = f"the data has no size {names}, and no array to read it off", "5"
         else:
             message, example = f"the data has no {names}", "FILE.csv" if first.domain.indices else "VALUE"
-        super().__init__(message, first.span, f"put it in a data file, or pass --data {first.name}={example}")
+        hint = f"put it in a data file, or pass --data {first.name}={example}"
+        for name in sorted(unused):
+            if name.lower().replace("_", "") == first.name.lower().replace("_", ""):
+                hint = f"it has {name}, which is another name"
+        super().__init__(message, first.span, hint)
 
 
 def needed_symbols(problem: Problem) -> set[Symbol]:

@@ -37,7 +37,7 @@ def _mapping(path: str) -> dict[Any, Any]:
     if suffix in _ARRAY_READERS and suffix not in _MAPPING_READERS:
         raise InputError(f"{path} holds one array, which needs a name", hint=f"pass --data NAME={path}")
     if suffix and suffix not in _MAPPING_READERS:
-        raise InputError(f"{path} is no kind of data file that is known", hint=_KINDS)
+        raise InputError(f"{path} is no kind of data file that is known", hint=_hint(suffix))
     found = _read(path, _MAPPING_READERS.get(suffix, _yaml_file))
     if not isinstance(found, dict):
         raise InputError(f"{path} does not map names to values", hint=f"for one array, pass --data NAME={path}")
@@ -55,8 +55,14 @@ def _one_value(name: str, text: str) -> Any:
         return found[name] if name in found else next(iter(found.values()))
     value = _yaml(text, f"--data {name}")
     if isinstance(value, str | dict) or value is None:
-        raise InputError(f"{text!r} is not a number, a list in brackets or a data file", hint=_KINDS)
+        raise InputError(f"{text!r} is not a number, a list in brackets or a data file", hint=_hint(suffix))
     return value
+
+
+def _hint(suffix: str) -> str:
+    if suffix in (".xlsx", ".xls", ".ods"):
+        return "save each array as CSV, and pass --data NAME=FILE.csv"
+    return "pass a .json, .yaml, .npz or .mat file; NAME=FILE for .csv, .npy or .mtx; or NAME=VALUE"
 
 
 def _read(path: str, reader: Callable[[str], Any]) -> Any:
@@ -70,8 +76,7 @@ def _read(path: str, reader: Callable[[str], Any]) -> Any:
         raise InputError(f"cannot read {path}: it is not UTF-8 text", hint="save it as UTF-8") from None
     except Exception as error:  # the libraries' readers raise errors of many kinds for a damaged file
         if "pickle" in str(error):
-            hint = "for ragged data use JSON, or one flat array with the sizes by name"
-            raise InputError(f"cannot read {path}: it is not plain arrays, and is never unpickled", hint=hint) from None
+            raise _pickled(path) from None
         raise InputError(f"cannot read {path}: {error}") from None
 
 
@@ -144,7 +149,22 @@ def _npz_file(path: str) -> Any:
     with np.load(path, allow_pickle=False) as archive:
         if {"format", "shape", "data"} <= set(archive.files):
             return scipy.sparse.load_npz(path)
-        return dict(archive)
+        return {name: _unless_pickled(archive, name, path) for name in archive.files}
+
+
+def _unless_pickled(archive: Any, name: str, path: str) -> Any:
+    """The refusal stands in for the array, because it matters only if the problem has that name."""
+    try:
+        return archive[name]
+    except ValueError as error:
+        if "pickle" not in str(error):
+            raise
+        return _pickled(f"{name} in {path}")
+
+
+def _pickled(what: str) -> InputError:
+    hint = "for ragged data use JSON, or one flat array with the sizes by name"
+    return InputError(f"cannot read {what}: it is not plain arrays, and is never unpickled", hint=hint)
 
 
 def _mat_file(path: str) -> dict[str, Any]:
@@ -186,4 +206,3 @@ _ARRAY_READERS: dict[str, Callable[[str], Any]] = {
     ".npy": lambda path: np.load(path, allow_pickle=False),
     ".mtx": _mtx_file,
 }
-_KINDS = "pass a .json, .yaml, .npz or .mat file; NAME=FILE for .csv, .npy or .mtx; or NAME=VALUE"

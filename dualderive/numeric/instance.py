@@ -32,7 +32,10 @@ class Instance:
     """
 
     def __init__(self, problem: Problem, data: Mapping[str, Any], check: bool = True) -> None:
-        self.problem, self.data = problem, {plain_name(str(name)): value for name, value in data.items()}
+        self.problem, self.data = (
+            problem,
+            {plain_name(str(name)): _with_dense_items(value) for name, value in data.items()},
+        )
         self._checked = check
         self._values: dict[Symbol, Any] = {}
         self._shapes: dict[Domain, tuple[int, ...]] = {}
@@ -91,7 +94,7 @@ class Instance:
         given = [symbol for symbol in self.problem.given if symbol.role in ("size", "set", "parameter")]
         absent = [s for s in given if s in needed and s.role != "size" and s.value is None and s.name not in self.data]
         if absent:
-            raise MissingData(absent)
+            raise MissingData(absent, self.data.keys() - {symbol.name for symbol in given})
         for symbol in given:
             with contextlib.suppress(*(() if symbol in needed else (MissingData,))):
                 self.value(symbol)
@@ -102,6 +105,8 @@ class Instance:
     def _nest(self, symbol: Symbol) -> Nest:
         if symbol.name not in self.data:
             raise MissingData([symbol])
+        if isinstance(unreadable := self.data[symbol.name], InputError):
+            raise unreadable
         if symbol.name not in self._nests:
             try:
                 nest = Nest.of(dense(self.data[symbol.name]))
@@ -122,6 +127,8 @@ class Instance:
             return np.zeros(self.shape(symbol.domain))
         axes = layout(symbol.domain)
         if sp.issparse(raw) and len(axes) == 2 and all(axis.range for axis in axes):
+            if np.iscomplexobj(raw):
+                raise _refusal(symbol, "holds complex numbers, but should hold real ones")
             values = sp.csr_array(raw, dtype=float)
             _require_finite(symbol, values.data)
             if values.shape != self.shape(symbol.domain):
@@ -186,7 +193,7 @@ class Instance:
         for reading in self._readings:
             with contextlib.suppress(MissingData):
                 if reading.size.name == size.name and (found := self._read_off(reading)) is not None:
-                    self._origins[size] = reading.source.name
+                    self._origins[size] = f"{reading.source.name}, which is {self._described(reading.source)}"
                     return found
         bounded = [own for own in largest_members(size, self.problem.given) if own[0].name in self.data]
         largest = [(self._nest(s).values[k::width].max(initial=0), s.name) for s, k, width in bounded]
@@ -201,6 +208,10 @@ class Instance:
                     f"{own.depth} {'index' if own.depth == 1 else 'indices'}",
                 )
         raise MissingData([size])
+
+    def _described(self, symbol: Symbol) -> str:
+        raw = self.data[symbol.name]
+        return describe(nesting.regular_levels(raw.shape) if sp.issparse(raw) else self._nest(symbol).levels)
 
     def _has_full_depth(self, reading: Reading) -> bool:
         return sp.issparse(self.data[reading.source.name]) or len(self._nest(reading.source).levels) == reading.depth
@@ -224,6 +235,11 @@ class Instance:
         found: Numbers = (np.array(lengths(raw, path)) - value_of(reading.rest, self)) / float(reading.slope)
         whole = np.all(found >= 1) and np.all(found == np.rint(found))
         return found if whole and found.size == self.count(reading.size.domain) else None
+
+
+def _with_dense_items(value: Any) -> Any:
+    """Only a whole parameter can be sparse, and not the matrices of a family."""
+    return list(map(dense, value)) if isinstance(value, list | tuple) and any(map(sp.issparse, value)) else value
 
 
 def _is_plain(domain: Domain) -> bool:

@@ -37,7 +37,11 @@ class Nest:
             levels.append(np.array([len(node) for node in nodes]))
             nodes = list(itertools.chain.from_iterable(nodes))
         for node in nodes:
-            if isinstance(node, str | bytes | complex) or not hasattr(node, "__float__") or _is_list(node):
+            if (
+                isinstance(node, str | bytes | complex | np.complexfloating)
+                or not hasattr(node, "__float__")
+                or _is_list(node)
+            ):
                 raise ValueError(
                     "has numbers and lists side by side" if _is_list(node) else f"holds {str(node)[:40]!r}"
                 )

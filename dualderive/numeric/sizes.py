@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -27,9 +28,14 @@ def readings(symbols: Iterable[Symbol]) -> list[Reading]:
         reading
         for symbol in symbols
         if symbol.role in ("parameter", "set", "size") and symbol.value is None
-        for reading in _readings(symbol)
+        for reading in _kept_readings(symbol)
     ]
     return sorted(found, key=lambda own: (bool(own.rest.symbols), own.source.role != "size", any(own.path)))
+
+
+@functools.lru_cache(maxsize=4096)
+def _kept_readings(source: Symbol) -> tuple[Reading, ...]:
+    return tuple(_readings(source))
 
 
 def _readings(source: Symbol) -> Iterator[Reading]:

@@ -33,7 +33,7 @@ def read_table(text: str, path: str) -> Any:
     delimiter = _delimiter(lines)
     try:
         plain = np.array([line.split(delimiter) for line in lines if line.strip()], float)
-        if plain.size and np.isfinite(plain).all() and delimiter != ";":
+        if plain.size and np.isfinite(plain).all() and delimiter != ";" and not _counts_up(plain[0].tolist()):
             return plain
     except ValueError:
         pass
@@ -66,6 +66,7 @@ class _Table:
         for row in rows:
             while not row.cells[-1]:
                 row.cells.pop()
+        self._refuse_numbered_header(rows)
         mark = self._decimal_mark(rows)
         values = [[self._number(row, cell, mark) for cell in row.cells] for row in rows]
         return np.array(values) if len(set(map(len, values))) == 1 else values
@@ -119,6 +120,15 @@ class _Table:
                 raise self._error(row, "", "this row has no numbers")
         return rows
 
+    def _refuse_numbered_header(self, rows: list[_Row]) -> None:
+        """Years, or pandas' 0, 1, 2 above decimals, at the top of a table that has no other header."""
+        first, *others = rows
+        if others and first.line == self.rows[0].line and all(map(str.isdecimal, first.cells)):
+            decimals = all("." in cell for cell in others[0].cells)
+            if _counts_up(list(map(int, first.cells))) and (first.cells[0] != "0" or decimals):
+                hint = f"delete it if it is one, and write {first.cells[0]}.0 if it is data"
+                raise self._error(first, first.cells[0], "this row could be a header", hint)
+
     def _refuse_totals(self, rows: list[_Row]) -> None:
         if rows[-1].cells and re.fullmatch(r"(grand )?totals?:?|sum:?", rows[-1].cells[0], re.IGNORECASE):
             raise self._error(rows[-1], rows[-1].cells[0], "this row looks like a total", "delete it, or rename it")
@@ -158,7 +168,12 @@ class _Table:
         return InputError(message, Span(self.path, row.line, max(line.find(cell), 0) + 1, len(cell), line), hint)
 
 
+def _counts_up(row: list[float]) -> bool:
+    return len(row) > 1 and (row[0] == 0 or 1900 <= row[0] <= 2100) and bool(np.all(np.diff(row) == 1))
+
+
 def _match(cell: str) -> re.Match[str] | None:
+    cell = {"TRUE": "1", "FALSE": "0"}.get(cell.upper(), cell)
     return _NUMBER.fullmatch(_SPACED.sub("", cell.replace("−", "-").replace("–", "-").removeprefix("'")))
 
 

@@ -76,7 +76,31 @@ def test_nothing_is_unpickled(tmp_path, name):
     objects = np.array([[1], [2, 3]], object)
     np.savez(tmp_path / name, A=objects) if name == "d.npz" else np.save(tmp_path / name, objects)
     with pytest.raises(InputError, match="never unpickled"):
-        read_data([f"A={tmp_path / name}"])
+        Instance(LINEAR, read_data([f"A={tmp_path / name}", "b=[1, 2]", "lambda=1"]))
+
+
+def test_a_pickled_array_that_the_problem_lacks_is_ignored(tmp_path):
+    np.savez(tmp_path / "d.npz", A=MATRIX, b=[1, 2, 3], notes=np.array({"by": "me"}, object))
+    assert values(LINEAR, read_data([str(tmp_path / "d.npz"), "lambda=1"]))["A"] == MATRIX
+
+
+def test_a_family_may_list_sparse_matrices():
+    assert values(declaring({"A[i in m]": "matrix(n, n)"}), {"A": [sp.eye_array(2)]})["A"] == [[[1, 0], [0, 1]]]
+
+
+def test_a_mismatch_says_where_each_size_came_from():
+    with pytest.raises(InputError, match=r"(?s)b is a list of 2, but should be a list of 3.*off A, which is 3 x 2"):
+        Instance(LINEAR, {"A": sp.csr_array(MATRIX), "b": [1, 2], "lambda": 1})
+    with pytest.raises(InputError, match=r"(?s)has no A.*it has a,"):
+        Instance(LINEAR, {"a": MATRIX, "b": [1, 2, 3], "lambda": 1})
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [("TRUE,FALSE\nfalse,1", [[1, 0], [0, 1]]), ("0,1\n2,3", [[0, 1], [2, 3]]), ("0.0,1\n.5,.5", [[0, 1], [0.5, 0.5]])],
+)
+def test_truth_values_and_rows_that_count_up_are_data(text, wanted):
+    assert read_table(text, "t.csv").tolist() == wanted
 
 
 @pytest.mark.parametrize(
@@ -130,6 +154,8 @@ def test_a_table_as_spreadsheets_save_it(text):
         ("1,234;5\n", "decimal mark or a thousands"),
         ("a,1\nb,2\nTotal,3\n", "total"),
         ("a,b\n", "no numbers"),
+        ("food,2020,2021\nrice,1,2\n", "t.csv:1:6.*could be a header"),
+        ("0,1\n0.5,2.0\n", "t.csv:1:1.*could be a header"),
         (",2,3\n4,5,6\n7,8,9\n", "t.csv:1:.*empty cell"),
         ('cost\n""\n2\n3\n', "t.csv:2:.*empty cell"),
         ("cost\nabout 1.5\n2\n", "t.csv:2:.*not a number"),
@@ -195,6 +221,7 @@ def test_what_is_not_used_need_not_be_given():
         ("vector(n)", [1, [2]], "numbers and lists"),
         ("vector(n)", [1, np.nan], "must be finite"),
         ("vector(n)", np.array([1j]), "should hold numbers"),
+        ("matrix(n, n)", sp.csr_array([[1j]]), "complex"),
         ("positive vector(n)", [1, 0], "c[2] is 0, but it is declared positive"),
         ("nonnegative", -0.001, "c is -0.001"),
         ("sign vector(n)", [1, 0], "c[2] is 0"),

@@ -7,6 +7,7 @@ import pytest
 from dualderive.numeric.export import cvxpy_module
 from dualderive.numeric.runtime import cones
 from dualderive.numeric.source.script import Names
+from dualderive.numeric.source.wrapping import wrapped
 from dualderive.parse import parse_problem
 
 LASSO = parse_problem("""
@@ -31,6 +32,44 @@ def test_an_ordinary_problem_reads_as_a_cvxpy_user_writes_it():
     assert [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)] == ["primal", "dual"]
     assert "dualderive" not in source
     assert "SystemExit" not in source
+
+
+@pytest.mark.parametrize(
+    ("constraint", "spelt"),
+    [
+        ("x[t+1] == A*x[t] + A*u[t] for t in 1..T-1", "x[1:] == (x[:-1] + u[:-1]) @ A.T"),
+        ("y[i] * (A[i]' * x[T] + s) >= 1 for i in n", "cp.multiply(y, A @ x[-1] + s) >= 1"),
+        ("diag(X) == 1", "cp.diag(X) == 1"),
+        ("trace(X) / n <= s", "cp.trace(X) / n <= s"),
+        ("[[X, A], [A', s * eye(n)]] >> 0", "cp.bmat([[X, A], [A.T, s * np.eye(n)]]) >> 0"),
+        ("(v[i-1] if i > 1) - v[i] <= 0 for i in n", "-v + cp.hstack([0, v[:-1]]) <= 0"),
+        ("f[a, b] <= y[a] for (a, b) in E", "constraints = [f <= y[a - 1]]"),
+        (
+            "sum(f[i, j] for j in n if (i, j) in E) - sum(f[j, i] for j in n if (j, i) in E) == y[i] for i in n",
+            "(incidence(a - 1, n) - incidence(b - 1, n)) @ f == y",
+        ),
+    ],
+)
+def test_idioms(constraint, spelt):
+    problem = parse_problem(f"""
+sets: {{E: "subset(n, n)"}}
+parameters: {{A: "matrix(n, n)", y: vector(n)}}
+variables: {{"x[t in T], u[t in T]": vector(n), v: vector(n), s: , X: "symmetric matrix(n, n)", "f[(a, b) in E]": }}
+minimize: 0
+subject_to: ["{constraint}"]
+""")
+    assert spelt in cvxpy_module(problem, problem)
+
+
+def test_wrapping_keeps_a_statement_as_it_is():
+    terms = " + ".join(f"weight_{k} * cp.norm(matrix_{k} @ x - cp.hstack([0, vector_{k}[:-1]]), 2)" for k in range(6))
+    for line in (
+        f"objective = cp.Minimize({terms})",
+        f"rows = f({list(range(200))}, [{terms} <= 1 for k in range(n)])",
+    ):
+        lines = wrapped(line)
+        assert max(map(len, lines)) <= 100
+        assert ast.dump(ast.parse("\n".join(lines))) == ast.dump(ast.parse(line))
 
 
 def test_names_that_python_or_the_module_has_do_no_harm():

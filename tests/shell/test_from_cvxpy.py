@@ -13,7 +13,7 @@ b, c = random.normal(size=5), random.normal(size=3)
 P, S = M @ M.T + np.eye(3), M + M.T
 x, y, t = cp.Variable(3, name="x"), cp.Variable(5, name="y"), cp.Variable(name="t")
 X, Q, Z = cp.Variable((3, 4), name="X"), cp.Variable((3, 3), name="Q"), cp.Variable((3, 3), symmetric=True, name="Z")
-column = cp.Variable((3, 1), name="column")
+column, scale = cp.Variable((3, 1), name="column"), cp.Variable(nonneg=True)
 
 # Each is minimised together with the distance of its variables from a point, which keeps every problem bounded.
 TERMS = {
@@ -66,6 +66,18 @@ TERMS = {
     "blocks": cp.norm(cp.bmat([[Q, column], [column.T, np.ones((1, 1))]]) - 1, "fro") + cp.norm1(cp.hstack([Q, X]) - 1),
     "cumsum": cp.norm1(cp.cumsum(y) - b) + cp.norm1(cp.cumsum(X, axis=1) - B),
     "kron and convolve": cp.norm1(cp.kron(M[:2, :2], Q) - 1) + cp.norm(cp.convolve(c, x) - b),
+    "lambda_sum_largest": cp.lambda_sum_largest(Z + S, 2),
+    "dotsort": cp.dotsort(cp.abs(x - c), [3, 1]),
+    "cummax": cp.sum(cp.cummax(y - b)),
+    "xexp": cp.sum(cp.xexp(cp.pos(x - c))),
+    "weighted means": -cp.geo_mean(x, [1, 2, 3]) - cp.geo_mean(y - b, [1, 0, 1, 0, 1]),
+    "concave norms": -cp.harmonic_mean(x) - cp.pnorm(cp.sqrt(y), 0.5),
+    "perspective": cp.perspective(cp.sum(cp.exp(x)), scale) - 3 * scale,
+    "a loop": sum(cp.norm(A[i] * y[4 - i] - x) + (i + 1) * cp.abs(y[i] - b[i]) for i in range(5)),
+    "nested loops": sum(
+        cp.abs(sum(X[i, j] * abs(B[i, j]) for j in range(4)) - y[k]) for k in range(4) for i in range(3)
+    ),
+    "a loop over matrices": sum(cp.quad_form(x - A[i], P + np.outer(A[i], A[i])) for i in range(5)),
     "sparse": cp.norm1(sparse.csr_array(np.where(A > 0, A, 0)) @ x - b),
 }
 CONSTRAINTS = {
@@ -77,6 +89,10 @@ CONSTRAINTS = {
     "symmetric part": [Q >> P],
     "schur complement": [cp.bmat([[Z, column], [column.T, np.ones((1, 1))]]) >> 0, column >= 1],
     "second-order cones": [cp.SOC(t, A @ x - b), cp.SOC(x, X - B, axis=1), cp.SOC(y[:4], X)],
+    "rotated cones": [cp.RSOC(t, y[0], x - 3), cp.RSOC(y[1:], y[1:] + 1, X - B)],
+    "power cones": [cp.PowCone3D(x, y[:3], c, [0.2, 0.5, 0.7]), cp.PowConeND(x, t + 2, np.array([0.2, 0.3, 0.5]))],
+    "infinite bounds": [x <= np.array([0, np.inf, 0.2]), x >= -np.inf, t >= np.array([1, -np.inf])],
+    "loops": [*(X[i, j] <= B[i, j] for i in range(3) for j in range(4)), *(A[i] @ x <= y[i] for i in range(5))],
     "exponential cone": [cp.ExpCone(x, np.ones(3), y[:3])],
 }
 ATTRIBUTES = {
@@ -97,6 +113,8 @@ def near_a_point(term=0, constraints=()):
 
 def assert_same_optimum(model):
     problem, data = dualderive.from_cvxpy(model)
+    for variable in model.variables():
+        variable.save_value(None)
     model.solve(solver="CLARABEL")
     known = pytest.approx(model.solution.opt_val, rel=1e-4, abs=1e-5)
     assert dualderive.solve(problem, data).value == known
@@ -135,6 +153,19 @@ def test_names_are_kept_and_constants_are_named():
     assert dualderive.solve(problem, data).variables.keys() == {"w"}
 
 
+def test_a_loop_becomes_a_family():
+    states, inputs = cp.Variable((3, 21), name="x"), cp.Variable((4, 20), name="u")
+    targets = np.cumsum(np.arange(60).reshape(20, 3), axis=0) / 500
+    cost = sum(cp.sum_squares(states[:, k + 1] - targets[k]) + cp.norm1(inputs[:, k]) for k in range(20))
+    dynamics = [states[:, k + 1] == M / 3 @ states[:, k] + B @ inputs[:, k] for k in range(20)]
+    model = cp.Problem(cp.Minimize(cost), dynamics)
+    problem, data = dualderive.from_cvxpy(model)
+    assert "x[:,t+1]==A*x[:,t]+B*u[:,t]fortin1..20" in problem.yaml().replace(" ", "")
+    assert data.keys() == {"A", "B", "b"}
+    assert np.array_equal(data["b"], targets)
+    assert_same_optimum(model)
+
+
 def test_a_parameter_without_a_value_stays_out_of_the_data():
     problem, data = dualderive.from_cvxpy(cp.Problem(cp.Minimize(cp.norm(x - cp.Parameter(3, name="a"))), [x >= 0]))
     assert "a" not in data
@@ -152,9 +183,9 @@ def test_awkward_names_stay_distinct():
 @pytest.mark.parametrize(
     ("term", "named"),
     [
-        (cp.lambda_sum_largest(Z, 2), "lambda_sum_largest"),
-        (-cp.geo_mean(x, [1, 2, 3]), "geo_mean"),
-        (-cp.harmonic_mean(x), "pnorm"),
+        (cp.prod(x), "Prod"),
+        (-cp.lambda_sum_largest(Z, 2), "lambda_sum_largest"),  # a bound on it would be wrong where it is maximised
+        (cp.geo_mean(x, [1, 0, 1]), "geo_mean"),
         (cp.sum(cp.Variable((2, 2, 2))), "3 dimensions"),
         (cp.abs(cp.Variable(complex=True, name="z")), "complex z"),
     ],

@@ -1,0 +1,122 @@
+"""Restates the atoms and cones that the format lacks in those that it has, with new variables where need be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import cvxpy
+import numpy
+from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
+
+from dualderive.cvxpy_import.translator import is_number, kind, rule_for
+
+
+def in_known_terms(model: Any) -> Any:
+    """A model with the same optimum. Its first constraints stand for the given ones."""
+    rewriter = _Rewriter(model.is_dcp())
+    objective = type(model.objective)(rewriter.expression(model.objective.expr))
+    constraints = [own for constraint in model.constraints for own in rewriter.constraint(constraint)]
+    return cvxpy.Problem(objective, constraints + rewriter.added)
+
+
+class _Rewriter:
+    def __init__(self, convex: bool) -> None:
+        self.added: list[Any] = []
+        self._convex = convex  # only then does a bound on a function do as well as the function
+        self._done: dict[int, tuple[Any, Any]] = {}
+
+    def expression(self, expression: Any) -> Any:
+        if id(expression) not in self._done:
+            plain = not expression.args or is_number(expression)
+            self._done[id(expression)] = expression, expression if plain else self._atom(expression)
+        return self._done[id(expression)][1]
+
+    def _atom(self, atom: Any) -> Any:
+        graph = _graph_of(atom) if self._convex else None
+        if graph is None or atom.is_constant():
+            return self._with_new_arguments(atom)
+        arguments = [own if own.is_affine() else self._bound(own) for own in atom.args]
+        value, constraints = graph(_copy(atom, arguments), arguments)
+        self._require(constraints)
+        return self.expression(value)
+
+    def _with_new_arguments(self, node: Any) -> Any:
+        return _copy(node, [self.expression(own) for own in node.args])
+
+    def _bound(self, expression: Any) -> Any:
+        bound = cvxpy.Variable(expression.shape)
+        self._require([expression <= bound if expression.is_convex() else expression >= bound])
+        return bound
+
+    def _require(self, constraints: list[Any]) -> None:
+        found = [own for constraint in constraints for own in self.constraint(constraint)]
+        self.added += found
+
+    def constraint(self, constraint: Any) -> Iterator[Any]:
+        for position, own in enumerate(_without_cones(constraint)):
+            rewritten = self._with_new_arguments(own)
+            if position:
+                self.added.append(rewritten)
+            else:
+                yield rewritten
+
+
+def _copy(node: Any, arguments: list[Any]) -> Any:
+    return node if all(new is old for new, old in zip(arguments, node.args, strict=True)) else node.copy(arguments)
+
+
+def is_weighted(mean: Any) -> bool:
+    """CVXPY leaves weights of 0 out of `w`."""
+    return len(set(mean.w)) > 1 or len(mean.w) * mean.size != mean.args[0].size
+
+
+def _graph_of(atom: Any) -> Any:
+    """CVXPY's own conic form of an atom that has no rule. The exact one, where there is an approximate one too."""
+    name = kind(atom)
+    weighted = name == "GeoMean" and is_weighted(atom)
+    if rule_for(atom) and not weighted and not (name == "Pnorm" and atom.p < 1 and atom.size == 1):
+        return None
+    return next((graph for own, graph in CANON_METHODS.items() if own.__name__ == name), None)
+
+
+def _without_cones(constraint: Any) -> list[Any]:
+    """Plain relations that say the same: the main one first, and none if it always holds."""
+    name, sides = kind(constraint), constraint.args
+    if name == "SOC":
+        return [cvxpy.pnorm(sides[1], 2, axis=constraint.axis if sides[1].ndim == 2 else None) <= sides[0]]
+    if name == "RSOC":
+        first, second, entries = (cvxpy.vec(own, order="C") if k < 2 else own for k, own in enumerate(sides))
+        rows = [entries] if first.size == 1 else list(entries if constraint.axis else entries.T)
+        return [cvxpy.quad_over_lin(row, first[k]) <= 2 * second[k] for k, row in enumerate(rows)]
+    if name == "ExpCone":
+        return [sides[0] + cvxpy.rel_entr(sides[1], sides[2]) <= 0]
+    if name == "PowCone3D":
+        x, y, z = (cvxpy.vec(own, order="C") for own in sides)
+        weight = numpy.broadcast_to(numpy.ravel(constraint.alpha.value), x.shape)
+        return _below_a_mean(z, [x, y], [weight, 1 - weight])
+    if name == "PowConeND":
+        factors, weights = sides[0], constraint.alpha.value
+        factors, weights = (factors.T, weights.T) if constraint.axis else (factors, weights)
+        return _below_a_mean(cvxpy.vec(sides[1], order="C"), list(factors), list(weights))
+    return _where_finite(constraint) if name == "Inequality" else [constraint]
+
+
+def _below_a_mean(z: Any, factors: list[Any], weights: list[Any]) -> list[Any]:
+    """|z| is at most the product of each factor to its weight, entry by entry."""
+    mean = cvxpy.Variable(z.shape)
+    shares = [cvxpy.multiply(weight, cvxpy.rel_entr(mean, own)) for own, weight in zip(factors, weights, strict=True)]
+    return [sum(shares[1:], shares[0]) <= 0, cvxpy.abs(z) <= mean]
+
+
+def _where_finite(constraint: Any) -> list[Any]:
+    """Without the entries that an infinite bound leaves free."""
+    for side, slack in enumerate((-numpy.inf, numpy.inf)):
+        bound, other = constraint.args[side], constraint.args[1 - side]
+        if is_number(bound) and isinstance(values := bound.value, numpy.ndarray | float) and numpy.any(values == slack):
+            values = numpy.broadcast_to(values, constraint.shape)
+            if not (kept := values != slack).any():
+                return []
+            other = other if other.shape == constraint.shape else other + numpy.zeros(constraint.shape)
+            return [other[kept] <= values[kept] if side else values[kept] <= other[kept]]
+    return [constraint]
