@@ -171,8 +171,11 @@ def _times_scale(expr: Expr, reciprocal: Call, facts: Facts) -> Expr | None:
     parts = []
     for product in expr.products():
         moving = [atom for atom in product.factors if atom.unknown]
-        if reciprocal in product.factors:
-            parts.append(product.without(reciprocal).close())
+        # Under `if j == 1` the scale t[j] has become t[1].
+        here = reciprocal.expr.guarded(product.guards)
+        same = [a for a in moving if a == reciprocal or (is_reciprocal(a) and a.expr.guarded(product.guards) == here)]
+        if same:
+            parts.append(product.without(same[0]).close())
         elif not moving:
             parts.append(product.close() * scale)
         elif unknown_degree(product) == 1 and isinstance(call := moving[0], Call):

@@ -127,15 +127,3 @@ def tightest_bound(constraint: Constraint, variable: Symbol, side: int, facts: F
         return None
     bound = quotient(own - constraint.excess, slope)
     return found.per_entry((MAX if side < 0 else MIN)(Array.of(bound, spare)) if spare.indices else bound, facts)
-
-
-def spanned(value: Expr, domain: Domain, facts: Facts) -> Domain:
-    """The domain without its last indices, as far as the value does not depend on them."""
-    indices, guards = domain.indices, domain.guards
-    while indices and indices[-1] not in value.free:
-        last = Domain(indices[-1:], tuple(guard for guard in guards if indices[-1] in guard.free))
-        others = tuple(guard for guard in guards if guard not in last.guards)
-        if not facts.given(others).nonempty(last) or not try_loops(Domain(indices[:-1], others)):
-            break
-        indices, guards = indices[:-1], others
-    return Domain(indices, guards)

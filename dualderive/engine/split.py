@@ -10,7 +10,7 @@ from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.engine.arrange import FLIPPED
 from dualderive.engine.names import Namer
-from dualderive.engine.placement import pinned, spanned
+from dualderive.engine.placement import pinned
 from dualderive.engine.sites import (
     Site,
     sites,
@@ -19,7 +19,7 @@ from dualderive.engine.sites import (
 from dualderive.engine.staying import staying_sites
 from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Symbol, total
 from dualderive.expr.linear import all_arguments, ratio
-from dualderive.expr.ranges import extent
+from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import function_of
 from dualderive.model import Problem
 from dualderive.model.notes import Block, Display, defined, say
@@ -86,7 +86,7 @@ def _flattened(argument: Array, site: Site, work: Reformulation) -> Array:
         by_kind.setdefault((guards, sign, call_curvature(own.call, here)), []).append(own.expr * sign)
     for (guards, sign, shape), terms in by_kind.items():
         value = inside.given(guards).prune(total(terms))
-        domain = spanned(value, Domain(around.indices, around.guards + guards), work.facts)
+        domain = _spanned(value, Domain(around.indices, around.guards + guards), work.facts)
         domain, values = pinned(domain, work.facts)
         variable = work.namer.variable("bound", domain)
         value = value.substitute(values)
@@ -103,6 +103,18 @@ def _flattened(argument: Array, site: Site, work: Reformulation) -> Array:
             Display((constraint,)),
         ]
     return Array.of(total(parts) + rest, axes)
+
+
+def _spanned(value: Expr, domain: Domain, facts: Facts) -> Domain:
+    """The domain without its last indices, as far as the value does not depend on them."""
+    indices, guards = domain.indices, domain.guards
+    while indices and indices[-1] not in value.free:
+        last = Domain(indices[-1:], tuple(guard for guard in guards if indices[-1] in guard.free))
+        others = tuple(guard for guard in guards if guard not in last.guards)
+        if not facts.given(others).nonempty(last) or not try_loops(Domain(indices[:-1], others)):
+            break
+        indices, guards = indices[:-1], others
+    return Domain(indices, guards)
 
 
 def split_arguments(work: Reformulation, frozen: Collection[Symbol], linear_only: Collection[Symbol]) -> None:

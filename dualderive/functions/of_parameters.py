@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
-from dualderive.expr import Array, Call, Domain, Entry, Expr, constant, total
+from dualderive.expr import Array, Call, Domain, Entry, Expr, Index, Product, constant, total
 from dualderive.expr.arrays import delta, sizes
 from dualderive.expr.linear import quotient
+from dualderive.expr.ranges import extent
 from dualderive.functions.base import Function, Slot, positive_factor
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.prove.constants import inverse, numbers
@@ -66,6 +68,34 @@ class Inverse(MatrixFunction):
                 delta(call.place[0], constant(i)) * delta(call.place[1], constant(j)) * e for i, j, e in places
             )
         return None
+
+
+def with_inverses_cancelled(expr: Expr) -> Expr:
+    """K·inv(K) is the identity."""
+
+    def cancelled(product: Product) -> Expr:
+        for atom, entry in itertools.permutations(product.factors, 2):
+            if (
+                not isinstance(atom, Call)
+                or atom.head is not INV
+                or not isinstance(entry, Entry)
+                or len(entry.place) < 2
+            ):
+                continue
+            matrix, rest = atom.arguments[0], product.without(atom, entry)
+            orders = [atom.place, atom.place[::-1]][: 1 + matrix.symmetric]
+            for (row, link), other in itertools.product(orders, entry.place[-2:]):
+                index = link.atom
+                if not isinstance(index, Index) or index not in product.indices or index in (row.free | other.free):
+                    continue
+                alone = not any(index in node.free for node in (*rest.factors, matrix))
+                if alone and matrix.at(link, other).atom == entry and extent(index, product.guards) == sizes(matrix)[0]:
+                    indices = tuple(own for own in product.indices if own != index)
+                    guards = tuple(guard for guard in product.guards if index not in guard.free)
+                    return Domain(indices, guards).sum(rest.body * delta(row, other))
+        return product.close()
+
+    return total(map(cancelled, expr.products()))
 
 
 class PseudoInverse(MatrixFunction):

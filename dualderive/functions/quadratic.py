@@ -7,7 +7,7 @@ from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr
 from dualderive.expr.arrays import delta, product
-from dualderive.expr.linear import quotient, symmetric_part
+from dualderive.expr.linear import atoms, quotient, symmetric_part
 from dualderive.functions.base import (
     CONCAVE,
     CONVEX,
@@ -23,7 +23,7 @@ from dualderive.functions.base import (
     on_domain,
     positive_factor,
 )
-from dualderive.functions.of_parameters import INV
+from dualderive.functions.of_parameters import INV, with_inverses_cancelled
 from dualderive.functions.power import POWER, SQUARE, divide
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 
@@ -131,6 +131,15 @@ class QuadraticForm(Function):
         inner = body.atom
         if isinstance(inner, Call) and inner.head is INV and inner.unknown and set(inner.place) == set(axes.entries):
             return MATRIX_FRAC(vector, inner.arguments[0])
+        if (
+            isinstance(inner, Call)
+            and inner.head is INV
+            and inner.symbols <= vector.symbols
+            and matrix == INV.of(inner.arguments[0])
+        ):
+            solved = times(matrix, vector).map(with_inverses_cancelled)
+            if not any(isinstance(atom, Call) and atom.head is INV for atom, _ in atoms(solved.open()[1])):
+                return self(solved, inner.arguments[0])
         # A form in a matrix of unknowns is linear, and one in a unit vector is an entry.
         pinned = len(entry.terms) == 1 and any(guard.kind == "==" for term in entry.terms for guard in term.guards)
         if not vector.unknown and (matrix.unknown or pinned):

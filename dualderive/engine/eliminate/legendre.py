@@ -121,6 +121,7 @@ def _forms(value: Any, v: Any, slopes: Sequence[Any]) -> list[Any]:
     signed = sympy.Symbol("s", positive=True)
     value = value.subs(v, sign * signed) if sign else value
     forms = [sympy.simplify(form) for form in (value, sympy.expand_log(sympy.expand(value), force=False))]
+    forms.append(sympy.expand(sum(map(sympy.radsimp, sympy.Add.make_args(sympy.expand(value))))))
     roots = [own for own in forms[0].atoms(sympy.Pow) if own.exp in (sympy.S.Half, -sympy.S.Half)]
     for base in {part for own in roots for part in (own.base, 1 / own.base, -1 / own.base) if part.is_polynomial()}:
         # With the root as a symbol of its own, what it cancels shows.

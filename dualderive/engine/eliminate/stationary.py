@@ -9,7 +9,7 @@ from dualderive.engine.eliminate.outcome import Context, Outcome
 from dualderive.engine.placement import placement
 from dualderive.engine.sites import declared_signs, is_semidefinite
 from dualderive.expr import ZERO, Call, Constraint, Entry, Expr, Symbol, total
-from dualderive.expr.linear import atoms, common_factor, quotient, replace_symbols
+from dualderive.expr.linear import atoms, content, quotient, replace_symbols
 from dualderive.functions import function_of
 from dualderive.functions.base import Function
 from dualderive.functions.extremes import MAXIMUM, MINIMUM
@@ -23,7 +23,7 @@ def eliminate_by_stationarity(nonlinear: Expr, linear: Expr, variable: Symbol, c
     summand = None if variable.symmetric or is_semidefinite(variable) else _summand(nonlinear, variable, point, context)
     if summand is None:
         return None
-    weight = common_factor(summand)
+    weight = content(summand)
     function = summand / weight
     calls = (atom for atom, _ in atoms(function) if isinstance(atom, Call))
     if function.symbols != {point} or function.free or not facts.positive(weight):

@@ -34,6 +34,7 @@ RULES = (
     closed_forms.optimise_out,
     closed_forms.shrink_by_box,
     closed_forms.fill_ball,
+    closed_forms.absorb_sign,
 )
 
 

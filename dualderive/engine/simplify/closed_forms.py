@@ -10,7 +10,7 @@ from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.placement import placement
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs
-from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Symbol, total
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Entry, Expr, Family, Symbol, total
 from dualderive.expr.linear import quotient
 from dualderive.functions import CONCAVE
 from dualderive.functions.absolute import ABS, POS
@@ -28,6 +28,9 @@ def optimise_out(dual: Dual) -> bool:
     for variable, tier in dual.tiers.items():
         own = dual.gain.holding(variable)
         calls = own.where(has_call)
+        # The last multiplier of the user's stays, or there would be a number and no dual to read.
+        if tier == Tier.UNNAMED and len(dual.tiers) == 1:
+            continue
         if tier == Tier.NAMED or not calls or variable.symmetric or dual.holding(variable):
             continue
         price = -coefficient_of(own - calls, variable, dual.facts)
@@ -193,5 +196,32 @@ def fill_ball(dual: Dual) -> bool:
         dual.assign({variable: value})
         told = say("{} stands only in a ball and in a linear term, so it takes all the room that is left:", variable)
         dual.note("closed form", told, Display((defined(variable, value),)))
+        return True
+    return False
+
+
+def absorb_sign(dual: Dual) -> bool:
+    """A signed variable that stands only inside one bounded norm cancels the entries that it can."""
+    for variable, tier in dual.tiers.items():
+        held, signs = dual.holding(variable), declared_signs(variable)
+        if tier == Tier.NAMED or variable.symmetric or len(signs) != 1 or len(held) != 1:
+            continue
+        (bound,), inside = held, dual.facts.given(held[0].domain.guards)
+        found, rest = occurrences(bound.excess.holding(variable), inside)
+        if variable in dual.objective.symbols or bound.relation not in ("<=", ">=") or rest or len(found) != 1:
+            continue
+        (norm,), (axes, body) = found, found[0].call.arguments[0].open()
+        if norm.call.head not in (ABS, NORM_INF) or not inside.given(norm.domain.guards).nonnegative(norm.weight):
+            continue
+        placed = placement(body, bound.domain * norm.domain * axes, variable, dual.facts)
+        if placed is None or placed.guards or placed.slope.number not in (1, -1):
+            continue
+        value = signs[0] * POS(signs[0] * placed.solution(dual.facts))
+        left = norm.call.with_arguments([Array.of(POS(signs[0] * placed.slope * placed.rest), axes)]).expr
+        excess = bound.excess - norm.expr + norm.domain.sum(norm.weight * left)
+        shown = dual.swap(bound, [Constraint(bound.domain, excess, "<=", ZERO)])
+        dual.assign({variable: value}, keep_domain=False)
+        told = say("{} stands only in one constraint, where it cancels all that its sign allows:", variable)
+        dual.note("closed form", told, Display((defined(variable, value), *shown)))
         return True
     return False

@@ -7,15 +7,16 @@ from dataclasses import replace
 
 from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences
 from dualderive.engine.arrange import closed, divided_through
-from dualderive.engine.placement import placement, spanned, strict_sign
+from dualderive.engine.placement import placement, strict_sign
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, unknowns
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol, constant
 from dualderive.expr.linear import atoms, ratio, replace_symbols
+from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import function_of
 from dualderive.functions.absolute import POS
 from dualderive.functions.base import each
-from dualderive.functions.norms import QUAD_ROOT, Norm
+from dualderive.functions.norms import NORM_INF, QUAD_ROOT, Norm
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_OVER_LIN
 from dualderive.model.notes import Display, Named, say
@@ -76,13 +77,17 @@ def drop_idle_indices(dual: Dual) -> bool:
     """A constraint is not repeated over an index that it does not mention."""
     for constraint in dual.constraints:
         domain = constraint.domain
-        if constraint.entrywise and not constraint.excess.free.issuperset(domain.indices):
-            needed = spanned(constraint.excess, domain, dual.facts)
-            if len(needed.indices) < len(domain.indices):
-                dual.swap(
-                    constraint,
-                    [replace(constraint, domain=needed, left=constraint.left - constraint.right, right=ZERO)],
-                )
+        idle = (domain if constraint.entrywise else domain.outer).indices
+        for index in (index for index in idle if index not in constraint.excess.free):
+            own = Domain((index,), tuple(guard for guard in domain.guards if index in guard.free))
+            others = Domain(
+                tuple(other for other in domain.indices if other != index),
+                tuple(guard for guard in domain.guards if guard not in own.guards),
+                domain.rank - (index in domain.axes),
+            )
+            if dual.facts.given(others.guards).nonempty(own) and try_loops(others):
+                left = constraint.left - constraint.right
+                dual.swap(constraint, [replace(constraint, domain=others, left=left, right=ZERO)])
                 return True
     return False
 
@@ -136,10 +141,12 @@ def tighten(dual: Dual) -> bool:
         if not all(inside.given(own.domain.guards).positive(own.weight) and own.call.scale is None for own in found):
             continue
         (first, *others), plainer = found, list[Constraint]()
-        if first.call.head is POS and not others and first.domain == Domain() and inside.nonnegative(-rest):
-            plainer = [
-                replace(constraint, left=first.weight * first.call.arguments[0].scalar, relation="<=", right=-rest)
-            ]
+        axes, part = first.call.arguments[0].open() if first.call.head is NORM_INF else (Domain(), first.call.expr)
+        clipped = part.atom if isinstance(part.atom, Call) and part.atom.head is POS else None
+        if clipped and not others and first.domain == Domain() and inside.nonnegative(-rest):
+            rank = axes.rank if all(extent(axis, axes.guards) for axis in axes.indices) else 0
+            left = first.weight * clipped.arguments[0].scalar
+            plainer = [Constraint(axes.with_rank(rank), left, "<=", -rest).within(constraint.domain)]
         elif not rest and all(_vanishes_only_at_zero(own.call) for own in found):
             for own in found:
                 needed = (each(own.call.arguments[0], "=="), *function_of(own.call).domain(own.call))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from dualderive.analysis.occurrences import has_call
 from dualderive.engine.placement import narrowed
 from dualderive.engine.simplify.state import Dual, size
-from dualderive.expr import Constraint, Domain, Entry, Expr, Index, Product, between, total
+from dualderive.expr import Atom, Call, Constraint, Domain, Entry, Expr, Index, Product, between, total
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import Interval, interval
 from dualderive.prove import Facts
@@ -36,6 +37,14 @@ def reindexed(expr: Expr) -> Expr:
         guards = tuple(guard.substitute(values) for guard in product.guards)
         return Domain(product.indices, guards).sum(product.body.substitute(values))
 
+    def inside(atom: Atom) -> Expr | None:
+        return (
+            atom.with_arguments(own.map(reindexed) for own in atom.arguments).expr if isinstance(atom, Call) else None
+        )
+
+    expr = (
+        expr.rewrite(lambda node: node.unknown and node.depth > 0, inside) if any(map(has_call, expr.terms)) else expr
+    )
     return total(shifted(term.open(c)) if term.bound else Expr({term: c}) for term, c in expr.terms.items())
 
 
