@@ -88,6 +88,11 @@ def test_the_edges_of_the_declarations_are_drawn():
 
 
 def test_assumptions_that_nothing_meets_ask_for_data():
-    text = "parameters: {a: vector(n)}\nassume: [sum(a) > 1, sum(a^2) < 1/n]\nvariables: {x: vector(n)}\nminimize: sum_squares(x - a)"
+    text = """
+    parameters: {a: vector(n)}
+    assume: [sum(a) > 1, sum(a^2) < 1/n]
+    variables: {x: vector(n)}
+    minimize: sum_squares(x - a)
+    """
     with pytest.raises(dualderive.Unfinished, match="no random data"):
         dualderive.verify(dualderive.loads(text))
