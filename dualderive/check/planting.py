@@ -17,7 +17,7 @@ from dualderive.analysis import curvature, implicit_domains
 from dualderive.analysis.curvature import is_discrete, wanted_curvature
 from dualderive.check.assumptions import Values
 from dualderive.check.drawing import Drawer, Style
-from dualderive.check.entries import bounds, mirrored, on_grid
+from dualderive.check.entries import blocks, bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
 from dualderive.check.variants import closed, inlined, invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
@@ -78,6 +78,8 @@ class Planter:
             flat = rng.normal(size=instance.count(variable.domain))
             flat = np.abs(flat) if low == 0 else -np.abs(flat) if high == 0 else flat
             point[variable] = (flat + flat[mirrored(variable, instance)]) / 2
+            for block in blocks(variable, instance) if variable.symmetric else ():
+                point[variable][np.diag(block)] += 3
         return point
 
     def planted(self, values: Values, rng: np.random.Generator, style: Style) -> Iterator[tuple[Values, bool]]:
@@ -97,7 +99,9 @@ class Planter:
                 return
             yield settled, all(solution.point[shortfall][0] < most for shortfall, most in stage.shortfalls.items())
             values, instance = settled, self.drawer.instance(settled)
-            point = {variable: solution.point.get(variable, flat) for variable, flat in point.items()}
+            # A matrix that could not be planted has often shrunk to 0, where no change to the data helps.
+            follows = [v for v in solution.point if v in point and not (v.symmetric and len(self.problems) == 1)]
+            point |= {variable: solution.point[variable] for variable in follows}
             point |= {copy: nearest_allowed(variable, point[copy]) for variable, copy in self.whole.items()}
 
     def _stages(self) -> Iterator[_Stage]:

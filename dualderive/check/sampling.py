@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,11 +46,13 @@ class Sampler:
         self.primal, self.dual = primal, dual
         self.drawer = Drawer(primal.problem)
         self.planter = Planter(self.drawer, [program.normal for program in (primal, dual) if program])
+        # Where the dual's interior is thin, asking for a point in it spoils the primal's.
+        self._planters = [self.planter, Planter(self.drawer, [primal.normal])]
         self.coverage = Coverage(primal.normal)
         self._orders: list[list[int]] = []
         self._patience = _MOST_DRAWS
         # With a logarithm, finding that an instance is unbounded takes the solvers far longer than planting does.
-        self._needs_planting = any(implicit_domains(primal.normal))
+        self._needs_planting = self._slow_to_refute = any(implicit_domains(primal.normal))
         self._has_interior: bool | None = None
 
     def sample(self, rng: np.random.Generator, style: Style) -> Sample:
@@ -71,7 +73,7 @@ class Sampler:
         for _ in range(style.variations):
             if not self.coverage.asks_for_more(sample.optimum, patience=style.variations**2 // 2 + 2):
                 break
-            values = self.drawer.varied(sample.values, rng, style)
+            values = self.drawer.varied(sample.values, rng, style, only_rescaled=self._slow_to_refute)
             other = self.solved(values, rng) if values else None
             if other and other.regular and self.coverage.worth(other.optimum) >= self.coverage.worth(sample.optimum):
                 sample = other
@@ -116,17 +118,20 @@ class Sampler:
         """Draws as they are, until one is no good; from then on planted."""
         for draw in range(self._patience):
             known = self._orders and (draw or rng.random() < 0.5) and draw % 4 != 3
-            values = self._drawn(rng, style, self._orders[rng.integers(len(self._orders))] if known else None)
+            wider = replace(style, spread=max(style.spread, min(draw, 8)))
+            values = self._drawn(rng, wider, self._orders[rng.integers(len(self._orders))] if known else None)
             if values is None:
                 continue
             if not self._needs_planting:
                 yield from filter(None, [self.solved(values, rng)])
                 self._needs_planting = True
+            planter = self._planters[draw > 2 and draw % 2 == 1]
             with contextlib.suppress(InputError):
-                for planted, interior in self.planter.planted(values, rng, style):
+                for planted, interior in planter.planted(values, rng, style):
                     # Some problems have no interior, whatever the data.
                     anyway = self._has_interior is False or (draw > 2 and draw % (9 if self._has_interior else 2) == 0)
                     if (interior or anyway) and (own := self.solved(planted, rng)):
                         if own.regular:
                             self._has_interior = interior or bool(self._has_interior)
+                            self._planters.sort(key=lambda other: other is not planter)
                         yield own
