@@ -71,6 +71,8 @@ def solve(
     options |= {"diameter": diameter, "gradient_bound": gradient_bound}
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     _check_options(method, given | ({} if tol is None else {"tol": tol}))
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     stated = as_problem(problem)
     names = multiplier_names(stated.model)
     if method == "conic":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -11,14 +12,19 @@ import numpy as np
 from dualderive.expr import Family, Symbol
 from dualderive.model import Derivation, Problem
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
+from dualderive.numeric.firstorder.faces import descend_in_face
 from dualderive.numeric.firstorder.product import Product
 from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain
 from dualderive.numeric.firstorder.region import Feasible
 from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
+from dualderive.numeric.firstorder.searching import Curved
 from dualderive.numeric.firstorder.trees import Trees
 from dualderive.numeric.instance import Instance
 
 _CERTIFICATE_PASSES = 4  # w(α), the slacks or the loss, the constraints and the dual, each as typed
+_PATIENCE = 40  # passes, after which the data counts as badly scaled
+_LEAST_FACE_STEPS = 100
+_FACE_STEPS = 0.3  # for each step in a block, which takes about as long in all
 _LEAST_ROUND = 8  # steps between two checks, which cost about as much
 _MOST_VISITS = 10  # between two checks, for each block that has a gap
 _STEPS_BETWEEN_CLOCKS = 512
@@ -139,7 +145,13 @@ class FrankWolfe:
                 run.trouble = "rounding allows no smaller gap" if gap == 0 else "a gradient is not finite"
             if not left or run.trouble:
                 return False
-            self._visit(self._drawn(gaps)[: int(min(left, 2**62))])
+            drawn = self._drawn(gaps)[: int(min(left, 2**62))]
+            self._visit(drawn)
+            if run.passes > _PATIENCE and not isinstance(product.coupling, Curved):
+                self._count_passes()
+                wanted = max(_LEAST_FACE_STEPS, _FACE_STEPS * len(drawn))
+                allowed = functools.partial(run.steps_left, reserve=1 + _CERTIFICATE_PASSES)
+                run.steps += descend_in_face(product.coupling, product.kinds, wanted, allowed)
 
     def _drawn(self, gaps: Numbers) -> Numbers:
         """The blocks to visit before the next check."""

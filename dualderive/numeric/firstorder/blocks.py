@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import scipy.sparse as sp
@@ -71,6 +71,17 @@ class Coupling:
         return columns, dense
 
 
+class Face(NamedTuple):
+    """Coordinates that can move either way. Between its ends each has the term slope · p + curvature · p²/2."""
+
+    places: Numbers
+    lower: Numbers
+    upper: Numbers
+    slopes: Numbers
+    curvature: Numbers
+    simplex: Numbers  # a number for the simplex that each is in, or -1
+
+
 class Blocks(Protocol):
     """Blocks of one kind. `places` are their coordinates among all."""
 
@@ -89,6 +100,8 @@ class Blocks(Protocol):
 
     def step(self, block: int) -> None:
         """To the best point in some direction, if the function of v is ‖v‖²/2."""
+
+    def face(self) -> Face: ...
 
     # What a line search needs for any other function of v.
 
@@ -146,6 +159,15 @@ class Intervals:
         slope = scores + curvature * corner - self._drag[own] * p
         pull = clipped(slope, -kink, kink) - slope
         return clipped(corner + np.where(pull == 0, 0, pull / curvature), self.lower[own], self.upper[own])
+
+    def face(self) -> Face:
+        p = self.coupling.p[self.places]
+        side = np.sign(p - self.corner) * (self.kink > 0)
+        lower = np.where((self.kink > 0) & (side >= 0), np.maximum(self.lower, self.corner), self.lower)
+        upper = np.where(side < 0, np.minimum(self.upper, self.corner), self.upper)
+        own = np.flatnonzero((lower < p) & (p < upper))
+        slopes, alone = (side * self.kink)[own], np.full(len(own), -1)
+        return Face(self.places.start + own, lower[own], upper[own], slopes, self.curvature[own], alone)
 
     def middle(self) -> Numbers:
         bounded = np.isfinite(self.upper - self.lower)

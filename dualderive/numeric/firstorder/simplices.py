@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import Matrix, clipped, row_squares
-from dualderive.numeric.firstorder.blocks import TINY, Coupling
+from dualderive.numeric.firstorder.blocks import TINY, Coupling, Face
 
 _LARGEST_GRAM = 1000  # rows
 _ENOUGH = 0.05  # a visit to a simplex ends when its best pair offers this much of what the first did
@@ -44,6 +44,11 @@ class _Runs:
         vertex = np.empty(len(order))
         vertex[order] = totals * clipped(1 - (before - self._spread(before[self.starts])), 0, shares)
         return clipped(vertex, 0, self.caps)
+
+    def _face(self, free: Numbers) -> Face:
+        own = np.flatnonzero(free & (self._spread(self._sums(free * 1)) > 1))
+        zeros, simplex = np.zeros(len(own)), self._spread(np.arange(len(self)))[own]
+        return Face(self.places.start + own, zeros, self.caps[own], zeros, zeros, simplex)
 
     def middle(self) -> Numbers:
         room = clipped(self.caps, 0, self._spread(self.totals))
@@ -86,6 +91,10 @@ class Simplices(_Runs):
     @functools.cached_property
     def _capped(self) -> bool:
         return bool(np.any(self.caps < self._spread(self.totals)))
+
+    def face(self) -> Face:
+        p = self.coupling.p[self.places]
+        return self._face((p > 0) & (p < self.caps))
 
     def goal(self, block: int, scores: Numbers, p: Numbers) -> Numbers:
         caps, goal = self._caps(block), p.copy()
@@ -153,6 +162,10 @@ class Entropic(_Runs):
     ) -> None:
         super().__init__(coupling, places, sizes, np.nan_to_num(totals), caps)
         self.weights, self._loose = weights, np.isnan(totals)
+
+    def face(self) -> Face:
+        """None of its terms is quadratic."""
+        return self._face(np.zeros(len(self.caps), bool))
 
     def middle(self) -> Numbers:
         return np.where(self._spread(self._loose), np.minimum(self.caps / 2, 1), super().middle())
