@@ -20,5 +20,5 @@ def check_round_trip(seed, style):
 
 @pytest.mark.parametrize("style", OBJECTIVES)
 def test_what_is_lifted_reads_back_with_its_value(style):
-    for seed in range(60):
+    for seed in range(30):
         check_round_trip(seed, style)

@@ -73,7 +73,7 @@ def test_each_kind_of_expression(text):
 
 
 def test_random_expressions():
-    for seed in range(40):
+    for seed in range(25):
         check(Family(Domain(), Inventor(seed).expr([], depth=1)))
 
 

@@ -62,6 +62,7 @@ variables:
 OBJECTIVES = {
     "matrices": "c' * x + trace(C * X)",
     "entrywise": "sum(q .* x) + 0.5 * sum(x[2..n]) + ones(n)' * z + sum_squares(x) + sum(level[k] for k in n)",
+    "blocks": "norm([x, z, t])",
     "sums": "sum(c[j] * x[j] for j in n)",
 }
 SIZES = {"m": 2, "n": 4}

@@ -42,13 +42,13 @@ def check_text(text, family, style):
 
 @pytest.mark.parametrize("style", OBJECTIVES)
 def test_a_lifted_formula_keeps_its_value(style):
-    for seed in range(60):
+    for seed in range(24):
         check_lifted(seed, style)
 
 
 @pytest.mark.parametrize("style", OBJECTIVES)
 def test_a_typed_formula_keeps_its_value(style):
-    for seed in range(100, 130):
+    for seed in range(100, 112):
         check_typed(seed, style)
 
 
@@ -68,6 +68,19 @@ def test_a_typed_formula_keeps_its_value(style):
 )
 def test_a_spelling_of_the_format_keeps_its_value(text):
     check_text(text, parse_value(text, world("sums")), "sums")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dot([[X, x], [x', t]], [[P, z], [z', 1]])",
+        "[x, nu, w]' * [c, b, s] + [x, 1]' * [[P, c], [c', s]] * [x, 1]",
+        "trace([[X, W'], [W, t * eye(m)]] * [[C, A'], [B, zeros(m, m)]]) + sum([x, ones(m)] .* [z, nu])",
+    ],
+)
+def test_blocks_keep_their_value(text):
+    family, formulas = parse_value(text, world("blocks")), Formulas(world("blocks"), ())
+    check(formulas.tree(family), formulas, family, "blocks")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ SNAPSHOTS = Path(__file__).parent / "snapshots"
 DOCS = Path(__file__).parents[2] / "docs"
 READ = [
     "analytic-centre",
+    "blocks",
     "dro-kl-ball",
     "fenchel",
     "fractions",

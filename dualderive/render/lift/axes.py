@@ -20,6 +20,7 @@ class Axis:
     products: bool = False  # `.*` and `./`
     functions: bool = False  # functions entry by entry
     forced: bool = False  # anything that the format allows, since the place needs an array
+    blocks: bool = False  # blocks and slices
 
     @property
     def length(self) -> Expr:

@@ -12,7 +12,7 @@ from dualderive.expr.ranges import interval
 from dualderive.functions.power import POWER
 from dualderive.model import Problem
 from dualderive.render.lift.axes import NeedsIndices
-from dualderive.render.lift.sparse import pattern
+from dualderive.render.lift.operands import reads_better_by_index
 from dualderive.render.lift.stacks import array_tree
 from dualderive.render.lift.trees import call, numeral, positive_first
 from dualderive.render.lift.writer import Head, Writer
@@ -29,7 +29,10 @@ class Line(NamedTuple):
 def constraint_tree(writer: Writer, constraint: Constraint, by_index: bool = False) -> Tree:
     domain = constraint.domain
     if constraint.entrywise:
-        for rank in _ranks(writer, constraint) if writer.style.matrices and not by_index else ():
+        whole = writer.style.matrices or (
+            writer.typeset and writer.style.blocks and _has_unindexed_axes(writer, domain)
+        )
+        for rank in _ranks(writer, constraint) if whole and not by_index else ():
             with contextlib.suppress(NeedsIndices):
                 return _whole(writer, constraint, domain.with_rank(rank))
         inside, head = writer.within(domain, keep_hints=True)
@@ -44,6 +47,11 @@ def constraint_tree(writer: Writer, constraint: Constraint, by_index: bool = Fal
     left = array_tree(inside, domain.inner, constraint.left, False) if constraint.left or not constraint.right else None
     right = array_tree(inside, domain.inner, constraint.right, False) if constraint.right else None
     return head.over(_related((left or numeral(0), right or numeral(0)), constraint))
+
+
+def _has_unindexed_axes(writer: Writer, domain: Domain) -> bool:
+    axes = writer.axes(domain.with_rank(domain.rank or 1).inner) if domain.indices else None
+    return any(not axis.indexed for axis in axes or ())
 
 
 def _related(sides: Iterable[Tree], constraint: Constraint) -> Tree:
@@ -74,10 +82,7 @@ def _whole(writer: Writer, constraint: Constraint, domain: Domain) -> Tree:
     axes, sides = inside.axes(domain.inner), (constraint.left, constraint.right)
     if not axes or all(side.free.isdisjoint(domain.axes) for side in sides):
         raise NeedsIndices
-    # On paper a scalar among the terms would need a vector of ones, and the user's own index reads better.
-    spread = (term.free.isdisjoint(domain.axes) for side in sides for term in side.terms)
-    sparse = (pattern(inside, term, axes) for side in sides for term in side.terms)
-    if writer.typeset and all(axis.indexed for axis in axes) and any(spread) and not any(sparse):
+    if reads_better_by_index(inside, sides, axes):
         raise NeedsIndices
     return head.over(_related((inside.sum(side, axes, bracketed=False) for side in sides), constraint))
 

@@ -59,7 +59,7 @@ def _pivots(product: Product) -> Iterator[tuple[Hashable, Atom | None]]:
     # Taking one b out of b' P b would spoil it.
     yield from ((key, atom) for key, atom in zip(keys, atoms, strict=True) if len(keys) == 1 or keys.count(key) == 1)
     if not product.indices and any(guard.kind == "==" and len(guard.free) == 2 for guard in product.guards):
-        yield frozenset(product.guards), None
+        yield (frozenset(product.guards), any(atom.free for atom in product.factors)), None  # I + diag(v) stays apart
 
 
 def _with_pivots_taken_out(parts: list[Part], may_leave: MayLeave) -> list[Part]:

@@ -13,6 +13,8 @@ from dualderive.render.lift.axes import Axis, NeedsIndices, is_own_transpose, up
 from dualderive.render.lift.calls import call_parts, divisor_of
 from dualderive.render.lift.contraction import Link, Operand, entrywise_spelling
 from dualderive.render.lift.monomials import Factor, Order
+from dualderive.render.lift.shapes import is_stacked
+from dualderive.render.lift.sparse import pattern
 from dualderive.render.lift.trees import WHOLE_AXIS, call, magnitude, multiplied, numeral
 from dualderive.syntax import Apply, Binary, Name, Range, Subscript, Tree
 
@@ -57,6 +59,8 @@ def operand(writer: Writer, atom: Atom, exponent: Rational, hidden: Sequence[Axi
     elif isinstance(atom, Group) or divisor is not None:
         inner = atom.inner if isinstance(atom, Group) else divisor
         assert inner is not None
+        if reads_better_by_index(writer, (inner,), axes):
+            raise NeedsIndices
         axes = upright(inner, axes)
         tree, symmetric = writer.sum(inner, axes), len(axes) == 2 and is_own_transpose(inner, axes)
     else:
@@ -71,6 +75,15 @@ def operand(writer: Writer, atom: Atom, exponent: Rational, hidden: Sequence[Axi
         tree, nonlinear = entrywise_spelling(_raised(tree, magnitude(exponent))), True
     link = Link(tree, _order(writer, atom) if atom.unknown else Order.DATA, symmetric)
     return Operand(tuple(axis.index for axis in axes), (link,), nonlinear, exponent < 0 or divisor is not None)
+
+
+def reads_better_by_index(writer: Writer, sums: Sequence[Expr], axes: Sequence[Axis]) -> bool:
+    """Whether, on paper, a scalar among the terms would need a vector of ones where the user has an index."""
+    if not writer.typeset or not all(axis.indexed and not axis.forced for axis in axes):
+        return False
+    terms = [term for own in sums for term in own.terms]
+    spread = any(term.free.isdisjoint(axis.index for axis in axes) for term in terms)
+    return spread and not any(pattern(writer, term, axes) for term in terms)
 
 
 def subscripted(writer: Writer, atom: Atom, axes: Sequence[Axis]) -> tuple[Tree, list[Axis]]:
@@ -138,7 +151,8 @@ def _stretch(writer: Writer, part: Expr, axis: Axis, length: Expr) -> Tree:
         first, last = (part - axis.index.expr + end for end in (first, last))
     if first == ONE and last == length:
         return WHOLE_AXIS
-    if not (axis.forced or writer.style.slices) or not writer.facts.nonnegative(last - first):
+    block = writer.typeset and writer.style.blocks and is_stacked(length)
+    if not (axis.blocks or block or writer.style.slices) or not writer.facts.nonnegative(last - first):
         raise NeedsIndices
     return Range(writer.index(first), writer.index(last))
 

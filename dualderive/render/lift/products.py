@@ -31,6 +31,10 @@ _MOST_INDICES_TO_CHOOSE_FROM = 5
 def monomial(writer: Writer, product: Product, axes: Sequence[Axis]) -> Monomial:
     """Raises `NeedsIndices` if it cannot be written over the axes."""
     product = spelt_out(writer, product)
+    if writer.typeset and (true := [own for own in product.guards if not own.free and writer.facts.implies(own)]):
+        product = replace(product, guards=_other(product.guards, true))
+    if len(tight := writer.tightest(product.domain).guards) < len(product.guards):
+        product = replace(product, guards=tight)
     varying = {*product.indices, *(axis.index for axis in axes)}
     if tests := [guard for guard in product.guards if guard.free.isdisjoint(varying)]:
         rest = Product(magnitude(product.coefficient), product.indices, _other(product.guards, tests), product.factors)
@@ -119,7 +123,7 @@ def _choices(writer: Writer, product: Product, axes: Sequence[Axis]) -> Iterator
             axis = replace(axis, functions=True, products=True)
         if plain_sum and writer.typeset and axis.indexed and not on_diagonal:
             continue
-        if writer.style.matrices or forced or (plain_sum and not writer.typeset):
+        if writer.style.matrices or forced or axis.blocks or (plain_sum and not writer.typeset):
             able.append(axis)
     counts = range(len(able), -1, -1) if len(able) <= _MOST_INDICES_TO_CHOOSE_FROM else (len(able), 0)
     for count in counts:

@@ -27,6 +27,12 @@ def is_size(expr: Expr) -> bool:
     return isinstance(number := expr.number, int) and number > 0
 
 
+def is_stacked(length: Expr) -> bool:
+    """Whether it is the length of several blocks, as n + 1 and 2n are."""
+    numbers = length.terms.values()
+    return length.number is None and min(numbers) > 0 and sum(numbers) > 1
+
+
 def extents(domain: Domain) -> tuple[Expr, ...] | None:
     """The sizes of the axes, if they count from 1 and do not depend on each other."""
     sizes = [

@@ -9,7 +9,6 @@ from dualderive.expr import Domain, Expr, Guard, Index, Rational, Term, between
 from dualderive.expr.ranges import implied_ranges
 from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, signed_sum
-from dualderive.render.lift.operands import scalar_factor
 from dualderive.render.lift.trees import UnitVector
 from dualderive.syntax import Binary, Name, Transpose
 
@@ -39,7 +38,7 @@ def on_patterns(writer: Writer, expr: Expr, axes: Sequence[Axis]) -> list[Monomi
         inside, head = writer.within(Domain(arc.indices, term.guards))
         units = ([UnitVector("e", (Name(inside.names[index]),)) for index in place] for place in own)
         outer = signed_sum([(1, Binary("*", row, Transpose(column))) for row, column in units])
-        entry = [scalar_factor(inside, atom, exponent) for atom, exponent in term.factors.items()]
-        body = Monomial(1, (*entry, Factor((outer,), Order.ARRAY, tall=True)), array=True)
+        (entry,) = inside.terms(Term((), (), term.factors).expr, ())
+        body = entry._replace(factors=(*entry.factors, Factor((outer,), Order.ARRAY, tall=True)), array=True)
         found.append(Monomial(number, (), True, Binder(head.clauses, head.condition), (body,)))
     return found

@@ -116,7 +116,7 @@ def _literal(body: Expr, axis: Axis) -> list[Interval] | None:
 
 def _pieces(writer: Writer, body: Expr, axis: Axis, indices: Sequence[Index]) -> list[Interval]:
     whole, facts = Interval(axis.index, axis.first, axis.last), writer.facts
-    found = pieces(whole, free_guards(body, deep=False), facts, indices) if axis.forced else None
+    found = pieces(whole, free_guards(body, deep=False), facts, indices) if axis.blocks else None
     if found is None or not all(facts.nonnegative(part.last - part.first) for part in found):
         raise NeedsIndices
     return found

@@ -11,7 +11,20 @@ from dualderive.expr import Entry, Guard, Index, Node, Symbol
 from dualderive.expr.ranges import Interval, bounds, implied_ranges, loops
 from dualderive.model import Problem
 from dualderive.render.lift.trees import subtrees
-from dualderive.syntax import Apply, Binary, Clause, For, Keyword, Name, Number, Range, Subscript, Transpose, Tree
+from dualderive.syntax import (
+    Apply,
+    Binary,
+    Bracket,
+    Clause,
+    For,
+    Keyword,
+    Name,
+    Number,
+    Range,
+    Subscript,
+    Transpose,
+    Tree,
+)
 
 # What an index runs over: the names in its upper bound (so 1..T-1 and 2..T are alike), or a subset and a coordinate.
 RangeKey: TypeAlias = tuple[frozenset[str], int]
@@ -58,7 +71,7 @@ class Style:
         self._listed: set[RangeKey] = set()
         self._shaped: set[RangeKey] = set()
         self.decimals: set[Fraction] = set()  # the numbers typed with a point
-        self.entrywise = self.slices = False
+        self.entrywise = self.slices = self.blocks = False
         for symbol in problem.symbols:
             self._read_declaration(symbol)
         written = [problem.written, *(c.written for c in problem.constraints)]
@@ -132,6 +145,8 @@ class Style:
                 self.functions.add(tree.function)
                 if tree.function == "dot" and len(tree.arguments) == 2:
                     self.inner_products.add((leading_name(tree.arguments[0]), leading_name(tree.arguments[1])))
+            elif isinstance(tree, Bracket):
+                self.blocks = self.blocks or len(tree.items) > 1
             elif isinstance(tree, Clause):
                 last = tree.over.last if isinstance(tree.over, Range) else tree.over
                 names = frozenset(t.text for t in subtrees(last) if isinstance(t, Name) and t.text in self.symbols)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from dualderive.expr import UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
+from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
 from dualderive.expr.linear import atoms, inline
 from dualderive.expr.ranges import Interval, Loops, Members, extent, interval, loops
 from dualderive.prove import Facts
@@ -17,7 +17,7 @@ from dualderive.render.lift.factoring import Part, factored
 from dualderive.render.lift.monomials import Layout, Monomial, of_array, signed_sum
 from dualderive.render.lift.operands import subscripted
 from dualderive.render.lift.products import monomial
-from dualderive.render.lift.shapes import Shape, is_size, shape_of
+from dualderive.render.lift.shapes import Shape, is_size, is_stacked, shape_of
 from dualderive.render.lift.sparse import on_patterns, pattern
 from dualderive.render.lift.stacks import cuts_an_axis, stacked
 from dualderive.render.lift.style import RangeKey, Style, interval_key, range_keys
@@ -69,13 +69,26 @@ class Writer:
         """The scope inside a loop over the domain, and that loop's head."""
         if not domain.indices and not domain.guards:
             return self, Head((), None)
-        found, inside = loops(domain), self.given(domain.guards)
+        found, inside = loops(self.tightest(domain)), self.given(domain.guards)
         for generator in found.generators:
             for index in generator.indices:
                 primed = inside.names.values() if self.typeset else ()
                 wishes = self.style.candidates(_keys(index, generator, domain), index.hint, keep_hints, primed)
                 inside = inside.naming(index, wishes)
         return inside, inside.head(found)
+
+    def tightest(self, domain: Domain) -> Domain:
+        """On paper, without the bounds that others imply: j = n + 1, …, 2n, and not j = 1, …, 2n if j > n."""
+        if not self.typeset or len(domain.guards) <= 2 * len(domain.indices):
+            return domain
+        guards = list(dict.fromkeys(domain.guards))
+        for index in domain.indices:
+            for slope in (1, -1):
+                own = [guard for guard in guards if guard.kind == ">=" and guard.expr.slope(index) == slope]
+                for weak, strong in itertools.permutations(own, 2):
+                    if weak in guards and strong in guards and self.facts.nonnegative(weak.expr - strong.expr):
+                        guards.remove(weak)
+        return Domain(domain.indices, tuple(guards), domain.rank)
 
     def head(self, found: Loops) -> Head:
         """Of loops whose indices have their names."""
@@ -103,10 +116,14 @@ class Writer:
         return not style.only_families(keys[0]) if len(keys) == 1 else not all(map(style.indexes, keys))
 
     def axis(self, whole: Interval, forced: bool = False) -> Axis:
-        indexed = self.style.indexes(interval_key(whole.last))
+        stacks = self.typeset and self.style.blocks
+        indexed = self.style.indexes(interval_key(whole.last)) and not (
+            stacks and whole.first == ONE and is_stacked(whole.last)
+        )
         compact = not self.typeset and (self.style.entrywise or (self.style.matrices and not indexed))
         products = forced or compact or self.style.entrywise
-        return Axis(whole.index, whole.first, whole.last, indexed, products, forced or compact, forced)
+        blocks = forced or (stacks and not indexed)
+        return Axis(whole.index, whole.first, whole.last, indexed, products, forced or compact, forced, blocks)
 
     def axes(self, domain: Domain, forced: bool = False) -> tuple[Axis, ...] | None:
         """The indices of a domain that is nothing but one range, or two that do not depend on each other."""

@@ -99,6 +99,8 @@ def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
             return _applied(printer, row(notation.operator("log"), notation.scripts(notation.letters("2"), None)), (x,))
         case name, [x] if name in _OPERATORS:
             return _operator(printer, _OPERATORS[name], x, closed)
+        case "geo_mean" | "mean" | "max" | "min", [Bracket(items)] if not isinstance(items[0], Bracket | For):
+            return _applied(printer, notation.operator(tree.function.replace("_", "")), items)
     return _applied(printer, notation.operator(tree.function.replace("_", "")), tree.arguments)
 
 

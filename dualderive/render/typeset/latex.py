@@ -24,7 +24,12 @@ _WIDTHS = {
 }
 _OTHER_WIDTH = 0.85
 _SCRIPT = 0.82
-_SIZES = {Height.LETTER: ("", 0.42), Height.BRACKET: ("big", 0.6), Height.STOREYS: ("bigg", 0.76)}
+_SIZES = {
+    Height.LETTER: ("", 0.42),
+    Height.BRACKET: ("big", 0.6),
+    Height.STOREYS: ("bigg", 0.76),
+    Height.ROWS: ("Bigg", 0.9),
+}
 _BUILT_IN = {"log", "exp", "det", "max", "min", "inf", "sup"}
 _MOST_MATRIX_COLUMNS = 10  # of amsmath's bmatrix
 _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
@@ -139,7 +144,8 @@ class Latex(Notation):
 
     def fence(self, inner: Box, pair: str, style: Style) -> Box:
         left, right = (self.sign(character).text for character in pair)
-        if inner.height is Height.ROWS:  # \left and \right cannot be parted, so no line breaks between them
+        # \left and \right cannot be parted, so no line breaks between them.
+        if inner.height is Height.ROWS and inner.width <= self.room / 2:
             return Box(rf"\left{left} {self.write(inner)} \right{right}", inner.width + 2.2, Height.ROWS)
         size, width = _SIZES[Height.LETTER if style is Style.SCRIPT else inner.height]
         if size:

@@ -140,6 +140,8 @@ def _could_index(symbol: Symbol, subscript: str, indices: Container[str]) -> boo
         return False
     if not subscript.isdecimal():
         return len(subscript) == 1 and subscript in indices
+    if domain.rank == 2 and len(subscript) == 2:  # the block Z₁₂; an entry has a comma
+        return False
     place = (constant(int(subscript)), *domain.entries[1:])
     return all(guard.truth is not False for guard in domain.guards_at(place))
 

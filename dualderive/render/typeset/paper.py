@@ -145,14 +145,15 @@ class Paper:
             return Sized(part.function, part.arguments) if isinstance(part, Apply) and is_constant(part) else part
 
         def tells(part: Tree) -> bool:
+            part = part.operand if isinstance(part, Transpose) else part
             arrays = [term for _, term in part.terms] if isinstance(part, Sum) else factors_of(part)
             if arrays == [part]:
-                return not any(map(is_constant, subtrees(part)))
+                return isinstance(part, Bracket) or not any(map(is_constant, subtrees(part)))
             arrays = [array for array in arrays if not self.shapes.is_scalar(array)]
             outer = not isinstance(part, Sum) and any(_is_ones(array) for array in arrays)
             return not outer and any(map(tells, arrays))
 
-        whole = isinstance(tree, Name | For | Bracket) or self.shapes.is_scalar(tree) or tells(tree)
+        whole = isinstance(tree, Name | For) or self.shapes.is_scalar(tree) or tells(tree)
         return tree if whole else rewritten(tree, shown)
 
     def _comparison(self, operands: Sequence[Tree], relations: tuple[str, ...]) -> Tree:
