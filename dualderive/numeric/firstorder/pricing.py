@@ -61,8 +61,8 @@ class Dual:
         self._readings = {variable: self._read(variable, sources) for variable in self.space.variables}
         self.rows_read = 0.0  # by corrections, in passes
         # A feasible point that an infeasible one can be drawn towards.
-        self._anchor: Numbers | None = None
-        self._anchor = self._feasible(self._quietest())
+        self.anchor: Numbers | None = None
+        self.anchor = self._feasible(self._quietest())
 
     def _quietest(self) -> Numbers:
         """0, but for the entry of each equation that the other constraints feel least: in a simplex, the true label."""
@@ -131,11 +131,11 @@ class Dual:
         point = np.clip(point, sides.lower, sides.upper)
         point = self._on_rows(point)
         excess = self._excess(point)
-        if np.any(excess > 0) and self._anchor is not None:
+        if np.any(excess > 0) and self.anchor is not None:
             # Each constraint is convex, so it is met no later than its chord says.
-            room = -np.minimum(self._excess(self._anchor), 0)[excess > 0]
+            room = -np.minimum(self._excess(self.anchor), 0)[excess > 0]
             share = np.min(room / (room + excess[excess > 0])) * (1 - 100 * ROUNDING)
-            point = np.clip(self._anchor + share * (point - self._anchor), sides.lower, sides.upper)
+            point = np.clip(self.anchor + share * (point - self.anchor), sides.lower, sides.upper)
             excess = self._excess(point)
         return point if np.all(excess <= 0) else None
 
@@ -155,7 +155,7 @@ class Dual:
             if not broken.any():
                 break
             rows = sides.rows.where(wanted := wanted | broken)
-            if self._anchor is not None and np.sum(np.bincount(rows.matrix.indices) ** 2.0) > _MOST_WORK:
+            if self.anchor is not None and np.sum(np.bincount(rows.matrix.indices) ** 2.0) > _MOST_WORK:
                 break
             size = np.abs(point).max() or 1.0
             room = np.minimum(np.minimum(point - sides.lower, sides.upper - point), size) + 1e-9 * size

@@ -13,7 +13,7 @@ from dualderive.numeric.evaluate import Numbers
 
 # With no limit given, a run ends once it has made both this many passes and this many steps.
 USUAL_PASSES = 1000
-USUAL_STEPS = 500_000
+USUAL_STEPS = 300_000
 
 EDGE = 1e-14  # how far outside a function's domain rounding may leave a dual point
 

@@ -49,14 +49,14 @@ class Descent:
 
         self.x = start = self._feasible.region.projected(np.zeros(mean.space.size))
         self._primal: tuple[float, Numbers] = math.inf, start
-        self._bound: tuple[float, Numbers | None] = -math.inf, None
+        self._bound = self._dual.value(self._dual.anchor), self._dual.anchor
         self._offer(start)
         if not math.isfinite(self._primal[0]):
             raise Unsuited("its objective is not finite at the feasible point nearest to 0, where the descent starts")
         self.region = holding_an_optimum(mean, self._feasible.region, start, self._bound[0], settings.diameter)
         self.diameter = self.region.diameter
         self.gradient_bound = settings.gradient_bound or gradient_bound(mean, self.region, start)
-        run.passes += 3
+        run.passes += 4
         at_start = gradient_bound(mean, Region(start, start), start)
         if not math.isfinite(at_start):
             raise Unsuited("its gradient is not finite at the feasible point nearest to 0, where the descent starts")
