@@ -12,7 +12,7 @@ from dataclasses import replace
 from dualderive.analysis.curvature import call_curvature, curvature, problem_flaws
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
-from dualderive.analysis.products import with_products_recognised, with_quotients_merged
+from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
 from dualderive.analysis.rereading import readings
 from dualderive.analysis.squares import with_squares
 from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
@@ -61,7 +61,7 @@ def _recognised(expr: Expr, facts: Facts) -> Expr:
             ).expr ** exponent
         parts.append(product.domain.sum(body))
     expr = simplified(total(parts), facts)
-    if any(unknown_degree(term) > 1 for term in expr.terms):
+    if any(map(may_be_spelling, expr.terms)):
         # A call may have turned out to be affine, and so have left a square behind.
         expr = simplified(total(map(with_squares, with_products_recognised(expr, facts).products())), facts)
     return expr

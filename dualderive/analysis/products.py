@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import TypeGuard
 
 from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
 from dualderive.analysis.squares import is_reciprocal
-from dualderive.expr import ONE, ZERO, Array, Call, Domain, Expr, Product, total
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Domain, Expr, Product, Term, total
 from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient, quotient
 from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of, simplified
@@ -15,6 +16,14 @@ from dualderive.functions.exponential import ENTR, EXP, LOG, REL_ENTR
 from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, power
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
 from dualderive.prove import Facts
+
+
+def may_be_spelling(term: Term) -> bool:
+    return unknown_degree(term) > 1 or any(_is_logarithm(atom) and any(_reciprocals(atom)) for atom in term.factors)
+
+
+def _is_logarithm(atom: Atom) -> TypeGuard[Call]:
+    return isinstance(atom, Call) and atom.head is LOG and atom.scale is None and atom.unknown
 
 
 def with_products_recognised(expr: Expr, facts: Facts) -> Expr:
@@ -50,7 +59,7 @@ def _reciprocals(call: Call) -> Iterator[Call]:
 
 def _reciprocal_inside(product: Product) -> Call | None:
     # q·log(q/x) is a relative entropy even where q is data.
-    logarithms = [a for a in product.factors if isinstance(a, Call) and a.head is LOG and a.scale is None]
+    logarithms = filter(_is_logarithm, product.factors)
     return next((call for call in _calls(product) or logarithms if any(_reciprocals(call))), None)
 
 

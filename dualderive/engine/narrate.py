@@ -305,8 +305,8 @@ def obstacle(run: Run) -> Diagnostic | None:
     first = run.inner.remainders[0]
     names = ", ".join(variable.name for variable in first.variables)
     flaws = [flaw for flaw in run.flaws if not flaw.term.symbols.isdisjoint(first.variables)]
-    hints = [flaw.hint for flaw in flaws if flaw.hint]
-    hint = hints[0] if hints and not any(map(is_discrete, first.variables)) else first.why.hint
+    declarations = [flaw.hint for flaw in flaws if flaw.hint and not any(map(is_discrete, first.variables))]
+    hint = "; or else ".join(dict.fromkeys(filter(None, [*declarations[:1], first.why.hint])))
     place = flaws[0].constraint if flaws else next(iter(first.kept), None)
     word = "infimum" if run.primal.sign > 0 else "supremum"
     return Diagnostic(

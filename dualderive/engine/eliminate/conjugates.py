@@ -19,6 +19,7 @@ from dualderive.expr.linear import all_arguments, all_negative, quotient
 from dualderive.functions import Conjugate, Tilt, function_of, simplified
 from dualderive.functions.absolute import POS
 from dualderive.functions.base import holds, simplified_constraint
+from dualderive.functions.power import POWER
 from dualderive.model.notes import Block, Chain, Display, Subdifferential, say
 from dualderive.prove import Facts
 
@@ -122,10 +123,15 @@ def _require_sign(outcome: Outcome, call: Call, weight: Expr, context: Context) 
     whole_domain = not variable.attributes - {"symmetric"} or bool(function.domain(call))
     plainly_wrong = context.facts.given(outcome.family.guards).positive(-weight)
     if not weight.unknown and not plainly_wrong:
-        raise Stuck("the sign of its function's weight is not known", "declare the weight's parameters `nonnegative`")
+        raise Stuck("the sign of its function's weight is not known", "declare the sign of its weight")
     filled = context.facts.given(outcome.family.guards).nonempty(call.arguments[0].open()[0])
     if not (function.unbounded_if_reversed and whole_domain and filled) or call.scale is not None:
-        raise Stuck("its function's weight may have the sign that bends it the wrong way, and still leave a bound")
+        hint = (
+            "1/x and fractional powers imply x >= 0: for a negative x, write them in -x" if call.head is POWER else ""
+        )
+        raise Stuck(
+            "its function's weight may have the sign that bends it the wrong way, and still leave a bound", hint
+        )
     outcome.conditions.append(holds(weight, ">=").within(outcome.family))
     outcome.blocks.append(
         say(
