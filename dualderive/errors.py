@@ -57,6 +57,10 @@ class DualderiveError(Exception):
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
 
+    def _render_traceback_(self) -> list[str]:
+        """What Jupyter shows in place of a stack."""
+        return [str(self)]
+
 
 class InputError(DualderiveError):
     """A problem file, data file or option that breaks the format."""

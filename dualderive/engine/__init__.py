@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dualderive.engine.conjugation import conjugate
 from dualderive.engine.names import multiplier_names
-from dualderive.engine.narrate import narrate, obstacle
+from dualderive.engine.narrate import narrate
+from dualderive.engine.obstacle import obstacle
 from dualderive.engine.optimality import optimality
 from dualderive.engine.optimality.terms import resolved
 from dualderive.engine.pipeline import run

@@ -6,7 +6,8 @@ import copy
 from dataclasses import replace
 
 from dualderive.engine.names import Namer
-from dualderive.engine.narrate import inner_steps, obstacle, reformulation
+from dualderive.engine.narrate import inner_steps, reformulation
+from dualderive.engine.obstacle import obstacle
 from dualderive.engine.optimality.recovery import recovery
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import run

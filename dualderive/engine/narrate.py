@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dualderive.analysis import implicit_domains
-from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import arranged
 from dualderive.engine.columns import rows_of
@@ -15,7 +14,6 @@ from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.lagrangian import lagrangian
 from dualderive.engine.pipeline import Run, inner_value
 from dualderive.engine.sites import declared_domain
-from dualderive.errors import Diagnostic
 from dualderive.expr import Expr, Family, Symbol, total
 from dualderive.model import Detail, Problem, Step
 from dualderive.model.notes import (
@@ -117,7 +115,7 @@ def _named(run: Run) -> tuple[Named, Named, tuple[Symbol, ...], tuple[Symbol, ..
 
 def _lagrangian(run: Run) -> Iterator[Step]:
     sign, problem = run.primal.sign, run.work.problem
-    whole, function, variables, multipliers = _named(run)
+    whole, _, _, multipliers = _named(run)
     if not multipliers:
         told = say(
             "No constraint gets a multiplier, so the Lagrangian is the objective, and the dual is its optimal value."
@@ -130,14 +128,16 @@ def _lagrangian(run: Run) -> Iterator[Step]:
     if run.work.released:
         blocks.append(
             say(
-                "The inner problem has no duality gap of its own, so pricing the kept {} too leaves its value as it is.",
+                "The inner problem has no duality gap of its own, so pricing the kept {} too leaves its value as it "
+                "is.",
                 tuple(run.work.released),
             )
         )
     if run.convention == "shadow-price":
         blocks.append(
             say(
-                "The multipliers are shadow prices: each is the optimum's rate of change in its constraint's right-hand side."
+                "The multipliers are shadow prices: each is the optimum's rate of change in its constraint's "
+                "right-hand side."
             )
         )
     if signs:
@@ -154,23 +154,31 @@ def _lagrangian(run: Run) -> Iterator[Step]:
     )
     shown = Display((equation(whole, _as_written(run)),))
     yield Step(LAGRANGIAN, "lagrangian", (told, shown), Detail.BRIEF)
+    yield _min_max(run)
+
+
+def _min_max(run: Run) -> Step:
+    sign, problem = run.primal.sign, run.work.problem
+    whole, function, variables, multipliers = _named(run)
     outer, inner, best = ("min", "inf", "max") if sign > 0 else ("max", "sup", "min")
     kept = tuple(constraint for constraint in problem.constraints if constraint.kept)
-    yield Step(
-        LAGRANGIAN,
-        "min-max",
-        (
-            say(
-                "At a feasible point the multipliers can do no better than make these terms zero; at any other they can take {} to {}. So the primal is a "
-                + f"{outer}-{best} problem:",
-                Named("L"), Infinity(sign),
-            ),
-            Display((equation(P_STAR, Extremum(outer, variables, Extremum(best, multipliers, whole), kept)),)),
-            say(f"The dual swaps the two. That can only {'lower' if sign > 0 else 'raise'} the value, which is weak duality:"),
-            Display((Chain((D_STAR, Extremum(best, multipliers, Extremum(outer, variables, whole, kept)), P_STAR), ("==", "<=" if sign > 0 else ">=")),)),
-            say("The inner problem defines the dual function {}.", equation(function, Extremum(inner, variables, whole, kept))),
+    told_primal = (
+        "At a feasible point the multipliers can do no better than make these terms zero; at any other they can "
+        f"take {{}} to {{}}. So the primal is a {outer}-{best} problem:"
+    )
+    swapped = Extremum(best, multipliers, Extremum(outer, variables, whole, kept))
+    move, relation = ("lower", "<=") if sign > 0 else ("raise", ">=")
+    blocks: list[Block] = [
+        say(told_primal, Named("L"), Infinity(sign)),
+        Display((equation(P_STAR, Extremum(outer, variables, Extremum(best, multipliers, whole), kept)),)),
+        say(f"The dual swaps the two. That can only {move} the value, which is weak duality:"),
+        Display((Chain((D_STAR, swapped, P_STAR), ("==", relation)),)),
+        say(
+            "The inner problem defines the dual function {}.",
+            equation(function, Extremum(inner, variables, whole, kept)),
         ),
-    )  # fmt: skip
+    ]
+    return Step(LAGRANGIAN, "min-max", tuple(blocks))
 
 
 def _collected(outcome: Outcome, sign: int) -> Expr:
@@ -196,8 +204,10 @@ def inner_steps(run: Run, section: str = DUAL_FUNCTION) -> Iterator[Step]:
         scalars = []
     else:
         told_together = say(
-            "A variable that appears linearly takes its term to {} unless its coefficient is zero or, where the variable has a sign, "
-            "has the sign that makes zero its best value. Then the term's best value is zero. Variable by variable, that asks for",
+            "A variable that appears linearly takes its term to {} unless its coefficient is zero or, where the "
+            "variable has a sign, "
+            "has the sign that makes zero its best value. Then the term's best value is zero. Variable by variable, "
+            "that asks for",
             context.lost,
         )
         rows = tuple(arranged(o.conditions[0], columns=True) for o in scalars)
@@ -297,20 +307,3 @@ def _dual(run: Run, dual: Problem | None) -> Iterator[Step]:
             (say(f"The primal is not known to be convex, so this dual gives only {bound} bound on its optimum."),),
             Detail.DUAL,
         )
-
-
-def obstacle(run: Run) -> Diagnostic | None:
-    if run.standing or not run.inner.remainders:
-        return None
-    first = run.inner.remainders[0]
-    names = ", ".join(variable.name for variable in first.variables)
-    flaws = [flaw for flaw in run.flaws if not flaw.term.symbols.isdisjoint(first.variables)]
-    declarations = [flaw.hint for flaw in flaws if flaw.hint and not any(map(is_discrete, first.variables))]
-    hint = "; or else ".join(dict.fromkeys(filter(None, [*declarations[:1], first.why.hint])))
-    place = flaws[0].constraint if flaws else next(iter(first.kept), None)
-    word = "infimum" if run.primal.sign > 0 else "supremum"
-    return Diagnostic(
-        f"no closed form for the {word} over {names}: {first.why.reason}",
-        (place and place.span) or run.primal.span,
-        hint,
-    )

@@ -13,7 +13,7 @@ from dualderive.prove import Facts
 
 @dataclass(frozen=True, slots=True)
 class Placement:
-    """Where the guards hold the expression is slope · entry + rest, and each entry of the symbol is met exactly once."""
+    """Where the guards hold the expression is slope · entry + rest, and it meets each of the symbol's entries once."""
 
     domain: Domain
     entry: Entry

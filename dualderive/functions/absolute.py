@@ -11,8 +11,8 @@ from dualderive.prove import Facts
 
 class Absolute(Function):
     written = "abs"
-    summary = "abs(x)"
-    conjugate_summary = "0 if abs(v) <= 1"
+    summary = "the magnitude"
+    usages = ("abs(t)",)
     cvxpy = "cp.abs({0})"
     reading = "the multiplier is at its bound, with the argument's sign, wherever the argument is not zero"
     even = homogeneous = True
@@ -42,8 +42,8 @@ class Absolute(Function):
 
 class PositivePart(Function):
     written = "pos"
-    summary = "max(0, x)"
-    conjugate_summary = "0 if 0 <= v <= 1"
+    summary = "max(0, t)"
+    usages = ("pos(t)",)
     cvxpy = "cp.pos({0})"
     reading = "the multiplier is zero where the argument is negative, and at its upper bound where it is positive"
     increasing = 1

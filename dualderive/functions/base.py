@@ -62,8 +62,9 @@ class Function(Head):
     variadic = False  # the last slot repeats
     matrix_valued = False
     spelt_with: tuple[str, ...] = ()  # the outermost functions of its paper spellings, whose calls `recognised` sees
-    summary = ""  # for the manual: what it is, then its conjugate
-    conjugate_summary = ""
+    # For the manual: what it is, and calls of it, in the names that docs/make_functions.py declares.
+    summary = ""
+    usages: tuple[str, ...] = ()
     # A CVXPY expression in its arguments `{0}`, `{1}`, ...: for one call, or with `entry` slots for many at once.
     cvxpy = ""
 

@@ -14,8 +14,8 @@ from dualderive.prove import Facts
 
 class Exponential(Function):
     written = "exp"
-    summary = "e^x"
-    conjugate_summary = "v log v - v on v >= 0"
+    summary = "the exponential"
+    usages = ("exp(t)",)
     cvxpy = "cp.exp({0})"
     increasing = 1
     unbounded_if_reversed = True
@@ -56,8 +56,8 @@ class Exponential(Function):
 
 class Logarithm(Function):
     written = "log"
-    summary = "the natural logarithm, on x >= 0"
-    conjugate_summary = "of -log: -1 - log(-v) on v < 0"
+    summary = "the natural logarithm, on t >= 0"
+    usages = ("log(t)",)
     cvxpy = "cp.log({0})"
     shape = CONCAVE
     increasing = 1
@@ -112,8 +112,8 @@ class Logarithm(Function):
 
 class Entropy(Function):
     written = "entr"
-    summary = "-x log x, on x >= 0"
-    conjugate_summary = "of -entr: exp(v - 1)"
+    summary = "-t log t, on t >= 0"
+    usages = ("entr(t)",)
     cvxpy = "cp.entr({0})"
     shape = CONCAVE
     unbounded_if_reversed = True
@@ -147,8 +147,8 @@ class Entropy(Function):
 class RelativeEntropy(Function):
     written = "rel_entr"
     slots = ("entry", "entry")
-    summary = "x log(x/y), on x, y >= 0, jointly convex"
-    conjugate_summary = "0 if exp(v - 1) + s <= 0; with y fixed, y exp(v - 1)"
+    summary = "the first argument times the logarithm of their ratio, where both are nonnegative"
+    usages = ("rel_entr(t, r)", "rel_entr(t, c)")
     cvxpy = "cp.rel_entr({0}, {1})"
     jointly_homogeneous = True
 
@@ -229,8 +229,8 @@ class Divergence(Function):
 
     written = "kl_div"
     slots = ("entry", "entry")
-    summary = "rel_entr(x, y) - x + y"
-    conjugate_summary = "with y fixed, y (exp(v) - 1)"
+    summary = "rel_entr(t, c) - t + c"
+    usages = ("kl_div(t, c)",)
     cvxpy = "cp.kl_div({0}, {1})"
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:

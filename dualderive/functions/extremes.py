@@ -31,7 +31,6 @@ class _Extreme(Function):
     def __init__(self, name: str, shape: int) -> None:
         super().__init__(name)
         self.shape, self.written = shape, "max" if shape == CONVEX else "min"
-        self.conjugate_summary = "0 on the simplex" if shape == CONVEX else "of -min: 0 if -v is in the simplex"
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         weights = [slope.map(lambda entry: self.shape * entry) for slope in tilt.slopes.values()]
@@ -50,7 +49,8 @@ class OfSeveral(_Extreme):
 
     def __init__(self, name: str, shape: int) -> None:
         super().__init__(name, shape)
-        self.summary = f"{self.written}(a, b, ...), entry by entry"
+        self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} argument, entry by entry"
+        self.usages = (f"{self.written}(t, r)",)
         self.cvxpy = f"cp.{name}({{all}})"
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
@@ -80,6 +80,7 @@ class OfList(_Extreme):
     def __init__(self, name: str, shape: int) -> None:
         super().__init__(name, shape)
         self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} entry"
+        self.usages = (f"{name}(x)",)
         self.cvxpy = f"cp.{name}({{0}})"
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
@@ -99,8 +100,8 @@ class OfList(_Extreme):
 class SumLargest(Function):
     written = "sum_largest"
     slots = ("list", "constant")
-    summary = "the sum of the k largest entries, for k from 1 to their number"
-    conjugate_summary = "0 if 0 <= v <= 1 and sum(v) == k"
+    summary = "the sum of the k largest entries"
+    usages = ("sum_largest(x, k)",)
     cvxpy = "cp.sum_largest({0}, {1})"
     increasing = 1
     homogeneous = True

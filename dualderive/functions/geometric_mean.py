@@ -26,7 +26,7 @@ class GeometricMean(Function):
     written = "geo_mean"
     slots = ("list",)
     summary = "the geometric mean, on x >= 0"
-    conjugate_summary = "of -geo_mean: 0 if geo_mean(-v) >= 1/n"
+    usages = ("geo_mean(x)",)
     cvxpy = "cp.geo_mean({0}, approx=False)"
     spelt_with = ("power",)
     shape = CONCAVE

@@ -16,8 +16,8 @@ from dualderive.prove import Facts
 class Huber(Function):
     written = "huber"
     slots = ("entry", "constant")
-    summary = "x^2 up to M, then 2M abs(x) - M^2"
-    conjugate_summary = "v^2/4 if abs(v) <= 2M"
+    summary = "t^2 up to abs(t) = c, then 2c abs(t) - c^2"
+    usages = ("huber(t, c)",)
     cvxpy = "cp.huber({0}, {1})"
     even = True
 

@@ -66,13 +66,8 @@ class NamedNorm(Norm):
         super().__init__(name)
         self.slots, self.order, self.dual_name, self.summary = (slot,), order, dual_name, summary
         self.even = slot == "list"
+        self.usages = (f"norm({'x' if self.even else 'A'}, {order})",)
         self.cvxpy = f"cp.norm({{0}}, {order!r})"
-
-    @property
-    def conjugate_summary(self) -> str:  # type: ignore[override]
-        dual = TABLE[self.dual_name]
-        assert isinstance(dual, NamedNorm)
-        return f"0 if norm(v, {dual.order}) <= 1"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         """Of a `list` that the caller wrote as a vector or as `e for i in I`."""
@@ -133,8 +128,8 @@ def _root(core: Expr, weight: Expr, facts: Facts) -> Array | None:
 
 class PNorm(Norm):
     slots = ("list", "constant")
-    summary = "the p-norm, for p >= 1"
-    conjugate_summary = "0 if norm(v, q) <= 1, with 1/p + 1/q = 1"
+    summary = "the p-norm"
+    usages = ("norm(x, p)",)
     cvxpy = "cp.pnorm({0}, {1}, approx=False)"
     spelt_with = ("power", "abs_power")
     even = True
@@ -175,8 +170,8 @@ class PNorm(Norm):
 class QuadraticRoot(Norm):
     written = ""
     slots = ("vector", "symmetric")
-    summary = "sqrt(x' P x), for a semidefinite P"
-    conjugate_summary = "0 if sqrt(v' inv(P) v) <= 1; if P may be singular, v == P z with sqrt(z' P z) <= 1"
+    summary = "the root of a semidefinite form"
+    usages = ("sqrt(x' * P * x)", "sqrt(x' * Q * x)")
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Apply("sqrt", (Apply("quad_form", tuple(arguments)),))

@@ -39,7 +39,8 @@ class MatrixFunction(Function):
 
 class Inverse(MatrixFunction):
     written = "inv"
-    summary = "the inverse"
+    summary = "the inverse, of parameters"
+    usages = ("inv(P)",)
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.linalg.inv(arguments[0])
@@ -101,7 +102,8 @@ def with_inverses_cancelled(expr: Expr) -> Expr:
 class PseudoInverse(MatrixFunction):
     written = "pinv"
     slots = ("matrix",)
-    summary = "the Moore-Penrose inverse"
+    summary = "the Moore-Penrose inverse, of parameters"
+    usages = ("pinv(Q)",)
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.linalg.pinv(arguments[0], rcond=1e-12)
@@ -110,7 +112,8 @@ class PseudoInverse(MatrixFunction):
 class SquareRoot(MatrixFunction):
     written = "sqrtm"
     slots = ("symmetric",)
-    summary = "the semidefinite square root"
+    summary = "the semidefinite square root, of parameters"
+    usages = ("sqrtm(Q)",)
 
     def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
         return True
@@ -129,6 +132,7 @@ class Determinant(Function):
     written = "det"
     slots = ("square",)
     summary = "the determinant; of a variable only inside log"
+    usages = ("det(P)",)
     shape = 0
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:

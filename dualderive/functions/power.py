@@ -54,8 +54,8 @@ def conjugate_exponent(exponent: Expr) -> Expr:
 
 
 class Square(Function):
-    summary = "x^2"
-    conjugate_summary = "v^2/4"
+    summary = "the square"
+    usages = ("t^2",)
     cvxpy = "cp.square({0})"
     even = True
     unbounded_if_reversed = True
@@ -92,8 +92,8 @@ class Square(Function):
 
 class Power(Function):
     slots = ("entry", "constant")
-    summary = "x^p on x >= 0, with sqrt(x) and 1/x: convex for p > 1 or p < 0, concave for 0 < p < 1"
-    conjugate_summary = "(p - 1) * (pos(v)/p)^q for p > 1, with 1/p + 1/q = 1; likewise on v <= 0 for the rest"
+    summary = "a power, on t >= 0"
+    usages = ("t^p", "sqrt(t)", "1/t")
     cvxpy = "cp.power({0}, {1}, approx=False)"
     spelt_with = ("square", "power", "abs_power")
 
@@ -146,7 +146,7 @@ class Power(Function):
         else:
             return None
         value = sign * (p - 1) * POWER(base, conjugate_exponent(p), scale=tilt.weight)
-        if p.number == Fraction(1, 2):
+        if p.number == Fraction(1, 2) and (tilt.weight.unknown or not facts.positive(tilt.weight)):
             value = TABLE["quad_over_lin"](tilt.weight, base) / 2
         best = power(divide(base, tilt.weight), quotient(ONE, p - 1))
         return Conjugate(value, conditions, scalars(best), "the linear term takes over as {} grows")
@@ -214,8 +214,8 @@ class OddPower(Function):
 
 class AbsolutePower(Function):
     slots = ("entry", "constant")
-    summary = "abs(x)^p for p > 1, and even powers"
-    conjugate_summary = "(p - 1) * abs(v/p)^q, with 1/p + 1/q = 1"
+    summary = "a power of the magnitude; an even power"
+    usages = ("abs(t)^p",)
     cvxpy = "cp.power(cp.abs({0}), {1}, approx=False)"
     spelt_with = ("square", "power", "abs_power")
     even = True

@@ -52,6 +52,7 @@ class SumSquares(Function):
     written = "sum_squares"
     slots = ("list",)
     summary = "the sum of the entries' squares"
+    usages = ("sum_squares(x)",)
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.sum(np.square(arguments[0]), axis=-1)
@@ -66,8 +67,8 @@ class SumSquares(Function):
 class QuadraticForm(Function):
     written = "quad_form"
     slots = ("vector", "square")
-    summary = "x' P x: convex if P + P' is semidefinite"
-    conjugate_summary = "v' inv(P) v / 4 if P is definite; else z' P z where v == 2 P z"
+    summary = "a quadratic form"
+    usages = ("quad_form(x, P)", "quad_form(x, Q)")
     cvxpy = "cp.quad_form({0}, cp.psd_wrap({1}))"
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
@@ -150,8 +151,8 @@ class QuadraticForm(Function):
 class QuadOverLin(Function):
     written = "quad_over_lin"
     slots = ("list", "scalar")
-    summary = "sum_squares(x)/t on t >= 0, jointly convex; 0 at x = 0, t = 0"
-    conjugate_summary = "0 if sum_squares(v)/4 + s <= 0"
+    summary = "sum_squares(x)/t on t >= 0, with 0/0 read as 0"
+    usages = ("quad_over_lin(x, t)",)
     cvxpy = "cp.quad_over_lin({0}, {1})"
     jointly_homogeneous = True
 
@@ -218,8 +219,8 @@ class QuadOverLin(Function):
 class MatrixFraction(Function):
     written = "matrix_frac"
     slots = ("vector", "symmetric")
-    summary = "x' pinv(P) x where P >> 0 and x is in its range, jointly convex"
-    conjugate_summary = "0 if matrix_frac(v, -S) <= 4; with P fixed, v' P v / 4"
+    summary = "x' pinv(X) x, where X >> 0 and x is in its range"
+    usages = ("matrix_frac(x, X)",)
     cvxpy = "cp.matrix_frac({0}, {1})"
     jointly_homogeneous = True
 

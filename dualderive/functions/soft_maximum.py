@@ -16,8 +16,8 @@ from dualderive.prove import Facts
 
 class Logistic(Function):
     written = "logistic"
-    summary = "log(1 + exp(x))"
-    conjugate_summary = "v log v + (1 - v) log(1 - v) on 0 <= v <= 1"
+    summary = "log(1 + exp(t))"
+    usages = ("logistic(t)",)
     cvxpy = "cp.logistic({0})"
     increasing = 1
     unbounded_if_reversed = True
@@ -48,7 +48,7 @@ class LogSumExp(Function):
     written = "log_sum_exp"
     slots = ("list",)
     summary = "log(sum(exp(x)))"
-    conjugate_summary = "sum(v log v) on the simplex"
+    usages = ("log_sum_exp(x)",)
     cvxpy = "cp.log_sum_exp({0})"
     spelt_with = ("log",)
     increasing = 1

@@ -40,7 +40,7 @@ class _OnTheCone(Function):
 class LogDet(_OnTheCone):
     written = "log_det"
     summary = "log(det(X)), on X >> 0"
-    conjugate_summary = "of -log_det: -log_det(-V) - n"
+    usages = ("log_det(X)",)
     cvxpy = "cp.log_det({0})"
     spelt_with = ("log",)
     shape = CONCAVE
@@ -84,7 +84,7 @@ class Eigenvalue(Function):
         super().__init__(name)
         self.written, self.shape, self.cvxpy = name, shape, f"cp.{name}({{0}})"
         self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} eigenvalue"
-        self.conjugate_summary = "0 if V >> 0 and trace(V) == 1" if shape == CONVEX else "of minus it: the same, in -V"
+        self.usages = (f"{name}(X)",)
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.linalg.eigvalsh(arguments[0])[..., -1 if self.shape == CONVEX else 0]
@@ -116,8 +116,8 @@ class _Trace(_OnTheCone):
 
 class TraceInverse(_Trace):
     inner, degree = INV, Fraction(-1)
-    summary = "trace(inv(X)), on X >> 0"
-    conjugate_summary = "-2 trace(sqrtm(-V))"
+    summary = "the sum of the reciprocal eigenvalues, on X >> 0"
+    usages = ("trace(inv(X))",)
     cvxpy = "cp.tr_inv({0})"
     unbounded_if_reversed = True
 
@@ -140,8 +140,8 @@ class TraceInverse(_Trace):
 
 class TraceRoot(_Trace):
     inner, degree = SQRTM, Fraction(1, 2)
-    summary = "trace(sqrtm(X)), on X >> 0"
-    conjugate_summary = "of minus it: trace(inv(-V))/4"
+    summary = "the sum of the roots of the eigenvalues, on X >> 0"
+    usages = ("trace(sqrtm(X))",)
     shape = CONCAVE
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:

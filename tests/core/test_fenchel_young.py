@@ -7,7 +7,7 @@ from dualderive import engine
 from dualderive.analysis import normalise
 from dualderive.expr import Call, Family
 from dualderive.expr.linear import atoms
-from dualderive.functions import TABLE
+from dualderive.functions import TABLE, Function
 from dualderive.numeric.evaluate import evaluate, value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.solve import solve
@@ -35,7 +35,8 @@ CONVEX = {
     "x' * P * x": "x", "x' * Q * x": "x", "quad_over_lin(x, t)": "+xt", "matrix_frac(x, S)": "+xS",
     "sum(logistic(x))": "x", "log_sum_exp(x)": "x", "-log_det(S)": "+S", "lambda_max(S)": "S", "-lambda_min(S)": "S",
     "trace(inv(S))": "+S", "-trace(sqrtm(S))": "+S", "t * sum(exp(x/t))": "+xt", "t * log_sum_exp(x/t)": "+xt",
-    "-sqrt(1 - (t/4)^2)": "t", "sqrt(1 + t^2)": "t", "exp(t) + exp(-t)": "t", "t * log(t) + t": "+t", "t^2/(1 + t)": "+t",
+    "-sqrt(1 - (t/4)^2)": "t", "sqrt(1 + t^2)": "t", "exp(t) + exp(-t)": "t", "t * log(t) + t": "+t",
+    "t^2/(1 + t)": "+t",
 }  # fmt: skip
 
 
@@ -112,4 +113,5 @@ def test_every_function_with_a_conjugate_is_tried():
         for atom, _ in atoms(normalise(stated(expression)).objective)
         if isinstance(atom, Call)
     }
-    assert {name for name, function in TABLE.items() if function.conjugate_summary} <= tried
+    concrete = (function for function in TABLE.values() if function.usages)
+    assert {own.name for own in concrete if type(own).conjugate is not Function.conjugate} <= tried

@@ -51,7 +51,8 @@ def test_proved_nonnegative_but_not_positive(text):
     ("text", "level"),
     [
         ("P + Q", DEFINITE), ("inv(P)", DEFINITE), ("A' * A + p * eye(n)", DEFINITE), ("diag(d)", DEFINITE),
-        ("A' * P * A", SEMIDEFINITE), ("c * P", SEMIDEFINITE), ("d * d'", SEMIDEFINITE), ("[[1, 1], [1, 1]]", SEMIDEFINITE),
+        ("A' * P * A", SEMIDEFINITE), ("c * P", SEMIDEFINITE), ("d * d'", SEMIDEFINITE),
+        ("[[1, 1], [1, 1]]", SEMIDEFINITE),
         ("P - Q", UNPROVED), ("A + A'", UNPROVED), ("a * Q", UNPROVED), ("[[1, 2], [2, 1]]", UNPROVED),
     ],
 )  # fmt: skip

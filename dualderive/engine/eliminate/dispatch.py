@@ -110,7 +110,7 @@ def _linear(terms: Expr, nonlinear: Expr, variable: Symbol, kept: Sequence[Const
         why = "Each entry of {} takes two values, and on two values every function is affine."
     elif region.box and _is_concave_on(region.box, nonlinear, variable, context):
         ends = region.box
-        why = "The terms bend so that each entry of {} is best at an end of its range. Only the chord between them counts."
+        why = "The terms bend so that each entry of {} is best at an end of its range, so only their chord counts."
     else:
         hint = "give the nonlinear term's argument a variable and a constraint of its own: the bound may be weaker"
         raise Stuck("a nonlinear term meets its whole values or its kept constraints", hint)

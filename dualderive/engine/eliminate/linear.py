@@ -47,7 +47,8 @@ def eliminate_linear(terms: Expr, region: Region, context: Context) -> Outcome:
             say(
                 "{} appears linearly, with {}. If its coefficient {} has "
                 + ("an entry of " if domain.indices else "")
-                + "the wrong sign, moving {} away from its bound takes the terms to {}. If not, they are {} at the bound.",
+                + "the wrong sign, moving {} away from its bound takes the terms to {}. If not, they are {} at the "
+                "bound.",
                 variable, limit, shown, variable, context.lost, context.least,
             )
         ]  # fmt: skip

@@ -163,7 +163,8 @@ def _entry_by_entry(outcome: Outcome, weight: Expr, cost: Expr, context: Context
     if not inside.positive(weight):
         outcome.blocks.append(
             say(
-                "Where {} is zero the terms are linear, and have a bound only if the numerator below is zero too; we read 0/0 as 0.",
+                "Where {} is zero the terms are linear, and have a bound only if the numerator below is zero too; "
+                "we read 0/0 as 0.",
                 sign * weight,
             )
         )
@@ -222,7 +223,8 @@ def _by_matrix(outcome: Outcome, hessian: Hessian, linear: Expr, context: Contex
     if level != DEFINITE or not facts.positive(weight):
         outcome.blocks.append(
             say(
-                "If the matrix is singular and the linear term is not in its range, there is no such point and the terms reach {}.",
+                "If the matrix is singular and the linear term is not in its range, there is no such point and the "
+                "terms reach {}.",
                 context.lost,
             )
         )

@@ -55,7 +55,8 @@ def eliminate_by_stationarity(nonlinear: Expr, linear: Expr, variable: Symbol, c
     derivative = replace_symbols(found.derivative, {point: variable.entry})
     outcome.blocks = [
         say(
-            "The function of {} is smooth, and its second derivative keeps one sign on its domain. So the terms are {} where their derivative is zero, or else at an end of the domain:",
+            "The function of {} is smooth, and its second derivative keeps one sign on its domain. So the terms are "
+            "{} where their derivative is zero, or else at an end of the domain:",
             variable,
             context.least,
         ),

@@ -9,7 +9,7 @@ from dualderive.prove import Facts
 
 
 def gradient_of(expr: Expr, variable: Symbol, facts: Facts) -> Expr | None:
-    """At the variable's own indices; None if a function of it has a kink, or a domain whose edge may hold the optimum."""
+    """At the variable's own indices; None if a function has a kink, or an optimum may be at its domain's edge."""
     place = variable.domain.fresh()
     found = _differential(expr, variable, place.entries, facts)
     if found is None:

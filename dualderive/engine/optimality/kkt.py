@@ -104,7 +104,8 @@ def _attained(outcome: Outcome) -> Constraint:
 def kkt_conditions(run: Run, words: Vocabulary) -> tuple[dict[str, tuple[Constraint, ...]], list[Step]]:
     if any(map(is_discrete, run.primal.variables)):
         told = say(
-            "With discrete variables there are no KKT conditions. A feasible pair is optimal if each term of the duality gap below is zero."
+            "With discrete variables there are no KKT conditions. A feasible pair is optimal if each term of the "
+            "duality gap below is zero."
         )
         return {}, [Step(SECTION, "kkt", (told,))]
     stationarity = _stationarity(run)
@@ -151,13 +152,15 @@ def kkt_conditions(run: Run, words: Vocabulary) -> tuple[dict[str, tuple[Constra
     if run.convex:
         blocks.append(
             say(
-                "The problem is convex, so any pair that meets these conditions is optimal. Under strong duality every optimal pair meets them."
+                "The problem is convex, so any pair that meets these conditions is optimal. Under strong duality "
+                "every optimal pair meets them."
             )
         )
     else:
         blocks.append(
             say(
-                "Without convexity these conditions are not sufficient. They are necessary at an optimum where a constraint qualification holds."
+                "Without convexity these conditions are not sufficient. They are necessary at an optimum where a "
+                "constraint qualification holds."
             )
         )
     groups["stationarity"] += tuple(condition for _, conditions in kinks for condition in conditions)

@@ -74,7 +74,8 @@ def _convex(run: Run) -> Iterator[Block]:
     ]
     if never:
         yield say(
-            "The problem is convex, but Slater's condition fails: no point meets {} strictly. There may be a duality gap.",
+            "The problem is convex, but Slater's condition fails: no point meets {} strictly. There may be a "
+            "duality gap.",
             never[0],
         )
         return
@@ -84,9 +85,8 @@ def _convex(run: Run) -> Iterator[Block]:
         *cones,
     )
     yield say(
-        "The problem is convex. By Slater's condition {}, and the dual optimum is attained if it is finite, when there is a feasible point"
-        + inside
-        + (" at which" if strict else "."),
+        "The problem is convex. By Slater's condition {}, and the dual optimum is attained if it is finite, when "
+        "there is a feasible point" + inside + (" at which" if strict else "."),
         NO_GAP,
     )
     if strict:
@@ -118,6 +118,7 @@ def sensitivity(run: Run, words: Vocabulary) -> Iterator[Step]:
         rate = -own.sign(run.primal.sign) * turned * own.symbol.entry
         rates.append(Family(own.symbol.domain, words.restated(rate, own.symbol.domain)))
     told = say(
-        "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality and where the optimal multipliers are unique:"
+        "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality and "
+        "where the optimal multipliers are unique:"
     )
     yield Step("Sensitivity", "sensitivity", (told, Display(tuple(lines), tuple(rates))))

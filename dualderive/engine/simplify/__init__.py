@@ -1,9 +1,9 @@
 """The simplifier: named rules, each an equivalence with its side condition, run to a normal form.
 
-It ends. After the first partitions no rule adds a variable; a slack, a substitution, a bound, a merged pair, a closed
-form and a cancelled matrix each remove one. The other rules in the loop keep the variables and reduce, in this order
-of precedence, the occurrences of unknowns inside functions, the number of inequalities, or the number of constraints;
-a change of sign is followed at once by the declaration that removes its inequality. The rules after the loop run once.
+It ends. After the first partitions no rule adds a variable, and most remove one. The rest, which are those on
+constraints alone, keep the variables and reduce, in this order of precedence: the occurrences of unknowns inside
+functions, the number of inequalities, the number of constraints, the number of their indices. A change of sign is
+followed at once by the declaration that removes its inequality. The rules after the loop run once.
 """
 
 from __future__ import annotations

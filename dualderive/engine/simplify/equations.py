@@ -129,7 +129,8 @@ def cancel_matrix(dual: Dual) -> bool:
             dual.note(
                 "cancelling a matrix",
                 say(
-                    "The equation {} fixes {} up to the null space of {}, which the quadratic form does not see. So we may take",
+                    "The equation {} fixes {} up to the null space of {}, which the quadratic form does not see. So "
+                    "we may take",
                     equation,
                     variable,
                     matrix,
