@@ -202,7 +202,7 @@ class Declarations:
         return self.data[constant.text]
 
     def shape_of(self, constant: Tree) -> tuple[int, ...]:
-        return numpy.shape(self._value(constant))
+        return tuple(numpy.shape(self._value(constant)))
 
     def stack(self, constants: Sequence[Tree]) -> Tree:
         """A vector of numbers, or a family of vectors or matrices, with these members."""

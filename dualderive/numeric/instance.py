@@ -127,7 +127,7 @@ class Instance:
             return np.zeros(self.shape(symbol.domain))
         axes = layout(symbol.domain)
         if sp.issparse(raw) and len(axes) == 2 and all(axis.range for axis in axes):
-            if np.iscomplexobj(raw):
+            if self.data[symbol.name].dtype.kind == "c":
                 raise _refusal(symbol, "holds complex numbers, but should hold real ones")
             values = sp.csr_array(raw, dtype=float)
             _require_finite(symbol, values.data)

@@ -94,6 +94,24 @@ def test_affine_families(text):
             np.testing.assert_allclose(solved_excess(exported["primal"](instance.data), point), wanted, atol=1e-6)
 
 
+def guarded_terms(random):
+    """A sum of shifted and conditional terms, for h in 0..T and i, j in n."""
+    terms = [
+        "(z[h-1][i] if h > 0)", "(z[h+1][j] if h < T)", "(B[i]' * z[h-2] if h >= 2)", "(t if h == 0)", "(x[i] if h == T)",
+        "(c[j] if h == 1)", "(z[h][i+1] if i < n)", "(Z[i, j-1] if j > 1)", "(x[i] if i == j)", "(t if i == j + 1)",
+        "(q[i] * x[j] if i == 1 and j == n)", "(z[h][j] if 0 < h and h < T)", "(Z[i, i] if j != 1)", "B[i]' * z[h]",
+        "B[i]' * x", "B[:, j]' * p", "q[i] * x[j]", "q[i] * t", "z[T][i] / q[j]", "(2 if i == 2)", "(p[j] if i > j)",
+    ]  # fmt: skip
+    return " ".join(f"{random.choice(['+', '-'])} {term}" for term in random.choice(terms, random.integers(2, 6)))
+
+
+@pytest.mark.parametrize("seed", range(44, 50))
+def test_random_guarded_terms(seed):
+    body, clauses = guarded_terms(np.random.default_rng(seed)), "for h in 0..T, i in n, j in n"
+    test_affine_families(f"{body} {clauses}")
+    test_convex_objectives(f"sum(abs({body}) {clauses})")
+
+
 def pinned(model, point):
     values = {symbol.name: own for symbol, own in point.items()}
     return [cp.vec(own, "C") == values[own.name()] for own in model.variables() if own.name() in values and own.size]

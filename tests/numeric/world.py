@@ -89,7 +89,7 @@ def data_for(m, n, k, horizon, seed):
     }
 
 
-SIZES = [(3, 4, 2, 5), (1, 1, 1, 1), (3, 3, 3, 3)]
+SIZES = [(3, 4, 2, 5), (1, 1, 1, 1), (3, 3, 3, 3), (3, 1, 2, 2)]
 
 
 def instances(problem):

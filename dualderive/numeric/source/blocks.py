@@ -99,10 +99,12 @@ def _stacked(writer: Writer, tiling: Tiling, axis: Axis, scope: Scope) -> Code:
     library, listed = "cp" if symbolic else "np", f"[{', '.join(item.text for item in items)}]"
     if len(axes) > 2:
         return Code(f"{library}.concatenate({listed}, axis={at})", axes, symbolic=symbolic)
+    # CVXPY cannot compute the value of a block matrix with an empty block.
+    whole = not writer.valued or all(writer.facts.nonempty(piece.domain) for piece in pieces)
     if at == len(axes) - 1:
         name = "hstack" if symbolic or any(item.axes for item in items) else "array"
-        return Code(f"{library}.{name}({listed})", axes, symbolic=symbolic, blocks=listed)
-    if any(item.blocks for item in items):
+        return Code(f"{library}.{name}({listed})", axes, symbolic=symbolic, blocks=listed * whole)
+    if whole and any(item.blocks for item in items):
         rows = ", ".join(item.blocks or f"[{item.text}]" for item in items)
         return Code(f"{'cp.bmat' if symbolic else 'np.block'}([{rows}])", axes, symbolic=symbolic)
     return Code(f"{library}.vstack({listed})", axes, symbolic=symbolic)

@@ -97,13 +97,21 @@ def transposed(code: Code, axes: Sequence[Axis]) -> Code:
     return code.becomes(f"{code.library}.transpose({code.text}, {tuple(map(code.axes.index, order))})", order)
 
 
-def aligned(code: Code, axes: Sequence[Axis]) -> Code:
-    """Ready to broadcast against an array over `axes`. The result's own `axes` still leave out those of length 1."""
+def aligned(code: Code, axes: Sequence[Axis], leading: bool = False) -> Code:
+    """Ready to broadcast against an array over `axes`. The result's own `axes` still leave out those of length 1.
+
+    With `leading`, an array gets the axes that it lacks in front too.
+    """
     code = transposed(densified(code), axes)
-    trailing = axes[axes.index(code.axes[0]) :] if code.axes else ()
+    trailing = axes[0 if leading else axes.index(code.axes[0]) :] if code.axes else ()
     if len(trailing) == len(code.axes):
         return code
     return code.becomes(f"{code.atom}[{', '.join(':' if axis in code.axes else 'None' for axis in trailing)}]")
+
+
+def _may_lose_axes(codes: Sequence[Code], axes: Sequence[Axis]) -> bool:
+    """CVXPY takes an array with one entry for a scalar, and gives the result the other operand's shape."""
+    return any(code.symbolic for code in codes) and all(len(code.axes) < len(axes) for code in codes)
 
 
 def added(terms: Sequence[tuple[int, Code]]) -> Code:
@@ -126,10 +134,10 @@ def added(terms: Sequence[tuple[int, Code]]) -> Code:
 
 def _chain(terms: Sequence[tuple[int, Code]], axes: tuple[Axis, ...]) -> Code:
     sparse = all(code.sparse for _, code in terms) and len(axes) == 2
-    place = transposed if sparse else aligned
+    leading = _may_lose_axes([code for _, code in terms], axes)
     parts = []
     for sign, code in terms:
-        own = place(code, axes)
+        own = transposed(code, axes) if sparse else aligned(code, axes, leading)
         parts.append(
             f"- {own.at(Binding.MATMUL)}"
             if sign < 0
@@ -172,7 +180,9 @@ def multiplied(left: Code, right: Code) -> Code:
         left, right = right, left
     sparse = left.sparse and not symbolic and len(axes) == 2
     keeps_sparse = sparse or (left.sparse and len(left.axes) == len(right.axes) == len(axes))
-    first, second = transposed(left, axes) if keeps_sparse else aligned(left, axes), aligned(right, axes)
+    leading = _may_lose_axes((left, right), axes)
+    first = transposed(left, axes) if keeps_sparse else aligned(left, axes, leading)
+    second = aligned(right, axes, leading)
     if symbolic and left.axes and right.axes:
         code = Code(f"cp.multiply({first.text}, {second.text})", axes, symbolic=True)
     else:
