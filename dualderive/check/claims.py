@@ -70,7 +70,7 @@ class _Checker:
         style, late = Style(spread=(2, 4, 8)[number // self.run.rounds % 3], variations=12), number >= _LEAST_EVIDENCE
         if late and number % 4 == 1 and not self.run.fixed:
             wild = self.run.examiner(number).sampler.unplanted(self.run.rng(number, "data"), style)
-            found = wild and self.result(number, wild.data, wild.optimum)
+            found = self.result(number, wild.data, wild.optimum) if wild and wild.optimum.value is not None else None
             if found and found.trial.verdict != "inconclusive":
                 return found
         edges = late and number % 4 == 3

@@ -65,12 +65,12 @@ class Drawer:
                 values[symbol] = self._drawn(symbol, values, rng, style)
         return values if values is None else self.settled(values, rng, style, frozen)
 
-    def varied(self, values: Values, rng: np.random.Generator, style: Style, only_rescaled: bool) -> Values | None:
+    def varied(self, values: Values, rng: np.random.Generator, style: Style) -> Values | None:
         """With a parameter or two rescaled, given one sign, or drawn again."""
         free = [s for s in self.symbols if s.role == "parameter" and s not in self.shaping]
         changed = dict(values)
         for symbol in (free[k] for k in rng.integers(len(free), size=rng.integers(1, 3))) if free else ():
-            flat, kind = changed[symbol], 1 if only_rescaled else rng.random()
+            flat, kind = changed[symbol], rng.random()
             if kind < 0.2 or symbol.integral:
                 changed[symbol] = self._drawn(symbol, values, rng, style)
             elif kind < 0.45 and bounds(symbol) == (-np.inf, np.inf) and not symbol.symmetric:

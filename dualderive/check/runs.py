@@ -57,7 +57,7 @@ class Run:
         found = sampler.sample(self.rng(number, "data"), replace(style, edges=edges))
         if edges and not found.regular:
             found = sampler.sample(self.rng(number, "data"), style)
-        return found.data, found.optimum
+        return found.data, None if found.optimum.value is None else found.optimum
 
 
 def _read_back(derivation: Derivation) -> Problem | None:

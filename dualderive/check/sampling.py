@@ -22,6 +22,7 @@ from dualderive.errors import InputError, Unfinished
 from dualderive.numeric.instance import Instance
 
 _MOST_DRAWS = 40
+_PATIENT_DRAWS = 12  # after these, variations of an earlier instance are tried too
 _REGULAR, _FAR, _INFINITE, _UNKNOWN = range(4)
 
 
@@ -51,7 +52,9 @@ class Sampler:
         self.coverage = Coverage(primal.normal)
         self._orders: list[list[int]] = []
         self._patience = _MOST_DRAWS
-        # With a logarithm, finding that an instance is unbounded takes the solvers far longer than planting does.
+        self._earlier: Values | None = None  # of the last instance that had an optimum
+        self._farthest = 200 * max(self.drawer.scales)
+        # With a logarithm, finding that an instance is unbounded takes the solvers very long. A box shows it at once.
         self._needs_planting = self._slow_to_refute = any(implicit_domains(primal.normal))
         self._has_interior: bool | None = None
 
@@ -61,6 +64,7 @@ class Sampler:
         for own in self._candidates(rng, style):
             found.append(own)
             if own.regular:
+                self._earlier = own.values
                 self._orders.append(np.argsort(np.argsort([own.values[s][0] for s in self.drawer.sizes])).tolist())
                 return self._enlivened(own, rng, style) if own.optimum.method in SOLVERS else own
         if not found:
@@ -73,7 +77,7 @@ class Sampler:
         for _ in range(style.variations):
             if not self.coverage.asks_for_more(sample.optimum, patience=style.variations**2 // 2 + 2):
                 break
-            values = self.drawer.varied(sample.values, rng, style, only_rescaled=self._slow_to_refute)
+            values = self.drawer.varied(sample.values, rng, style)
             other = self.solved(values, rng) if values else None
             if other and other.regular and self.coverage.worth(other.optimum) >= self.coverage.worth(sample.optimum):
                 sample = other
@@ -93,16 +97,18 @@ class Sampler:
             bound = best(self.dual, data, rng) if self.dual and not self.primal.convex else None
             if bound and self._patience == _MOST_DRAWS and (not bound.finite or magnitude(bound.point) > 1e3):
                 return Sample(values, data, Optimum("unknown"), _UNKNOWN)
-            optimum = best(self.primal, data, rng, bound=bound.value if bound else None)
+            radius = 2 * self._farthest if self._slow_to_refute and self.primal.convex else None
+            optimum = best(self.primal, data, rng, radius, bound.value if bound else None)
         except InputError:
             return None
-        return Sample(values, data, optimum, self._rank(optimum))
+        rank = self._rank(optimum)
+        return Sample(values, data, Optimum("unknown") if radius and rank != _REGULAR else optimum, rank)
 
     def _rank(self, optimum: Optimum) -> int:
         if optimum.value is None or math.isinf(optimum.value):
             return _UNKNOWN if optimum.value is None else _INFINITE
         prices = max((float(np.max(np.abs(p), initial=0)) for p in optimum.prices if p is not None), default=0)
-        return _FAR if max(magnitude(optimum.point), prices / 100) > 200 * max(self.drawer.scales) else _REGULAR
+        return _FAR if max(magnitude(optimum.point), prices / 100) > self._farthest else _REGULAR
 
     def _drawn(self, rng: np.random.Generator, style: Style, order: list[int] | None) -> Values | None:
         found = None
@@ -122,7 +128,9 @@ class Sampler:
             values = self._drawn(rng, wider, self._orders[rng.integers(len(self._orders))] if known else None)
             if values is None:
                 continue
-            if not self._needs_planting:
+            if self._earlier and draw >= _PATIENT_DRAWS and (near := self.drawer.varied(self._earlier, rng, style)):
+                yield from filter(None, [self.solved(near, rng)])
+            if not self._needs_planting or draw == self._patience - 1:
                 yield from filter(None, [self.solved(values, rng)])
                 self._needs_planting = True
             planter = self._planters[draw > 2 and draw % 2 == 1]

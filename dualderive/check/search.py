@@ -43,6 +43,10 @@ class _Space:
         self.size = len(owners)
         kinds = [constraint.relation == "==" for constraint in program.conditions]
         self.equal = np.repeat([False, *kinds], [len(part) for part in self._parts(np.ones(self.size))])
+        # A local solver stalls on an equation that is there twice, as in a symmetric matrix.
+        probes = np.stack([self.rows(np.cos(k * np.arange(1, self.size + 1)) + 1.5) for k in (1, 2)], axis=1)
+        distinct = np.unique(np.round(np.abs(probes[self.equal]), 9), axis=0, return_index=True)[1]
+        self.distinct = np.isin(np.arange(len(self.equal)), np.flatnonzero(self.equal)[distinct])
         self.unequal = ~self.equal & (np.arange(len(self.equal)) > 0)
 
     def choices(self) -> dict[int, Sequence[float]]:
@@ -189,7 +193,7 @@ def _descended(space: _Space, model: _Quadratic | None, start: Numbers, free: Nu
 
     constraints = [
         {"type": kind, "fun": lambda x, own=own: -at(x, False)[own], "jac": lambda x, own=own: -at(x, True)[own]}
-        for kind, own in (("eq", space.equal), ("ineq", space.unequal))
+        for kind, own in (("eq", space.distinct), ("ineq", space.unequal))
         if own.any()
     ]
     with np.errstate(all="ignore"):
