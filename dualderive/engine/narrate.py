@@ -8,13 +8,13 @@ from dataclasses import replace
 from dualderive.analysis import implicit_domains
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import arranged
-from dualderive.engine.columns import rows_of
+from dualderive.engine.columns import in_columns, rows_of
 from dualderive.engine.eliminate.dispatch import Remainder
-from dualderive.engine.eliminate.outcome import Outcome
+from dualderive.engine.eliminate.outcome import Outcome, is_infinite
 from dualderive.engine.lagrangian import lagrangian
 from dualderive.engine.pipeline import Run, inner_value
 from dualderive.engine.sites import declared_domain
-from dualderive.expr import Expr, Family, Symbol, total
+from dualderive.expr import Expr, Symbol, total
 from dualderive.model import Detail, Problem, Step
 from dualderive.model.notes import (
     Block,
@@ -27,6 +27,7 @@ from dualderive.model.notes import (
     Named,
     Program,
     Total,
+    defined,
     equation,
     say,
 )
@@ -210,7 +211,7 @@ def inner_steps(run: Run, section: str = DUAL_FUNCTION) -> Iterator[Step]:
             "that asks for",
             context.lost,
         )
-        rows = tuple(arranged(o.conditions[0], columns=True) for o in scalars)
+        rows = tuple(in_columns(outcome.conditions[0] for outcome in scalars))
         yield Step(section, "linear", (told_together, Display(rows, tuple(o.variables[0] for o in scalars))))
     told_already = set(map(id, scalars))
     for outcome in (outcome for outcome in inner.outcomes if id(outcome) not in told_already):
@@ -231,10 +232,7 @@ def _remaining(remainder: Remainder, run: Run) -> Extremum:
 
 def _result(outcome: Outcome, run: Run) -> Iterator[Block]:
     sign = run.primal.sign
-    best = tuple(
-        equation(Family(v.domain, v.entry), Family(v.domain, value), domain=v.domain)
-        for v, value in outcome.minimiser.items()
-    )
+    best = tuple(defined(v, value) for v, value in outcome.minimiser.items() if not is_infinite(value))
     if best and not outcome.solved:
         yield say("The best point is {}, and", best)
     elif best:

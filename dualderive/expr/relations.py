@@ -40,6 +40,7 @@ class Constraint:
     written: Tree | None = field(default=None, compare=False, repr=False)  # one link of a chain, with its `for`
     span: Span | None = field(default=None, compare=False, repr=False)
     label: Symbol | None = field(default=None, compare=False)  # in a dual: the primal variable it comes from
+    _excess: list[Expr] = field(default_factory=list, init=False, compare=False, repr=False)
 
     @property
     def entrywise(self) -> bool:
@@ -53,7 +54,9 @@ class Constraint:
     @property
     def excess(self) -> Expr:
         """What must be at most 0 (or 0), in the constraint's own order."""
-        return self.left - self.right if self.direction > 0 else self.right - self.left
+        if not self._excess:
+            self._excess.append(self.left - self.right if self.direction > 0 else self.right - self.left)
+        return self._excess[0]
 
     @property
     def symbols(self) -> frozenset[Symbol]:

@@ -22,6 +22,7 @@ from dualderive.functions.base import holds, simplified_constraint
 from dualderive.functions.power import POWER
 from dualderive.model.notes import Block, Chain, Display, Subdifferential, say
 from dualderive.prove import Facts
+from dualderive.prove.matrices import satisfied
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,16 +196,9 @@ def _explanation(
         shifted = "After a shift, scaling" if any(own.placed.rest for own in arguments.values()) else "Scaling"
         why = " {} scales its terms in proportion, so they have a bound only if zero is their best value."
         blocks.append(say(shifted + why, variables))
-    if conjugate.conditions and conjugate.escape:
-        needed = tuple(
-            arranged(simplified_constraint(c.within(own.domain), context.facts)) for c in conjugate.conditions
-        )
-        blocks.append(
-            say(
-                "That needs {}. Otherwise " + conjugate.escape + ", and the terms reach {}.",
-                needed,
-                variables,
-                context.lost,
-            )
-        )
+    conditions = (simplified_constraint(c.within(own.domain), context.facts) for c in conjugate.conditions)
+    needed = tuple(arranged(condition) for condition in conditions if not satisfied(condition, context.facts))
+    if needed and conjugate.escape:
+        told_escape = "That needs {}. Otherwise " + conjugate.escape + ", and the terms reach {}."
+        blocks.append(say(told_escape, needed, variables, context.lost))
     return blocks

@@ -6,7 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dualderive.engine.names import Namer
-from dualderive.expr import ZERO, Array, Constraint, Domain, Expr, Family, Symbol
+from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Family, Group, Symbol
+from dualderive.expr.linear import atoms
+from dualderive.functions.base import is_zero
+from dualderive.functions.exponential import LOG
+from dualderive.functions.power import POWER
 from dualderive.model.notes import Block, Chain, Infinity
 from dualderive.prove import Facts
 
@@ -69,3 +73,12 @@ class Outcome:
     inclusions: list[Chain] = field(default_factory=list)  # stationarity, with subgradients
     reading: str = ""  # what attaining the value says of the multipliers
     constant: Expr = ZERO  # left over, for the whole family, when squares were multiplied out
+
+
+def is_infinite(value: Expr) -> bool:
+    """Whether a slope of 0 has left log 0 or 1/0: the best point is then never reached."""
+    return any(
+        (isinstance(atom, Group) and not atom.inner)
+        or (isinstance(atom, Call) and atom.head in (LOG, POWER) and is_zero(atom.arguments[0]))
+        for atom, _ in atoms(value)
+    )

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.eliminate.linear import coefficient_of
+from dualderive.engine.eliminate.outcome import is_infinite
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement, tightest_bound
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ZERO, Call, Constraint, Expr, Group, Symbol
-from dualderive.expr.linear import atoms, replace_symbols
+from dualderive.expr import ZERO, Constraint, Expr, Symbol
+from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
-from dualderive.functions.base import is_zero
-from dualderive.functions.exponential import LOG
 from dualderive.functions.extremes import MAXIMUM
-from dualderive.functions.power import POWER
 from dualderive.model import Step
 from dualderive.model.notes import Block, Display, defined, say
 
@@ -31,7 +29,7 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[di
         points = {v: point for v, point in outcome.points.items() if run.dual.cancelled.issuperset(unknowns(point))}
         for variable, best in (outcome.minimiser | points).items():
             best = words.in_dual_variables(best, variable.domain)
-            if not words.has_values(best) or _is_infinite(best):
+            if not words.has_values(best) or is_infinite(best):
                 continue
             if variable not in words.new_variables:
                 values[variable] = best
@@ -71,15 +69,6 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[di
         if all(other in values for other in unknowns(value)):
             values[variable] = replace_symbols(value, values)
     return values if run.convex else {}, [Step(SECTION, "recovery", tuple(blocks))] if blocks else []
-
-
-def _is_infinite(value: Expr) -> bool:
-    """Whether a multiplier that was set to 0 has left log 0 or 1/0: the best point is then never reached."""
-    return any(
-        (isinstance(atom, Group) and not atom.inner)
-        or (isinstance(atom, Call) and atom.head in (LOG, POWER) and is_zero(atom.arguments[0]))
-        for atom, _ in atoms(value)
-    )
 
 
 def tight_values(run: Run) -> dict[Symbol, Expr]:
