@@ -68,7 +68,7 @@ def strict_sign(expr: Expr, facts: Facts) -> int:
 def narrowed(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> Constraint | None:
     """An entrywise constraint on just the indices that meet the guards; None if there are none."""
     whole = constraint.domain
-    kept = facts.pruned_guards(whole.indices, (*guards, *whole.guards))
+    kept = facts.pruned_guards(whole.indices, _with_ends_cut((*guards, *whole.guards), facts))
     if kept is None:
         return None
     cuts_axes = any(not guard.free.isdisjoint(whole.axes) for guard in set(kept) ^ set(whole.guards))
@@ -76,6 +76,15 @@ def narrowed(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) ->
     inside = facts.given(domain.guards)
     left, right = (inside.prune(side.substitute(values)) for side in (constraint.left, constraint.right))
     return replace(constraint, domain=domain, left=left, right=right, written=None)
+
+
+def _with_ends_cut(guards: tuple[Guard, ...], facts: Facts) -> tuple[Guard, ...]:
+    """A range that misses one of its ends is a shorter range."""
+    for guard in (guard for guard in guards if guard.kind == "!="):
+        others = tuple(other for other in guards if other is not guard)
+        if sign := facts.given(other for other in others if other.kind != "!=").sign(guard.expr):
+            return _with_ends_cut((compare(sign * guard.expr, ">", ZERO), *others), facts)
+    return guards
 
 
 def pinned(domain: Domain, facts: Facts) -> tuple[Domain, dict[Index, Expr]]:
@@ -93,15 +102,8 @@ def pinned(domain: Domain, facts: Facts) -> tuple[Domain, dict[Index, Expr]]:
 
 def outside(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> list[Constraint]:
     """The constraint on the indices that fail the guards, in disjoint parts."""
-    inside = facts.given(constraint.domain.guards)
-    failing = ((*guards[:k], *_failure(guard, inside)) for k, guard in enumerate(guards))
-    return [part for own in failing if (part := narrowed(constraint, own, facts)) is not None]
-
-
-def _failure(guard: Guard, facts: Facts) -> tuple[Guard, ...]:
-    """Where it fails. Missing one end of a range is a shorter range."""
-    sign = facts.sign(guard.expr) if guard.kind == "==" else 0
-    return (compare(sign * guard.expr, ">", ZERO),) if sign else guard.negated()
+    parts = (narrowed(constraint, (*guards[:k], *guard.negated()), facts) for k, guard in enumerate(guards))
+    return [part for part in parts if part is not None]
 
 
 def tightest_bound(constraint: Constraint, variable: Symbol, side: int, facts: Facts) -> Expr | None:

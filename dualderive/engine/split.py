@@ -185,7 +185,9 @@ def _rank_of(body: Expr, domain: Domain) -> int:
     entries = [
         atom for term in body.terms for atom in term.factors if isinstance(atom, Entry) and atom.symbol.domain.rank
     ]
-    if any(entry.place[0] == domain.entries[0] and entry.symbol.domain.outer.indices for entry in entries):
+    row, column = domain.entries
+    of_families = (entry for entry in entries if entry.symbol.domain.outer.indices and entry.place[0] == row)
+    if any(column in entry.place[-entry.symbol.domain.rank :] for entry in of_families):
         return 1
     whole = lengths[0] is not None and not lengths[1].free
     return 2 if whole and any(entry.unknown and entry.symbol.domain.rank == 2 for entry in entries) else 0

@@ -179,10 +179,14 @@ class QuadraticRoot(Norm):
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.sqrt(np.maximum(QUAD_FORM.evaluate(np, *arguments), 0))
 
+    def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr | None:
+        matrix = call.arguments[1]
+        return self(slopes, INV.of(matrix)) if definiteness(matrix, facts) == DEFINITE else None
+
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slopes, matrix = tilt.slopes[0], tilt.call.arguments[1]
-        if definiteness(matrix, tilt.facts) == DEFINITE:
-            return Conjugate(conditions=(holds(self(slopes, INV.of(matrix)), "<=", tilt.weight),), escape=ESCAPE)
+        if found := super().conjugate(tilt):
+            return found
         point = tilt.invent("point", slopes.open()[0])
         conditions = equal(slopes, times(matrix, point)), holds(self(point, matrix), "<=", tilt.weight)
         return Conjugate(conditions=conditions, escape=ESCAPE)

@@ -13,15 +13,14 @@ from collections.abc import Sequence
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import in_order
 from dualderive.engine.columns import in_columns
-from dualderive.engine.simplify import closed_forms, constraints, equations, monotone, pairs, periods, shapes
+from dualderive.engine.simplify import budgets, closed_forms, constraints, equations, monotone, pairs, periods, shapes
 from dualderive.engine.simplify.state import Dual
 from dualderive.expr import ONE, Array, Symbol
 from dualderive.model import Multiplier
 
+WEEDING = (constraints.drop_true_constraints, constraints.drop_idle_indices, constraints.declare_signs)
 RULES = (
-    constraints.drop_true_constraints,
-    constraints.drop_idle_indices,
-    constraints.declare_signs,
+    *WEEDING,
     constraints.collapse,
     constraints.tighten,
     equations.drop_slacks,
@@ -30,7 +29,7 @@ RULES = (
     constraints.use_equations,
     equations.cancel_matrix,
     monotone.move_to_bound,
-    monotone.share_budget,
+    budgets.share_budget,
     closed_forms.optimise_out,
     closed_forms.shrink_by_box,
     closed_forms.fill_ball,
@@ -57,7 +56,8 @@ def simplify(dual: Dual, multipliers: Sequence[Multiplier], invented: Sequence[S
         constraints.drop_implied(dual)
         constraints.divide_through(dual)
         periods.split_periods(dual)
-        constraints.drop_true_constraints(dual)
+        while any(rule(dual) for rule in WEEDING):
+            pass
         shapes.combine_squares(dual)
         shapes.name_expressions(dual)
         dual.objective = in_order(dual.objective)

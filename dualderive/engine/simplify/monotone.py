@@ -6,8 +6,8 @@ from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.engine.placement import placement, tightest_bound
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, is_semidefinite
-from dualderive.expr import ONE, ZERO, Constraint, Domain, Expr, Symbol
-from dualderive.expr.linear import derivative, quotient, ratio
+from dualderive.expr import ZERO, Constraint, Expr, Symbol
+from dualderive.expr.linear import derivative
 from dualderive.functions import function_of
 from dualderive.model.notes import Display, defined, say
 from dualderive.prove import Facts
@@ -110,29 +110,3 @@ def _semidefinite_slack(dual: Dual, variable: Symbol, held: list[Constraint]) ->
     dual.assign({variable: ZERO})
     dual.note("monotonicity", say("{} only makes its one constraint harder to meet, so it is best at zero.", variable))
     return True
-
-
-def share_budget(dual: Dual) -> bool:
-    """Entries with lower bounds can add up to a budget exactly if their bounds add up to no more."""
-    for variable, tier in dual.tiers.items():
-        held = sorted(dual.holding(variable), key=lambda constraint: constraint.relation != "==")
-        if tier != Tier.AUXILIARY or len(held) != 2 or variable in dual.objective.symbols or variable.symmetric:
-            continue
-        (budget, bound), domain = held, variable.domain
-        whole = domain.sum(variable.entry)
-        slope = ratio(budget.excess.holding(variable), whole)
-        if budget.relation != "==" or budget.domain != Domain() or slope is None or not slope.number:
-            continue
-        least = tightest_bound(bound, variable, -1, dual.facts)
-        if least is None or is_affine(least) or not dual.facts.nonempty(domain) or -1 in declared_signs(variable):
-            continue
-        if declared_signs(variable) and not dual.facts.given(domain.guards).nonnegative(least):
-            continue
-        limit, needed = whole - budget.excess / slope, domain.sum(least)
-        dual.swap(bound, [])
-        shown = dual.swap(budget, [Constraint(Domain(), needed, "<=", limit)])
-        dual.assign({variable: least + quotient(limit - needed, domain.sum(ONE))}, keep_domain=False)
-        told = say("{} only shares out the total {}, which is possible exactly if", variable, limit)
-        dual.note("sharing a budget", told, Display(tuple(shown)))
-        return True
-    return False

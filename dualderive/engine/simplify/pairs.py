@@ -10,7 +10,6 @@ from dualderive.engine.names import CHOICES
 from dualderive.engine.placement import placement, strict_sign
 from dualderive.engine.simplify.monotone import never_rises
 from dualderive.engine.simplify.state import Dual, Tier
-from dualderive.engine.sites import unknowns
 from dualderive.expr import ONE, Array, Constraint, Domain, Entry, Expr, Family, Symbol
 from dualderive.expr.linear import quotient, replace_symbols
 from dualderive.functions.absolute import ABS, POS
@@ -124,7 +123,7 @@ def _as_budget(
 
 def _merged_boxes(dual: Dual, first: Symbol, second: Symbol) -> bool:
     """0 <= a <= p and 0 <= b <= q, which stand elsewhere only in a - b, are -q <= a - b <= p."""
-    caps = [_cap(dual, variable) for variable in (first, second)]
+    caps = [dual.cap(variable) for variable in (first, second)]
     if caps[0] is None or caps[1] is None or {dual.tiers[first], dual.tiers[second]} != {Tier.AUXILIARY}:
         return False
     (upper, top), (lower, bottom), domain = caps[0], caps[1], first.domain
@@ -147,14 +146,3 @@ def _merged_boxes(dual: Dual, first: Symbol, second: Symbol) -> bool:
     told = say("{} and {} matter only through their difference {}, whose range is", first, second, difference)
     dual.note("merging a pair", told, Display((*box, dual.constraints[-1])))
     return True
-
-
-def _cap(dual: Dual, variable: Symbol) -> tuple[Constraint, Expr] | None:
-    """A constraint that bounds every entry above by nonnegative data, and that bound."""
-    for constraint in dual.holding(variable):
-        if constraint.relation in ("<=", ">=") and unknowns(constraint) == [variable]:
-            found = placement(constraint.excess, constraint.domain, variable, dual.facts)
-            if found and not found.guards and dual.facts.given(constraint.domain.guards).positive(found.slope):
-                bound = found.solution(dual.facts)
-                return (constraint, bound) if dual.facts.given(variable.domain.guards).nonnegative(bound) else None
-    return None

@@ -26,7 +26,7 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
     """The multiplier of a stacked vector or of a block matrix is cut into the same parts."""
     domain, rank = variable.domain, variable.domain.rank
     square = rank == 2 and variable.symmetric
-    if not square and (rank != 1 or dual.tiers[variable] != Tier.AUXILIARY):
+    if not square and (rank != 1 or dual.tiers[variable] == Tier.NAMED):
         return
     inside, axis = dual.facts.given(domain.outer.guards), domain.axes[0]
     whole = interval(axis, domain.guards)
@@ -35,7 +35,7 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
     if (
         not 1 < len(lengths) <= MOST_PIECES
         or not all(map(inside.positive, lengths))
-        or (square and set(lengths) == {ONE})
+        or (set(lengths) == {ONE} and (square or dual.tiers[variable] != Tier.AUXILIARY))
     ):
         return
     spots = [segments(entry, lengths) for entry in domain.inner.entries]
@@ -52,7 +52,7 @@ def partition(dual: Dual, variable: Symbol, constraint: Constraint) -> None:
             place = [position for (_, position), p in zip(own, block, strict=True) if lengths[p] != ONE]
             parts.append(new[-1].at(*domain.outer.entries, *place).guarded([g for guards, _ in own for g in guards]))
     dual.assign({variable: total(parts)}, new)
-    dual.tiers.update(dict.fromkeys(new, Tier.AUXILIARY))
+    dual.tiers.update(dict.fromkeys(new if square else (), Tier.AUXILIARY))
     dual.parts[variable.name] = list(names)
     dual.objective = reindexed(dual.objective)
     dual.constraints = [c.map(reindexed) for c in dual.constraints]

@@ -8,7 +8,8 @@ from enum import IntEnum
 
 from dualderive.engine.arrange import arranged
 from dualderive.engine.names import Namer
-from dualderive.engine.sites import declared_domain
+from dualderive.engine.placement import tightest_bound
+from dualderive.engine.sites import declared_domain, unknowns
 from dualderive.expr import Constraint, Domain, Expr, Family, Symbol
 from dualderive.expr.linear import atoms, cancel, replace_symbols
 from dualderive.functions import simplified
@@ -50,6 +51,16 @@ class Dual:
 
     def holding(self, variable: Symbol) -> list[Constraint]:
         return [c for c in self.constraints if variable in c.left.symbols or variable in c.right.symbols]
+
+    def cap(self, variable: Symbol) -> tuple[Constraint, Expr] | None:
+        """A constraint that bounds every entry above by nonnegative data, and that bound."""
+        for constraint in self.holding(variable):
+            alone = unknowns(constraint) == [variable] and len(constraint.domain.indices) == len(
+                variable.domain.indices
+            )
+            if alone and (bound := tightest_bound(constraint, variable, 1, self.facts)) is not None:
+                return (constraint, bound) if self.facts.given(variable.domain.guards).nonnegative(bound) else None
+        return None
 
     def note(self, rule: str, *blocks: Block) -> None:
         self.steps.append(Step(SECTION, rule, blocks))
