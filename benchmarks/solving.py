@@ -1,6 +1,6 @@
 """`dualderive solve` beside the same model vectorised by hand in CVXPY, as whole processes, both with Clarabel.
 
-python benchmarks/solving.py [--large] [--repeat N] [--only NAME]
+python benchmarks/solving.py [--repeat N] [--only NAME]
 """
 
 import argparse
@@ -13,14 +13,15 @@ import time
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sp
 from timing import compile_bytecode
 
 PEER = """
 import json, sys
 import cvxpy as cp, numpy as np, scipy.sparse as sp
-data = dict(np.load(sys.argv[1]))
+data, options = dict(np.load(sys.argv[1])), {{}}
 {model}
-problem.solve(solver="CLARABEL")
+problem.solve(solver="CLARABEL", **options)
 print(json.dumps({{"value": problem.value, "variables": [v.value.tolist() for v in problem.variables()],
                   "multipliers": [c.dual_value.tolist() for c in problem.constraints]}}))
 """
@@ -112,9 +113,65 @@ problem = cp.Problem(cp.Maximize(data["c"] @ x), [sp.csr_array(data["A"]) @ x <=
     return f"variables:\n{variables}maximize: {row(c)}\nsubject_to:\n{constraints}", model, {"A": a, "b": b, "c": c}
 
 
+def control(random, horizon, n=8, m=3):
+    problem = """
+parameters: {A: "matrix(n, n)", B: "matrix(n, m)", Q: "pd matrix(n, n)", x0: vector(n)}
+variables: {"x[t in 0..T]": vector(n), "u[t in 0..T-1]": vector(m)}
+minimize: sum(x[t]' * Q * x[t] for t in 0..T) + sum(norm(u[t])^2 for t in 0..T-1)
+subject_to:
+  - x[0] == x0
+  - x[t+1] == A*x[t] + B*u[t] for t in 0..T-1
+  - -1 <= u[t] <= 1 for t in 0..T-1
+"""
+    model = """
+A, B, T = data["A"], data["B"], int(data["T"])
+x, u = cp.Variable((T + 1, len(A))), cp.Variable((T, B.shape[1]))
+cost = cp.sum_squares(x @ np.linalg.cholesky(data["Q"])) + cp.sum_squares(u)
+problem = cp.Problem(cp.Minimize(cost), [x[0] == data["x0"], x[1:] == x[:-1] @ A.T + u @ B.T, -1 <= u, u <= 1])
+options["canon_backend"] = "COO"
+"""
+    a, b = random.normal(size=(n, n)) / 4, random.normal(size=(n, m))
+    return problem, model, {"A": a, "B": b, "Q": np.eye(n) + 0.1, "x0": 9 * random.normal(size=n), "T": horizon}
+
+
+def sparse_lp(random, m):
+    rows = np.repeat(np.arange(m), 5)
+    a = sp.csr_array((random.uniform(0.1, 1, rows.size), (rows, rows + random.integers(0, 40, rows.size))), (m, m + 40))
+    problem = """
+parameters: {A: "matrix(m, n)", b: vector(m), c: vector(n)}
+variables: {x: nonnegative vector(n)}
+minimize: sum(c[j] * x[j] for j in n)
+subject_to: sum(A[i, j] * x[j] for j in n) >= b[i] for i in m
+"""
+    model = """
+x = cp.Variable(len(data["c"]), nonneg=True)
+problem = cp.Problem(cp.Minimize(data["c"] @ x), [sp.load_npz(sys.argv[2]) @ x >= data["b"]])
+"""
+    return problem, model, {"A": a, "b": random.uniform(size=m), "c": random.uniform(1, 2, m + 40)}
+
+
+def semidefinite(random, n, m=100):
+    a = random.normal(size=(m, n, n))
+    problem = """
+parameters: {"A[i in m]": "symmetric matrix(n, n)", b: vector(m)}
+variables: {X: "psd matrix(n, n)"}
+minimize: trace(X)
+subject_to: trace(A[i] * X) == b[i] for i in m
+"""
+    model = """
+m, n, _ = data["A"].shape
+X = cp.Variable((n, n), PSD=True)
+problem = cp.Problem(cp.Minimize(cp.trace(X)), [data["A"].reshape(m, -1) @ cp.vec(X, order="C") == data["b"]])
+"""
+    return problem, model, {"A": a + a.mT, "b": 2 * np.linalg.trace(a)}
+
+
 CASES = [
     ("soft-margin SVM, n = 5,000, p = 50", svm, 5_000),
     ("flow, 10,000 nodes, 39,600 arcs", flow, 100),
+    ("control, 8 states, 5,000 periods", control, 5_000),
+    ("sparse LP, 30,000 rows", sparse_lp, 30_000),
+    ("SDP, 50 x 50, 100 equations", semidefinite, 50),
     ("ragged structured SVM, n = 2,000", structured_svm, 2_000),
     ("written-out LP, 500 x 500, 11 terms a row", written_out, 500),
 ]
@@ -139,9 +196,13 @@ def compare(make, size, repeat):
         source, peer, arrays = (Path(folder, name) for name in ("problem.yaml", "peer.py", "data.npz"))
         source.write_text(problem)
         peer.write_text(PEER.format(model=model))
+        sparse = {name: Path(folder, f"{name}.npz") for name, own in data.items() if sp.issparse(own)}
+        for name, path in sparse.items():
+            sp.save_npz(path, data.pop(name))
         np.savez(arrays, **data)
         ours = [sys.executable, "-m", "dualderive", "solve", source, "--data", arrays, "--json"]
-        runs = [[measure(ours), measure([sys.executable, peer, arrays])] for _ in range(repeat)]
+        ours += [f"--data={name}={path}" for name, path in sparse.items()]
+        runs = [[measure(ours), measure([sys.executable, peer, arrays, *sparse.values()])] for _ in range(repeat)]
     (value, *own), (wanted, *peers) = np.min(runs, axis=0)
     if not np.isclose(value, wanted, rtol=1e-5):
         sys.exit(f"the optimal values differ: {value} and {wanted}")
@@ -150,15 +211,17 @@ def compare(make, size, repeat):
 
 def main():
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--large", action="store_true", help="also the SVM at ten times the size")
-    options.add_argument("--repeat", type=int, default=3, help="the best of this many runs counts")
+    options.add_argument(
+        "--repeat", type=int, default=3, help="the best of this many runs counts; the largest case runs once"
+    )
     options.add_argument("--only", default="", help="just the cases whose names hold this text")
     arguments = options.parse_args()
     compile_bytecode()
     print("\n## Solving\n\n| dualderive / CVXPY by hand | wall, s | CPU, s | memory, MB |\n| --- | --- | --- | --- |")
-    for name, make, size in CASES + LARGE * arguments.large:
+    for name, make, size in CASES + LARGE:
         if arguments.only in name:
-            pairs = zip(compare(make, size, arguments.repeat), (2, 2, 0), strict=True)
+            repeat = 1 if (name, make, size) in LARGE else arguments.repeat
+            pairs = zip(compare(make, size, repeat), (2, 2, 0), strict=True)
             cells = (f"{own:.{digits}f} / {peer:.{digits}f} ({own / peer:.2f}x)" for (own, peer), digits in pairs)
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

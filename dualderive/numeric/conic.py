@@ -12,6 +12,7 @@ from dataclasses import replace
 from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.occurrences import has_call, is_affine, occurrences
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol, total
+from dualderive.expr.linear import atoms
 from dualderive.functions import CONCAVE, TABLE, function_of
 from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import each, entries_sum, holds, negated
@@ -19,7 +20,7 @@ from dualderive.functions.exponential import EXP, REL_ENTR
 from dualderive.functions.norms import NORM2
 from dualderive.functions.of_parameters import SQRTM
 from dualderive.functions.power import POWER, SQUARE
-from dualderive.functions.quadratic import QUAD_OVER_LIN, equal, times
+from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, equal, times
 from dualderive.model import Problem
 from dualderive.numeric.closure import closed_at_zero
 from dualderive.numeric.source.axes import is_regular, table
@@ -83,6 +84,10 @@ class _Rewriter:
         function = function_of(call)
         form = _form(call, site)
         nested = form is None and call.scale is None and (function.increasing or self._plainly_signed(call))
+        # CVXPY fails on one logarithm or power of a sum of squares, whose conic form has the shape (1,).
+        if nested and not call.free and function.name in ("log", "power", "abs_power"):
+            inner = (atom for atom, _ in atoms(call.arguments[0].scalar) if isinstance(atom, Call))
+            nested = not any(own.head in (SQUARE, QUAD_FORM, QUAD_OVER_LIN) for own in inner)
         arguments = []
         for argument in call.arguments:
             axes, body = argument.open()

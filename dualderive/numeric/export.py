@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import ast
-import functools
 import itertools
-import re
 from collections.abc import Iterable, Sequence
-from importlib import resources
 
 from dualderive.model import Problem
+from dualderive.numeric.runtime import helper_sources
 from dualderive.numeric.source.loading import loading
 from dualderive.numeric.source.script import Names, Script, indented
 from dualderive.numeric.source.wrapping import wrapped
@@ -87,24 +85,9 @@ def _names_in(sources: Iterable[str]) -> set[str]:
 
 
 def _helpers_of(functions: Sequence[str]) -> list[str]:
-    helpers, wanted = _runtime(), set[str]()
+    helpers, wanted = helper_sources(), set[str]()
     reached = _names_in(functions)
     while new := reached.intersection(helpers) - wanted:
         wanted |= new
         reached = _names_in(helpers[name] for name in new)
     return [source for name, source in helpers.items() if name in wanted]
-
-
-@functools.cache
-def _runtime() -> dict[str, str]:
-    """The source of each helper."""
-    found = {}
-    for module in ("arrays.py", "cones.py"):
-        text = resources.files("dualderive.numeric.runtime").joinpath(module).read_text(encoding="utf-8")
-        for node in ast.parse(text).body:
-            if isinstance(node, ast.FunctionDef):
-                first, *body = text.splitlines()[node.lineno - 1 : node.end_lineno]
-                found[node.name] = "\n".join(
-                    [re.sub(r"(: | -> )(Any|int|float)", "", first).replace(" = ", "="), *body]
-                )
-    return found

@@ -128,6 +128,7 @@ class _Run:
     error: float  # of an optimum, relative; of a certificate, the reciprocal of its strength
     data: Mapping[str, Any]
     solution: Any
+    forced: bool = False  # by rescaling, or by ignoring signs of infeasibility
 
 
 def _runs(problem: Any, attempts: Iterable[_Attempt]) -> Iterator[_Run]:
@@ -141,6 +142,8 @@ def _runs(problem: Any, attempts: Iterable[_Attempt]) -> Iterator[_Run]:
             if solver not in forms:
                 forms[solver] = problem.get_problem_data(solver, canon_backend=_BACKEND, solver_opts={})
             data, chain, inverse = forms[solver]
+            if solver == "SCS" and not data["b"].size:
+                continue
             units = rescaled(data, *last) if rescale and last else None
             raw = chain.solve_via_data(problem, units.data if units else data, solver_opts=dict(options))
         except (cp.SolverError, ArithmeticError):
@@ -161,7 +164,7 @@ def _runs(problem: Any, attempts: Iterable[_Attempt]) -> Iterator[_Run]:
             last = (x, s) if np.isfinite(x).all() and np.isfinite(s).all() and s.size > 1 else last
             # In the old units, rounding would swamp the residuals of a rescaled run.
             doubt = optimality_error(units.data if units else data, point, (1 + abs(solution.opt_val)) / cost)
-            yield _Run(solver, "optimal", doubt, data, solution)
+            yield _Run(solver, "optimal", doubt, data, solution, rescale or _STUBBORN.items() <= options.items())
 
 
 class _Solved:
@@ -183,6 +186,8 @@ def _convex(problem: Any, wanted: float, solver: str | None = None, searching: b
         if name == "SCS" and not solver and problem.is_lp():
             return _linear(problem)
         for run in _runs(problem, attempts) if solver in (None, name) else ():
+            if searching and run.forced and run.error <= ACCEPTABLE and _is_a_mirage(problem, run):
+                continue
             runs.append(run)
             best = min((own for own in runs if own.claim == "optimal"), key=lambda own: own.error, default=None)
             if best and best.error <= wanted:
@@ -199,9 +204,6 @@ def _convex(problem: Any, wanted: float, solver: str | None = None, searching: b
             return Outcome(strong[0].claim, solver=strong[0].solver)
     if searching and runs and (found := _in_growing_boxes(problem, spread(runs[0].data))):
         return found
-    claims = [run for run in runs if run.claim != "optimal"]
-    if len(claims) > 2 and len({run.claim for run in claims}) == 1 and not (best and best.error < 1e-2):
-        return Outcome(claims[0].claim, solver=claims[0].solver)
     estimate = f"; the best point's relative error may be {best.error:.1g}" if best and best.error < 1 else ""
     return Outcome("failed", reason=f"neither Clarabel nor SCS gave an answer that passes the checks{estimate}")
 
@@ -211,6 +213,26 @@ def _accepted(problem: Any, run: _Run) -> Outcome:
     return Outcome("optimal", float(run.solution.opt_val), run.solver)
 
 
+def _is_a_mirage(problem: Any, run: _Run) -> bool:
+    """Whether the point is far out, although the value has stopped improving, or nothing is feasible, near the data.
+
+    Where the feasible set has no interior, far points can miss it by no more than rounding and yet do much better.
+    """
+    scale, values = spread(run.data), run.solution.primal_vars
+    if max(np.abs(values[own.id]).max(initial=0) for own in problem.variables() if own.id in values) <= 1e4 * scale:
+        return False
+    near, further = (_in_a_box(problem, radius * scale).value for radius in (10, 100))
+    if near is None or further is None:
+        return True
+    slack = ACCEPTABLE * (1 + abs(further))
+    return bool(abs(near - further) <= slack < abs(further - run.solution.opt_val) / 2)
+
+
+def _in_a_box(problem: Any, radius: float) -> Outcome:
+    box = [cp.abs(variable) <= radius for variable in problem.variables() if variable.size]
+    return _convex(cp.Problem(problem.objective, [*problem.constraints, *box]), ACCURATE, searching=False)
+
+
 def _in_growing_boxes(problem: Any, scale: float) -> Outcome | None:
     """For an optimum at infinity, which no certificate shows: min -log(x) is unbounded, and min 1/x has the value 0."""
     if scale > 1e5:
@@ -218,9 +240,7 @@ def _in_growing_boxes(problem: Any, scale: float) -> Outcome | None:
     values: list[float] = []
     radius = 0.0
     for power in range(1, 9):
-        box = [cp.abs(variable) <= scale * 10**power for variable in problem.variables() if variable.size]
-        boxed = cp.Problem(problem.objective, [*problem.constraints, *box])
-        if (outcome := _convex(boxed, ACCURATE, searching=False)).value is None:
+        if (outcome := _in_a_box(problem, scale * 10**power)).value is None:
             if values or outcome.status != "infeasible":
                 break
             continue

@@ -12,12 +12,13 @@ from dualderive.errors import Unfinished
 from dualderive.expr import Array, Constraint, Entry, Expr, Symbol
 from dualderive.model import Problem
 from dualderive.numeric.conic import in_conic_form
+from dualderive.numeric.declared import declared
 from dualderive.numeric.source.axes import is_regular, layout, scope_of
 from dualderive.numeric.source.calls import one_of
 from dualderive.numeric.source.code import Code, added, aligned, union
+from dualderive.numeric.source.emptiness import risky
 from dualderive.numeric.source.entries import select
 from dualderive.numeric.source.writer import LONGEST_WRITTEN_OUT, Writer, written_out
-from dualderive.numeric.violation import declared
 
 # Written-out linear constraints with more terms than this, all told, become the rows of one sparse matrix.
 _MOST_TERMS_APART = 200
@@ -138,7 +139,7 @@ class ModelWriter:
         domain = constraint.domain if constraint.entrywise else constraint.domain.outer
         axes = layout(domain)
         if constraint.entrywise:
-            axes = tuple(self.writer.risky(axes, (constraint.left, constraint.right), scope_of(axes)))
+            axes = tuple(risky(self.writer, axes, (constraint.left, constraint.right), scope_of(axes)))
         if not (test := self.writer.occupied(axes)):
             write(position, constraint)
             return

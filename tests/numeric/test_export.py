@@ -1,6 +1,8 @@
 """The exported module: what it reads like, and that it stands free."""
 
 import ast
+import subprocess
+import sys
 
 import pytest
 
@@ -99,6 +101,11 @@ minimize: sum((primal[flat] - range[flat])^2 for flat in int) + {" + ".join(name
 def test_no_name_hides_a_cone_helper():
     helpers = [name for name, value in vars(cones).items() if getattr(value, "__module__", "") == cones.__name__]
     assert all(Names().fresh(name) != name for name in helpers)
+
+
+def test_exporting_loads_no_numeric_library():
+    code = "import sys, dualderive.numeric.export; sys.exit(bool({'numpy', 'scipy', 'cvxpy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_a_nonconvex_primal_says_so_and_its_dual_works():

@@ -97,7 +97,8 @@ def test_affine_families(text):
 def guarded_terms(random):
     """A sum of shifted and conditional terms, for h in 0..T and i, j in n."""
     terms = [
-        "(z[h-1][i] if h > 0)", "(z[h+1][j] if h < T)", "(B[i]' * z[h-2] if h >= 2)", "(t if h == 0)", "(x[i] if h == T)",
+        "(z[h-1][i] if h > 0)", "(z[h+1][j] if h < T)", "(B[i]' * z[h-2] if h >= 2)",
+        "(t if h == 0)", "(x[i] if h == T)",
         "(c[j] if h == 1)", "(z[h][i+1] if i < n)", "(Z[i, j-1] if j > 1)", "(x[i] if i == j)", "(t if i == j + 1)",
         "(q[i] * x[j] if i == 1 and j == n)", "(z[h][j] if 0 < h and h < T)", "(Z[i, i] if j != 1)", "B[i]' * z[h]",
         "B[i]' * x", "B[:, j]' * p", "q[i] * x[j]", "q[i] * t", "z[T][i] / q[j]", "(2 if i == 2)", "(p[j] if i > j)",

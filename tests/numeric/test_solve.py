@@ -232,6 +232,29 @@ def test_a_badly_scaled_problem_is_neither_infeasible_nor_a_failure(objective, c
     assert (found.status, found.value) == ("optimal", pytest.approx(value, rel=1e-5))
 
 
+@pytest.mark.parametrize(
+    ("objective", "constraints", "value"),
+    [
+        ("min y", ["norm([x, y]) <= x", "y >= -1"], 0),
+        ("min exp(-y)", ["norm([x, y]) <= x"], 1),
+        ("min y", ["[[y + 1, 0, 0], [0, x, y], [0, y, 0]] >> 0"], 0),
+        ("min 1e12 / x + 1e-8 * x + 1e12 * y^2 / x", [], 200),
+    ],
+)
+def test_a_problem_at_the_limit_of_rounding_gets_its_value_or_none(objective, constraints, value):
+    found = solve(problem(objective, *constraints), {})
+    assert found.status == "failed" or found.value == pytest.approx(value, rel=1e-4, abs=1e-4)
+
+
+@pytest.mark.parametrize(("term", "value"), [("-log(1 - x'*x)", 0), ("1 / (1 - x'*x)", 1), ("(1 + x'*x)^1.5", 1)])
+def test_a_scalar_function_of_a_sum_of_squares(term, value):
+    assert solve(problem(f"min {term}", variables={"x": "vector(3)"}), {}).value == pytest.approx(value, abs=1e-6)
+
+
+def test_scs_is_not_given_a_problem_without_constraints():
+    assert solve(problem("min (x - 1)^2"), {}, solver="SCS").status in ("optimal", "failed")
+
+
 def test_a_multiplier_survives_rescaling():
     found = solve(problem("min 3*x + 4*y", {"m": "x^2 + y^2 <= 1e12"}), {})
     assert found.multipliers["m"] == pytest.approx(2.5e-6, rel=1e-3)

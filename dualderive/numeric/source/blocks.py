@@ -10,6 +10,7 @@ from dualderive.expr.linear import all_negative
 from dualderive.expr.ranges import Interval
 from dualderive.numeric.source.axes import Axis, Scope, narrowed
 from dualderive.numeric.source.code import Code, added, union
+from dualderive.numeric.source.emptiness import risky
 from dualderive.prove import Facts
 
 if TYPE_CHECKING:
@@ -112,4 +113,4 @@ def _stacked(writer: Writer, tiling: Tiling, axis: Axis, scope: Scope) -> Code:
 
 def _tile(writer: Writer, expr: Expr, piece: Axis, scope: Scope) -> Code:
     inner = {**scope, piece.indices[0]: piece}
-    return writer.unless_empty(writer.risky([piece], [expr], inner), lambda: writer.expr(expr, inner), plain=True)
+    return writer.unless_empty(risky(writer, [piece], [expr], inner), lambda: writer.expr(expr, inner), plain=True)

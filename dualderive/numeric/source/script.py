@@ -10,13 +10,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from dualderive.expr import Symbol
-from dualderive.numeric.runtime import arrays
+from dualderive.numeric.runtime import helper_sources
 
-# `runtime.cones` is not imported for its names, because it loads CVXPY.
-_CONES = """decomp_quad flattened square_over power_perspective sparse_root solution log_det_perspective
-    trace_inv_perspective trace_sqrtm perspective"""
-_LOCALS = "data constraints priced applied lifted slack primal dual"
-_RESERVED = frozenset((*keyword.kwlist, *dir(builtins), *dir(arrays), *_CONES.split(), "cp", *_LOCALS.split()))
+_OWN = "cp np sp math decomp_quad data constraints priced applied lifted slack primal dual"
+_RESERVED = frozenset((*keyword.kwlist, *dir(builtins), *helper_sources(), *_OWN.split()))
 
 
 class Names:

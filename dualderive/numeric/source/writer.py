@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -40,6 +40,7 @@ from dualderive.numeric.source.code import (
     summed,
     union,
 )
+from dualderive.numeric.source.emptiness import risky
 from dualderive.numeric.source.entries import select
 from dualderive.numeric.source.script import Script
 from dualderive.numeric.source.tensors import Tensors
@@ -161,35 +162,7 @@ class Writer(Tensors):
             return functools.reduce(self.folded, (own for own in refinements if own.parents), code)
 
         inner = {**scope, **scope_of(axes)}
-        return self.unless_empty(self.risky(axes, [Product(1, (), (), factors).close()], inner), whole)
-
-    def risky(self, axes: Iterable[Axis], exprs: Sequence[Expr], scope: Scope) -> list[Axis]:
-        """Those of the axes that must be seen to have a row before the expressions are computed over them."""
-        doubtful = [axis for axis in axes if not axis.indices or not self.facts.nonempty(axis.domain)]
-        if len(doubtful) != 1 or not (axis := doubtful[0]).indices:
-            return doubtful
-        if self.valued and len(set(scope.values())) > 1 and any(expr.unknown for expr in exprs):
-            return doubtful
-        if axis.range and not self.facts.nonnegative(axis.range.last - axis.range.first + 1):
-            return doubtful
-        outside = self.facts.given(
-            g for own in dict.fromkeys(scope.values()) if own is not axis for g in own.domain.guards
-        )
-
-        def harmless(expr: Expr, facts: Facts) -> bool:
-            """Whether it only looks entries up, each along the axis or else in range however short that is."""
-            for product in expr.products():
-                inside = facts.given(product.guards)
-                for atom, exponent in product.factors.items():
-                    if not isinstance(atom, Entry | Index) or (exponent < 0 and not inside.positive(atom.expr)):
-                        return False
-                    if isinstance(atom, Entry):
-                        needs = (g for g in atom.symbol.domain.guards_at(atom.place) if g.free.isdisjoint(axis.indices))
-                        if atom.symbol.definition is not None or not all(map(inside.implies, needs)):
-                            return False
-            return True
-
-        return [] if all(harmless(expr, outside) for expr in exprs) else doubtful
+        return self.unless_empty(risky(self, axes, [Product(1, (), (), factors).close()], inner), whole)
 
     def _product(
         self, coefficient: Rational, factors: Factors, extra: Sequence[Code], scope: Scope, over: Sequence[Axis]
