@@ -340,20 +340,21 @@ def test_a_sparse_matrix_is_never_made_dense():
         "quad_form(x - 1, P) / t + t + sum_squares(x)",
         "quad_form(x - 1, inv(P + A' * A)) / t + t + sum_squares(x)",
         "sum(abs(A[i, j]) * x[j] + A[i, j]^2 * x[j]^2 + pos(A[i, j]) * x[j] for i in n, j in n) + sum_squares(x)",
+        "sum(pos(1 - W[y[i]]' * A[i]) + A[:, i]' * W[y[i]] for i in n) + norm(W, fro)^2",
         "sum((norm(A[i]) + norm(A[:, i], 1)) * x[i] for i in n) + norm(A, fro) + sum_squares(x)",
     ],
 )
 def test_functions_of_a_sparse_matrix_keep_it_sparse(objective, monkeypatch):
     stated = problem(
         f"min {objective}",
-        variables={"x": "vector(n)", "t": "nonnegative"},
-        parameters={"A": "matrix(n, n)", "P": "pd matrix(n, n)"},
+        variables={"x": "vector(n)", "t": "nonnegative", "W": "matrix(2, n)"},
+        parameters={"A": "matrix(n, n)", "P": "pd matrix(n, n)", "y": "member(2) vector(n)"},
     )
     a = sp.csr_array(np.triu(np.random.default_rng(0).normal(size=(6, 6)))[::-1])
-    data = {"A": a, "P": a @ a.T + sp.eye_array(6)}
-    wanted = solve(stated, {name: own.toarray() for name, own in data.items()}).value
+    data, labels = {"A": a, "P": a @ a.T + sp.eye_array(6)}, {"y": [1, 2, 2, 1, 2, 1]}
+    wanted = solve(stated, labels | {name: own.toarray() for name, own in data.items()}).value
     toarray = sp.csr_array.toarray
     monkeypatch.setattr(
         sp.csr_array, "toarray", lambda own, **how: toarray(own, **how) if own.shape != (6, 6) else None
     )
-    assert solve(stated, data).value == pytest.approx(wanted, rel=1e-5)
+    assert solve(stated, labels | data).value == pytest.approx(wanted, rel=1e-5)

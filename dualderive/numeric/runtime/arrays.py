@@ -85,6 +85,13 @@ def scatter(values: Any, places: Any, shape: Any) -> Any:
     return total.reshape((*shape, *rest), order="C") if len(shape) > 1 or len(rest) > 1 else total
 
 
+def row_products(sparse: Any, matrix: Any, rows: Any) -> Any:
+    """The inner product of each row k of a sparse matrix with matrix[rows[k]], which is never gathered."""
+    own = sp.coo_array(sparse)
+    spread = sp.csr_array((own.data, (own.row, rows[own.row] * own.shape[1] + own.col)), (len(rows), matrix.size))
+    return spread @ matrix.reshape((matrix.size,), order="C")
+
+
 def groups(owners: Any, count: Any) -> Any:
     """The positions that belong to each owner."""
     owners = np.asarray(owners, int)

@@ -43,6 +43,7 @@ class Code:
     total: str = ""  # of the sum of all its entries
     as_side: str = ""  # of itself, where a 1 x 1 matrix does as well as a vector of one entry
     blocks: str = ""  # of the list of the blocks that it is, side by side
+    rows_of: tuple[str, str] | None = None  # of the matrix that it takes whole rows from, and of their positions
     flipped: Callable[[], Code] | None = None  # of its transpose
     factorings: tuple[Factoring, ...] = ()
 

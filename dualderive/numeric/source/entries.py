@@ -41,6 +41,8 @@ def select(writer: Writer, whole: Code, place: Mapping[Index, Expr], scope: Scop
         while texts and texts[-1] == ":":
             texts.pop()
         code = whole.becomes(f"{whole.atom}[{', '.join(texts)}]" if texts else whole.text, axes, whole.binding)
+        if len(axes) == len(selectors) == 2 and picked == [0] and len(texts) == 1 and not whole.sparse:
+            return replace(code, rows_of=(whole.atom, texts[0]))
         return densified(code) if len(axes) < 2 else code
     diagonal = len(selectors) == 2 and all(own.text == ":" for own in selectors)
     if diagonal and not whole.symbolic:

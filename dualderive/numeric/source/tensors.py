@@ -182,8 +182,11 @@ class Tensors:
         return factors[0]
 
     def _paired(self, left: Code, right: Code, inner: Sequence[Axis]) -> Code:
-        if left.symbolic:
+        if left.symbolic or (right.sparse and left.rows_of):
             left, right = right, left
+        if left.sparse and right.rows_of and set(left.axes) == set(right.axes) and right.axes[1] in inner:
+            text = f"row_products({transposed(left, right.axes).text}, {', '.join(right.rows_of)})"
+            return summed(Code(text, right.axes[:1], symbolic=right.symbolic), inner)
         axes, shared = union((left, right)), [axis for axis in left.axes if axis in right.axes]
         if len(shared) == len(inner) == 1 and max(len(left.axes), len(right.axes)) <= 2:
             return matrix_product(left, right, inner[0])
