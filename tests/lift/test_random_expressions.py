@@ -22,3 +22,8 @@ def check_round_trip(seed, style):
 def test_what_is_lifted_reads_back_with_its_value(style):
     for seed in range(30):
         check_round_trip(seed, style)
+
+
+def test_a_function_of_data_is_written_once():
+    value = parse_value("r * exp(s) - exp(s)", world("sums"))
+    assert plain(Lifter(world("sums")).value(value)) == "(r - 1) * exp(s)"

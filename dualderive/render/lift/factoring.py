@@ -55,6 +55,8 @@ def _kinships(products: Sequence[Product], indexed: bool) -> Sequence[Hashable]:
 def _pivots(product: Product) -> Iterator[tuple[Hashable, Atom | None]]:
     """Each factor that may be a pivot, under a key that its likes share. None is the identity matrix."""
     atoms = [a for a in product.factors if (a.unknown or a.free) and not isinstance(a, Index)]
+    if not atoms:  # of scalar data, a function's value is worth writing once: (p - 1) * y^q
+        atoms = [atom for atom in product.factors if isinstance(atom, Call) and divisor_of(atom) is None]
     keys = [(atom.outline({}), product.factors[atom], atom.free.difference(product.indices)) for atom in atoms]
     # Taking one b out of b' P b would spoil it.
     yield from ((key, atom) for key, atom in zip(keys, atoms, strict=True) if len(keys) == 1 or keys.count(key) == 1)

@@ -162,7 +162,12 @@ def _in_order(factors: list[Factor]) -> list[Factor]:
         scalar = factor.unknown and isinstance(factor.parts[0], Name) and len(factor.parts) == 1
         return (weighs and factor.order == Order.MULTIPLIER) or (entries and scalar)
 
-    return sorted(factors, key=lambda factor: Order.DATA - 0.5 if leads(factor) else factor.order)
+    def place(factor: Factor) -> float:
+        if factor.order == Order.CONSTANT and isinstance(factor.parts[0], Sum):
+            return Order.CONSTANT - 0.5  # (p - 1) * y^q
+        return Order.DATA - 0.5 if leads(factor) else factor.order
+
+    return sorted(factors, key=place)
 
 
 def _times(lead: Tree | None, factors: Sequence[Factor]) -> Tree:
