@@ -111,6 +111,9 @@ def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
     report = tally.report()
     if report.verdict == "wrong":
         return _explained(report, checker, results)
+    if not run.fixed and not any(math.isfinite(own.evidence.true_value or 0) for own in results):
+        # Many wrong duals are infinite wherever the right one is.
+        report = replace(report, verdict="inconclusive")
     reason = report.reason + " The claim has the optimum of the Lagrange dual." * (report.verdict != "inconclusive")
     if run.fixed and report.verdict != "inconclusive":
         reason += " A slip that leaves the optimum of this one instance as it is goes unseen."

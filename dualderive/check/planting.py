@@ -82,7 +82,9 @@ class Planter:
                 point[variable][np.diag(block)] += 3
         return point
 
-    def planted(self, values: Values, rng: np.random.Generator, style: Style) -> Iterator[tuple[Values, bool]]:
+    def planted(
+        self, values: Values, rng: np.random.Generator, style: Style, unrounded: bool
+    ) -> Iterator[tuple[Values, bool]]:
         """The values after each stage, and whether that stage found interior points."""
         instance, point = self.drawer.instance(values), self._start(values, rng)
         for stage in self._stages():
@@ -94,7 +96,9 @@ class Planter:
             changed = dict(values)
             for symbol, copy in stage.moved.items():
                 flat = solution.point[copy]
-                changed[symbol] = on_grid(symbol, (flat + flat[mirrored(symbol, instance)]) / 2, style.step)
+                flat = (flat + flat[mirrored(symbol, instance)]) / 2
+                # A number within the solvers' noise of 0 would blur the line between bounded and unbounded.
+                changed[symbol] = np.where(unrounded & (np.abs(flat) > 1e-3), flat, on_grid(symbol, flat, style.step))
             if (settled := self.drawer.settled(changed, rng, style, set(values) - set(stage.moved))) is None:
                 return
             yield settled, all(solution.point[shortfall][0] < most for shortfall, most in stage.shortfalls.items())

@@ -72,7 +72,7 @@ def _unlikeness_to(model: Problem) -> Callable[[Problem], int]:
         constraints = conditions(problem)
         rows = [sorted(expr.terms.values()) for expr in (problem.objective, *(own.excess for own in constraints))]
         found = Counter[object](abs(number) for row in rows for number in row)
-        found.update(("sizes", *sorted(map(abs, row))) for row in rows)
+        found.update(("sizes", *sorted(max(number, -number) for number in row)) for row in rows)
         found.update(("row", own.relation == "==", *row) for own, row in zip(constraints, rows[1:], strict=True))
         return found
 

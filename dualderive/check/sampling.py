@@ -56,6 +56,7 @@ class Sampler:
         self._farthest = 200 * max(self.drawer.scales)
         # With a logarithm, finding that an instance is unbounded takes the solvers very long. A box shows it at once.
         self._needs_planting = self._slow_to_refute = any(implicit_domains(primal.normal))
+        self._unrounded = False
         self._has_interior: bool | None = None
 
     def sample(self, rng: np.random.Generator, style: Style) -> Sample:
@@ -134,12 +135,15 @@ class Sampler:
                 yield from filter(None, [self.solved(values, rng)])
                 self._needs_planting = True
             planter = self._planters[draw > 2 and draw % 2 == 1]
+            # Rounding can break equations that depend on each other, whatever the draw.
+            unrounded = self._unrounded or (not self._earlier and draw >= _PATIENT_DRAWS and draw % 4 == 0)
             with contextlib.suppress(InputError):
-                for planted, interior in planter.planted(values, rng, style):
+                for planted, interior in planter.planted(values, rng, style, unrounded):
                     # Some problems have no interior, whatever the data.
                     anyway = self._has_interior is False or (draw > 2 and draw % (9 if self._has_interior else 2) == 0)
-                    if (interior or anyway) and (own := self.solved(planted, rng)):
+                    if (interior or (anyway and not unrounded)) and (own := self.solved(planted, rng)):
                         if own.regular:
                             self._has_interior = interior or bool(self._has_interior)
+                            self._unrounded = unrounded
                             self._planters.sort(key=lambda other: other is not planter)
                         yield own

@@ -129,3 +129,8 @@ def test_instances_that_the_claim_does_not_cover_are_reported():
 def test_a_parameter_that_the_primal_lacks_is_refused():
     with pytest.raises(dualderive.InputError, match="the primal has no parameter `z`"):
         dualderive.verify(dualderive.loads(LASSO), dual="parameters: {z: positive}\n" + claim(U, f"{FIT} + z", BOX))
+
+
+def test_agreement_on_unbounded_instances_alone_settles_nothing():
+    unbounded = "parameters: {c: positive}\nvariables: {x: scalar}\nminimize: c * x\nsubject_to: [x <= c]\n"
+    assert checked(unbounded, "u: nonnegative", "maximize: u", "u == -1", samples=2).verdict == "inconclusive"

@@ -38,6 +38,18 @@ variables: {x: binary vector(n)}
 minimize: c' * x
 subject_to: [A * x == b]
 """
+DEPENDENT_EQUATIONS = """
+parameters: {"x, mu": positive vector(m), "y, nu": positive vector(n), c: "matrix(m, n)"}
+variables: {P: "nonnegative matrix(m, n)"}
+maximize: dot(c, P)
+subject_to: [P * ones(n) == mu, P' * ones(m) == nu, "sum(P[i, j] * (y[j] - x[i]) for j in n) == 0 for i in m"]
+"""
+STABLE = """
+parameters: {A: "matrix(n, n)", Q: "pd matrix(n, n)"}
+variables: {P: "psd matrix(n, n)"}
+minimize: trace(P)
+subject_to: [A' * P + P * A + Q << 0]
+"""
 UNDER_A_SUBSET = """
 sets: {E: "subset(n, n)"}
 parameters: {y: vector(n)}
@@ -60,7 +72,7 @@ def test_samples_have_an_optimum_and_sizes_that_all_differ(name):
         assert len(set(sizes)) == len(sizes) > 1
 
 
-@pytest.mark.parametrize("text", [DECISIONS, WHOLE_EQUATIONS, UNDER_A_SUBSET])
+@pytest.mark.parametrize("text", [DECISIONS, WHOLE_EQUATIONS, DEPENDENT_EQUATIONS, STABLE, UNDER_A_SUBSET])
 def test_assumptions_hold_and_equations_can_be_met(text):
     problem = dualderive.loads(text)
     for data, optimum in samples(problem, 3):

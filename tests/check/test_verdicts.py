@@ -125,3 +125,11 @@ def test_one_solver_with_a_false_optimum_does_not_make_a_dual_wrong(monkeypatch)
 
     monkeypatch.setattr(programs, "solve", biased)
     assert checked("minimize x^2 + y^2", "x + y >= 2").verdict == "inconclusive"
+
+
+def test_a_problem_that_no_data_makes_feasible_is_explained():
+    text = "parameters: {a: nonnegative}\nvariables: {x: scalar}\nminimize: a * exp(x) - log(x)\n"
+    report = dualderive.verify(dualderive.loads(text + "subject_to: [x == 3, x^2 <= 4]\n"), samples=2)
+    assert report.verdict == "strong"
+    assert "primal is infeasible" in report.reason
+    assert "No instance with an optimum was found" in report.reason
