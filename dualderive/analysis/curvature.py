@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dualderive.analysis.occurrences import Occurrence, occurrences, unknown_degree
+from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences, unknown_degree
 from dualderive.expr import Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.functions import CONCAVE, CONVEX, function_of
 from dualderive.model import Problem
@@ -105,7 +105,7 @@ def wanted_curvature(constraint: Constraint) -> int:
 def problem_flaws(problem: Problem) -> Iterator[Flaw]:
     facts = problem.facts()
     yield from flaws(problem.objective, problem.sign, facts)
-    for constraint in problem.constraints:
+    for constraint in (c for c in problem.constraints if not (is_affine(c.left) and is_affine(c.right))):
         for flaw in flaws(constraint.excess, wanted_curvature(constraint), facts.given(constraint.domain.guards)):
             yield Flaw(flaw.term, flaw.hint, constraint, constraint.domain, flaw.known)
 

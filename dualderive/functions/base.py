@@ -142,6 +142,10 @@ class Function(Head):
         """Whether its gradient grows without bound at the edge of its domain, so that no optimum lies there."""
         return True
 
+    def is_barrier(self, call: Call, facts: Facts) -> bool:
+        """Whether it is infinite at the edge of its domain, so that no feasible point lies there."""
+        return False
+
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         """An equal expression, on an equal domain, that is nearer the normal form. The call has no scale."""
         return None

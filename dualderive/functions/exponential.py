@@ -90,6 +90,9 @@ class Logarithm(Function):
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return scalars(divide(ONE, call.arguments[0].scalar))
 
+    def is_barrier(self, call: Call, facts: Facts) -> bool:
+        return True
+
     def perspective(self, call: Call, scale: Expr) -> Expr:
         return -REL_ENTR(scale, call.arguments[0])
 

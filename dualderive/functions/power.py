@@ -142,7 +142,11 @@ class Power(Function):
         elif facts.positive(-p):
             sign, base, conditions = 1, quotient(slope, p), (holds(slope, "<="),)
         elif facts.positive(p) and facts.positive(1 - p):
-            sign, base, conditions = -1, quotient(-slope, p), (holds(slope, "<"),)
+            sign, base, conditions = (
+                -1,
+                quotient(-slope, p),
+                (holds(slope, "<" if facts.positive(tilt.weight) else "<="),),
+            )
         else:
             return None
         value = sign * (p - 1) * POWER(base, conjugate_exponent(p), scale=tilt.weight)
@@ -154,6 +158,9 @@ class Power(Function):
     def gradient(self, call: Call) -> Mapping[int, Array]:
         base, exponent = (argument.scalar for argument in call.arguments)
         return scalars(exponent * power(base, exponent - 1))
+
+    def is_barrier(self, call: Call, facts: Facts) -> bool:
+        return facts.positive(-call.arguments[1].scalar)
 
     def is_steep(self, call: Call, facts: Facts) -> bool:
         return facts.positive(1 - call.arguments[1].scalar)

@@ -55,6 +55,9 @@ class LogDet(_OnTheCone):
         value = -self(price, scale=weight) - sizes(price)[0] * weight
         return Conjugate(value, (each(price, ">>"),), {0: best}, "(and also if that matrix is singular) " + _ESCAPE)
 
+    def is_barrier(self, call: Call, facts: Facts) -> bool:
+        return True
+
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return {0: INV.of(call.arguments[0])}
 
@@ -129,6 +132,9 @@ class TraceInverse(_Trace):
         price = negated(tilt.slopes[0])
         best = INV.of(SQRTM.of(price.map(lambda entry: divide(entry, tilt.weight))))
         return Conjugate(-2 * TRACE_SQRTM(price, scale=tilt.weight), (each(price, ">>"),), {0: best}, _ESCAPE)
+
+    def is_barrier(self, call: Call, facts: Facts) -> bool:
+        return True
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         inverse = INV.of(call.arguments[0])

@@ -85,3 +85,18 @@ def test_the_printed_dual_has_the_known_value(name):
 @pytest.mark.parametrize("name", ["fenchel", "conic-lp", "norm-minimisation"])
 def test_abstract_functions_and_cones_hold_for_concrete_ones(name):
     assert dualderive.verify(dualderive.example(name), samples=4).verdict == "strong"
+
+
+def test_the_kkt_conditions_hold_at_a_domain_s_edge_under_a_slack_constraint():
+    problem = {"variables": {"y": "scalar"}, "minimize": "y", "subject_to": ["y - 2*sqrt(y + 1) <= 5"]}
+    assert dualderive.verify(problem).verdict == "strong"
+
+
+def test_a_kept_choice_between_two_binaries_has_a_dual_that_can_be_solved():
+    problem = {
+        "variables": {"x1, x2": "binary"},
+        "maximize": "16*x1 + 10*x2",
+        "subject_to": {"u": "8*x1 + 2*x2 <= 5", "choice": "x1 + x2 <= 1"},
+        "keep": ["choice"],
+    }
+    assert dualderive.solve(dualderive.loads(dualderive.derive(problem).yaml())).value == pytest.approx(13)

@@ -108,7 +108,8 @@ def test_a_domain_is_never_lost(objective, constraints, value):
     assert dualderive.solve(dualderive.derive(problem).dual).value == pytest.approx(value, abs=1e-6)
 
 
-@pytest.mark.parametrize("objective", ["-log(x)", "-x^2", "x - sqrt(x) - x"])
+@pytest.mark.parametrize("objective", ["-log(x)", "-x^2", "x - sqrt(x) - x", "-sqrt(x + y)", "-log(x + y)"])
 def test_an_unbounded_primal_has_an_infeasible_dual(objective):
-    dual = dualderive.derive({"variables": {"x": "scalar"}, "minimize": objective}).dual
+    problem = {"variables": {"x": "scalar", "y": "nonnegative"}, "minimize": objective}
+    dual = dualderive.loads(dualderive.derive(problem).yaml())
     assert dualderive.solve(dual).status == "infeasible"

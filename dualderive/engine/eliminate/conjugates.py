@@ -184,6 +184,7 @@ def _explanation(
                 simplified(side, inside.given(argument.axes.guards)) for side in (sign * slope, -sign * argument.cost)
             )
             lines.append(Constraint(domain, next(sides), "==", next(sides)))
+        outcome.smooth = lines
         outcome.solved = all(isinstance(line.left.atom, Entry) for line in lines)
         told = say("The terms in {} are {} where their derivative is zero:", variables, context.least)
         blocks += [told, Display(tuple(lines))]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from dualderive.analysis import curvature
 from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.eliminate.linear import coefficient_of, eliminate_linear, extreme_of
 from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
 from dualderive.engine.eliminate.regions import NO_KNOWN_SET, region_of
 from dualderive.engine.sites import unknowns
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Symbol
+from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
 from dualderive.model.notes import Display, Extremum, equation, say
 
@@ -42,7 +44,17 @@ def eliminate_in_turn(
         outcome.conditions += last.conditions
         outcome.blocks += last.blocks
     outcome.value += terms.where(lambda term: term.symbols.isdisjoint(waiting))
+    if curvature(outcome.value, facts) is None and not any(variable.domain.indices for variable in variables):
+        outcome.value = _at_vertices(terms, waiting, kept, context) or outcome.value
     return outcome
+
+
+def _at_vertices(terms: Expr, waiting: Sequence[Symbol], kept: Sequence[Constraint], context: Context) -> Expr | None:
+    """The same value over one scalar in a box, in a form whose curvature shows."""
+    region = region_of(waiting[0], kept, context.facts) if len(waiting) == 1 else None
+    if region is None or region.box is None:
+        return None
+    return extreme_of([replace_symbols(terms, {waiting[0]: end}) for end in region.box], context)
 
 
 def _innermost(waiting: Sequence[Symbol], kept: Sequence[Constraint], context: Context) -> tuple[Symbol, Expr, Expr]:

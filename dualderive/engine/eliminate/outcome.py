@@ -67,6 +67,7 @@ class Outcome:
     vanishes: bool = False  # `terms` is `value` wherever the conditions hold
     distance: Expr | None = None  # `terms` less `value`, where that is a square about the minimiser
     product: tuple[Expr, Expr] | None = None  # the same as two nonnegative factors: a cost and the room above a bound
+    smooth: list[Constraint] = field(default_factory=list)  # stationarity inside the function's domain
     solved: bool = False  # the blocks end with the minimiser itself
     # Each variable at a point that the dual invents, which is its optimum if the null space there is idle.
     points: dict[Symbol, Expr] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dualderive.expr import Call, Expr, Symbol, total
-from dualderive.expr.linear import derivative, symmetric_part
+from dualderive.expr.linear import collect, derivative, symmetric_part
 from dualderive.functions import function_of, simplified
 from dualderive.prove import Facts
 
@@ -43,7 +43,9 @@ def _differential(expr: Expr, variable: Symbol, place: tuple[Expr, ...], facts: 
 def _of_call(call: Call, weight: Expr, variable: Symbol, place: tuple[Expr, ...], facts: Facts) -> Expr | None:
     function = function_of(call)
     gradient = function.gradient(call) if call.scale is None else None
-    repels = function.is_steep(call, facts) and (weight.unknown or facts.nonzero(weight))
+    # A multiplier may be 0, and then only the constraint that it prices keeps the point from the edge.
+    priced = function.is_barrier(call, facts) and all(facts.nonzero(own) for own in collect(weight).values())
+    repels = priced if weight.unknown else function.is_steep(call, facts) and facts.nonzero(weight)
     if gradient is None or (function.domain(call) and not repels):
         return None
     parts = []

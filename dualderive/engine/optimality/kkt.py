@@ -193,7 +193,13 @@ def _kink(
     if outcome.inclusions:
         inclusions = tuple(replace(own, operands=tuple(map(restated, own.operands))) for own in outcome.inclusions)
         yield say(told + " takes subgradients:", named or outcome.variables)
-        yield from (Display(inclusions), say("That is to say,"))
+        yield Display(inclusions)
+        if outcome.smooth:
+            smooth = (
+                c.map_within(lambda side, at: words.restated(resolved(side, gradients), at)) for c in outcome.smooth
+            )
+            yield from (say("Inside the function's domain that is an equation:"), Display(tuple(smooth)))
+        yield say("At the domain's edge too, it says" if outcome.smooth else "That is to say,")
     else:
         yield say(told + " means that it attains the inner optimum:", named or outcome.variables)
     yield Display(tuple(conditions))
@@ -214,9 +220,10 @@ def _read_back(run: Run, inequalities: list[Priced], words: Vocabulary) -> Itera
                 signed = Constraint(domain, price, ">" if own.orientation > 0 else "<", ZERO)
                 signed = arranged(divided_through(signed, run.facts))
                 active = Chain((signed.left, signed.right), (signed.relation,))
-                tight = Chain(
-                    (words.restated(constraint.left, domain), words.restated(constraint.right, domain)), ("==",)
-                )
+                sides = [words.restated(side, domain) for side in (constraint.left, constraint.right)]
+                sides.sort(key=lambda side: not side.unknown)
+                sides[0] = -sides[0] if not sides[1] and all_negative(sides[0]) else sides[0]
+                tight = Chain(tuple(sides), ("==",))
                 lines.append(Chain((active, tight), ("implies",), domain))
     if lines:
         told = say(

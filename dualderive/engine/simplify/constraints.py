@@ -112,7 +112,11 @@ def declare_signs(dual: Dual) -> bool:
         if not sign or (not constraint.entrywise and (not variable.symmetric or found.slope.free)):
             continue
         if -sign in declared_signs(variable) and constraint.entrywise:
-            dual.swap(constraint, [replace(constraint, relation="==")])
+            if strict:
+                dual.note("opposite signs", say("{} cannot be on both sides of zero, so at best it is zero.", variable))
+                dual.assign({variable: ZERO})
+            else:
+                dual.swap(constraint, [replace(constraint, relation="==")])
             return True
         if sign < 0 and dual.tiers[variable] == Tier.AUXILIARY and not variable.attributes - {"symmetric"}:
             dual.note("change of sign", say("We change the sign of {}.", variable))

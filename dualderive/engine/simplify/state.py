@@ -81,7 +81,12 @@ class Dual:
     def assign(self, values: Mapping[Symbol, Expr], new: Sequence[Symbol] = (), keep_domain: bool = True) -> None:
         """Replaces variables everywhere. The new ones take the place and the tier of the first of them."""
         if keep_domain:
-            self.constraints += [own for variable in values for own in declared_domain(variable)]
+            # A variable is `positive` because the objective is infinite at 0, so that stays strict.
+            self.constraints += [
+                replace(own, relation=">") if "positive" in variable.attributes and own.relation == ">=" else own
+                for variable in values
+                for own in declared_domain(variable)
+            ]
 
         def changed(expr: Expr, domain: Domain) -> Expr:
             touched = not values.keys().isdisjoint(expr.symbols)
