@@ -147,6 +147,9 @@ class Program:
         if optimum.value is None or optimum.method not in SOLVERS or not self.convex:
             return optimum.value is not None
         other = self.solved(data, max(within / 4, 1e-6), "CLARABEL" if optimum.method == "SCS" else "SCS")
+        if other.value is None and optimum.status == "unbounded":
+            near, far = (self.within(data, radius) for radius in (1e2, 1e4))
+            return near.finite and far.finite and distance(near.value or 0, far.value or 0) > 1
         if other.value is None and optimum.method != "SCS" and magnitude(optimum.point) < 1e3:
             # SCS often has no answer at all. Bounds on the variables send Clarabel along another path.
             other = self.within(data, 10 + 10 * magnitude(optimum.point) if optimum.finite else 1e4)

@@ -7,6 +7,7 @@ import sys
 import click
 
 from dualderive.api import numerical, symbolic
+from dualderive.api.collector import rare_collections
 from dualderive.cli import options
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
@@ -48,7 +49,7 @@ def verify(
     check_picture(plot, [file, dual, *data])
     derivation = symbolic.derive(read_problem(file), signs=signs, new_variables=new_variables)
     claimed = None if dual is None else read_problem(dual)
-    with Progress() as progress:
+    with Progress() as progress, rare_collections():
         report = numerical.verify(
             derivation,
             dual=claimed,

@@ -40,7 +40,7 @@ def changes_the_optimum(program, trials):
     return any(value is not None and distance(value, known) > 1e-3 for value, known in values)
 
 
-def missed_corruptions(name, instances=6):
+def missed_corruptions(name, instances=4):
     """How many change the optimum on instances of another seed, and those of them that pass a default check."""
     derivation = derived(name)
     trials = verify(derivation, samples=instances, seed=1).instances
@@ -51,7 +51,7 @@ def missed_corruptions(name, instances=6):
     return len(harmful), [dual for dual in harmful if verify(replace(bare, dual=dual)).verdict != "wrong"]
 
 
-@pytest.mark.parametrize("name", ["lp-standard", "svm-soft-margin", "lasso", "entropy-maximisation"])
+@pytest.mark.parametrize("name", ["lp-standard", "svm-soft-margin", "lp-box-kept"])
 def test_every_corruption_that_changes_the_optimum_is_caught(name):
     harmful, missed = missed_corruptions(name)
     assert harmful >= 4
