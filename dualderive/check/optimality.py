@@ -30,12 +30,20 @@ _SMALL = 1e-3
 Measure = Callable[[Point], Numbers]
 
 
+# A weight below this may be 0 at the true optimum, and a formula that rests on it then says nothing.
+_IDLE_WEIGHT = 1e-4
+
+
 class Conditions:
     def __init__(self, derivation: Derivation, stand_ins: StandIns, primal: Program) -> None:
         self.derivation, self.stand_ins, self.primal = derivation, stand_ins, primal
         optimality = derivation.optimality
         self.definitions = stand_ins.values(optimality.definitions)
         self.recovery = stand_ins.values(optimality.recovery)
+        self.weights = {
+            variable: replace(weight, body=stand_ins.expr(weight.body))
+            for variable, weight in optimality.recovery_weights.items()
+        }
         self.gap = [replace(family, body=stand_ins.expr(family.body)) for family in optimality.gap]
 
     @cached_property
@@ -68,6 +76,9 @@ class Conditions:
         for kind, condition in self.kkt:
             yield kind, tester.judge(lambda at, c=condition: signed_excess(c, instance, at), condition.relation == "==")  # type: ignore[misc]
         for variable, formula in self.recovery.items():
+            weight = self.weights.get(variable)
+            if weight and np.abs(evaluate(weight, instance, tester.point)).min(initial=1) < _IDLE_WEIGHT:
+                continue
             if variable in point:
                 error = Family(variable.domain, formula - variable.entry)
                 outcome = tester.judge(lambda at, error=error: evaluate(error, instance, at), True)  # type: ignore[misc]

@@ -30,9 +30,10 @@ class Optimality:
     definitions: Mapping[Symbol, Expr] = field(default_factory=dict)
     # The KKT conditions by kind: `primal feasibility`, `dual feasibility`, `complementary slackness`, `stationarity`.
     kkt: Mapping[str, tuple[Constraint, ...]] = field(default_factory=dict)
-    # Primal variables, at their own `domain.indices`, in the dual's variables alone. Some divide by a multiplier, and
-    # hold only where it is not 0.
+    # Primal variables, at their own `domain.indices`, in the dual's variables alone.
     recovery: Mapping[Symbol, Expr] = field(default_factory=dict)
+    # A formula that rests on a multiplier holds only where this is not 0.
+    recovery_weights: Mapping[Symbol, Family] = field(default_factory=dict)
     # At any feasible pair each entry is nonnegative, and all add up to the distance between the two objectives.
     gap: tuple[Family, ...] = ()
     steps: tuple[Step, ...] = ()

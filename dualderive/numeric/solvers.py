@@ -209,7 +209,9 @@ def _convex(problem: Any, wanted: float, solver: str | None = None, searching: b
 
 
 def _accepted(problem: Any, run: _Run) -> Outcome:
-    problem.unpack(run.solution)
+    # After it stores the point CVXPY evaluates the objective, and inverts a matrix that may be singular there.
+    with contextlib.suppress(np.linalg.LinAlgError):
+        problem.unpack(run.solution)
     return Outcome("optimal", float(run.solution.opt_val), run.solver)
 
 
