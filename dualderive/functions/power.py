@@ -168,8 +168,8 @@ class Power(Function):
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         base, exponent = (argument.scalar for argument in call.arguments)
         number = exponent.number
-        if base == ONE:
-            return ONE
+        if base == ONE or (not base and facts.positive(exponent)):
+            return base
         if number is not None and not base.unknown:
             return base**number if base or number > 0 else None
         if isinstance(number, int) and (number == 1 or number % 2 == 0) and number > 0 and facts.nonnegative(base):

@@ -100,3 +100,24 @@ def test_a_kept_choice_between_two_binaries_has_a_dual_that_can_be_solved():
         "keep": ["choice"],
     }
     assert dualderive.solve(dualderive.loads(dualderive.derive(problem).yaml())).value == pytest.approx(13)
+
+
+def test_nothing_is_recovered_through_a_function_whose_weight_is_zero():
+    problem = {
+        "variables": {"x, y": "scalar"},
+        "minimize": "x",
+        "subject_to": ["logistic(x) + y <= 3", "x >= -2"],
+    }
+    assert "log 0" not in dualderive.kkt(problem).text()
+    assert dualderive.verify(problem).verdict == "strong"
+
+
+def test_a_dual_whose_matrix_is_singular_at_the_optimum_is_solved():
+    problem = {
+        "parameters": {"A": "symmetric matrix(n, n)", "b": "vector(n)"},
+        "variables": {"x": "vector(n)"},
+        "minimize": "x' * A * x + 2 * b' * x",
+        "subject_to": ["x' * x <= 1"],
+    }
+    solution = dualderive.solve(dualderive.derive(problem).dual, {"A": [[0, 0], [0, 4]], "b": [0, 2]})
+    assert solution.value == pytest.approx(-1, abs=1e-5)

@@ -113,3 +113,8 @@ def test_an_unbounded_primal_has_an_infeasible_dual(objective):
     problem = {"variables": {"x": "scalar", "y": "nonnegative"}, "minimize": objective}
     dual = dualderive.loads(dualderive.derive(problem).yaml())
     assert dualderive.solve(dual).status == "infeasible"
+
+
+def test_a_multiplier_forced_to_zero_leaves_no_division_by_zero():
+    problem = {"variables": {"x": "nonpositive", "z": "scalar"}, "minimize": "z", "subject_to": ["z^2 + x <= 0"]}
+    assert dualderive.solve(dualderive.loads(dualderive.derive(problem).yaml())).status == "infeasible"

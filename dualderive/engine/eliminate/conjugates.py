@@ -60,7 +60,7 @@ def eliminate_by_conjugate(own: Occurrence, linear: Expr, variables: Sequence[Sy
     outcome = Outcome(tuple(variables), "conjugate", own.domain, terms)
     shown = (a.axes.sum(bracketed(context.sign * a.cost) * a.placed.entry.expr) for a in arguments.values())
     outcome.collected = context.sign * own.domain.sum(bracketed(context.sign * own.weight) * call.expr + total(shown))
-    weight = shape * own.weight
+    weight = outcome.weight = shape * own.weight
     if not inside.nonnegative(weight):
         _require_sign(outcome, call, weight, context)
     slopes = {slot: argument.tilt for slot, argument in arguments.items()}

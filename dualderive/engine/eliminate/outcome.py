@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dualderive.engine.names import Namer
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Family, Group, Symbol
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Family, Group, Symbol
 from dualderive.expr.linear import atoms
 from dualderive.functions.base import is_zero
 from dualderive.functions.exponential import LOG
@@ -60,6 +60,7 @@ class Outcome:
     value: Expr = ZERO
     conditions: list[Constraint] = field(default_factory=list)  # each over the family too
     minimiser: dict[Symbol, Expr] = field(default_factory=dict)  # at the variable's own indices
+    weight: Expr = ONE  # of its function: where that is 0, every point is as good as the minimiser
     blocks: list[Block] = field(default_factory=list)  # the argument, up to the result
     # Expressions that the dual may call by a name, each with the kind of name.
     namable: list[tuple[str, Family]] = field(default_factory=list)
@@ -77,9 +78,11 @@ class Outcome:
 
 
 def is_infinite(value: Expr) -> bool:
-    """Whether a slope of 0 has left log 0 or 1/0: the best point is then never reached."""
-    return any(
-        (isinstance(atom, Group) and not atom.inner)
-        or (isinstance(atom, Call) and atom.head in (LOG, POWER) and is_zero(atom.arguments[0]))
-        for atom, _ in atoms(value)
-    )
+    """Whether a zero has left log 0 or 1/0 in it."""
+    return any(is_pole(atom) for atom, _ in atoms(value))
+
+
+def is_pole(atom: Atom) -> bool:
+    if isinstance(atom, Group):
+        return not atom.inner
+    return isinstance(atom, Call) and atom.head in (LOG, POWER) and atom.scale is None and is_zero(atom.arguments[0])

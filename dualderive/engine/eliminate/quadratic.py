@@ -147,7 +147,7 @@ def _entry_by_entry(outcome: Outcome, weight: Expr, cost: Expr, context: Context
         outcome.value = ZERO
         outcome.blocks.append(say("With no linear term, the terms are {} where {} is zero.", context.least, variable))
         return
-    outcome.minimiser = {variable: divide(pull, 2 * weight)}
+    outcome.minimiser, outcome.weight = {variable: divide(pull, 2 * weight)}, weight
     if not signs and inside.positive(weight):
         outcome.distance = weight * SQUARE(variable.entry - outcome.minimiser[variable])
     stationary = Constraint(domain, sign * (2 * weight * variable.entry + cost), "==", ZERO)

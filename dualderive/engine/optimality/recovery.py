@@ -9,7 +9,7 @@ from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement, tightest_bound
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ZERO, Constraint, Expr, Symbol
+from dualderive.expr import ZERO, Constraint, Expr, Family, Symbol
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
 from dualderive.functions.extremes import MAXIMUM
@@ -26,6 +26,8 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[di
     values: dict[Symbol, Expr] = {}
     implicit = []
     for outcome in run.inner.outcomes:
+        if not words.in_dual_variables(outcome.weight, outcome.family):
+            continue
         points = {v: point for v, point in outcome.points.items() if run.dual.cancelled.issuperset(unknowns(point))}
         for variable, best in (outcome.minimiser | points).items():
             best = words.in_dual_variables(best, variable.domain)
@@ -69,6 +71,16 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[di
         if all(other in values for other in unknowns(value)):
             values[variable] = replace_symbols(value, values)
     return values if run.convex else {}, [Step(SECTION, "recovery", tuple(blocks))] if blocks else []
+
+
+def recovery_weights(run: Run, words: Vocabulary) -> dict[Symbol, Family]:
+    """For a variable that is recovered through a function with a multiplier as its weight: that weight."""
+    found: dict[Symbol, Family] = {}
+    for outcome in (outcome for outcome in run.inner.outcomes if outcome.weight.unknown and outcome.minimiser):
+        weight = words.in_dual_variables(outcome.weight, outcome.family)
+        for variable in outcome.variables if words.has_values(weight) else ():
+            found |= dict.fromkeys(unknowns(words.restated(variable.entry)), Family(outcome.family, weight))
+    return found
 
 
 def tight_values(run: Run) -> dict[Symbol, Expr]:

@@ -13,7 +13,17 @@ from collections.abc import Sequence
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.arrange import in_order
 from dualderive.engine.columns import in_columns
-from dualderive.engine.simplify import budgets, closed_forms, constraints, equations, monotone, pairs, periods, shapes
+from dualderive.engine.simplify import (
+    budgets,
+    closed_forms,
+    constraints,
+    equations,
+    infeasible,
+    monotone,
+    pairs,
+    periods,
+    shapes,
+)
 from dualderive.engine.simplify.state import Dual
 from dualderive.expr import ONE, Array, Symbol
 from dualderive.model import Multiplier
@@ -46,7 +56,7 @@ def simplify(dual: Dual, multipliers: Sequence[Multiplier], invented: Sequence[S
         for own in [c for c in dual.holding(variable) if Array.of(ONE, c.domain) == Array.of(ONE, variable.domain)][:1]:
             names = dict(zip(own.domain.indices, variable.domain.indices, strict=True))
             shapes.partition(dual, variable, own.map(lambda side, names=names: side.renamed(names)))  # type: ignore[misc]
-    while not constraints.give_up(dual) and any(rule(dual) for rule in RULES):
+    while not infeasible.give_up(dual) and any(rule(dual) for rule in RULES):
         pass
     if dual.in_numbers:
         dual.constraints = in_columns(dual.constraints)

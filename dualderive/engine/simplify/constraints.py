@@ -10,7 +10,7 @@ from dualderive.engine.arrange import closed, divided_through
 from dualderive.engine.placement import placement, strict_sign
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol, constant
+from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.linear import atoms, ratio, replace_symbols
 from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import function_of
@@ -19,10 +19,8 @@ from dualderive.functions.base import each
 from dualderive.functions.norms import NORM_INF, QUAD_ROOT, Norm
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_OVER_LIN
-from dualderive.model.notes import Display, Named, say
+from dualderive.model.notes import Display, say
 from dualderive.prove import Facts, satisfied
-from dualderive.prove.constants import numbers
-from dualderive.prove.matrices import sum_of_squares
 
 _MOST_TO_COMPARE = 12
 
@@ -45,32 +43,6 @@ def drop_true_constraints(dual: Dual) -> bool:
             dual.note("implied constraint", say("The constraint {} always holds.", constraint))
     changed, dual.constraints = len(kept) < len(dual.constraints), list(kept.values())
     return changed
-
-
-def give_up(dual: Dual) -> bool:
-    """One false condition makes the rest meaningless. A linear program's dual is printed whole even so."""
-    false = next((c for c in dual.constraints if not c.excess.unknown and _is_false(c, dual.facts)), None)
-    if false is None or dual.of_linear_program:
-        return False
-    told = say(
-        "The condition {} never holds. So {} is infinite everywhere, and the dual has no feasible point.",
-        false,
-        Named("g"),
-    )
-    dual.note("infeasible dual", told)
-    never = Constraint(Domain(), ONE, "<=", ZERO, label=false.label)
-    dual.objective, dual.constraints, dual.tiers, dual.values, dual.namable = ZERO, [never], {}, {}, []
-    return True
-
-
-def _is_false(constraint: Constraint, facts: Facts) -> bool:
-    if constraint.entrywise:
-        opposite = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}[constraint.relation]
-        return facts.nonempty(constraint.domain) and facts.satisfies(replace(constraint, relation=opposite))
-    if constraint.cone is not None or constraint.domain.outer.indices:
-        return False
-    rows = numbers(Array.of(-constraint.excess, constraint.domain))
-    return rows is not None and sum_of_squares([list(map(constant, row)) for row in rows], facts) is None
 
 
 def drop_idle_indices(dual: Dual) -> bool:
