@@ -60,6 +60,8 @@ def attempt(
         return solve(problem, instance, tolerance=tolerance, solver=solver)
     except Unfinished as error:
         return Solution("failed", reason=error.diagnostics[0].message)
+    except np.linalg.LinAlgError:
+        return Solution("failed", reason="a matrix that the problem inverts is singular at the solver's point")
 
 
 class Program:
@@ -93,7 +95,9 @@ class Program:
         return self._last[1]
 
     def value_at(self, data: Data, point: Point) -> float:
-        return value_of(self.problem.objective, self.instance(data), point, slack=_EDGE)
+        """NaN where it depends on how far an argument is moved into its domain, as x·log(x/0) does."""
+        value, other = (value_of(self.problem.objective, self.instance(data), point, _EDGE * k) for k in (1, 100))
+        return value if distance(value, other) <= AGREEMENT else math.nan
 
     def infeasibility(self, data: Data, point: Point, slack: float = _EDGE) -> float:
         """The worst excess, relative to the size of the point and of the constraint's sides."""

@@ -133,3 +133,10 @@ def test_a_problem_that_no_data_makes_feasible_is_explained():
     assert report.verdict == "strong"
     assert "primal is infeasible" in report.reason
     assert "No instance with an optimum was found" in report.reason
+
+
+def test_a_point_outside_a_domain_gets_no_finite_value_from_the_slack():
+    problem = dualderive.loads("parameters: {b: nonnegative}\nvariables: {x: scalar}\nminimize: rel_entr(x, b)\n").model
+    program, (x,) = programs.Program(problem), problem.variables
+    assert not math.isfinite(program.value_at({"b": 0}, {x: [0.01]}))
+    assert program.value_at({"b": 1}, {x: [-1e-12]}) == pytest.approx(0, abs=1e-6)
