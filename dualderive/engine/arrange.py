@@ -23,7 +23,7 @@ def with_left(constraint: Constraint, left: Expr, sign: int) -> Constraint:
     relation = constraint.relation if sign > 0 else FLIPPED[constraint.relation]
     if sign > 0 and left is constraint.left and constraint.written is None:
         return constraint
-    right = sign * (left - constraint.left + constraint.right)
+    right = sign * (constraint.right if left is constraint.left else left - constraint.left + constraint.right)
     return replace(constraint, left=sign * left, relation=relation, right=right, written=None)
 
 

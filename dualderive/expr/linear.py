@@ -85,7 +85,8 @@ def derivative(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
         for atom, exponent in product.factors.items():
             if isinstance(atom, Entry) and atom.symbol is symbol:
                 same = tuple(compare(own, "==", wanted) for own, wanted in zip(atom.place, place, strict=True))
-                parts.append((product.without(atom) * Product(exponent, (), same, {})).close())
+                rest = product.without(atom)
+                parts.append((rest * Product(exponent, (), same, {}) if same or exponent != 1 else rest).close())
             else:
                 assert symbol not in atom.symbols, f"{symbol} is inside {atom}"
     return total(parts)

@@ -199,9 +199,11 @@ class Facts:
 
     def transform(self, expr: Expr, change: Callable[[Call, Facts], Expr | None]) -> Expr:
         """Prunes, and offers each call to `change`, innermost first, with the facts in force where it stands."""
+        if all(map(_is_bare, expr.terms)):
+            return expr
         parts = []
         for term, coefficient in expr.terms.items():
-            if not term.guards and not any(isinstance(atom, Call | Group) for atom in term.factors):
+            if _is_bare(term):
                 parts.append(Expr({term: coefficient}))
                 continue
             product = term.open(coefficient)
@@ -402,6 +404,10 @@ class Facts:
                     yield Constraint(
                         Domain(), fact.left.substitute(values), fact.relation, fact.right.substitute(values)
                     )
+
+
+def _is_bare(term: Term) -> bool:
+    return not term.guards and {Call, Group}.isdisjoint(map(type, term.factors))
 
 
 def matched(pattern: Term, term: Term, indices: Sequence[Index]) -> dict[Index, Expr] | None:
