@@ -72,14 +72,6 @@ def test_shadow_prices_give_the_linear_programmer_s_dual():
     assert (row.relation, Array.of(row.right, row.domain)) == ("<=", as_array(parse_value("c", dual), dual))
 
 
-def test_a_problem_has_two_duals_with_one_value():
-    problem, data = dualderive.example("two-duals"), {"A": [[1, 2], [0, 1], [3, 1]], "b": [1, 2, 3], "lambda": 0.5}
-    duals = [dualderive.derive(problem, new_variables=split).dual for split in (True, False)]
-    assert [len(dual.model.variables) for dual in duals] == [1, 0]
-    for dual in duals:
-        assert dualderive.solve(dual, data).value == pytest.approx(dualderive.solve(problem, data).value)
-
-
 def test_numbered_entries_give_the_same_rows_as_scalars():
     rows = ["{0} + {1} <= 4", "{0} + 3*{1} + {2} <= 6"]
 

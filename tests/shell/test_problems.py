@@ -33,8 +33,7 @@ def test_a_convex_problem_has_a_gap():
     report = dualderive.verify(dualderive.example("duality-gap")).to_json()
     (instance,) = report["instances"]
     assert (instance["primal"], instance["dual"]) == pytest.approx((1, 0), abs=1e-4)
-    # With no interior, the solvers may be unable to certify p*.
-    assert report["verdict"] in ("weak", "inconclusive")
+    assert report["verdict"] == "weak"
 
 
 def test_one_problem_has_two_duals_with_one_value():
