@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import TypeGuard
 
 from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
-from dualderive.analysis.squares import is_reciprocal
 from dualderive.expr import ONE, ZERO, Array, Atom, Call, Domain, Expr, Product, Term, total
 from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient, quotient
 from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of, simplified
 from dualderive.functions.base import entries_sum, exponent_of
 from dualderive.functions.exponential import ENTR, EXP, LOG, REL_ENTR
-from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, power
+from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, is_reciprocal, power
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
 from dualderive.prove import Facts
 
@@ -53,7 +52,7 @@ def _reciprocals(call: Call) -> Iterator[Call]:
     """Those inside its arguments that are the same for every entry."""
     for argument in call.arguments:
         for atom, _ in atoms(argument.open()[1]):
-            if isinstance(atom, Call) and atom.unknown and is_reciprocal(atom) and atom.free <= call.free:
+            if atom.unknown and is_reciprocal(atom) and atom.free <= call.free:
                 yield atom
 
 

@@ -8,12 +8,11 @@ from fractions import Fraction
 
 from dualderive.analysis.hessians import is_quadratic, polynomial, with_squares_completed
 from dualderive.analysis.occurrences import is_affine, unknown_degree
-from dualderive.analysis.squares import is_reciprocal
 from dualderive.expr import ONE, Call, Expr, Product, Symbol, constant, total
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions.base import exponent_of
 from dualderive.functions.exponential import EXP, LOG
-from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, power
+from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, is_reciprocal, power
 from dualderive.prove import Facts
 
 _MOST_TERMS_TO_SQUARE = 4
@@ -70,7 +69,6 @@ def _over_denominator(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | Non
     reciprocals = {atom for term in expr.terms for atom in term.factors if atom.unknown and is_reciprocal(atom)}
     if len(reciprocals) != 1 or not (reciprocal := reciprocals.pop()).free <= expr.free:
         return None
-    assert isinstance(reciprocal, Call)
     bottom = reciprocal.arguments[0].scalar
     top = total(
         own.without(reciprocal).close() if reciprocal in own.factors else own.close() * bottom

@@ -8,18 +8,13 @@ from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Index, 
 from dualderive.expr.arrays import delta, from_one, sizes
 from dualderive.expr.linear import atoms, connected, ratio
 from dualderive.expr.mirror import Mirror, mirror, renamings
-from dualderive.functions.base import exponent_of
 from dualderive.functions.of_parameters import INV
-from dualderive.functions.power import POWER, SQUARE, power
+from dualderive.functions.power import SQUARE, is_reciprocal, power
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM
 
 
 def contents(atom: Atom) -> Expr:
     return atom.inner if isinstance(atom, Group) else atom.expr
-
-
-def is_reciprocal(atom: Atom) -> bool:
-    return isinstance(atom, Call) and atom.head is POWER and atom.scale is None and exponent_of(atom).number == -1
 
 
 def _is_inverse(atom: Atom) -> bool:

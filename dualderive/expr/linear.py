@@ -24,7 +24,6 @@ from dualderive.expr.nodes import (
     Term,
     compare,
     constant,
-    summation,
     total,
 )
 
@@ -278,11 +277,3 @@ def ratio(expr: Expr, base: Expr) -> Expr | None:
         return None if expr else ZERO
     factor = exact_quotient(own[core], cores[core])
     return factor if factor is not None and not cancel(expr - factor * base) else None
-
-
-def sum_over(domain: Domain, *factors: Expr) -> Expr:
-    """The inner product, or for one factor the sum, over a domain."""
-    body = ONE
-    for factor in factors:
-        body *= factor
-    return summation(domain.indices, domain.guards, body)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeGuard
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Rational, constant
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Expr, Rational, constant
 from dualderive.expr.linear import all_negative, quotient
 from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import (
@@ -51,6 +51,10 @@ def divide(numerator: Expr, denominator: Expr) -> Expr:
 def conjugate_exponent(exponent: Expr) -> Expr:
     """The q with 1/p + 1/q = 1."""
     return quotient(exponent, exponent - 1)
+
+
+def is_reciprocal(atom: Atom) -> TypeGuard[Call]:
+    return isinstance(atom, Call) and atom.head is POWER and atom.scale is None and exponent_of(atom).number == -1
 
 
 class Square(Function):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dualderive.analysis import curvature, normal_form
 from dualderive.analysis.occurrences import has_call, is_affine, occurrences, unknown_call
@@ -14,11 +14,11 @@ from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Entry, E
 from dualderive.expr.linear import quotient
 from dualderive.functions import CONCAVE
 from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.base import entries_sum, exponent_of
+from dualderive.functions.base import entries_sum
 from dualderive.functions.exponential import EXP, LOG
 from dualderive.functions.extremes import MAXIMUM, MINIMUM
 from dualderive.functions.norms import HALF, NORM2, NORM_INF
-from dualderive.functions.power import POWER, SQUARE, power
+from dualderive.functions.power import SQUARE, is_reciprocal, power
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
 from dualderive.model.notes import Display, defined, say
 from dualderive.prove.constants import unrolled
@@ -77,8 +77,7 @@ def _against_reciprocal(dual: Dual, variable: Symbol, calls: Expr, price: Expr) 
             return call.scale, call.with_scale(None).expr
         if call.head is QUAD_OVER_LIN and call.scale is None:
             return call.arguments[1].scalar, entries_sum(call.arguments[0].map(SQUARE))
-        reciprocal = call.head is POWER and call.scale is None and exponent_of(call).number == -1
-        return (call.arguments[0].scalar, ONE) if reciprocal else None
+        return (call.arguments[0].scalar, ONE) if is_reciprocal(call) else None
 
     inside = dual.facts.given(variable.domain.guards)
     if declared_signs(variable) != [1] or not inside.positive(price):
@@ -118,13 +117,18 @@ def _against_exponential(dual: Dual, variable: Symbol, calls: Expr, price: Expr)
     return mass * (LOG(mass) - partition), sign * (partition - LOG(mass) - 1)
 
 
+def _held_once(dual: Dual) -> Iterator[tuple[Symbol, Constraint, Expr]]:
+    """Each free variable of the engine's own that is in one constraint and the gain: that constraint and its terms."""
+    for variable, tier in dual.tiers.items():
+        held = dual.holding(variable) if tier == Tier.AUXILIARY and not variable.attributes else []
+        if len(held) == 1 and (own := dual.gain.holding(variable)):
+            yield variable, held[0], own
+
+
 def shrink_by_box(dual: Dual) -> bool:
     """A variable in a box that stands only in one square takes up as much of that square's argument as it can."""
-    for variable, tier in dual.tiers.items():
-        held, own = dual.holding(variable), dual.gain.holding(variable)
-        if tier != Tier.AUXILIARY or variable.attributes or len(held) != 1 or not own:
-            continue
-        (found, rest), radius = occurrences(own, dual.facts), _half_width(held[0], variable, dual)
+    for variable, box, own in _held_once(dual):
+        (found, rest), radius = occurrences(own, dual.facts), _half_width(box, variable, dual)
         if radius is None or rest or len(found) != 1 or found[0].call.head is not SQUARE or found[0].weight.unknown:
             continue
         square, inside = found[0], dual.facts.given(found[0].domain.guards)
@@ -139,7 +143,7 @@ def shrink_by_box(dual: Dual) -> bool:
         left = POS(ABS(placed.rest) - Family(variable.domain, radius).at(placed.entry.place))
         dual.objective += dual.sign * (square.domain.sum(square.weight * SQUARE(left)) - own)
         value = MAXIMUM(-radius, MINIMUM(placed.solution(dual.facts), radius))
-        dual.swap(held[0], [])
+        dual.swap(box, [])
         dual.assign({variable: value})
         dual.objective = dual.tidied(dual.objective)
         told = say("{} stands only in one square, and makes it as small as its box allows:", variable)
@@ -170,11 +174,10 @@ def _half_width(constraint: Constraint, variable: Symbol, dual: Dual) -> Expr | 
 
 def fill_ball(dual: Dual) -> bool:
     """A coordinate of a ball that stands elsewhere only in a linear term takes the room that the others leave."""
-    for variable, tier in dual.tiers.items():
-        held, own = dual.holding(variable), dual.gain.holding(variable)
-        if tier != Tier.AUXILIARY or variable.attributes or len(held) != 1 or not own or not is_affine(own):
+    for variable, ball, own in _held_once(dual):
+        if not is_affine(own):
             continue
-        (ball,), inside = held, dual.facts.given(held[0].domain.guards)
+        inside = dual.facts.given(ball.domain.guards)
         found, rest = occurrences(ball.excess, inside)
         if ball.relation == "==" or len(found) != 1 or rest.unknown or not inside.nonnegative(-rest):
             continue

@@ -12,7 +12,7 @@ from dualderive.functions import function_of
 from dualderive.functions.base import Slot
 from dualderive.functions.exponential import ENTR, LOG, REL_ENTR
 from dualderive.functions.norms import NORM2, QUAD_ROOT, Norm
-from dualderive.functions.power import POWER, SQUARE
+from dualderive.functions.power import POWER, SQUARE, is_reciprocal
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
 from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.stacks import array_tree, whole_array
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def divisor_of(atom: Atom) -> Expr | None:
     """The u of 1/u."""
-    if isinstance(atom, Call) and atom.head is POWER and atom.scale is None and atom.arguments[1].scalar.number == -1:
+    if is_reciprocal(atom):
         return atom.arguments[0].scalar
     return None
 
