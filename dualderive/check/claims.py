@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dualderive.check.conclusion import Tally
-from dualderive.check.drawing import Style
+from dualderive.check.edit_candidates import Evidence
 from dualderive.check.edits import Claim
-from dualderive.check.examiner import Examiner, solved_side, weak_duality
+from dualderive.check.instance_checks import Examiner, solved_side, weak_duality
 from dualderive.check.judging import INVALID, judge
 from dualderive.check.programs import Data, Optimum, Program
+from dualderive.check.random_data import Style
 from dualderive.check.repairs import repairs
 from dualderive.check.report import Report, Trial
 from dualderive.check.runs import Run
-from dualderive.check.slips import Evidence
 from dualderive.errors import InputError, Unfinished
 from dualderive.numeric.admission import needed_symbols
 from dualderive.numeric.instance import Instance

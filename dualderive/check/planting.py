@@ -16,9 +16,9 @@ import numpy as np
 from dualderive.analysis import curvature, implicit_domains
 from dualderive.analysis.curvature import is_discrete, wanted_curvature
 from dualderive.check.assumptions import Values
-from dualderive.check.drawing import Drawer, Style
 from dualderive.check.entries import blocks, bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
+from dualderive.check.random_data import Drawer, Style
 from dualderive.check.variants import closed, inlined, invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import all_arguments, replace_symbols

@@ -7,11 +7,11 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from dualderive.check.edit_candidates import Edit, Editor, Evidence, conditions
 from dualderive.check.edits import Claim
 from dualderive.check.programs import Program
 from dualderive.check.report import Repair
 from dualderive.check.runs import Run
-from dualderive.check.slips import Edit, Editor, Evidence, conditions
 from dualderive.errors import DualderiveError
 from dualderive.model import Problem
 

@@ -11,9 +11,9 @@ from typing import TypeAlias
 import numpy as np
 
 from dualderive.check.concrete import ROUNDS
-from dualderive.check.drawing import Style
-from dualderive.check.examiner import Examiner
+from dualderive.check.instance_checks import Examiner
 from dualderive.check.programs import Data, Optimum
+from dualderive.check.random_data import Style
 from dualderive.errors import InputError, Unfinished
 from dualderive.model import Derivation, Problem
 from dualderive.numeric.instance import Instance

@@ -13,11 +13,11 @@ import numpy as np
 from dualderive.analysis import implicit_domains
 from dualderive.check.assumptions import Values
 from dualderive.check.coverage import Coverage
-from dualderive.check.drawing import Drawer, Style
 from dualderive.check.entries import magnitude
 from dualderive.check.optima import best
 from dualderive.check.planting import Planter
 from dualderive.check.programs import SOLVERS, Optimum, Program
+from dualderive.check.random_data import Drawer, Style
 from dualderive.errors import InputError, Unfinished
 from dualderive.numeric.instance import Instance
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dualderive
-from dualderive.check.drawing import Style
+from dualderive.check.random_data import Style
 from dualderive.check.runs import Run
 from dualderive.numeric.instance import Instance
 

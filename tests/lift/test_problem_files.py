@@ -8,7 +8,7 @@ from engine.composer import composed
 
 import dualderive
 from dualderive import engine
-from dualderive.check.drawing import Drawer, Style
+from dualderive.check.random_data import Drawer, Style
 from dualderive.errors import Unfinished
 from dualderive.numeric.evaluate import evaluate
 from dualderive.numeric.instance import Instance

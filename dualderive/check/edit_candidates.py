@@ -14,7 +14,7 @@ import yaml
 
 from dualderive.check import mutations
 from dualderive.check.edits import Claim, Entry
-from dualderive.check.examiner import Examiner
+from dualderive.check.instance_checks import Examiner
 from dualderive.check.mutations import Mutation, negated, quoted, terms_of
 from dualderive.check.programs import AGREEMENT, Data, distance
 from dualderive.errors import DualderiveError
