@@ -30,14 +30,10 @@ def read_file(path: FilePath) -> Text:
 
 def read_stream(stream: IO[bytes], name: str) -> Text:
     from dualderive.parse.limits import MOST_CHARACTERS, too_long
+    from dualderive.parse.yaml_text import decoded
 
-    # Reading stops at the most that UTF-8 could need, so that an endless stream is refused too.
+    # Reading stops at the most that the longest text could need, so that an endless stream is refused too.
     content = stream.read(4 * MOST_CHARACTERS + 1)
     if len(content) > 4 * MOST_CHARACTERS:
         raise too_long(Span(name, 1, 1))
-    try:
-        return Text(content.decode("utf-8-sig"), name)
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode().split("\n")
-        span = Span(name, len(before), len(before[-1]) + 1)
-        raise InputError("the file is not UTF-8 text", span, "save it with the encoding UTF-8") from None
+    return Text(decoded(content, name), name)

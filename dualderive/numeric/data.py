@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,9 @@ import yaml
 
 from dualderive.errors import InputError, Span
 from dualderive.numeric.spreadsheet import read_table
+from dualderive.parse import limits
 from dualderive.parse.spelling import plain_name
+from dualderive.parse.yaml_text import YamlText, decoded
 
 
 def read_data(sources: Sequence[str]) -> dict[str, Any]:
@@ -72,8 +74,6 @@ def _read(path: str, reader: Callable[[str], Any]) -> Any:
         raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"cannot read {path}: it is not UTF-8 text", hint="save it as UTF-8") from None
     except Exception as error:  # the libraries' readers raise errors of many kinds for a damaged file
         if "pickle" in str(error):
             raise _pickled(path) from None
@@ -81,28 +81,25 @@ def _read(path: str, reader: Callable[[str], Any]) -> Any:
 
 
 def _text(path: str) -> str:
-    return Path(path).read_text(encoding="utf-8-sig")
+    return decoded(Path(path).read_bytes(), path).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _json_file(path: str) -> Any:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        _refuse_repeats([key for key, _ in pairs], path)
-        return dict(pairs)
-
     text = _text(path)
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        return json.loads(text, object_pairs_hook=lambda pairs: _without_repeats(pairs, path))
     except json.JSONDecodeError as error:
-        raise InputError(f"not JSON: {error.msg}", _span(path, text, error.lineno, error.colno)) from None
+        span = Span(path, error.lineno, error.colno, 1, text.split("\n")[error.lineno - 1])
+        raise InputError(f"not JSON: {error.msg}", span) from None
 
 
-def _refuse_repeats(keys: Sequence[str], path: str) -> None:
-    if len(set(keys)) < len(keys):
-        raise InputError(f"{path} gives {next(key for key in keys if keys.count(key) > 1)} twice")
-
-
-def _span(path: str, text: str, line: int, column: int) -> Span:
-    return Span(path, line, column, 1, [*text.split("\n"), ""][line - 1])
+def _without_repeats(pairs: Iterable[tuple[str, Any]], path: str) -> dict[str, Any]:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise InputError(f"{path} gives {key} twice")
+        mapping[key] = value
+    return mapping
 
 
 def _yaml_file(path: str) -> Any:
@@ -111,26 +108,38 @@ def _yaml_file(path: str) -> Any:
 
 def _yaml(text: str, path: str) -> Any:
     """Every scalar is read as a number if it is one: YAML's own rules take `1e-3` for text and `n` for false."""
-    budget = 1_000_000 + 100 * len(text)
-
-    def value(node: yaml.Node) -> Any:
-        nonlocal budget
-        if (budget := budget - 1) < 0:
-            raise InputError(f"the aliases in {path} repeat too much")
-        if isinstance(node, yaml.MappingNode):
-            _refuse_repeats([str(key.value) for key, _ in node.value], path)
-            return {str(key.value): value(own) for key, own in node.value}
-        return [value(item) for item in node.value] if isinstance(node, yaml.SequenceNode) else _scalar(node.value)
-
-    try:
-        root = yaml.compose(text, yaml.BaseLoader if re.search(r"[\[{]{100}", text) else yaml.CBaseLoader)
-        return {} if root is None else value(root)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        span = _span(path, text, mark.line + 1, mark.column + 1) if mark else None
-        raise InputError(f"not YAML: {error.problem}", span) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+    source, most = YamlText(text, path), 1_000_000 + 100 * len(text)
+    anchored: dict[str | None, tuple[Any, int]] = {}  # each value, and how many it holds
+    opened: list[tuple[yaml.CollectionStartEvent, int, list[Any]]] = []
+    items: list[Any] = []
+    count = 0
+    for event in source.events():
+        if isinstance(event, yaml.ScalarEvent):
+            is_key = opened and isinstance(opened[-1][0], yaml.MappingStartEvent) and len(items) % 2 == 0
+            items.append(event.value if is_key else _scalar(event.value))
+            anchored[event.anchor], count = (items[-1], 1), count + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(opened) == limits.DEEPEST_BRACKETS:
+                raise limits.too_deep(source.span(event))
+            opened.append((event, count, items))
+            items, count = [], count + 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            start, before, outer = opened.pop()
+            is_mapping = isinstance(start, yaml.MappingStartEvent)
+            outer.append(
+                _without_repeats(zip(map(str, items[::2]), items[1::2], strict=True), path) if is_mapping else items
+            )
+            anchored[start.anchor], items = (outer[-1], count - before), outer
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchored:
+                raise InputError("no anchor above has this name", source.span(event))
+            value, size = anchored[event.anchor]
+            items.append(value)
+            if (count := count + size) > most:
+                raise InputError(f"the aliases in {path} repeat too much")
+        elif isinstance(event, yaml.DocumentStartEvent) and items:
+            raise InputError("a second YAML document starts here", source.span(event), "keep one in a file")
+    return items[0] if items else {}
 
 
 def _scalar(text: str) -> Any:

@@ -1,8 +1,9 @@
-"""Reads YAML into strings with positions, and explains what YAML does to mathematics."""
+"""The one place that loads YAML: strings with positions, and messages for what YAML does to mathematics."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 import yaml
 
@@ -10,9 +11,12 @@ from dualderive.errors import InputError, Span
 from dualderive.parse import limits
 from dualderive.parse.source import Source, shortened
 
+# PyYAML may have been built without libyaml.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_LATER_TABS = re.compile(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _VALUE = re.compile(r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)""")
 _FLOW_SECTION = re.compile(r"(?i)(su|s\.|st|se|const|var|par|ass|where|latex|keep)[\w. ]*:\s+[\[{]")
@@ -31,6 +35,26 @@ _TAKEN_FOR = {
 }
 
 
+class _Reader(yaml.reader.Reader):
+    def check_printable(self, data: str) -> None:
+        """Left to whoever reads the text, and can point at the character."""
+
+
+def decoded(content: bytes, file: str) -> str:
+    """A file's text as YAML reads it: UTF-8, or UTF-16 after a byte-order mark."""
+    try:
+        return str(_Reader(content).buffer)[:-1].removeprefix("\ufeff")
+    except yaml.reader.ReaderError as error:
+        before = content[: error.position].decode(error.encoding).removeprefix("\ufeff").split("\n")
+        span = Span(file, len(before), len(before[-1]) + 1)
+        raise InputError("the file is not UTF-8 or UTF-16 text", span, "save it with the encoding UTF-8") from None
+
+
+def dumped(document: object) -> str:
+    """Strings, lists and dictionaries as YAML, an entry to a line."""
+    return yaml.dump(document, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, default_flow_style=False)
+
+
 def quoting(value: str) -> str:
     """The hint to quote a value."""
     value = shortened(re.sub(r"\s+#.*", "", value).strip())
@@ -44,9 +68,8 @@ def quoting(value: str) -> str:
 class YamlText:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
-        if len(text) > limits.MOST_CHARACTERS:
-            raise limits.too_long(Span(file, 1, 1))
         self.text = _ODD_SPACE.sub(" ", _LINE_BREAK.sub("\n", text.removeprefix("\ufeff")))
+        self.text = _LATER_TABS.sub(lambda rest: rest[0].replace("\t", " "), self.text) if "\t" in text else self.text
         self.lines = [*self.text.split("\n"), ""]
         self.characters = len(self.text)
         self._flow_lines: list[int] = []  # where each `[` or `{` that is still open stands
@@ -65,13 +88,23 @@ class YamlText:
         start, end = ((mark.line, mark.column) for mark in (node.start_mark, node.end_mark))
         return Source(node.value, self.file, self.lines, start, end, node.style or "")
 
-    def compose(self) -> yaml.Node | None:
+    def events(self) -> Iterator[yaml.Event]:
+        """Of a text of any length. Whatever YAML refuses is an `InputError`."""
         if odd := _UNPRINTABLE.search(self.text):
             before = self.text[: odd.start()].split("\n")
             message = f"the file holds the control character U+{ord(odd.group()):04X}"
             raise InputError(message, self.at(len(before) - 1, len(before[-1])), "save it as plain UTF-8 text")
         try:
-            self._survey()
+            yield from yaml.parse(self.text, _LOADER)
+        except yaml.MarkedYAMLError as error:
+            raise self._explained(error) from None
+
+    def compose(self) -> yaml.Node | None:
+        """The nodes of a problem file."""
+        if self.characters > limits.MOST_CHARACTERS:
+            raise limits.too_long(Span(self.file, 1, 1))
+        self._survey()
+        try:
             root: yaml.Node | None = yaml.compose(self.text, _LOADER)
         except yaml.MarkedYAMLError as error:
             raise self._explained(error) from None
@@ -83,7 +116,7 @@ class YamlText:
         unused: dict[str, yaml.Event] = {}
         opened: list[tuple[str | None, int]] = []
         size = 0
-        for count, event in enumerate(yaml.parse(self.text, _LOADER)):
+        for count, event in enumerate(self.events()):
             if count > limits.MOST_VALUES:
                 raise limits.too_many("values in this file", limits.MOST_VALUES, self.span(event))
             if isinstance(event, yaml.CollectionEndEvent):
@@ -156,10 +189,10 @@ class YamlText:
             return InputError(message, span, "indent it like the other keys of its section")
         hint = "indent the entries of one section alike, each as `name: value` or each as `- item`"
         causes = {
-            "expected key": "this line does not line up with the keys above it, or is a list item among them",
-            "expected '-'": "this line does not line up with the list items above it, or lacks their `- `",
+            "block mapping": "this line does not line up with the keys above it, or is a list item among them",
+            "block collection": "this line does not line up with the list items above it, or lacks their `- `",
         }
-        cause = next((causes[sign] for sign in causes if sign in problem), f"this is not valid YAML: {problem}")
+        cause = next((causes[sign] for sign in causes if sign in context), f"this is not valid YAML: {problem}")
         return InputError(cause, span, hint)
 
     def _misread_value(self, number: int, fault: Span, problem: str) -> InputError | None:
