@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint docs gallery snapshots bench
+.PHONY: demo install test test-lowest lint grammar docs gallery snapshots bench
 
 demo: install
 	$(BIN)/dualderive examples analytic-centre | $(BIN)/dualderive derive -
@@ -15,6 +15,23 @@ install: .venv/installed
 
 test: install
 	$(BIN)/python -m pytest -q -n auto
+
+# The lowest versions that pyproject.toml allows. `make test-lowest TESTS=tests` runs the whole suite on them.
+LOWEST := .venv/lowest
+TESTS ?= tests/numeric/test_data.py tests/numeric/test_export.py tests/shell/test_problems.py
+
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) tools/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
+		--editable '.[plot]' lark pytest pytest-xdist
+	touch $@
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/python -m pytest -q -n auto $(TESTS)
+
+grammar: install
+	$(BIN)/python tools/make_parse_table.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dualderive import model as records
-from dualderive.api.collector import rare_collections
 from dualderive.api.files import FilePath, Text, read_file
 from dualderive.api.notes import Notes
 from dualderive.model.notes import Program
@@ -85,7 +84,6 @@ class Problem(Notes):
         """Pickled as its file, since symbols are told apart by identity."""
         return loads, (self.yaml(),)
 
-    @rare_collections()
     def yaml(self) -> str:
         """As a problem file."""
         from dualderive.render.problem_file import problem_yaml
@@ -102,7 +100,6 @@ def load(path: FilePath) -> Problem:
     return loads(*read_file(path))
 
 
-@rare_collections()
 def loads(text: str, name: str = "<problem>") -> Problem:
     """The problem that a text states. `name` stands for the file in messages."""
     from dualderive.parse import parse_problem

@@ -1,7 +1,9 @@
-"""Every way that a command can end, as a message and an exit status."""
+"""The process around a command: its settings, and every way that it can end, as a message and an exit status."""
 
 from __future__ import annotations
 
+import gc
+import io
 import os
 import sys
 from typing import Any, NoReturn
@@ -13,6 +15,8 @@ from dualderive.errors import DualderiveError, Unfinished
 # What a shell reports for a process that SIGINT or SIGPIPE ended. Click's own 1 would mean that a dual is wrong.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+# Nearly all that is built is kept, and looking for garbage as often as usual doubles a large problem's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def _fail(error: DualderiveError) -> NoReturn:
@@ -23,6 +27,17 @@ def _fail(error: DualderiveError) -> NoReturn:
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # click prints help in the stream's encoding, however narrow
+            sys.stdout.reconfigure(errors="backslashreplace")
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        options["windows_expand_args"] = False  # `x*y` and `b=[1,2]` are no patterns of file names
+        try:
+            return super().main(*args, **options)
+        finally:
+            gc.set_threshold(*usual)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

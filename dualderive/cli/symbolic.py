@@ -24,11 +24,13 @@ from dualderive.cli.streams import (
     wants_colour,
     write,
 )
+from dualderive.errors import InputError
 from dualderive.model import Convention
 
 _TYPESET = ("text", "latex", "markdown", "json", "pdf")
 _ALL = (*_TYPESET, "yaml", "cvxpy")
 _BY_EXTENSION = {
+    ".txt": "text",
     ".tex": "latex",
     ".md": "markdown",
     ".markdown": "markdown",
@@ -38,6 +40,8 @@ _BY_EXTENSION = {
     ".yml": "yaml",
     ".py": "cvxpy",
 }
+# Their programs could not open any of our formats.
+_NOT_PLAIN = (".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".xls", ".xlsx", ".ipynb", ".png", ".jpg", ".svg")
 _PROBLEM_EXTENSIONS = (".yaml", ".yml", ".json")
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -81,7 +85,13 @@ class _Layout:
     ) -> _Layout:
         check_output(output, [file])
         output = output or STANDARD_STREAM
-        implied = _BY_EXTENSION.get(PurePath(output).suffix.lower(), "latex" if standalone else "text")
+        extension = PurePath(output).suffix.lower()
+        if extension and extension not in _BY_EXTENSION and (form is None or extension in _NOT_PLAIN):
+            known = ", ".join(suffix for suffix, its_form in _BY_EXTENSION.items() if its_form in formats)
+            hint = f"end the name with one of {known}" + ", or give --format" * (extension not in _NOT_PLAIN)
+            raise InputError(f"cannot write {output}: no format has the extension {extension}", hint=hint)
+        implied = _BY_EXTENSION.get(extension, "text")
+        implied = "latex" if standalone and implied == "text" else implied
         form = "pdf" if implied == "pdf" and form == "latex" else form or implied
         if form not in formats:
             raise click.UsageError(f"this command cannot write {form}; its formats are {', '.join(formats)}")

@@ -1,14 +1,12 @@
-"""Runs the Lark grammar over tokens, and says what is wrong when it stops."""
+"""Runs the grammar over tokens, and says what is wrong when it stops."""
 
 from __future__ import annotations
 
-import functools
 import itertools
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-import lark
 
 from dualderive.errors import InputError, Span
 from dualderive.parse.source import Source, shortened
@@ -17,22 +15,12 @@ from dualderive.parse.trees import Builder, Key
 from dualderive.parse.words import RESERVED, Token, words
 from dualderive.syntax import Tree
 
-_HERE = Path(__file__).parent
+# `make grammar` writes this LALR table from grammar.lark.
+_TABLE = json.loads(Path(__file__).with_name("grammar.json").read_bytes())
+_STATES: list[dict[str, int]] = _TABLE["states"]
+_RULES = [(name, length, method and getattr(Builder(), method)) for name, length, method in _TABLE["rules"]]
 _LABEL = ("OPEN", "NUMBER", "CLOSE")
 _CLAUSE = "write `for i in n`, `for t in 0..T` or `for (u, v) in E`, and any condition after `if`"
-
-
-@functools.cache
-def _parser() -> lark.Lark:
-    # The tables are kept beside the bytecode, and trusted as much. Lark builds them afresh if it cannot write there.
-    return lark.Lark(
-        (_HERE / "grammar.lark").read_text(encoding="utf-8"),
-        parser="lalr",
-        lexer="basic",
-        start=["line", "keys"],
-        transformer=Builder(),
-        cache=str(_HERE / "__pycache__" / "grammar.cache"),
-    )
 
 
 def parse_line(source: Source, vocabulary: Vocabulary | None = None, found: list[Token] | None = None) -> Tree:
@@ -62,18 +50,24 @@ def parse_keys(source: Source) -> list[Key]:
 
 
 def _parse(source: Source, found: list[Token], start: str) -> Any:
-    state = _parser().parse_interactive(start=start).parser_state
-    feed: Any = state.feed_token
+    first, last = _TABLE["starts"][start]
+    states, values = [first], list[Any]()
     end = found[-1].end if found else 0
-    position = 0
-    try:
-        for position, token in enumerate(found):  # noqa: B007
-            token.source = source
-            feed(token)
-        position = len(found)
-        return feed(Token("$END", "", max(0, end - 1), end), True)
-    except lark.UnexpectedToken:
-        raise _complaint(source, found, position, start) from None
+    for position, token in enumerate([*found, Token("$END", "", max(0, end - 1), end)]):
+        token.source = source
+        while (action := _STATES[states[-1]].get(token.type)) is not None and action < 0:
+            name, length, build = _RULES[~action]
+            if build:
+                values[-length:] = [build(values[-length:])]
+            del states[-length:]
+            states.append(_STATES[states[-1]][name])
+            if states[-1] == last and position == len(found):
+                return values[0]
+        if action is None:
+            break
+        states.append(action)
+        values.append(token)
+    raise _complaint(source, found, position, start)
 
 
 def _complaint(source: Source, found: list[Token], position: int, start: str) -> InputError:

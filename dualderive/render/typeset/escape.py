@@ -7,13 +7,36 @@ import unicodedata
 
 from dualderive.render.typeset.symbols import COMMANDS
 
-_SPECIAL_LETTERS = "ss ae AE oe OE o O l L i"
-# Nothing here needs a font or an encoding beyond LaTeX's default.
+
+def _commands(listed: str, form: str) -> dict[str, str]:
+    """From words that are each a character and then the name of its command."""
+    return {word[0]: form.replace("NAME", word[1:]) for word in listed.split()}
+
+
+_IN_T1 = r"{\fontencoding{T1}\selectfont\NAME}"
+_TEXT_SIGNS = (
+    "§section ¶paragraph £sterling €euro ¥yen ¢cent ¤currency ₩won ₦naira ₱peso ₫dong ₤lira ฿baht °degree ℃celsius µmu "
+    "©copyright ®registered ™trademark ‰perthousand №numero •bullet ‡daggerdbl ¦brokenbar ¡exclamdown ¿questiondown "
+    "ªordfeminine ºordmasculine ¼onequarter ½onehalf ¾threequarters ´asciiacute"
+)
+_MATH_SIGNS = (
+    "÷div ¬neg ∓mp ∗ast ∀forall ∃exists ∅emptyset ∩cap ∪cup ⊂subset ⊃supset ⊇supseteq ∧wedge ∨vee ≡equiv ∼sim ≃simeq "
+    "∝propto ≪ll ≫gg ≺prec ⩽leqslant ⩾geqslant ≽succeq ≼preceq ⊥perp ⊗otimes ⊕oplus ⊙odot ∫int ∆Delta ←leftarrow "
+    "↑uparrow ↓downarrow ↔leftrightarrow ↦mapsto ⇐Leftarrow ⇔Leftrightarrow ⌈lceil ⌉rceil ⌊lfloor ⌋rfloor "
+    "✓checkmark ςvarsigma"
+)
+# Nothing here needs a package beyond amssymb, so that a fragment compiles in any document.
 _LATEX = {
     **{character: "\\" + character for character in "&%#_{}"},
     **{character: f"${command}$" for character, (command, _) in COMMANDS.items()},
     **{character: f"${character}$" for character in "<>|"},
-    **{letter: rf"\{name}{{}}" for letter, name in zip("ßæÆœŒøØłŁı", _SPECIAL_LETTERS.split(), strict=True)},
+    **_commands(_TEXT_SIGNS, r"\textNAME{}"),
+    **_commands(_MATH_SIGNS, r"$\NAME$"),
+    **_commands("ℕN ℚQ ℂC ℙP 𝔼E", r"$\mathbb{NAME}$"),
+    **_commands("ΑA ΒB ΕE ΖZ ΗH ΙI ΚK ΜM ΝN ΟO ΡP ΤT ΧX οo ‐- ‒-- ―--- ʼ' ″''", "NAME"),
+    **_commands("ßss æae ÆAE œoe ŒOE øo ØO łl ŁL ıi", r"\NAME{}"),
+    **_commands("ðdh ÐDH þth ÞTH đdj ĐDJ ŋng ŊNG «guillemotleft »guillemotright", _IN_T1),
+    **_commands("‹guilsinglleft ›guilsinglright „quotedblbase ‚quotesinglbase", _IN_T1),
     **dict(zip('–—‘’“”"', ("--", "---", "`", "'", "``", "''", "''"), strict=True)),
     **{small: f"$_{digit}$" for digit, small in enumerate("₀₁₂₃₄₅₆₇₈₉")},
     **{small: f"$^{digit}$" for digit, small in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
@@ -26,9 +49,11 @@ _LATEX = {
     "⁄": "/",
     "ᵀ": r"$^\top$",
 }
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
+_ABOVE = _commands("\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv", "NAME")
+# Text accents sit only on a plain letter.
+_STACKED = _commands("\u0300grave \u0301acute \u0302hat \u0303tilde \u0304bar \u0308ddot \u030ccheck", "NAME")
+_BELOW = {"\u0323": "d", "\u0326": "textcommabelow", "\u0327": "c", "\u0328": "k", "\u0331": "b"}
+_STROKE = "\u0338"
 _LONGEST_WORD = 20
 _MARKDOWN = {
     **{character: "\\" + character for character in "\\`*_[]#|~"},
@@ -48,15 +73,22 @@ def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
     base, *marks = list(unicodedata.normalize("NFKD", character))
+    code_point = f"[U+{ord(character):04X}]"
     if base == character:
-        return f"[U+{ord(character):04X}]"
-    text = _latex_character(base)
-    for mark in marks:
+        return code_point
+    text = r"\i" if base == "i" and marks[:1] and marks[0] in _ABOVE else _latex_character(base)
+    for mark in sorted(marks, key=lambda mark: mark in _BELOW):
         if not unicodedata.combining(mark):
             text += _latex_character(mark)
-        elif mark in _ACCENTS and base.isascii():
-            text = f"\\{_ACCENTS[mark]}{{{text}}}"
-    return text
+        elif mark == _STROKE and text.startswith("$"):
+            text = rf"$\not\mathrel{{{text.strip('$')}}}$"
+        elif base.isascii() and (mark in _BELOW or (mark in _ABOVE and text in (base, r"\i"))):
+            text = rf"\{(_ABOVE | _BELOW)[mark]}{{{text}}}"
+        elif mark in _STACKED and not text.startswith("["):
+            text = rf"$\{_STACKED[mark]}{{\text{{{text}}}}}$"
+        else:
+            return code_point
+    return _IN_T1.replace(r"\NAME", text) if r"\k{" in text else text
 
 
 def latex_text(text: str) -> str:
