@@ -3,23 +3,55 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from dualderive.errors import InputError
-from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Family, Symbol, member
-from dualderive.expr.linear import atoms
+from dualderive.expr import (
+    ONE,
+    Atom,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Family,
+    Group,
+    Product,
+    Rational,
+    Symbol,
+    member,
+    summation,
+    total,
+)
+from dualderive.expr.linear import atoms, inline
 from dualderive.expr.ranges import shape
 from dualderive.functions import function_of
+from dualderive.functions.absolute import ABS
 from dualderive.model import Problem
+from dualderive.numeric.data import TypedName
+from dualderive.numeric.definiteness import (
+    MATRIX_ROUNDING,
+    as_semidefinite,
+    asymmetry,
+    is_definite,
+    least_eigenvalues,
+    noise,
+)
 from dualderive.numeric.evaluate import Numbers, Values, evaluate, members_of
 from dualderive.numeric.nesting import matrices
-from dualderive.numeric.violation import nearest_allowed, violation
+from dualderive.numeric.violation import nearest_allowed
+from dualderive.parse.source import suggestion
 
-TOLERANCE = 1e-7  # relative to the largest entry
+# Each is relative to the size of what is compared.
+_ROUNDING = 1e-12
+_SINGLE_PRECISION_ROUNDING = 1e-6
+_MOST_OFF_A_WHOLE_NUMBER = 1e-6
 
 
 class MissingData(InputError):
@@ -34,6 +66,21 @@ class MissingData(InputError):
             if name.lower().replace("_", "") == first.name.lower().replace("_", ""):
                 hint = f"it has {name}, which is another name"
         super().__init__(message, first.span, hint)
+
+
+def check_names(problem: Problem, names: Iterable[str]) -> None:
+    """A name that was typed, as in `lamda=3`, must be one that takes data."""
+    takers = [symbol.name for symbol in problem.given if symbol.role in ("size", "set", "parameter")]
+    for name in names:
+        if isinstance(name, TypedName) and name not in takers:
+            listed = (
+                f"its data are {', '.join(takers[:20])}{', ...' * (len(takers) > 20)}" if takers else "it takes no data"
+            )
+            if any(symbol.name == name for symbol in problem.variables):
+                raise InputError(f"{name} is a variable, so it takes no data", hint="to fix it, add a constraint")
+            raise InputError(
+                f"the problem has no parameter, set or size {name}", hint=suggestion(name, takers) or listed
+            )
 
 
 def needed_symbols(problem: Problem) -> set[Symbol]:
@@ -51,21 +98,21 @@ def needed_symbols(problem: Problem) -> set[Symbol]:
     return found
 
 
-def admitted(symbol: Symbol, values: Any, instance: Values) -> Any:
+def admitted(symbol: Symbol, values: Any, instance: Values, single_precision: bool = False) -> Any:
     """The values of a parameter, once they are seen to have its attributes."""
     if not symbol.attributes and symbol.member_of is None:
         return values
+    tolerance = _SINGLE_PRECISION_ROUNDING if single_precision else MATRIX_ROUNDING
     strict = not symbol.attributes.isdisjoint(("positive", "sign")) or symbol.member_of is not None
     if not sp.issparse(values) or strict:
         values = _entries(symbol, values.toarray() if sp.issparse(values) else values, instance)
         for stack in matrices(symbol.domain, values, instance) if symbol.symmetric else ():
-            stack[...] = _definite(symbol, _symmetric(symbol, stack, stack.mT))
+            stack[...] = _symmetric(symbol, stack, tolerance)
         return values
-    values = sp.csr_array((_entries(symbol, values.data, None), values.indices, values.indptr), values.shape)
-    if symbol.symmetric:
-        values = sp.csr_array(_symmetric(symbol, values, values.T))
-        _check_sparse_definite(symbol, values)
-    return values
+    values = values.copy()
+    values.sum_duplicates()
+    values.data = _entries(symbol, values.data, None)
+    return sp.csr_array(_symmetric(symbol, values, tolerance)) if symbol.symmetric else values
 
 
 def _entries(symbol: Symbol, values: Numbers, instance: Values | None) -> Numbers:
@@ -73,13 +120,14 @@ def _entries(symbol: Symbol, values: Numbers, instance: Values | None) -> Number
     mended = np.array(nearest_allowed(symbol, values), float)
     mended = np.maximum(mended, 0) if "nonnegative" in symbol.attributes else mended
     mended = np.minimum(mended, 0) if "nonpositive" in symbol.attributes else mended
-    scale = 1 if symbol.integral else np.abs(values).max(initial=0)
-    wrong = np.abs(mended - values) > TOLERANCE * scale
+    near_zero = noise(1 if symbol.integral else np.abs(values).max(initial=0))
+    wrong = np.abs(mended - values) > np.clip(_ROUNDING * np.abs(mended), near_zero, _MOST_OFF_A_WHOLE_NUMBER)
     if np.any(wrong := wrong | (mended <= 0) if "positive" in symbol.attributes else wrong):
         first = int(np.argmax(wrong))
         entry = f"an entry of {symbol.name}" if instance is None else _entry_name(symbol, first, instance)
         words = " ".join(sorted(symbol.attributes)) or "an index"
-        raise InputError(f"in the data, {entry} is {values.flat[first]:g}, but it is declared {words}", symbol.span)
+        message = f"in the data, {entry} is {values.flat[first]:.15g}, but it is declared {words}"
+        raise InputError(message, symbol.span)
     return np.asarray(mended)
 
 
@@ -87,43 +135,26 @@ def _entry_name(symbol: Symbol, position: int, instance: Values) -> str:
     return f"{symbol.name}{members_of(symbol.domain, instance)[position].tolist() or ''}"
 
 
-def _symmetric(symbol: Symbol, matrix: Any, transpose: Any) -> Any:
-    if (error := abs(matrix - transpose).max()) > TOLERANCE * abs(matrix).max():
-        raise InputError(
-            f"in the data, {symbol.name} is not symmetric: mirrored entries differ by {error:g}", symbol.span
-        )
-    return (matrix + transpose) / 2
+def _symmetric(symbol: Symbol, matrix: Any, tolerance: float) -> Any:
+    """A stack or a sparse matrix, made exactly symmetric, and as definite as it is declared."""
+    if error := asymmetry(matrix, tolerance):
+        message = f"in the data, {symbol.name} is not symmetric: mirrored entries differ by {error:g}"
+        raise InputError(message, symbol.span, "if that is rounding, pass (A + A')/2")
+    matrix = (matrix + (matrix.T if sp.issparse(matrix) else matrix.mT)) / 2
+    if "pd" in symbol.attributes and not is_definite(matrix):
+        raise InputError(f"in the data, {symbol.name} is not positive definite{_evidence(matrix)}", symbol.span)
+    mended = as_semidefinite(matrix, tolerance) if "psd" in symbol.attributes else matrix
+    if mended is None:
+        raise InputError(f"in the data, {symbol.name} is not positive semidefinite{_evidence(matrix)}", symbol.span)
+    return mended
 
 
-def _definite(symbol: Symbol, stack: Numbers) -> Numbers:
-    if symbol.attributes.isdisjoint(("psd", "pd")):
-        return stack
-    spectra = np.linalg.eigvalsh(stack)
-    least, scale = spectra[:, 0], np.abs(spectra).max(axis=1)
-    if np.any(wrong := least <= 1e-14 * scale if "pd" in symbol.attributes else least < -TOLERANCE * scale):
-        raise _indefinite(symbol, f": it has the eigenvalue {least[wrong][0]:.3g}")
-    lift: Numbers = np.where(least < -1e-13 * scale, -least, 0)[:, None, None] * np.eye(stack.shape[-1])
-    return stack + lift
-
-
-def _check_sparse_definite(symbol: Symbol, matrix: Any) -> None:
-    """Elimination along the diagonal has positive pivots exactly if the matrix is definite."""
-    from scipy.sparse.linalg import splu
-
-    if symbol.attributes.isdisjoint(("psd", "pd")):
-        return
-    shift = 0 if "pd" in symbol.attributes else TOLERANCE * (abs(matrix).max() or 1)
-    try:
-        factors = splu((matrix + shift * sp.eye_array(matrix.shape[0])).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
-    except RuntimeError:
-        raise _indefinite(symbol, "") from None
-    if np.any(factors.U.diagonal() <= 0) or np.any(factors.perm_r != factors.perm_c):
-        raise _indefinite(symbol, "")
-
-
-def _indefinite(symbol: Symbol, evidence: str) -> InputError:
-    kind = "definite" if "pd" in symbol.attributes else "semidefinite"
-    return InputError(f"in the data, {symbol.name} is not positive {kind}{evidence}", symbol.span)
+def _evidence(matrix: Any) -> str:
+    diagonal = matrix.diagonal() if sp.issparse(matrix) else np.diagonal(matrix, axis1=1, axis2=2)
+    if diagonal.min() < 0:
+        return f": its diagonal holds {diagonal.min():.3g}"
+    least = 0 if sp.issparse(matrix) else np.linalg.eigvalsh(matrix).min()
+    return f": it has the eigenvalue {least:.3g}" if least < -_ROUNDING * diagonal.max() else ""
 
 
 def check_members(symbol: Symbol, instance: Values) -> None:
@@ -144,12 +175,14 @@ def check_members(symbol: Symbol, instance: Values) -> None:
             raise InputError(message, symbol.span, "indices count from 1" if values.min() == 0 else "")
 
 
-def check_assumptions(problem: Problem, instance: Values) -> None:
+def check_assumptions(problem: Problem, instance: Values, single_precision: Collection[str] = ()) -> None:
     """One that mentions a name which the data lacks, and which the problem therefore does not need, is passed over."""
     stated = ((own, "this assumption" if own.written else "the size that this implies") for own in problem.assumptions)
     for constraint, what in (*stated, *_requirements(problem)):
+        coarse = any(symbol.name in single_precision for symbol in inline(constraint.excess).symbols)
+        usual = _ROUNDING if constraint.entrywise else MATRIX_ROUNDING
         with contextlib.suppress(MissingData):
-            _check(constraint, what, instance)
+            _check(constraint, what, instance, _SINGLE_PRECISION_ROUNDING if coarse else usual)
 
 
 def _requirements(problem: Problem) -> Iterator[tuple[Constraint, str]]:
@@ -163,22 +196,45 @@ def _requirements(problem: Problem) -> Iterator[tuple[Constraint, str]]:
             for own in function_of(atom).requires(atom) if isinstance(atom, Call) else ():
                 assert isinstance(atom, Call)
                 whole = Constraint(around * own.domain, own.left, own.relation, own.right, span=span)
-                yield whole, f"what {function_of(atom).written} needs of its last argument"
+                yield whole, f"what {function_of(atom).written} needs of its argument"
 
 
-def _check(constraint: Constraint, what: str, instance: Values) -> None:
+def _check(constraint: Constraint, what: str, instance: Values, tolerance: float) -> None:
     def values(side: Expr) -> Numbers:
         return evaluate(Family(constraint.domain, side), instance)
 
-    excess, left, right = violation(constraint, instance), values(constraint.left), values(constraint.right)
-    slack = TOLERANCE * (1 + np.abs(np.nan_to_num([left, right], posinf=0, neginf=0)).max(initial=0))
-    met = {"<": excess < 0, ">": excess < 0, "!=": excess != 0}.get(constraint.relation, excess <= slack)
+    def sizes() -> Numbers:
+        return np.nan_to_num(values(_magnitude(inline(constraint.excess))), posinf=0)
+
+    excess = values(constraint.excess)
+    if not constraint.entrywise:
+        stacks = zip(*(matrices(constraint.domain, own, instance) for own in (-excess, sizes())), strict=True)
+        for stack, scales in stacks:
+            if not np.isfinite(stack).all():
+                raise InputError(f"the data breaks {what}: the matrix is not finite", constraint.span)
+            if np.any(least_eigenvalues((stack + stack.mT) / 2, scales) < -tolerance):
+                raise InputError(f"the data breaks {what}: an eigenvalue is on the wrong side of 0", constraint.span)
+        return
+    excess = np.abs(excess) if constraint.relation == "==" else excess
+    met = {"<": excess < 0, ">": excess < 0, "!=": excess != 0}.get(constraint.relation, excess <= 0)
+    if not met.all() and constraint.relation in ("<=", ">=", "==") and not constraint.excess.integral:
+        met = excess <= tolerance * sizes()
     if not met.all():
         first = int(np.argmin(met))
-        if constraint.entrywise:
-            place = members_of(constraint.domain, instance)[first].tolist()
-            why = f"{left[first]:.10g} {constraint.relation} {right[first]:.10g} is false"
-            why += f" at {place}" if place else ""
-        else:
-            why = f"an eigenvalue is on the wrong side of 0 by {excess[first]:.3g}"
+        left, right = (values(side)[first] for side in (constraint.left, constraint.right))
+        place = members_of(constraint.domain, instance)[first].tolist()
+        why = f"{left:.14g} {constraint.relation} {right:.14g} is false" + (f" at {place}" if place else "")
         raise InputError(f"the data breaks {what}: {why}", constraint.span)
+
+
+def _magnitude(expr: Expr) -> Expr:
+    """The sum of its terms' absolute values, which is what its rounding error is proportional to."""
+
+    def of_factor(atom: Atom, exponent: Rational) -> Expr:
+        return (_magnitude(atom.inner) if isinstance(atom, Group) and exponent > 0 else ABS(atom.expr)) ** exponent
+
+    def of_term(term: Product) -> Expr:
+        body = math.prod(starmap(of_factor, term.factors.items()), start=ONE)
+        return summation(term.indices, term.guards, body * max(term.coefficient, -term.coefficient))
+
+    return total(map(of_term, expr.products()))

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -21,16 +21,20 @@ from dualderive.parse.spelling import plain_name
 from dualderive.parse.yaml_text import YamlText, decoded
 
 
+class TypedName(str):
+    """The name in `NAME=VALUE` or `NAME=FILE`. Unlike a name inside a file, it is a slip if the problem lacks it."""
+
+
 def read_data(sources: Sequence[str]) -> dict[str, Any]:
     """From `FILE`, `NAME=FILE` and `NAME=VALUE`. A later source overrides an earlier one, name by name."""
     data: dict[str, Any] = {}
     for source in sources:
         name, _, value = (part.strip() for part in source.partition("="))
         if "=" in source and name.isidentifier() and not os.path.isfile(source):
-            found = {name: _one_value(name, value)}
+            data.pop(plain_name(name), None)  # or the earlier key would stay
+            data[TypedName(plain_name(name))] = _one_value(name, value)
         else:
-            found = _mapping(source)
-        data |= {plain_name(key): own for key, own in found.items()}
+            data |= {plain_name(key): own for key, own in _mapping(source).items()}
     return data
 
 
@@ -52,9 +56,10 @@ def _one_value(name: str, text: str) -> Any:
         found = _read(text, _ARRAY_READERS[suffix])
         if not isinstance(found, dict):
             return found
-        if name not in found and len(found) != 1:
+        same = [own for key, own in found.items() if plain_name(key) == plain_name(name)]
+        if not same and len(found) != 1:
             raise InputError(f"{text} has no {name}", hint=f"it holds {', '.join(map(str, found)) or 'nothing'}")
-        return found[name] if name in found else next(iter(found.values()))
+        return same[0] if same else next(iter(found.values()))
     value = _yaml(text, f"--data {name}")
     if isinstance(value, str | dict) or value is None:
         raise InputError(f"{text!r} is not a number, a list in brackets or a data file", hint=_hint(suffix))
@@ -180,9 +185,35 @@ def _mat_file(path: str) -> dict[str, Any]:
     from scipy.io import loadmat
 
     try:
-        return {name: _from_cells(value) for name, value in loadmat(path).items() if not name.startswith("__")}
+        saved = loadmat(path)
     except NotImplementedError:
         raise InputError(f"cannot read {path}: it is in MATLAB's 7.3 format", hint="save it with -v7") from None
+    places: dict[str, list[tuple[str, Any]]] = {}
+    for name, value in saved.items():
+        for place, own in () if name.startswith("__") else _fields(name, value):
+            places.setdefault(place.rpartition(".")[2], []).append((place, own))
+    # A variable goes before any field. As with a pickle, a refusal matters only if the problem has that name.
+    return {
+        name: dict(found).get(name, found[0][1] if len(found) == 1 else _ambiguous(path, name, dict(found)))
+        for name, found in places.items()
+    }
+
+
+def _ambiguous(path: str, name: str, places: Iterable[str]) -> InputError:
+    hint = "save one struct to a file, as in save('data.mat', '-struct', 's')"
+    return InputError(f"in {path}, {name} could be {' or '.join(places)}", hint=hint)
+
+
+def _fields(place: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """A value, or each field of a struct. In an array of structs, a field lists its value in each."""
+    if type(value) is not np.ndarray or value.dtype.names is None:
+        yield place, _from_cells(value)
+        return
+    for field in value.dtype.names:
+        cells = value[field]
+        if value.size > 1 and all(np.shape(cell) == (1, 1) and cell.dtype.kind in "biuf" for cell in cells.flat):
+            cells = np.reshape([cell.item() for cell in cells.flat], cells.shape)
+        yield from _fields(f"{place}.{field}", cells.item() if value.size == 1 else cells)
 
 
 def _from_cells(value: Any) -> Any:

@@ -16,7 +16,14 @@ from dualderive.expr import Domain, Symbol
 from dualderive.expr.ranges import loops
 from dualderive.model import Problem
 from dualderive.numeric import nesting
-from dualderive.numeric.admission import MissingData, admitted, check_assumptions, check_members, needed_symbols
+from dualderive.numeric.admission import (
+    MissingData,
+    admitted,
+    check_assumptions,
+    check_members,
+    check_names,
+    needed_symbols,
+)
 from dualderive.numeric.evaluate import Numbers, as_stored, members_of, shape_of, value_of
 from dualderive.numeric.nesting import Nest, describe, levels_of
 from dualderive.numeric.runtime.arrays import dense, lengths, listed
@@ -43,7 +50,9 @@ class Instance:
         self._origins: dict[Symbol, str] = {}  # the array that each size was read off
         self._reading: set[Symbol] = set()
         self._readings = readings(symbol for symbol in problem.given if symbol.name in self.data)
+        self._single_precision = {name for name, own in self.data.items() if getattr(own, "dtype", None) == np.float32}
         if check:
+            check_names(problem, data)
             self._check()
 
     def value(self, symbol: Symbol) -> Any:
@@ -100,7 +109,7 @@ class Instance:
                 self.value(symbol)
             with contextlib.suppress(MissingData):
                 check_members(symbol, self)
-        check_assumptions(self.problem, self)
+        check_assumptions(self.problem, self, self._single_precision)
 
     def _nest(self, symbol: Symbol) -> Nest:
         if symbol.name not in self.data:
@@ -133,9 +142,12 @@ class Instance:
             _require_finite(symbol, values.data)
             if values.shape != self.shape(symbol.domain):
                 raise self._mismatch(symbol, symbol.domain, nesting.regular_levels(values.shape))
-            return admitted(symbol, values, self) if self._checked else values
+            return self._admitted(symbol, values)
         values = self._fitted(symbol)
-        return as_stored(symbol, admitted(symbol, values, self) if self._checked else values, values.shape)
+        return as_stored(symbol, self._admitted(symbol, values), values.shape)
+
+    def _admitted(self, symbol: Symbol, values: Any) -> Any:
+        return admitted(symbol, values, self, symbol.name in self._single_precision) if self._checked else values
 
     def _fitted(self, symbol: Symbol) -> Numbers:
         nest, shape = self._nest(symbol), self.shape(symbol.domain)
@@ -258,7 +270,7 @@ def _with_rank(shape: tuple[int, ...], rank: int) -> tuple[int, ...]:
 
 
 def _same(values: Numbers, others: Numbers) -> bool:
-    return values.size == others.size and np.allclose(values, others, rtol=1e-9, atol=0)
+    return values.size == others.size and np.allclose(values, others, rtol=1e-12, atol=0)
 
 
 def _require_finite(symbol: Symbol, values: Numbers) -> None:

@@ -263,3 +263,102 @@ def test_assumptions_allow_for_rounding_and_no_more():
 def test_all_missing_names_are_reported_at_once():
     with pytest.raises(InputError, match="no A, lambda"):
         Instance(LINEAR, {"b": [1]})
+
+
+def admits(declaration, given, **more):
+    try:
+        Instance(declaring({"c": declaration}, "sum(c) * x", **more), {"c": given})
+    except InputError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+def test_symmetry_and_definiteness_do_not_depend_on_units(form):
+    random = np.random.default_rng(0)
+    for _ in range(15):
+        basis = np.linalg.qr(random.normal(size=(4, 4)))[0]
+        units = 10 ** random.uniform(-6, 6, 4)
+
+        def matrix(least, tilt=0.0, basis=basis, units=units):
+            return form(units[:, None] * (basis * [least, 1, 2, 3] @ basis.T + tilt * np.eye(4, k=1)) * units)
+
+        assert admits("pd matrix(n, n)", matrix(1e-8))
+        assert not admits("pd matrix(n, n)", matrix(0))
+        assert admits("psd matrix(n, n)", matrix(0))
+        assert not admits("psd matrix(n, n)", matrix(-1e-8))
+        assert not admits("symmetric matrix(n, n)", matrix(1, 1e-8))
+        assert admits("symmetric matrix(n, n)", matrix(0), assume=["c >> 0"])
+        assert not admits("symmetric matrix(n, n)", matrix(-1e-8), assume=["c >> 0"])
+
+
+@pytest.mark.parametrize(
+    ("declaration", "rounded", "broken"),
+    [
+        ("nonnegative vector(n)", [1, 0.3 - 0.1 - 0.2], [1e12, -1e-6]),
+        ("nonpositive vector(n)", [-1e-9, 1e-26], [-1e-9, 1e-17]),
+        ("integer vector(n)", [0.1 * 3 * 1e9, 1e-16], [1e13 + 0.5, 1]),
+        ("binary vector(n)", [1 - 1e-16], [1e-9]),
+        ("psd matrix(n, n)", [[-1e-16, 1e-17], [1e-17, 1]], [[1e6, 0], [0, -1e-9]]),
+        ("psd matrix(n, n)", [[0, 0], [0, 0]], [[0, 1e-9], [1e-9, 1]]),
+        ("psd matrix(n, n)", sp.csr_array([[-1e-16, 1e-17], [1e-17, 1]]), sp.csr_array([[0, 1e-9], [1e-9, 1]])),
+        ("psd matrix(n, n)", np.float32([[1, 1], [1, 1 - 1e-7]]), [[1, 1], [1, 1 - 1e-7]]),
+        ("pd matrix(n, n)", [[1e12, 0], [0, 1e-12]], [[1e12, 1], [1, 1e-12]]),
+        ("symmetric matrix(n, n)", [[0, 0.3], [0.1 * 3, 0]], [[1e9, 0, 0], [0, 0, 1], [0, 2, 0]]),
+    ],
+)
+def test_an_entry_is_judged_by_its_own_size(declaration, rounded, broken):
+    assert admits(declaration, rounded)
+    assert not admits(declaration, broken)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
+@pytest.mark.parametrize(
+    ("assumption", "rounded", "broken"),
+    [
+        ("sum(c) == 0", [0.1, 0.2, -0.3], [0.1, 0.2, -0.3000000001]),
+        ("net == 0", [0.1, 0.2, -0.3], [0.1, 0.2, -0.3000000001]),
+        ("c[i] <= c[i+1] for i in 1..n-1", [0.1 * 3, 0.3, 1e9], [0.3000001, 0.3, 1e9]),
+        ("c >= 0", [0, 1e9], [-0.01, 1e9]),
+    ],
+)
+def test_an_assumption_is_judged_by_the_size_of_its_terms(assumption, rounded, broken, unit):
+    more = {"assume": [assumption], "where": {"net": "sum(c)"}}
+    assert admits("vector(n)", unit * np.array(rounded), **more)
+    assert not admits("vector(n)", unit * np.array(broken), **more)
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [("lamda=3", "did you mean `lambda`"), ("B=[1]", "`b`"), ("other=1", "data are .*A.*"), ("x=1", "is a variable")],
+)
+def test_a_typed_name_must_be_the_problems(tmp_path, typed, message):
+    (file := tmp_path / "d.json").write_text(f'{{"A": {MATRIX}, "b": [1, 2, 3], "lambda": 1, "other": 2}}')
+    assert values(LINEAR, read_data([str(file), "λ=2", "n=2"]))["lambda"] == 2
+    for sources in ([str(file), typed], [typed, str(file)]):
+        with pytest.raises(InputError, match=message):
+            Instance(LINEAR, read_data(sources))
+
+
+def test_the_fields_of_matlab_structs_are_names(tmp_path):
+    rows = np.array([[(row, k + 1.0, "text") for k, row in enumerate(np.array(MATRIX))]], [(n, object) for n in "Abz"])
+    data = {"A": MATRIX, "b": [1, 2, 3], "lambda": 0.5}
+    for saved in (
+        {"model": data},
+        {"model": {"A": MATRIX, "more": {"b": [1, 2, 3], "lambda": 9}}, "lambda": 0.5},
+        {"rows": rows, "options": {"lambda": 0.5, "z": 1}},
+    ):
+        scipy.io.savemat(tmp_path / "d.mat", saved)
+        assert values(LINEAR, read_data([str(tmp_path / "d.mat")])) == values(LINEAR, data)
+    scipy.io.savemat(tmp_path / "d.mat", {"old": data, "new": data})
+    with pytest.raises(InputError, match=r"could be old\.A or new\.A"):
+        Instance(LINEAR, read_data([str(tmp_path / "d.mat")]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_text_files_may_be_utf16(tmp_path, encoding):
+    texts = {"d.yaml": "λ:\t1e-3\r\n", "d.json": '{"b": [1, 2, 3]}', "A.txt": "1.5\t-2\r\n1234.25\t0\r\n.5\t6\r\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_bytes(f"\ufeff{text}".encode(encoding))
+    data = read_data([str(tmp_path / "d.yaml"), str(tmp_path / "d.json"), f"A={tmp_path / 'A.txt'}"])
+    assert values(LINEAR, data) == values(LINEAR, {"A": MATRIX, "b": [1, 2, 3], "lambda": 0.001})
