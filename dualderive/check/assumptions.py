@@ -46,11 +46,12 @@ def settled(
     rng: np.random.Generator,
     step: float,
     frozen: Collection[Symbol] = (),
+    keeping_zeros: Collection[Symbol] = (),
 ) -> Values | None:
     """The values, changed as far as the conditions need; None if no way was found."""
     free = {s: flat for s, flat in values.items() if s not in frozen and s.role != "set" and flat.size}
     misses = [_miss(condition, instance, free) for condition in conditions]
-    for attempt in range(_MOST_STEPS):
+    for attempt in range(_MOST_STEPS // 5 if keeping_zeros else _MOST_STEPS):
         broken = [position for position, miss in enumerate(misses) if miss.any()]
         if not broken:
             return values | free
@@ -61,6 +62,8 @@ def settled(
         # An equation may have no solution among round numbers.
         grid = step / 4 ** (attempt // 30) if attempt < 150 else 1e-15
         moved = free | {symbol: _moved(symbol, condition, row, instance, free, rng, grid)}
+        if symbol in keeping_zeros:
+            moved[symbol] = np.where(values[symbol] == 0, 0, moved[symbol])
         after = [
             _miss(c, instance, moved) if symbol in c.symbols else m for c, m in zip(conditions, misses, strict=True)
         ]

@@ -10,18 +10,19 @@ from dataclasses import dataclass, replace
 from dualderive.check.conclusion import Tally
 from dualderive.check.edit_candidates import Evidence
 from dualderive.check.edits import Claim
-from dualderive.check.instance_checks import Examiner, solved_side, weak_duality
-from dualderive.check.judging import INVALID, judge
+from dualderive.check.instance_checks import Examiner, weak_duality
+from dualderive.check.judging import INVALID, Baseline, Judgement
+from dualderive.check.narrowing import narrowings
 from dualderive.check.programs import Data, Optimum, Program
 from dualderive.check.random_data import Style
 from dualderive.check.repairs import repairs
-from dualderive.check.report import Report, Trial
+from dualderive.check.report import Finding, Report, Trial
 from dualderive.check.runs import Run
 from dualderive.errors import InputError, Unfinished
 from dualderive.numeric.admission import needed_symbols
-from dualderive.numeric.instance import Instance
 
-SAMPLES = 24
+SAMPLES = 20
+_LEAST_EDGES = 24
 _LEAST_EVIDENCE = 8  # instances that a repair must fit
 _WITH_PAIRS = 3  # instances on which feasible pairs are tried too
 _ROUND_STYLES = [Style(1, 3, spread=1)] * 4 + [Style(1, 4)] * 4 + [Style(1 / 2, 4, spread=4)] * 4
@@ -30,16 +31,13 @@ _ROUND_STYLES = [Style(1, 3, spread=1)] * 4 + [Style(1, 4)] * 4 + [Style(1 / 2, 
 @dataclass(frozen=True)
 class _Result:
     trial: Trial
-    suspect: bool
-    undefined: bool  # the claim's value is infinite before any solver sees it
+    judgement: Judgement
     evidence: Evidence
 
 
 class _Checker:
     def __init__(self, run: Run, claim: Claim) -> None:
         self.run, self.claim = run, claim
-        self.refusal: InputError | None = None
-        self.undefined = 0  # instances that the claim does not cover
         self._programs: dict[Examiner, Program] = {}
 
     def program(self, examiner: Examiner) -> Program:
@@ -47,25 +45,19 @@ class _Checker:
             self._programs[examiner] = examiner.program(self.claim.problem)
         return self._programs[examiner]
 
-    def result(self, number: int, data: Data, optimum: Optimum | None, pairs: bool = False) -> _Result | None:
-        """None if the claim is not defined on the instance."""
+    def result(self, number: int, data: Data, optimum: Optimum | None, pairs: bool = False) -> _Result:
         examiner, rng = self.run.examiner(number), self.run.rng(number, "checks")
-        program = self.program(examiner)
         baseline = examiner.baseline(data, rng, optimum, examiner.derived)
-        try:
-            Instance(program.problem, data)
-            side = solved_side(program, data, rng, baseline.slater, baseline.true_value)
-        except InputError as error:
-            self.refusal = self.refusal or error
-            return None
-        claimed = side.optimum
-        judgement = judge(baseline, side)
-        checks = {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs else {}
-        trial = examiner.trial(baseline, claimed, judgement, checks, claim=True)
-        evidence = Evidence(examiner, data, baseline.true_value, claimed.value, judgement.verdict == "wrong")
-        return _Result(trial, judgement.suspect, not (claimed.finite or claimed.method), evidence)
+        side, judgement = examiner.compared(baseline, self.program(examiner), rng)
+        checks = {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs and not judgement.undefined else {}
+        return _result(examiner, baseline, side.optimum, judgement, checks)
 
-    def sampled(self, number: int) -> _Result | None:
+    def at_edge(self, number: int, data: Data) -> _Result:
+        examiner = self.run.examiner(number)
+        found = examiner.at_edge(data, self.run.rng(number, "checks"), self.program(examiner), examiner.derived)
+        return _result(examiner, *found, {})
+
+    def sampled(self, number: int) -> _Result:
         """Scales are spread widely, so that each bound is active somewhere, and some instances have no optimum."""
         style, late = Style(spread=(2, 4, 8)[number // self.run.rounds % 3], variations=12), number >= _LEAST_EVIDENCE
         if late and number % 4 == 1 and not self.run.fixed:
@@ -73,13 +65,7 @@ class _Checker:
             found = self.result(number, wild.data, wild.optimum) if wild and wild.optimum.value is not None else None
             if found and found.trial.verdict != "inconclusive":
                 return found
-        edges = late and number % 4 == 3
-        found = self.result(number, *self.run.instance(number, style, edges), pairs=number < _WITH_PAIRS)
-        # A formula that divides by a weight is not wrong for being undefined where that is 0.
-        if found is None or (edges and found.undefined):
-            self.undefined += 1
-            return None
-        return found
+        return self.result(number, *self.run.instance(number, style), pairs=number < _WITH_PAIRS)
 
     def small(self) -> Iterator[_Result]:
         """Wrong results on small instances in round numbers."""
@@ -88,8 +74,16 @@ class _Checker:
                 found = self.result(number, *self.run.instance(number, style))
             except Unfinished:
                 continue
-            if found and found.trial.verdict == "wrong" and math.isfinite(found.trial.primal or 0):
+            if found.trial.verdict == "wrong" and math.isfinite(found.trial.primal or 0):
                 yield found
+
+
+def _result(
+    examiner: Examiner, baseline: Baseline, claimed: Optimum, judgement: Judgement, checks: dict[str, Finding]
+) -> _Result:
+    trial = examiner.trial(baseline, claimed, judgement, checks, claim=True)
+    truth = baseline.truth.optimum if baseline.truth else Optimum("unknown")
+    return _Result(trial, judgement, Evidence(examiner, baseline.data, truth, claimed, judgement.verdict == "wrong"))
 
 
 def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
@@ -100,26 +94,31 @@ def check_claim(run: Run, claim: Claim, samples: int | None) -> Report:
     results: list[_Result] = []
     for number in range(wanted):
         run.progress("instances", number, wanted)
-        if result := checker.sampled(number):
-            results.append(result)
-            tally.add(result.trial, result.suspect)
-        if len(results) >= _LEAST_EVIDENCE and any(own.trial.verdict == "wrong" for own in results):
+        results.append(result := checker.sampled(number))
+        tally.add(result.trial, result.judgement.suspect)
+        if len(results) >= _LEAST_EVIDENCE and tally.refuted:
             break
     run.progress("instances", wanted, wanted)
-    if not results:
-        raise checker.refusal or Unfinished("the claimed dual is not defined on any sampled instance")
+    for number, data, description in () if tally.refuted else run.edges(claim.problem, 0 if searched else _LEAST_EDGES):
+        result = checker.at_edge(number, data)
+        tally.add_edge(result.trial, result.judgement.suspect, description)
+        if tally.refuted:
+            results.append(replace(result, trial=tally.edges[-1]))
+            break
     report = tally.report()
     if report.verdict == "wrong":
         return _explained(report, checker, results)
-    if not run.fixed and not any(math.isfinite(own.evidence.true_value or 0) for own in results):
+    if narrowing := next(narrowings(claim), ""):
+        advice = "Leave that out of the claim, or say it in the primal too."
+        return replace(
+            report, verdict="inconclusive", reason=f"no instance refutes the claim, but {narrowing}. {advice}"
+        )
+    if not run.fixed and not any(math.isfinite(own.evidence.truth.value or 0) for own in results):
         # Many wrong duals are infinite wherever the right one is.
         report = replace(report, verdict="inconclusive")
     reason = report.reason + " The claim has the optimum of the Lagrange dual." * (report.verdict != "inconclusive")
     if run.fixed and report.verdict != "inconclusive":
         reason += " A slip that leaves the optimum of this one instance as it is goes unseen."
-    if checker.undefined:
-        why = f": {checker.refusal.diagnostics[0].message}" if checker.refusal else ""
-        reason += f" The claim is not defined on {checker.undefined} more that the primal allows{why}."
     return replace(report, reason=reason)
 
 
@@ -135,9 +134,15 @@ def _explained(report: Report, checker: _Checker, results: list[_Result]) -> Rep
     """With a small counterexample, and a repair if there is one."""
     run, claim = checker.run, checker.claim
     wrong = [own for own in results if own.trial.verdict == "wrong"]
-    example = wrong[0] if run.fixed else next(checker.small(), wrong[0])
+    example = wrong[0] if run.fixed or wrong[0].trial.edge else next(checker.small(), wrong[0])
     invalid = [own.trial for own in (example, *wrong) if own.trial.note.startswith(INVALID)]
-    reason = f"in the counterexample, {example.trial.note}."
+    reason = report.reason if example.trial.edge else f"in the counterexample, {example.trial.note}."
+    if narrowing := next(narrowings(claim), ""):
+        reason += f" The claim is for less data than the primal: {narrowing}."
+    if example.judgement.undefined:
+        reason += " If the primal is not meant for such data, say so in its declarations or under `assume`."
+    if narrowing or example.judgement.undefined:
+        return replace(report, reason=reason, counterexample=example.trial)
     if invalid and invalid[0] is not example.trial:
         reason += f" On another instance, {invalid[0].note}."
     evidence = [own.evidence for own in (*wrong, example, *results)]
@@ -145,7 +150,7 @@ def _explained(report: Report, checker: _Checker, results: list[_Result]) -> Rep
         # One instance fits many repairs.
         sampling = _Checker(Run(run.derivation, run.seed, None, None), claim)
         with contextlib.suppress(Unfinished):
-            evidence += [own.evidence for own in map(sampling.sampled, range(sampling.run.count(5))) if own]
-    found = repairs(claim, [own for own in dict.fromkeys(evidence) if own.true_value is not None], run)
+            evidence += [own.evidence for own in map(sampling.sampled, range(sampling.run.count(5)))]
+    found = repairs(claim, [own for own in dict.fromkeys(evidence) if own.truth.value is not None], run)
     reason += "" if found else " No single change that was tried makes it right."
     return replace(report, reason=reason, counterexample=example.trial, repairs=found)

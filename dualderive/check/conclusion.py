@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.check.report import Report, Trial
+from dualderive.check.report import Finding, Report, Trial
 from dualderive.check.runs import Run
 
 
@@ -15,7 +15,18 @@ class Tally:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.counted: list[Trial] = []
+        self.edges: list[Trial] = []
         self._all: list[Trial] = []
+
+    @property
+    def refuted(self) -> bool:
+        return any(trial.verdict == "wrong" for trial in (*self.counted, *self.edges))
+
+    def add_edge(self, trial: Trial, suspect: bool, description: str) -> None:
+        """An edge can refute a dual. A gap there, or a solver's failure, says nothing against it."""
+        settled = trial.verdict != "inconclusive" or suspect
+        finding = trial.checks["optimal_values"] if settled else Finding("skipped", trial.note)
+        self.edges.append(replace(trial, edge=description, checks={"edge": finding}))
 
     def add(self, trial: Trial, suspect: bool) -> None:
         """A `suspect` trial counts even if it is inconclusive."""
@@ -27,13 +38,14 @@ class Tally:
 
     def report(self) -> Report:
         trials = self.counted if 2 * len(self.counted) >= len(self._all) else self._all
-        report = Report("strong", "", tuple(trials), set_aside=len(self._all) - len(trials))
+        report = Report("strong", "", tuple(trials), set_aside=len(self._all) - len(trials), edges=tuple(self.edges))
+        doubts = [(f"where {t.edge}, ", t) for t in self.edges if t.checks["edge"].outcome in ("failed", "unclear")]
+        numbered = [(f"on instance {number}, " * (len(trials) > 1), trial) for number, trial in enumerate(trials, 1)]
         for verdict in ("wrong", "inconclusive", "weak"):
-            for number, trial in enumerate(trials, 1):
+            for where, trial in (*numbered, *doubts):
                 if trial.verdict == verdict:
-                    reason = f"on instance {number}, " * (len(trials) > 1) + f"{trial.note}."
                     example = trial if verdict == "wrong" else None
-                    return replace(report, verdict=verdict, reason=reason, counterexample=example)
+                    return replace(report, verdict=verdict, reason=f"{where}{trial.note}.", counterexample=example)
         notes = {trial.note for trial in trials}
         where = "on this instance" if len(trials) == 1 else f"on all {len(trials)} instances"
         reason = f"{where}, {notes.pop() if len(notes) == 1 else 'p* = d*'}."
@@ -47,5 +59,7 @@ class Tally:
             return
         if not examiner.primal.convex:
             yield "The problem is not convex, so other instances may have a gap."
+        elif gap := next((t for t in self.edges if t.verdict == "weak" and t.primal_status == "optimal"), None):
+            yield f"Where {gap.edge}, no point is strictly feasible and there is a gap."
         if all(trial.primal_status in ("infeasible", "unbounded") for trial in trials):
             yield "No instance with an optimum was found: if there is one, give it with --data."

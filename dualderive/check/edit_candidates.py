@@ -16,7 +16,7 @@ from dualderive.check import mutations
 from dualderive.check.edits import Claim, Entry
 from dualderive.check.instance_checks import Examiner
 from dualderive.check.mutations import Mutation, negated, quoted, terms_of
-from dualderive.check.programs import AGREEMENT, Data, distance
+from dualderive.check.programs import AGREEMENT, Data, Optimum, apart, distance, unit_of
 from dualderive.errors import DualderiveError
 from dualderive.expr import Constraint, Symbol
 from dualderive.model import Problem
@@ -37,15 +37,14 @@ class Evidence:
 
     examiner: Examiner
     data: Data
-    true_value: float | None
-    claimed_value: float | None
+    truth: Optimum
+    claimed: Optimum
     refutes: bool
 
-    def accepts(self, value: float) -> bool:
-        """Whether it is the true value; where the claim was only slightly off, it must be much nearer than that."""
-        assert self.true_value is not None
-        missed = math.inf if self.claimed_value is None else distance(self.claimed_value, self.true_value)
-        return distance(value, self.true_value) <= (min(AGREEMENT, missed / 10) if self.refutes else AGREEMENT)
+    def accepts(self, optimum: Optimum) -> bool:
+        """Whether it is the true one; where the claim was only slightly off, it must be much nearer than that."""
+        missed = apart(self.claimed, self.truth) if self.refutes and self.claimed.finite else math.inf
+        return apart(optimum, self.truth) <= min(AGREEMENT, missed / 10)
 
 
 @dataclass(frozen=True)
@@ -197,10 +196,11 @@ class Editor:
 
     def _fitted(self) -> Iterator[Edit]:
         """A missing constant, or a factor on the whole objective, is read off the values without solving anything."""
-        pairs = [(own, own.true_value or 0.0, own.claimed_value) for own in self.evidence]
+        pairs = [(own, own.truth.value or 0.0, own.claimed.value) for own in self.evidence]
         known = [(own, true, said) for own, true, said in pairs if said is not None and math.isfinite(true - said)]
         entry, tree = self.objective, self.trees[self.objective]
         instances = [Instance(self.claim.problem, own.data, check=False) for own, _, _ in known]
+        scales = [unit_of(own.truth, own.claimed) for own, _, _ in known]
         for constant in self._constants() if known else ():
             try:
                 family = parse_value(plain(constant), self.claim.problem)
@@ -209,14 +209,14 @@ class Editor:
                 values = [value_of(family.body, instance) for instance in instances]
             except DualderiveError:
                 continue
-            if share := _common_ratio([true - said for _, true, said in known], values):
+            if share := _common_ratio([true - said for _, true, said in known], values, scales):
                 term = _times(abs(share), constant)
                 text = plain(Sum((*terms_of(tree), (1 if share > 0 else -1, term))))
                 change = f"the constant {quoted(term)} is {'added' if share > 0 else 'subtracted'}"
                 yield Edit(change, entry.place, text, {entry.node: text})
             for operator, power in (("*", 1), ("/", -1)) if all(values) else ():
                 scaled = [said * value**power for (_, _, said), value in zip(known, values, strict=True)]
-                if (share := _common_ratio([true for _, true, _ in known], scaled)) and share > 0:
+                if (share := _common_ratio([true for _, true, _ in known], scaled, scales)) and share > 0:
                     factor = _times(share**power, constant)
                     text = plain(Binary(operator, *((factor, tree) if power > 0 else (tree, factor))))
                     change = f"the objective is {'multiplied' if power > 0 else 'divided'} by {plain(factor)}"
@@ -263,10 +263,11 @@ def _times(share: Fraction, tree: Tree) -> Tree:
     return numeral(share) if tree == numeral(1) else tree if share == 1 else Binary("*", numeral(share), tree)
 
 
-def _common_ratio(values: Sequence[float], units: Sequence[float]) -> Fraction | None:
+def _common_ratio(values: Sequence[float], units: Sequence[float], scales: Sequence[float]) -> Fraction | None:
     """The simple fraction by which the units give the values, if there is one."""
     value, unit = max(zip(values, units, strict=True), key=lambda pair: abs(pair[1]))
     if not (unit and math.isfinite(value / unit)):
         return None
     share = Fraction(value / unit).limit_denominator(16)
-    return share if all(distance(v, share * u) <= 10 * AGREEMENT for v, u in zip(values, units, strict=True)) else None
+    misses = (distance(v, share * u, abs(v) + scale) for v, u, scale in zip(values, units, scales, strict=True))
+    return share if max(misses) <= 10 * AGREEMENT else None

@@ -11,6 +11,7 @@ import yaml
 from dualderive.errors import Span
 from dualderive.model import Problem
 from dualderive.parse import parse_problem
+from dualderive.parse.yaml_text import YamlText, dumped
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Claim:
     def __init__(self, text: str, file: str, primal: Problem) -> None:
         self.text, self.file, self.primal = text, file, primal
         self.problem = parse_problem(text, file, inherit=primal)
-        root: Any = yaml.compose(text, yaml.BaseLoader)
+        root: Any = YamlText(text, file).compose()
         self._root: yaml.MappingNode = root
         self._entries = list(_entries(self._root, self._root))
 
@@ -65,10 +66,7 @@ class Claim:
             own = document.get(key := next(sections, "subject_to")) or []
             own = [{name: text} for name, text in own.items()] if isinstance(own, dict) else own
             document[key] = [*(own if isinstance(own, list) else [own]), constraint]
-        text = yaml.dump(
-            document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=False
-        )
-        return parse_problem(text, self.file, inherit=self.primal)
+        return parse_problem(dumped(document), self.file, inherit=self.primal)
 
 
 def _entries(key: yaml.Node, node: yaml.Node) -> Iterator[Entry]:

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from dualderive.check.concrete import StandIns
 from dualderive.check.entries import magnitude
-from dualderive.check.judging import FAR_APART, INVALID, Baseline, Judgement, Side, judge
+from dualderive.check.judging import BOTH_INFEASIBLE, FAR_APART, INVALID, SLIGHT, Baseline, Judgement, Side, judge
 from dualderive.check.lagrangian import Lagrangian
 from dualderive.check.optima import best
 from dualderive.check.optimality import Conditions
-from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, between, distance
+from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, apart, between, distance
 from dualderive.check.report import Finding, Outcome, Trial, figure
 from dualderive.check.sampling import Sampler
 from dualderive.check.slater import Interior, is_near, without_interior
 from dualderive.errors import InputError
 from dualderive.model import Derivation, Problem
+from dualderive.numeric.instance import Instance
 
+_FAR = 1e3
 _OUTCOMES: dict[str, Outcome] = {"strong": "passed", "weak": "passed", "wrong": "failed", "inconclusive": "unclear"}
 
 
@@ -32,6 +36,7 @@ class Examiner:
         self.primal = self.program(derivation.primal)
         self.derived = self.program(printed) if printed else None
         self.lagrangian = Lagrangian(derivation, self.stand_ins)
+        self._interior = cache(Interior)
 
     def program(self, problem: Problem) -> Program:
         return Program(self.stand_ins.problem(problem))
@@ -41,35 +46,72 @@ class Examiner:
         return Sampler(self.primal, self.derived)
 
     @cached_property
-    def _interior(self) -> Interior:
-        return Interior(self.primal)
-
-    @cached_property
     def _conditions(self) -> Conditions:
         return Conditions(self.derivation, self.stand_ins, self.primal)
 
     def baseline(self, data: Data, rng: np.random.Generator, optimum: Optimum | None, dual: Program | None) -> Baseline:
         """`optimum` is the primal's, if it is known. `dual` is a right one, for where there may be a gap."""
         optimum = optimum or best(self.primal, data, rng)
-        slater = self._interior.holds(data, optimum) if self.primal.convex else None
+        slater = self._interior(self.primal).holds(data, optimum) if self.primal.convex else None
         if self.primal.convex and not slater and optimum.status in ("optimal", "unknown"):
             optimum = without_interior(self.primal, data, optimum)
         primal = Side(self.primal, optimum)
         if optimum.status == "unbounded" or (slater and optimum.finite):
             return Baseline(data, primal, slater, primal)
-        return Baseline(data, primal, slater, solved_side(dual, data, rng, slater) if dual else None)
+        usable = dual is not None and not dual.undefined(data)
+        return Baseline(data, primal, slater, solved_side(dual, data, rng, slater) if dual and usable else None)
+
+    def compared(self, baseline: Baseline, dual: Program, rng: np.random.Generator) -> tuple[Side, Judgement]:
+        """A dual that comes out right is defined enough, as with w·log(u/w) at w = 0."""
+        data, side = baseline.data, Side(dual, Optimum("unknown"))
+        with contextlib.suppress(InputError):
+            Instance(dual.problem, data)
+            side = solved_side(dual, data, rng, baseline.slater, baseline.true_value)
+        right = side.optimum.finite and apart(side.optimum, baseline.primal.optimum) <= AGREEMENT
+        if not right and (why := dual.undefined(data)) and not self.primal.undefined(data):
+            note = f"the dual is not defined on data that the primal allows: {why}"
+            return Side(dual, Optimum("unknown")), Judgement("wrong", note, undefined=True)
+        return side, judge(baseline, side)
+
+    def at_edge(
+        self, data: Data, rng: np.random.Generator, dual: Program, truth: Program | None
+    ) -> tuple[Baseline, Optimum, Judgement]:
+        """The optimal values alone. A search would be slow, so without a solver for p* the dual meets only `truth`."""
+        primal = quick = Optimum("unknown", reason="it was not sought")
+        if not dual.undefined(data) and self.primal.convex and dual.convex:
+            if not self._has_no_optimum(data, dual) and (primal := self.primal.solved(data)).value is not None:
+                quick = dual.solved(data)
+            baseline = Baseline(data, Side(self.primal, primal), None, None)
+            if primal.status == quick.status == "infeasible":
+                return baseline, quick, Judgement("weak", BOTH_INFEASIBLE)
+            if quick.value is None or apart(primal, quick) <= SLIGHT:
+                return baseline, quick, judge(baseline, Side(dual, quick))
+        elif self.primal.relaxes_to_convex:
+            primal = self.primal.solved(data)
+        baseline = self.baseline(data, rng, primal, truth)
+        side, judgement = self.compared(baseline, dual, rng)
+        if (
+            judgement.verdict == "inconclusive"
+            and baseline.truth
+            and apart(side.optimum, baseline.truth.optimum) <= AGREEMENT
+        ):
+            judgement = Judgement("weak" if primal.value is not None else "strong", "d* is the Lagrange dual's optimum")
+        return baseline, side.optimum, judgement
+
+    def _has_no_optimum(self, data: Data, dual: Program) -> bool:
+        """Whether that is quickly seen, of the primal, in a way that the dual agrees with or cannot contradict."""
+        if self._interior(self.primal).is_shut_out(data):
+            return True
+        return self._interior(dual).is_shut_out(data) and magnitude(self.primal.within(data, _FAR).point) > _FAR / 4
 
     def examined(self, data: Data, rng: np.random.Generator, optimum: Optimum | None) -> tuple[Trial, bool]:
         """The derived dual on one instance, and whether its result is `Judgement.suspect`."""
         baseline = self.baseline(data, rng, optimum, self.lagrangian.formula)
         if self.derived is None:
             return self._standing(baseline, rng), False
-        try:
-            dual = solved_side(self.derived, data, rng, baseline.slater)
-        except InputError as error:
-            why = Judgement("inconclusive", f"the dual is not defined: {error.diagnostics[0].message}")
-            return self.trial(baseline, Optimum("unknown"), why, {}), True
-        judgement = judge(baseline, dual)
+        dual, judgement = self.compared(baseline, self.derived, rng)
+        if judgement.undefined:
+            return self.trial(baseline, dual.optimum, judgement, {}), True
         weak, pair = weak_duality(baseline, dual, rng)
         checks = {"weak_duality": weak, "dual_function": self.lagrangian.check(data, rng, dual.optimum)}
         primal = baseline.primal.optimum
@@ -124,7 +166,7 @@ class Examiner:
         d = max(bounds, key=lambda bound: sign * bound)
         checks = {"weak_duality": _ordered([p], bounds, sign)}
         checks |= dict.fromkeys(("dual_function", "optimality"), Finding("skipped", "the infimum is left standing"))
-        if distance(p, d) <= AGREEMENT:
+        if distance(p, d, baseline.primal.optimum.size + self.primal.variation(data)) <= AGREEMENT:
             return self.trial(baseline, Optimum("optimal", d), Judgement("strong", "p* = d*"), checks)
         why = Judgement("inconclusive", f"g is {figure(d)} at the best multipliers found, and p* is {figure(p)}")
         return self.trial(baseline, Optimum("local", d), why, checks)
@@ -152,6 +194,8 @@ def weak_duality(
         return Finding("skipped", "no feasible pair was found"), None
     values = [[value for value, _ in own] for own in points]
     finding = _ordered(values[0], values[1], baseline.primal.program.problem.sign)
+    if finding.outcome == "failed" and apart(baseline.primal.optimum, dual.optimum) <= FAR_APART:
+        finding = replace(finding, outcome="unclear")  # no feasible pair beats the optima: one is not quite feasible
     return finding, (points[0][0][1], points[1][0][1])
 
 

@@ -6,13 +6,15 @@ import math
 from dataclasses import dataclass
 
 from dualderive.check.entries import magnitude
-from dualderive.check.programs import AGREEMENT, Data, Optimum, Program, distance
+from dualderive.check.programs import AGREEMENT, Data, Optimum, Program, apart, unit_of
 from dualderive.check.report import Verdict, figure
 from dualderive.check.slater import BOXES
 
 DIFFERENT = 5e-4  # values further apart than this differ, if a second solver confirms both
 FAR_APART = 2e-2  # the same, where an optimum may not be attained
 INVALID = "the bound is invalid"
+BOTH_INFEASIBLE = "the primal and the dual are both infeasible"
+SLIGHT = 3e-6  # values nearer than this are not solved for again
 _MODERATE = 200
 
 
@@ -45,21 +47,23 @@ class Baseline:
 class Judgement:
     verdict: Verdict
     note: str
+    undefined: bool = False  # the dual means nothing with this data
     suspect: bool = False  # inconclusive, though the values are far apart where they should agree
 
 
 def judge(baseline: Baseline, dual: Side) -> Judgement:
-    p, d, true = baseline.primal.optimum.value, dual.optimum.value, baseline.true_value
+    p, d = baseline.primal.optimum.value, dual.optimum.value
     if d is None:
         return Judgement("inconclusive", f"d* is unknown: {dual.optimum.reason}")
     if fault := _fault(baseline, dual, d):
         return Judgement("wrong", fault)
-    astray = true is not None and distance(d, true) > FAR_APART
+    miss = apart(dual.optimum, baseline.truth.optimum) if baseline.truth else math.nan
+    astray = miss > FAR_APART
     if p is None:
         return Judgement("inconclusive", f"p* is unknown: {baseline.primal.optimum.reason}")
-    if distance(p, d) <= AGREEMENT and not (astray and math.isfinite(p)):
+    if apart(baseline.primal.optimum, dual.optimum) <= AGREEMENT and not (astray and math.isfinite(p)):
         return Judgement("strong", _without_gap(baseline.primal.optimum))
-    if true is not None and distance(d, true) <= DIFFERENT and (gap := _gap(baseline, dual, p, d)):
+    if miss <= DIFFERENT and (gap := _gap(baseline, dual, p, d)):
         return Judgement("weak", gap)
     why = "the dual is not convex, so its optimum was only sought locally" if dual.optimum.status == "local" else ""
     note = f"p* = {figure(p)} and d* = {figure(d)} differ, but {why or 'not beyond the doubt that the solvers leave'}"
@@ -85,9 +89,9 @@ def _fault(baseline: Baseline, dual: Side, d: float) -> str:
         return ""  # A better search might close the difference.
     attained = truth is primal or (truth.moderate and dual.moderate and not primal.program.convex)
     values = f"{_said('d*', dual.optimum)}, but the Lagrange dual's optimum is {figure(true)}"
-    if not _differ(data, truth, dual, DIFFERENT if attained else FAR_APART):
-        if not (attained and _differ_slightly(data, truth, dual)):
-            return ""
+    if not (_differ(data, truth, dual, DIFFERENT if attained else FAR_APART) or _differ_slightly(data, truth, dual)):
+        return ""
+    if abs(d - true) < 1e-3 * abs(true):
         values += f", a difference of {abs(d - true):.2g}"
     if dual.program.problem.sign == sign and dual.program.problem.variables:
         return f"it is no bound, as it {dual.program.problem.sense}s like the primal: {values}"
@@ -98,20 +102,22 @@ def _fault(baseline: Baseline, dual: Side, d: float) -> str:
 
 def _differ(data: Data, one: Side, other: Side, least: float) -> bool:
     assert one.optimum.value is not None and other.optimum.value is not None
-    apart = distance(one.optimum.value, other.optimum.value)
     least = max(least, FAR_APART) if BOXES in (one.optimum.method, other.optimum.method) else least
-    return apart > least and all(own.program.confirmed(data, own.optimum, min(apart / 5, 0.02)) for own in (one, other))
+    within = abs(one.optimum.value - other.optimum.value) / 5
+    confirmed = (side.program.confirmed(data, side.optimum, within) for side in (one, other))
+    return apart(one.optimum, other.optimum) > least and all(confirmed)
 
 
 def _differ_slightly(data: Data, one: Side, other: Side) -> bool:
-    """For a small slip, or any slip where the data is small or a constant large: it must dwarf the solvers' errors."""
-    assert one.optimum.value is not None and other.optimum.value is not None
-    noise = 1e-7 + 3e-6 * abs(one.optimum.value)
-    solved = all(own.program.convex and own.optimum.finite and own.optimum.method != BOXES for own in (one, other))
-    if not solved or abs(one.optimum.value - other.optimum.value) <= noise:
+    """For a slip that is small beside the value: it must dwarf the errors of two solvers at their tightest."""
+    if not all(side.program.convex and side.optimum.finite for side in (one, other)):
         return False
-    first, second = (own.program.sharply(data) for own in (one, other))
-    return bool(first and second and abs(first[0] - second[0]) > max(noise, 1000 * (first[1] + second[1])))
+    if abs((one.optimum.value or 0) - (other.optimum.value or 0)) <= (
+        least := SLIGHT * unit_of(one.optimum, other.optimum)
+    ):
+        return False
+    first, second = (side.program.sharply(data) for side in (one, other))
+    return bool(first and second and abs(first[0] - second[0]) > max(least, 1000 * (first[1] + second[1])))
 
 
 def _said(name: str, optimum: Optimum) -> str:
@@ -132,7 +138,7 @@ def _gap(baseline: Baseline, dual: Side, p: float, d: float) -> str:
     if sign * d > sign * p or baseline.truth is primal:
         return ""
     if math.isinf(p) and math.isinf(d):
-        return "the primal and the dual are both infeasible"
+        return BOTH_INFEASIBLE
     values = f"p* = {figure(p)} and d* = {figure(d)}"
     if primal.program.convex:
         certain = primal.optimum.method == BOXES and dual.moderate and _differ(baseline.data, primal, dual, FAR_APART)

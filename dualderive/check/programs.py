@@ -13,9 +13,9 @@ import numpy as np
 from dualderive.analysis import implicit_domains, is_convex, normalise
 from dualderive.analysis.curvature import problem_flaws
 from dualderive.check.entries import magnitude
-from dualderive.check.variants import Boxed, Pulled, closed, with_data
-from dualderive.errors import Unfinished
-from dualderive.expr import Constraint, Family, Symbol
+from dualderive.check.variants import Boxed, Pulled, closed, coefficients, with_data
+from dualderive.errors import InputError, Unfinished
+from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.instance import Instance
@@ -28,6 +28,7 @@ Point: TypeAlias = Mapping[Symbol, Numbers]
 
 AGREEMENT = 1e-4  # two values are the same if their `distance` is at most this
 SOLVERS = ("CLARABEL", "SCS", "HIGHS")
+_ROUNDING = 1e-14
 _EDGE = 1e-7  # an argument this far outside its function's domain counts as on the edge
 
 
@@ -41,15 +42,40 @@ class Optimum:
     prices: tuple[Numbers | None, ...] = ()  # in the standard convention
     method: str = ""
     reason: str = ""  # why it is unknown
+    error: float = 0.0  # of the value, as the solver estimates it
+    constant: float = 0.0  # the part of the value that no variable affects
 
     @property
     def finite(self) -> bool:
         return self.value is not None and math.isfinite(self.value)
 
+    @property
+    def size(self) -> float:
+        """Of the value, or of what the variables add to it if that is less."""
+        return min(abs(self.value or 0), abs((self.value or 0) - self.constant))
 
-def distance(value: float, other: float) -> float:
-    """Relative for large values and absolute for small ones."""
-    return 0.0 if value == other else abs(value - other) / (1 + min(abs(value), abs(other), 1e300))
+    def known_to(self, error: float) -> Optimum:
+        """With at least that error. A value that is all error is 0."""
+        error = max(error, self.error)
+        return replace(self, error=error, value=0.0 if self.finite and abs(self.value or 0) <= error else self.value)
+
+
+def distance(value: float, other: float, unit: float | None = None) -> float:
+    """In the `unit`. Without one it is never more than their difference, which suits only data of moderate size."""
+    unit = 1 + min(abs(value), abs(other)) if unit is None else unit
+    return 0.0 if value == other else abs(value - other) / min(max(unit, 1e-300), 1e300)
+
+
+def unit_of(one: Optimum, other: Optimum) -> float:
+    """What two optima are compared in. Ten times their errors is still `AGREEMENT`."""
+    return min(one.size, other.size) + 10 * (one.error + other.error) / AGREEMENT
+
+
+def apart(one: Optimum, other: Optimum) -> float:
+    """The `distance` between two optima, which does not depend on the data's units. NaN if one is unknown."""
+    return (
+        math.nan if one.value is None or other.value is None else distance(one.value, other.value, unit_of(one, other))
+    )
 
 
 def attempt(
@@ -88,6 +114,39 @@ class Program:
     @cached_property
     def pulled(self) -> Pulled:
         return Pulled.of(self.normal, self.normal.variables)
+
+    @cached_property
+    def _coefficients(self) -> list[Family]:
+        return list(dict.fromkeys(coefficients(self.problem)))
+
+    @cached_property
+    def _constants(self) -> list[Expr]:
+        return [Expr({term: number}) for term, number in self.normal.objective.terms.items() if not term.unknown]
+
+    def undefined(self, data: Data) -> str:
+        """Why the problem means nothing with this data, if that is so."""
+        try:
+            instance = Instance(self.problem, data)
+            if all(np.isfinite(evaluate(family, instance)).all() for family in self._coefficients):
+                return ""
+        except InputError as error:
+            return error.diagnostics[0].message.removeprefix("with this data, ").replace("the problem", "it")
+        return "it divides by 0, or applies a function outside its domain"
+
+    def variation(self, data: Data) -> float:
+        """How much the objective varies among points of moderate size, up to 1."""
+        instance, rng = self.instance(data), np.random.default_rng(0)
+        points = ({s: rng.uniform(0, 2, instance.count(s.domain)) for s in self.problem.variables} for _ in range(4))
+        values = [value_of(self.normal.objective, instance, point) for point in points]
+        return min(1.0, max(values) - min(values)) if math.isfinite(sum(values)) else 1.0
+
+    def optimum(self, data: Data, found: Optimum) -> Optimum:
+        """With the objective's constant, and the error that rounding it adds."""
+        constants = [value_of(constant, self.instance(data)) for constant in self._constants]
+        if not math.isfinite(sum(constants)):
+            return found
+        rounding = _ROUNDING * (abs(found.value or 0) + sum(map(abs, constants)))
+        return replace(found, constant=sum(constants)).known_to(rounding)
 
     def instance(self, data: Data) -> Instance:
         if self._last is None or self._last[0] is not data:
@@ -135,7 +194,8 @@ class Program:
         if self._broken(instance, point):
             return Optimum("unknown", reason="the solver's point breaks a constraint as it is written")
         method = solution.solver if self.convex or solution.solver == "HIGHS" else "branch and bound"
-        return Optimum("optimal", solution.value, point, solution.prices, method)
+        error = getattr(solution, "error", 1e-8 * (1 + abs(solution.value)))
+        return self.optimum(data, Optimum("optimal", solution.value, point, solution.prices, method, error=error))
 
     def _broken(self, instance: Instance, point: Point) -> bool:
         for written, normal in zip(self.problem.constraints, self.normal.constraints, strict=False):
@@ -147,24 +207,25 @@ class Program:
         return False
 
     def confirmed(self, data: Data, optimum: Optimum, within: float) -> bool:
-        """Whether a second solve finds the same value, to that `distance`. A search needs no second."""
+        """Whether a second solve finds the same value, `within` so much. A search needs no second."""
         if optimum.value is None or optimum.method not in SOLVERS or not self.convex:
             return optimum.value is not None
-        other = self.solved(data, max(within / 4, 1e-6), "CLARABEL" if optimum.method == "SCS" else "SCS")
+        tolerance = min(max(within / 4 / (optimum.size or math.inf), 1e-6), 5e-3) if optimum.finite else 5e-3
+        other = self.solved(data, tolerance, "CLARABEL" if optimum.method == "SCS" else "SCS")
         if other.value is None and optimum.status == "unbounded":
             near, far = (self.within(data, radius) for radius in (1e2, 1e4))
             return near.finite and far.finite and distance(near.value or 0, far.value or 0) > 1
         if other.value is None and optimum.method != "SCS" and magnitude(optimum.point) < 1e3:
             # SCS often has no answer at all. Bounds on the variables send Clarabel along another path.
             other = self.within(data, 10 + 10 * magnitude(optimum.point) if optimum.finite else 1e4)
-        return other.value is not None and distance(other.value, optimum.value) <= within
+        return other.value is not None and (other.value == optimum.value or abs(other.value - optimum.value) < within)
 
     def sharply(self, data: Data) -> tuple[float, float] | None:
         """The optimum of a convex problem as precisely as it can be had, and how far two solvers are apart on it."""
         first, second = (self.solved(data, 1e-10, solver) for solver in ("CLARABEL", "SCS"))
         if first.value is None or second.value is None or not (first.finite and second.finite):
             return None
-        return first.value, abs(first.value - second.value)
+        return first.value, abs(first.value - second.value) + first.error / 100
 
     def random_point(self, data: Data, rng: np.random.Generator, near: Optimum) -> Point | None:
         """A feasible point of a convex problem, drawn towards a random one around an optimum."""

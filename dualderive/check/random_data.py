@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 
+Change: TypeAlias = Callable[[Symbol, Numbers, Instance], Numbers]  # of a symbol's flat values
+
 
 @dataclass(frozen=True, slots=True)
 class Style:
@@ -26,7 +29,6 @@ class Style:
 
     step: float = 1 / 8
     largest: int = 6
-    edges: bool = False  # singular `psd` matrices, zeros in `nonnegative` data, empty subsets, a size of 1
     spread: float = 2.0  # each parameter has a scale of its own, within this factor of 1
     variations: int = 3  # changes to try, for an instance that shows too little
 
@@ -37,25 +39,36 @@ class Drawer:
         open_ = [s for s in problem.given if s.role in ("size", "set", "parameter") and s.value is None]
         # Scalars come first, so that what is assumed of them can still move a size.
         self.symbols = sorted(open_, key=lambda symbol: bool(_shaped_by(symbol)))
-        self.shaping = {size for symbol in problem.symbols for size in _shaped_by(symbol)}
+        shaping = {size for symbol in problem.symbols for size in _shaped_by(symbol)}
         scalars = [s for s in self.symbols if not s.domain.indices and s.member_of is None]
-        self.sizes = [s for s in scalars if s.role == "size" or (s.integral and s in self.shaping)]
+        self.sizes = [s for s in scalars if s.role == "size" or (s.integral and s in shaping)]
+        self.structure = {s for s in self.symbols if s.role != "parameter" or s in shaping}
         self.conditions = conditions_on_data(problem)
         # A parameter may have to compete with the numbers that are written in the problem.
         written = (part.body.terms.items() for part in written_parts(problem))
         numbers = {abs(float(number)) for terms in written for term, number in terms if not term.factors}
         self.scales = sorted({1.0, *(number for number in numbers if number > 4)})
 
-    def draw(self, rng: np.random.Generator, style: Style, order: Sequence[int] | None = None) -> Values | None:
-        """One attempt. `order` gives each of `sizes` its rank among them."""
+    def assuming(self, conditions: Sequence[Constraint]) -> Drawer:
+        narrower = copy.copy(self)
+        narrower.conditions = [*self.conditions, *conditions]
+        return narrower
+
+    def draw(
+        self,
+        rng: np.random.Generator,
+        style: Style,
+        order: Sequence[int] | None = None,
+        changes: Mapping[Symbol, Change] = {},
+    ) -> Values | None:
+        """One attempt. `order` gives each of `sizes` its rank among them. What `changes` makes of a symbol stays."""
         pool = np.arange(2, max(style.largest, len(self.sizes) + 1) + 1)
         numbers = np.sort(rng.choice(pool, len(self.sizes), replace=False))
-        if style.edges and len(numbers) and rng.random() < 0.3:
-            numbers[0] = 1
         ranks = rng.permutation(len(self.sizes)) if order is None else order
-        values: Values | None = {size: numbers[[rank]] for size, rank in zip(self.sizes, ranks, strict=True)}
-        frozen: set[Symbol] = set()
-        for symbol in self.symbols:
+        sizes = {size: numbers[[rank]] for size, rank in zip(self.sizes, ranks, strict=True)}
+        values: Values | None = sizes
+        frozen = set(changes)
+        for symbol in sorted(self.symbols, key=lambda symbol: symbol not in sizes):
             if values is not None and not (needed := _shaped_by(symbol)) <= frozen:
                 values = self.settled(values, rng, style, frozen)
                 frozen |= needed
@@ -63,11 +76,13 @@ class Drawer:
                 return None
             if symbol not in values:
                 values[symbol] = self._drawn(symbol, values, rng, style)
+            if symbol in changes:
+                values[symbol] = changes[symbol](symbol, values[symbol], self.instance(values))
         return values if values is None else self.settled(values, rng, style, frozen)
 
     def varied(self, values: Values, rng: np.random.Generator, style: Style) -> Values | None:
         """With a parameter or two rescaled, given one sign, or drawn again."""
-        free = [s for s in self.symbols if s.role == "parameter" and s not in self.shaping]
+        free = [s for s in self.symbols if s not in self.structure]
         changed = dict(values)
         for symbol in (free[k] for k in rng.integers(len(free), size=rng.integers(1, 3))) if free else ():
             flat, kind = changed[symbol], rng.random()
@@ -81,18 +96,27 @@ class Drawer:
                 flat = flat * rng.choice(factors or [1])
                 changed[symbol] = flat if symbol.symmetric else on_grid(symbol, flat, style.step)
         with contextlib.suppress(InputError):
-            return self.settled(changed, rng, style, self.shaping) if free else None
+            return self.settled(changed, rng, style, self.structure) if free else None
         return None
 
     def _drawn(self, symbol: Symbol, values: Values, rng: np.random.Generator, style: Style) -> Numbers:
         scale = rng.choice(self.scales) if len(self.scales) > 1 and rng.random() < 0.5 else 1
         return _drawn(symbol, self.instance(values), rng, style, scale)
 
-    def settled(self, values: Values, rng: np.random.Generator, style: Style, frozen: set[Symbol]) -> Values | None:
+    def settled(
+        self,
+        values: Values,
+        rng: np.random.Generator,
+        style: Style,
+        frozen: set[Symbol],
+        keeping_zeros: Collection[Symbol] = (),
+    ) -> Values | None:
         """With the symbols that are not frozen moved until the assumptions about those drawn so far hold."""
         waiting = set(self.symbols) - set(values)
         ready = [condition for condition in self.conditions if waiting.isdisjoint(_mentioned(condition))]
-        return settled(values, ready, self.instance(values), rng, style.step, frozen) if ready else values
+        return (
+            settled(values, ready, self.instance(values), rng, style.step, frozen, keeping_zeros) if ready else values
+        )
 
     def instance(self, values: Mapping[Symbol, Numbers]) -> Instance:
         return Instance(self.problem, self.data(values), check=False)
@@ -126,7 +150,7 @@ def _shaped_by(symbol: Symbol) -> set[Symbol]:
 def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style, scale: float) -> Numbers:
     count, attributes = instance.count(symbol.domain), symbol.attributes
     if symbol.role == "set":
-        return _membership(symbol, instance, rng, style)
+        return _membership(symbol, instance, rng)
     if symbol.role == "size":
         return rng.integers(1 if count > 2 else 2, min(4, style.largest) + 1, count)
     if symbol.member_of is not None:
@@ -135,8 +159,6 @@ def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: 
         return rng.permutation(np.concatenate([rng.permutation(two), rng.choice(two, count)])[:count])
     scale *= style.spread ** rng.uniform(-1, 1) * max(1, 2 * style.step)
     sizes = rng.integers(1, 4, count) if symbol.integral else np.maximum(scale * rng.uniform(0, 2, count), style.step)
-    if style.edges and "positive" not in attributes and not attributes.isdisjoint(("nonnegative", "nonpositive")):
-        sizes = sizes * (rng.random(count) > 0.25)
     signed = attributes.isdisjoint(("positive", "nonnegative")) and not symbol.integral
     signed &= symbol.symmetric or rng.random() > 0.3  # costs and demands are often positive without saying so
     signs = -1 if "nonpositive" in attributes else rng.choice((-1, 1), count) if signed else 1
@@ -150,21 +172,17 @@ def _symmetric(matrix: Numbers, attributes: frozenset[str], rng: np.random.Gener
     if attributes.isdisjoint(("psd", "pd")):
         return np.triu(matrix) + np.triu(matrix, 1).T
     size, unit = len(matrix), max(style.step, 1 / 2) if "integer" not in attributes else 1
-    singular = style.edges and "pd" not in attributes and size > 1
     lowest = 1 if "positive" in attributes else 0 if "nonnegative" in attributes else -2
-    root = unit * rng.integers(lowest, 3, (size, size - singular))
-    return np.asarray(root @ root.T + (0 if singular else unit) * np.eye(size))
+    root = unit * rng.integers(lowest, 3, (size, size))
+    return np.asarray(root @ root.T + unit * np.eye(size))
 
 
-def _membership(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style) -> Numbers:
+def _membership(symbol: Symbol, instance: Instance, rng: np.random.Generator) -> Numbers:
     """For each possible member, whether it is one. Pairs are arcs without loops, and now and then without cycles."""
     members = instance.members(symbol.domain)
-    chosen: Numbers = rng.random(len(members)) < rng.choice((0.2, 0.5) if style.edges else (0.5, 0.7, 0.9))
+    chosen: Numbers = rng.random(len(members)) < rng.choice((0.5, 0.7, 0.9))
     if symbol.domain.rank == 2 and len(members) and members[:, -2].max() == members[:, -1].max():
         chosen &= members[:, -2] < members[:, -1] if rng.random() < 0.3 else members[:, -2] != members[:, -1]
-    if style.edges and rng.random() < 0.5 and len(members):
-        family = members[:, : -symbol.domain.rank]
-        chosen &= np.any(family != family[rng.integers(len(members))], axis=1)
     return chosen
 
 

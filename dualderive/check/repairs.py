@@ -57,9 +57,9 @@ def _fits(problem: Problem, evidence: Sequence[Evidence]) -> bool:
                 programs[own.examiner] = own.examiner.program(problem)
             if not programs[own.examiner].convex:
                 return False
-            value = programs[own.examiner].solved(own.data).value
-            unknown += value is None
-            if (unknown > 1 or own is evidence[0]) if value is None else not own.accepts(value):
+            optimum = programs[own.examiner].solved(own.data)
+            unknown += optimum.value is None
+            if (unknown > 1 or own is evidence[0]) if optimum.value is None else not own.accepts(optimum):
                 return False
         return True
     return False

@@ -15,6 +15,7 @@ Outcome: TypeAlias = Literal["passed", "failed", "unclear", "skipped"]
 CHECKS = {
     "weak_duality": "weak duality at feasible pairs",
     "optimal_values": "p* against d*",
+    "edge": "p* against d* at the edges",
     "dual_function": "g against the Lagrangian",
     "optimality": "KKT, recovery and gap terms",
 }
@@ -47,12 +48,16 @@ class Trial:
     checks: Mapping[str, Finding] = field(default_factory=dict)  # by the keys of CHECKS
     note: str = ""
     stand_ins: Mapping[str, str] = field(default_factory=dict)  # for abstract functions, norms and cones
+    edge: str = ""  # what is extreme about its data
 
     def to_json(self) -> dict[str, Any]:
         values = {name: _finite(getattr(self, name)) for name in ("primal", "dual", "true_dual")}
         return {
             **values,
-            **{name: getattr(self, name) for name in ("verdict", "primal_status", "dual_status", "slater", "note")},
+            **{
+                name: getattr(self, name)
+                for name in ("verdict", "primal_status", "dual_status", "slater", "note", "edge")
+            },
             "sizes": dict(self.sizes),
             "stand_ins": dict(self.stand_ins),
             "checks": {name: asdict(finding) for name, finding in self.checks.items()},
@@ -73,6 +78,16 @@ class Repair:
         return f"{self.file}:{self.line}:{self.column}: right if {self.change}\n    {self.repaired}"
 
 
+@dataclass(frozen=True, slots=True)
+class Curve:
+    """The dual function against one entry of a multiplier, with any others at their best."""
+
+    multiplier: str
+    points: tuple[tuple[float, float], ...]
+    best: float  # the entry at the optimum
+    others: bool
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """It prints as the table for people."""
@@ -85,8 +100,8 @@ class Report:
     set_aside: int = 0  # sampled instances on which the solvers could settle nothing
     seed: int = 0
     sense: str = "minimize"  # of the primal
-    # With `curve=True`: the dual objective at steps either side of its optimum (step 0), on `typical`.
-    curve: tuple[tuple[float, float], ...] = ()
+    edges: tuple[Trial, ...] = ()  # further instances, with zeros, least sizes and the like
+    curve: Curve | None = None  # with `curve=True`: on `typical`
 
     @property
     def exit_status(self) -> int:
@@ -106,13 +121,14 @@ class Report:
             "reason": self.reason,
             "seed": self.seed,
             "instances": [trial.to_json() for trial in self.instances],
+            "edges": [trial.to_json() for trial in self.edges],
             "set_aside": self.set_aside,
             "counterexample": example and {**example.to_json(), "data": plain_data(example.data)},
             "repairs": [asdict(repair) for repair in self.repairs],
         }
 
     def __repr__(self) -> str:
-        parts = [_instance_table(self.instances), _check_table(self.instances)]
+        parts = [_instance_table(self.instances), _check_table((*self.instances, *self.edges))]
         parts.append(_paragraph(f"{self.verdict}: {self.reason}"))
         if self.set_aside:
             parts[-1] += f"\nSamples set aside because the solvers could settle nothing: {self.set_aside}."
@@ -136,7 +152,7 @@ def plain_data(data: Mapping[str, Any]) -> dict[str, Any]:
 def figure(value: float | None) -> str:
     if value is None:
         return "?"
-    return f"{round(value, 7) + 0.0:.6g}" if math.isfinite(value) else "+∞" if value > 0 else "-∞"
+    return f"{value + 0.0:.6g}" if math.isfinite(value) else "+∞" if value > 0 else "-∞"
 
 
 def _paragraph(text: str) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import zlib
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
 
+from dualderive.check.assumptions import Values
 from dualderive.check.concrete import ROUNDS
+from dualderive.check.edges import edges
 from dualderive.check.instance_checks import Examiner
 from dualderive.check.programs import Data, Optimum
 from dualderive.check.random_data import Style
@@ -22,6 +23,8 @@ from dualderive.render.problem_file import problem_yaml
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 
+_FEWEST_FOR_EDGES = 3  # samples; whoever asks for fewer wants a quick look
+
 
 class Run:
     def __init__(self, derivation: Derivation, seed: int, data: Data | None, progress: Progress | None) -> None:
@@ -30,6 +33,7 @@ class Run:
         self.printed = _read_back(derivation)
         self._examiners = {0: Examiner(derivation, self.printed)}
         self.rounds = ROUNDS if self._examiners[0].stand_ins.abstract else 1
+        self._samples: list[tuple[int, Values]] = []
         if data is not None:
             self.data = _with_sizes(Instance(self._examiners[0].primal.problem, data))
 
@@ -49,15 +53,31 @@ class Run:
     def rng(self, number: int, purpose: str) -> np.random.Generator:
         return np.random.default_rng([abs(self.seed), self.seed < 0, number, zlib.crc32(purpose.encode())])
 
-    def instance(self, number: int, style: Style = Style(), edges: bool = False) -> tuple[Data, Optimum | None]:  # noqa: B008
+    def instance(self, number: int, style: Style = Style()) -> tuple[Data, Optimum | None]:  # noqa: B008
         """Its data, and the primal's optimum if sampling found that."""
         if self.fixed:
             return self.data or {}, None
-        sampler = self.examiner(number).sampler
-        found = sampler.sample(self.rng(number, "data"), replace(style, edges=edges))
-        if edges and not found.regular:
-            found = sampler.sample(self.rng(number, "data"), style)
-        return found.data, None if found.optimum.value is None else found.optimum
+        sample = self.examiner(number).sampler.sample(self.rng(number, "data"), style)
+        self._samples.append((number, sample.values))
+        return sample.data, None if sample.optimum.value is None else sample.optimum
+
+    def edges(self, dual: Problem | None, least: int) -> Iterator[tuple[int, Data, str]]:
+        """Each edge that the primal allows: the number of the sample that it comes from, its data and description."""
+        if self.fixed or len(self._samples) < _FEWEST_FOR_EDGES:
+            return
+        drawer, rng, seen = self.examiner(0).sampler.drawer, self.rng(0, "edges"), list[Data]()
+        listed = list(edges(drawer, dual, least))
+        for done, edge in enumerate(listed):
+            self.progress("edges", done, len(listed))
+            # An edge that comes round again starts from the next sample.
+            turn = listed.index(edge) + listed[:done].count(edge)
+            number, start = self._samples[turn % len(self._samples)]
+            examiner = self.examiner(number)
+            if (values := edge.reached(examiner.sampler, start, rng)) and (data := drawer.data(values)) not in seen:
+                seen.append(data)
+                if not examiner.primal.undefined(data):
+                    yield number, data, edge.description
+        self.progress("edges", len(listed), len(listed))
 
 
 def _read_back(derivation: Derivation) -> Problem | None:

@@ -90,6 +90,17 @@ class Sampler:
         values = self._drawn(rng, style, None)
         return None if values is None else self.solved(values, rng)
 
+    def planted(self, values: Values, rng: np.random.Generator, style: Style) -> Values:
+        """One attempt at giving the values an optimum, if earlier draws needed that."""
+        planted = values
+        with contextlib.suppress(InputError):
+            for planted, interior in (
+                self._planters[0].planted(values, rng, style, False) if self._needs_planting else ()
+            ):
+                if interior:
+                    return planted
+        return planted
+
     def solved(self, values: Values, rng: np.random.Generator) -> Sample | None:
         data = self.drawer.data(values)
         try:

@@ -43,9 +43,15 @@ class _Space:
         self.size = len(owners)
         kinds = [constraint.relation == "==" for constraint in program.conditions]
         self.equal = np.repeat([False, *kinds], [len(part) for part in self._parts(np.ones(self.size))])
+        # Each row is measured in its size at a few points, and the objective in its variation among them.
+        points = (np.cos(k * np.arange(1, self.size + 1)) + 1.5 for k in (1, 2, 3))
+        probes = np.stack([np.concatenate(self._parts(point)) for point in points], axis=1)
+        sizes = np.append(np.ptp(probes[0]), np.abs(probes[1:]).max(axis=1))
+        self.units = np.where((sizes > 0) & np.isfinite(sizes), np.maximum(np.minimum(sizes, 1), sizes / 1e3), 1)
         # A local solver stalls on an equation that is there twice, as in a symmetric matrix.
-        probes = np.stack([self.rows(np.cos(k * np.arange(1, self.size + 1)) + 1.5) for k in (1, 2)], axis=1)
-        distinct = np.unique(np.round(np.abs(probes[self.equal]), 9), axis=0, return_index=True)[1]
+        distinct = np.unique(np.round(np.abs(probes / self.units[:, None])[self.equal], 9), axis=0, return_index=True)[
+            1
+        ]
         self.distinct = np.isin(np.arange(len(self.equal)), np.flatnonzero(self.equal)[distinct])
         self.unequal = ~self.equal & (np.arange(len(self.equal)) > 0)
 
@@ -67,7 +73,7 @@ class _Space:
         return {variable: vector[positions] for variable, positions in self.positions.items()}
 
     def rows(self, vector: Numbers) -> Numbers:
-        rows = np.concatenate(self._parts(vector))
+        rows = np.concatenate(self._parts(vector)) / self.units
         return np.where(np.isfinite(rows), np.clip(rows, -_LARGE, _LARGE), _LARGE)
 
     def infeasibility(self, rows: Numbers) -> float:
@@ -147,7 +153,7 @@ def search(
     assignments = list(itertools.product(*choices.values()) if count <= most else drawn)
     starts = 1 if not free.any() else 2 if convex else max(2, _MOST_STARTS * (4 if model else 1) // len(assignments))
 
-    level, winner, runs_off = _LARGE, None, False
+    level, winner, runs_off, unit = _LARGE, None, False, float(space.units[0])
     for tried, assignment in enumerate(assignments * starts, 1):
         vector = space.start(rng) if free.any() else np.zeros(space.size)
         vector[list(choices)] = assignment
@@ -156,7 +162,7 @@ def search(
         if space.infeasibility(rows) <= _FEASIBLE and -_LARGE < rows[0] < level:
             level, winner = float(rows[0]), vector
         runs_off = winner is not None and np.max(np.abs(winner), initial=0) >= 0.99 * radius
-        met = bound is not None and (level < sign * bound or distance(sign * level, bound) < 1e-6)
+        met = bound is not None and (level < sign * bound / unit or distance(sign * level, bound / unit) < 1e-6)
         if free.any() and not exact and tried >= _LEAST_STARTS and (met or runs_off):
             break
     if winner is None:
@@ -165,7 +171,11 @@ def search(
         return Optimum("unknown", reason="it is not convex, and no feasible point was found")
     exact &= not runs_off
     method = "local search" if free.any() and not exact else "enumeration"
-    return Optimum("optimal" if exact else "local", sign * level, space.point(winner), method=method)
+    error = 1e-6 * unit * bool(free.any())
+    found = Optimum(
+        "optimal" if exact else "local", sign * level * unit, space.point(winner), method=method, error=error
+    )
+    return program.optimum(instance.data, found)
 
 
 def _descended(space: _Space, model: _Quadratic | None, start: Numbers, free: Numbers) -> Numbers:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from dualderive.analysis import implicit_domains
 from dualderive.analysis.occurrences import is_affine
 from dualderive.check.entries import magnitude
-from dualderive.check.programs import Data, Optimum, Point, Program, attempt, distance
-from dualderive.check.variants import invented, tightened
-from dualderive.expr import ONE, Constraint, Domain
+from dualderive.check.programs import Data, Optimum, Point, Program, apart, attempt, distance
+from dualderive.check.variants import invented, tightened, written_parts
+from dualderive.expr import ONE, Call, Constraint, Domain
+from dualderive.expr.linear import atoms
+from dualderive.functions import function_of
 from dualderive.model import Problem
 from dualderive.numeric.violation import declared
 
@@ -21,6 +24,7 @@ _LEAST_MARGIN = 1e-5
 _NEAR = 50
 _SETTLED = 1e-3
 _LEVEL = 2e-5
+_COARSE = 5e-6  # the error of a value where there is no interior, relative to the objective's variation
 
 
 class Interior:
@@ -49,7 +53,17 @@ class Interior:
         solution = attempt(self.problem, self.program.instance(data))
         if solution.value is None:
             return False if solution.status == "infeasible" else None
-        return solution.value > _LEAST_MARGIN
+        return solution.value > min(_LEAST_MARGIN, 1000 * getattr(solution, "error", 1))
+
+    @cached_property
+    def _has_barrier(self) -> bool:
+        normal = self.program.normal
+        calls = (atom for part in written_parts(normal) for atom, _ in atoms(part.body) if isinstance(atom, Call))
+        return any(call.unknown and function_of(call).is_barrier(call, normal.facts()) for call in calls)
+
+    def is_shut_out(self, data: Data) -> bool:
+        """Whether it has a barrier such as log and no interior. Solvers take very long to find no finite value."""
+        return self.program.convex and self._has_barrier and self.holds(data, Optimum("unknown")) is False
 
 
 def without_interior(program: Program, data: Data, solved: Optimum) -> Optimum:
@@ -59,8 +73,10 @@ def without_interior(program: Program, data: Data, solved: Optimum) -> Optimum:
     much better than any feasible one, and it finds d* or anything between. In a box there is no such gap, so the value
     is sought in growing boxes until it settles.
     """
-    boxed, change = _in_growing_boxes(program, data)
-    if boxed.value is not None and solved.value is not None and distance(boxed.value, solved.value) < 2 * _SETTLED:
+    unit = program.variation(data)
+    boxed, change = _in_growing_boxes(program, data, unit)
+    boxed, solved = (optimum.known_to(_COARSE * unit) for optimum in (boxed, solved))
+    if apart(boxed, solved) < 2 * _SETTLED:
         return replace(solved if is_near(solved) or change > _LEVEL else boxed, method=BOXES)
     if is_near(solved):
         return solved
@@ -73,7 +89,7 @@ def is_near(optimum: Optimum) -> bool:
     return optimum.finite and magnitude(optimum.point) <= _NEAR
 
 
-def _in_growing_boxes(program: Program, data: Data) -> tuple[Optimum, float]:
+def _in_growing_boxes(program: Program, data: Data, unit: float) -> tuple[Optimum, float]:
     """With the last change in the value. That is convex in the radius, so once it is level it stays so."""
     earlier: float | None = None
     for radius in (4, 16, 64, 256, 1024):
@@ -81,9 +97,9 @@ def _in_growing_boxes(program: Program, data: Data) -> tuple[Optimum, float]:
         if (value := found.value) is None or not found.finite:
             continue
         exact = _exactly_feasible(program, data, found.point)
-        if exact is not None and distance(rounded := program.value_at(data, exact), value) < 1e-4:
+        if exact is not None and distance(rounded := program.value_at(data, exact), value, unit + found.size) < 1e-4:
             found = replace(found, value=rounded, point=exact)
-        if earlier is not None and (change := distance(earlier, value)) < _SETTLED:
+        if earlier is not None and (change := distance(earlier, value, unit + found.size)) < _SETTLED:
             return replace(found, prices=(), method=BOXES), change
         earlier = value
     return Optimum("unknown", reason="the solvers fail, and the value does not settle in growing boxes"), math.inf

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from dualderive.analysis.curvature import DISCRETE
-from dualderive.expr import ONE, Constraint, Domain, Expr, Family, Symbol, grouped, total
+from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, grouped, total
 from dualderive.expr.arrays import delta
-from dualderive.expr.linear import replace_symbols
+from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.expr.nodes import Role
 from dualderive.functions.power import SQUARE
 from dualderive.model import Problem
@@ -41,6 +41,26 @@ def written_parts(problem: Problem) -> Iterator[Family]:
     yield Family(Domain(), problem.objective)
     yield from (Family(c.domain, side) for c in problem.constraints for side in (c.left, c.right))
     yield from (Family(s.domain, s.definition) for s in problem.abbreviations if s.definition is not None)
+
+
+def coefficients(problem: Problem) -> Iterator[Family]:
+    """What the problem computes from its data alone, other than by adding and multiplying."""
+
+    def inside(expr: Expr, domain: Domain) -> Iterator[Family]:
+        for product in expr.products():
+            around = domain * product.domain
+            known = {atom: exponent for atom, exponent in product.factors.items() if not atom.unknown}
+            if not all(isinstance(atom, Entry) and exponent > 0 for atom, exponent in known.items()):
+                yield Family(around, Product(1, (), (), known).close())
+            for atom in filter(lambda atom: atom.unknown, product.factors):
+                if isinstance(atom, Group):
+                    yield from inside(atom.inner, around)
+                elif isinstance(atom, Call):
+                    for axes, body in (argument.open() for argument in all_arguments(atom)):
+                        yield from inside(body, around * axes)
+
+    for family in written_parts(replace(problem, abbreviations=())):
+        yield from inside(inlined(family.body), family.domain.with_rank(0))
 
 
 def with_data(problem: Problem, data: Mapping[str, Any], more: Mapping[Symbol, Numbers]) -> Instance:

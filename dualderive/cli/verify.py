@@ -7,7 +7,6 @@ import sys
 import click
 
 from dualderive.api import numerical, symbolic
-from dualderive.api.collector import rare_collections
 from dualderive.cli import options
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
@@ -17,7 +16,13 @@ from dualderive.model import Convention
 
 @click.command()
 @options.problem_file
-@click.option("--dual", metavar="CLAIMED", help="Check the dual in this problem file, not the derived one.")
+@click.option(
+    "--dual",
+    "duals",
+    multiple=True,
+    metavar="CLAIMED",
+    help="Check the dual in this problem file, not the derived one.",
+)
 @options.data
 @click.option("--samples", type=click.IntRange(1), help="How many instances to sample, where there is no --data.")
 @options.seed
@@ -28,7 +33,7 @@ from dualderive.model import Convention
 @click.option("--plot", type=options.OUTPUT_FILE, help="Draw the dual function and the optimal values.")
 def verify(
     file: str,
-    dual: str | None,
+    duals: tuple[str, ...],
     data: tuple[str, ...],
     samples: int | None,
     seed: int,
@@ -43,13 +48,16 @@ def verify(
     FILE is a problem file, or - for standard input. The verdict is strong (no gap), weak (the right dual, with a gap),
     wrong (exit status 1) or inconclusive (exit status 3).
     """
+    if len(duals) > 1:
+        raise click.UsageError("--dual is given more than once, but a run checks one dual")
+    dual = duals[0] if duals else None
     if file == dual == STANDARD_STREAM:
         raise click.UsageError("FILE and --dual cannot both be standard input")
     check_output(saved, [file, dual, *data])
     check_picture(plot, [file, dual, *data])
     derivation = symbolic.derive(read_problem(file), signs=signs, new_variables=new_variables)
     claimed = None if dual is None else read_problem(dual)
-    with Progress() as progress, rare_collections():
+    with Progress() as progress:
         report = numerical.verify(
             derivation,
             dual=claimed,
