@@ -16,6 +16,7 @@ from dualderive.check.sampling import Sampler
 from dualderive.check.variants import coefficients
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Constraint, Group, Symbol
+from dualderive.expr.linear import replace_symbols
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.instance import Instance
@@ -38,8 +39,10 @@ class Edge:
                 values = drawer.draw(rng, _SMALL, changes=self.changes)
                 return values and sampler.planted(values, rng, _SMALL)
             instance = drawer.instance(start)
-            values = start | {s: change(s, start[s], instance) for s, change in self.changes.items()}
-            return drawer.settled(values, rng, _SMALL, drawer.structure, keeping_zeros=self.changes)
+            changed = start | {s: change(s, start[s], instance) for s, change in self.changes.items()}
+            values = drawer.settled(changed, rng, _SMALL, drawer.structure, keeping_zeros=self.changes)
+            if values and all(np.array_equal(c(s, values[s], instance), values[s]) for s, c in self.changes.items()):
+                return values
         return None
 
 
@@ -50,7 +53,14 @@ def edges(drawer: Drawer, dual: Problem | None, least: int) -> Iterator[Edge]:
     numbers = [s for s in numbers if "pd" not in s.attributes]
     zeroable = [s for s in numbers if not facts.given(s.domain.guards).nonzero(s.entry)]
     arrays = [s for s in zeroable if s.domain.indices]
-    kinds = [*_zeros(zeroable), *_coincidences(numbers), *_least_structure(drawer), *_boundaries(drawer, dual)]
+    kinds = [*_alone(zeroable), *_together(numbers, zeroable)]
+    # An assumption about one parameter must not keep the others from their edge.
+    zeros = dict.fromkeys(zeroable, ZERO)
+    broken = (c for c in drawer.conditions if not facts.satisfies(c.map(lambda expr: replace_symbols(expr, zeros))))
+    tied = {symbol for condition in broken for symbol in condition.symbols}
+    if not tied.isdisjoint(numbers):
+        kinds += _together([s for s in numbers if s not in tied], [s for s in zeroable if s not in tied])
+    kinds += [*_least_structure(drawer), *_boundaries(drawer, dual)]
     more = [_all(pair, _filled(0), "{} are 0") for pair in itertools.combinations(zeroable, 2) if zeroable[2:]]
     more += [Edge(f"an entry of {s.name} is 0", {s: _zero_at(slice(None))}) for s in arrays if s.domain.indices[1:]]
     return itertools.islice(itertools.cycle(kinds + more), max(least, len(kinds)))
@@ -61,26 +71,25 @@ def _all(symbols: Sequence[Symbol], change: Change, description: str) -> Edge:
     return Edge(description.format(names), dict.fromkeys(symbols, change))
 
 
-def _zeros(zeroable: Sequence[Symbol]) -> Iterator[Edge]:
+def _alone(zeroable: Sequence[Symbol]) -> Iterator[Edge]:
     for symbol in zeroable:
         yield Edge(f"{symbol.name} is 0", {symbol: _filled(0)})
         if order := len(symbol.domain.indices):
             yield Edge(f"{'a row' if order > 1 else 'an entry'} of {symbol.name} is 0", {symbol: _zero_at(slice(1))})
-        if order > 1 and not symbol.symmetric:
+        if symbol.symmetric:
+            yield Edge(f"{symbol.name} is singular", {symbol: _repeated_row})
+        elif order > 1:
             yield Edge(f"a column of {symbol.name} is 0", {symbol: _zero_at(slice(-1, None))})
+
+
+def _together(numbers: Sequence[Symbol], zeroable: Sequence[Symbol]) -> Iterator[Edge]:
     if zeroable[1:]:
         yield _all(zeroable, _filled(0), "{} are 0")
     if (arrays := [symbol for symbol in zeroable if symbol.domain.indices])[1:]:
         yield _all(arrays, _zero_at(slice(1)), "{} start with zeros")
-
-
-def _coincidences(numbers: Sequence[Symbol]) -> Iterator[Edge]:
-    """Differences such as a - b and 1 - a vanish, and matrices lose rank with no zero to show it."""
+    # Differences such as a - b and 1 - a vanish, and matrices lose rank with no zero to show it.
     if ones := [symbol for symbol in numbers if "nonpositive" not in symbol.attributes]:
         yield _all(ones, _filled(1), "every entry of {} is 1")
-    for symbol in numbers:
-        if symbol.symmetric:
-            yield Edge(f"{symbol.name} is singular", {symbol: _repeated_row})
     arrays = [symbol for symbol in numbers if symbol.domain.indices and not symbol.symmetric]
     if any(symbol.domain.indices[1:] for symbol in arrays):
         yield _all(arrays, _repeated_row, "the first row of {} is repeated")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,9 +19,7 @@ from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, 
 from dualderive.check.report import Finding, Outcome, Trial, figure
 from dualderive.check.sampling import Sampler
 from dualderive.check.slater import Interior, is_near, without_interior
-from dualderive.errors import InputError
 from dualderive.model import Derivation, Problem
-from dualderive.numeric.instance import Instance
 
 _FAR = 1e3
 _OUTCOMES: dict[str, Outcome] = {"strong": "passed", "weak": "passed", "wrong": "failed", "inconclusive": "unclear"}
@@ -62,15 +59,12 @@ class Examiner:
         return Baseline(data, primal, slater, solved_side(dual, data, rng, slater) if dual and usable else None)
 
     def compared(self, baseline: Baseline, dual: Program, rng: np.random.Generator) -> tuple[Side, Judgement]:
-        """A dual that comes out right is defined enough, as with w·log(u/w) at w = 0."""
-        data, side = baseline.data, Side(dual, Optimum("unknown"))
-        with contextlib.suppress(InputError):
-            Instance(dual.problem, data)
-            side = solved_side(dual, data, rng, baseline.slater, baseline.true_value)
-        right = side.optimum.finite and apart(side.optimum, baseline.primal.optimum) <= AGREEMENT
-        if not right and (why := dual.undefined(data)) and not self.primal.undefined(data):
+        if (why := dual.undefined(baseline.data)) and not self.primal.undefined(baseline.data, finite=True):
             note = f"the dual is not defined on data that the primal allows: {why}"
             return Side(dual, Optimum("unknown")), Judgement("wrong", note, undefined=True)
+        if why:
+            return Side(dual, Optimum("unknown")), Judgement("inconclusive", f"neither problem is defined: {why}")
+        side = solved_side(dual, baseline.data, rng, baseline.slater, baseline.true_value)
         return side, judge(baseline, side)
 
     def at_edge(

@@ -123,15 +123,18 @@ class Program:
     def _constants(self) -> list[Expr]:
         return [Expr({term: number}) for term, number in self.normal.objective.terms.items() if not term.unknown]
 
-    def undefined(self, data: Data) -> str:
-        """Why the problem means nothing with this data, if that is so."""
+    def undefined(self, data: Data, finite: bool = False) -> str:
+        """Why the problem means nothing with this data, if so. 1/0 means nothing; log(0) is -∞, unless `finite`."""
         try:
             instance = Instance(self.problem, data)
-            if all(np.isfinite(evaluate(family, instance)).all() for family in self._coefficients):
-                return ""
+            for family in self._coefficients:
+                values = evaluate(family, instance)
+                divides = any(exponent < 0 for term in family.body.terms for exponent in term.factors.values())
+                if np.isnan(values).any() or ((divides or finite) and np.isinf(values).any()):
+                    return "it divides by 0" if divides else "it applies a function outside its domain"
         except InputError as error:
             return error.diagnostics[0].message.removeprefix("with this data, ").replace("the problem", "it")
-        return "it divides by 0, or applies a function outside its domain"
+        return ""
 
     def variation(self, data: Data) -> float:
         """How much the objective varies among points of moderate size, up to 1."""

@@ -55,7 +55,7 @@ def _fits(problem: Problem, evidence: Sequence[Evidence]) -> bool:
         for own in evidence:
             if own.examiner not in programs:
                 programs[own.examiner] = own.examiner.program(problem)
-            if not programs[own.examiner].convex:
+            if not programs[own.examiner].convex or programs[own.examiner].undefined(own.data):
                 return False
             optimum = programs[own.examiner].solved(own.data)
             unknown += optimum.value is None

@@ -75,7 +75,7 @@ class Run:
             examiner = self.examiner(number)
             if (values := edge.reached(examiner.sampler, start, rng)) and (data := drawer.data(values)) not in seen:
                 seen.append(data)
-                if not examiner.primal.undefined(data):
+                if not examiner.primal.undefined(data, finite=True):
                     yield number, data, edge.description
         self.progress("edges", len(listed), len(listed))
 

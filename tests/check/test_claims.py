@@ -120,10 +120,10 @@ def test_a_dual_that_is_wrong_only_on_rare_instances(case):
     assert checked(*case).verdict == "wrong"
 
 
-def test_instances_that_the_claim_does_not_cover_are_reported():
-    report = checked(QP, Y, "maximize: -quad_form(q + A' * y, inv(P)) / 2 - b' * y", samples=12)
-    assert report.verdict == "strong"
-    assert "not defined on 1 more" in report.reason
+def test_the_inverse_of_a_matrix_that_may_be_singular_is_wrong():
+    report = checked(QP, Y, "maximize: -quad_form(q + A' * y, inv(P)) / 2 - b' * y", samples=5)
+    assert report.verdict == "wrong"
+    assert "not defined" in report.reason
 
 
 def test_a_parameter_that_the_primal_lacks_is_refused():

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -51,10 +52,31 @@ def test_the_plot_is_written():
 @pytest.mark.parametrize(("name", "sign"), [("svm-soft-margin", 1), ("knapsack", -1)])
 def test_the_dual_function_peaks_at_its_optimum_and_bounds_the_primal(name, sign):
     report = dualderive.verify(dualderive.example(name), samples=2, curve=True)
-    heights = {step: sign * value for step, value in report.curve}
-    assert heights[0] == pytest.approx(sign * report.typical.dual, abs=1e-5)
-    assert min(heights.values()) < max(heights.values()) - 1e-3 < heights[0] <= sign * report.typical.primal + 1e-5
+    heights = {at: sign * value for at, value in report.curve.points}
+    assert heights[report.curve.best] == pytest.approx(sign * report.typical.dual, abs=1e-5)
+    assert (
+        min(heights.values())
+        < max(heights.values()) - 1e-3
+        < heights[report.curve.best]
+        <= sign * report.typical.primal + 1e-5
+    )
     assert len(plot(report).axes) == 2
+
+
+def test_the_curve_is_g_against_the_multiplier():
+    text = "variables: {x: real}\nminimize: x^2 + 1\nsubject_to: {lambda: (x - 2)(x - 4) <= 0}\n"
+    report = dualderive.verify(dualderive.loads(text), curve=True)
+    at, heights = np.transpose(report.curve.points)
+    assert (report.curve.multiplier, report.curve.others) == ("lambda", False)
+    assert (at[0], report.curve.best, at[-1]) == pytest.approx((0, 2, 6), abs=1e-2)
+    assert heights == pytest.approx(1 + 8 * at - 9 * at**2 / (1 + at), abs=1e-4)
+    assert plot(report).axes[1].get_xlim() == pytest.approx((-0.5, 5.5), abs=1e-4)
+
+
+def test_a_second_dual_is_not_dropped():
+    result = run("--dual", "mine.yaml", "--dual", "primal.yaml")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "more than once" in result.stderr
 
 
 def test_progress_runs_up_to_its_total():

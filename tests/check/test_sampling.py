@@ -25,13 +25,6 @@ variables: {v: vector(S)}
 minimize: v[from] + v[to]
 subject_to: ["v[s] >= r[s, a] + gamma * P[s, a]' * v for s in S, a in A"]
 """
-WITH_EDGES = """
-sets: {"S[j in m]": subset(n)}
-parameters: {P: "psd matrix(n, n)", w: nonnegative vector(n), b: positive vector(m)}
-variables: {x: vector(n)}
-minimize: x' * P * x + w' * abs(x - 1)
-subject_to: ["sum(x[i] for i in S[j]) <= b[j] for j in m"]
-"""
 WHOLE_EQUATIONS = """
 parameters: {A: "matrix(m, n)", b: vector(m), c: vector(n)}
 variables: {x: binary vector(n)}
@@ -89,14 +82,6 @@ def test_each_constraint_is_active_somewhere():
     found = samples(dualderive.loads(RAMPING), 8, style=Style(variations=12))
     active = np.array([[np.any(np.abs(price) > 1e-4) for price in optimum.prices] for _, optimum in found])
     assert active.sum(axis=0).min() >= 2
-
-
-def test_the_edges_of_the_declarations_are_drawn():
-    drawn = [data for data, _ in samples(dualderive.loads(WITH_EDGES), 12, edges=True)]
-    assert any(np.linalg.matrix_rank(data["P"]) < data["n"] for data in drawn)
-    assert any(0 in data["w"] for data in drawn)
-    assert any([] in data["S"] for data in drawn)
-    assert any(1 in (data["m"], data["n"]) for data in drawn)
 
 
 def test_assumptions_that_nothing_meets_ask_for_data():
