@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from dualderive import model as records
 from dualderive.api.files import FilePath, Text, read_file
 from dualderive.api.notes import Notes
+from dualderive.errors import InputError, Unfinished
 from dualderive.model.notes import Program
 
 if TYPE_CHECKING:
@@ -117,7 +118,11 @@ def from_cvxpy(problem: cvxpy.Problem) -> tuple[Problem, dict[str, Any]]:
     from dualderive.cvxpy_import import import_model
 
     mapping, data = import_model(problem)
-    return from_dict(mapping), data
+    try:
+        return from_dict(mapping), data
+    except InputError as error:  # the caller did not write the text that it points into
+        fault = error.diagnostics[0]
+        raise Unfinished(f"cannot import the model: {fault.message}", fault.span) from None
 
 
 def as_problem(source: Source) -> Problem:

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy
 
-from dualderive.cvxpy_import.declarations import lengths, unsupported
-from dualderive.cvxpy_import.graphs import is_weighted
+from dualderive.cvxpy_import.declarations import lengths, short_number, unsupported
+from dualderive.cvxpy_import.graphs import is_weighted, needs_sign
 from dualderive.cvxpy_import.loops import rolled_sum
 from dualderive.cvxpy_import.translator import Translator, is_number, kind, rule
 from dualderive.cvxpy_import.trees import ONE, ZERO, add, call, negative, number, times, transposed
-from dualderive.syntax import Binary, Compare, For, Keyword, Subscript, Tree
+from dualderive.numeric.definiteness import asymmetry
+from dualderive.numeric.runtime.arrays import dense
+from dualderive.render.plain import plain
+from dualderive.syntax import Binary, Compare, For, Keyword, Name, Subscript, Tree
 
 _RENAMED = {"maximum": "max", "minimum": "min"}
 
@@ -48,6 +51,10 @@ def _multiply(translator: Translator, atom: Any) -> Tree:
 @rule("DivExpression")
 def _divide(translator: Translator, atom: Any) -> Tree:
     (left, _), (right, scalar) = translator.entrywise(atom.args, atom.shape)
+    if not (below := atom.args[1]).is_constant() and not below.is_nonneg():  # the format's 1/x brings x >= 0
+        if not below.is_nonpos():
+            raise unsupported("a division by an expression of unknown sign", "declare its sign, or use inv_pos")
+        left, right = negative(left), negative(right)
     return Binary("/" if scalar else "./", left, right)
 
 
@@ -82,8 +89,9 @@ def _huber(translator: Translator, atom: Any) -> Tree:
     return call("huber", translator.tree(atom.args[0]), translator.tree(atom.M))
 
 
-def _exponent(translator: Translator, value: Any) -> Tree:
-    return number(value) if isinstance(value, Fraction) else translator.names.constant(float(value))
+def _exponent(value: Any) -> Tree:
+    """Never a parameter, whose curvature would be in doubt."""
+    return short_number(float(value)) or number(Fraction(repr(float(value))), decimal=True)
 
 
 @rule("Power", "power")
@@ -91,13 +99,17 @@ def _power(translator: Translator, atom: Any) -> Tree:
     if not is_number(atom.p):
         raise unsupported("the CVXPY atom power with a parameter as its exponent")
     base, exponent = translator.tree(atom.args[0]), float(atom.p.value)
+    if exponent == 0:
+        return add(times(ZERO, base), ONE)
     if exponent == 1 / 2:
         return call("sqrt", base)
+    if needs_sign(atom) and exponent.is_integer() and exponent != -1:  # any other brings its domain along
+        translator.implied.append(Compare((base, ZERO), (">=",)))
+        if exponent > 1 and (not isinstance(base, Name) or atom.args[0].is_nonpos()):
+            base = call("abs", base)  # convex on its face, also once a loop has been rolled round it
     if exponent == -1:
         return Binary("./" if atom.size > 1 else "/", ONE, base)
-    if exponent > 1 and exponent.is_integer() and atom.domain and not atom.args[0].is_nonneg():
-        translator.implied.append(Compare((base, ZERO), (">=",)))
-    return Binary(".^" if len(lengths(atom.shape)) == 2 else "^", base, _exponent(translator, exponent))
+    return Binary(".^" if len(lengths(atom.shape)) == 2 else "^", base, _exponent(exponent))
 
 
 def _reduced(
@@ -157,13 +169,13 @@ def _norm(translator: Translator, atom: Any) -> Tree:
         raise unsupported(f"the CVXPY atom pnorm with p = {atom.p}")
     if atom.p == 2:
         return _reduced(translator, atom, lambda vector: call("norm", vector), _frobenius)
-    return _reduced(translator, atom, lambda vector: call("norm", vector, _exponent(translator, atom.p)))
+    return _reduced(translator, atom, lambda vector: call("norm", vector, _exponent(atom.p)))
 
 
 @rule("quad_over_lin")
 def _quad_over_lin(translator: Translator, atom: Any) -> Tree:
     below = translator.tree(atom.args[1])
-    if not atom.args[1].is_constant():
+    if not (is_number(atom.args[1]) and atom.args[1].value > 0):
         return _reduced(translator, atom, lambda vector: call("quad_over_lin", vector, below))
     squares = _reduced(
         translator, atom, lambda x: call("sum_squares", x), lambda x: Binary("^", _frobenius(x), number(2))
@@ -174,13 +186,17 @@ def _quad_over_lin(translator: Translator, atom: Any) -> Tree:
 @rule("sum_largest")
 def _sum_largest(translator: Translator, atom: Any) -> Tree:
     translator.require_lengths()
-    return _reduced(translator, atom, lambda vector: call("sum_largest", vector, _exponent(translator, atom.k)))
+    if atom.k >= atom.args[0].size // atom.size:
+        return _sum(translator, atom)
+    return _reduced(translator, atom, lambda vector: call("sum_largest", vector, _exponent(atom.k)))
 
 
 @rule("GeoMean", "geo_mean")
 def _geometric_mean(translator: Translator, atom: Any) -> Tree:
     if is_weighted(atom):
         raise unsupported("the CVXPY atom geo_mean with unequal weights")
+    if atom.args[0].size == atom.size:  # CVXPY asks no sign of a single entry
+        return translator.tree(atom.args[0])
     return _reduced(translator, atom, lambda vector: call("geo_mean", vector))
 
 
@@ -206,6 +222,7 @@ def _matrix_fraction(translator: Translator, atom: Any) -> Tree:
     above, matrix = atom.args
     if matrix.size == 1:
         return call("quad_over_lin", translator.tree(above), translator.tree(matrix))
+    _require_symmetry(translator, matrix)
     form, shape = _form(translator, atom, "matrix_frac"), lengths(above.shape)
     if len(shape) < 2:
         return form(translator.tree(above))
@@ -240,7 +257,18 @@ def _trace_of_inverse(translator: Translator, atom: Any) -> Tree:
 
 @rule("lambda_max")
 def _largest_eigenvalue(translator: Translator, atom: Any) -> Tree:
-    tree, symmetric = translator.tree(atom.args[0]), translator.symmetric_part(atom.args[0])
-    if symmetric is not tree:
-        translator.implied.append(Compare((tree, transposed(tree)), ("==",)))
-    return call("lambda_max", symmetric) if atom.args[0].size > 1 else tree
+    _require_symmetry(translator, matrix := atom.args[0])
+    return call("lambda_max", translator.symmetric_part(matrix)) if matrix.size > 1 else translator.tree(matrix)
+
+
+def _require_symmetry(translator: Translator, matrix: Any) -> None:
+    """As CVXPY does for some functions. The others see only the symmetric part."""
+    if is_number(matrix):
+        if asymmetry(dense(matrix.value)[None]):
+            raise unsupported("a function of a symmetric matrix at a constant that is not symmetric")
+    elif (tree := translator.tree(matrix)) is not translator.symmetric_part(matrix):
+        symmetry = Compare((tree, transposed(tree)), ("==",))
+        if matrix.is_constant():
+            translator.names.assume.append(plain(symmetry))
+        else:
+            translator.implied.append(symmetry)

@@ -8,18 +8,21 @@ from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
+import cvxpy
 import numpy
 from scipy import sparse
 
 from dualderive.cvxpy_import.trees import call, number, times
 from dualderive.errors import Unfinished
-from dualderive.functions import TABLE
+from dualderive.numeric.definiteness import as_semidefinite, is_definite
+from dualderive.parse.catalogue import function_names
+from dualderive.parse.spelling import plain_name
+from dualderive.parse.words import RESERVED, WORD
 from dualderive.render.plain import plain
 from dualderive.syntax import Clause, Name, Number, Tree
 
 # A declared name would hide the function or the word.
-_WORDS = "sum dot trace diag ones zeros eye norm inf fro nuc sqrt for in if and or not"
-_RESERVED = {*TABLE, *_WORDS.split()}
+_RESERVED = {*function_names(), *RESERVED, "else", "forall", "inf", "fro", "nuc"}
 _UNNAMED = re.compile(r"(var|param)\d+")
 _WORD = re.compile(r"\w+")
 _ATTRIBUTES = {
@@ -62,6 +65,12 @@ def short_number(value: float) -> Tree | None:
         return number(typed, decimal=typed.denominator > 1)
     ratio = typed.limit_denominator(_LARGEST_DENOMINATOR)
     return number(ratio) if float(ratio) == value else None
+
+
+def _spelt(name: str) -> list[str]:
+    """The model's name for something, as the parser would read it, if it has one that can be."""
+    cleaned = re.sub(r"\W+", "_", plain_name(name)).strip("_")
+    return [cleaned] if re.fullmatch(WORD, cleaned) and not _UNNAMED.fullmatch(cleaned) else []
 
 
 def _stored(array: Any) -> Any:
@@ -114,10 +123,8 @@ class Declarations:
         return name
 
     def _name_leaf(self, leaf: Any, unknown: bool) -> str:
-        cleaned = re.sub(r"\W+", "_", leaf.name()).strip("_")
-        if _UNNAMED.fullmatch(cleaned) or not cleaned.isidentifier():
-            return self._fresh((_VARIABLE_LETTERS if unknown else _CONSTANT_LETTERS)[len(lengths(leaf.shape))])
-        return self._fresh([cleaned])
+        letters = (_VARIABLE_LETTERS if unknown else _CONSTANT_LETTERS)[len(lengths(leaf.shape))]
+        return self._fresh(_spelt(leaf.name()) or letters)
 
     def _declaration(self, attributes: Iterable[str], shape: Sequence[int]) -> str:
         sizes = ", ".join(plain(self.size(length)) for length in shape)
@@ -130,6 +137,10 @@ class Declarations:
         if any(leaf.attributes[kind] is not True and leaf.attributes[kind] for kind in ("boolean", "integer")):
             raise unsupported(f"{leaf.name()}, of which only some entries are integers", "make them two variables")
         attributes = [ours for theirs, ours in _ATTRIBUTES.items() if leaf.attributes[theirs]]
+        if not isinstance(leaf, cvxpy.Parameter) or (
+            leaf.value is not None and not numpy.all(_squeezed(leaf.value) > 0)
+        ):
+            attributes = ["nonnegative" if name == "positive" else name for name in attributes]  # `pos` allows 0
         if not shape:
             attributes = [name for name in attributes if name not in _OF_MATRICES] + ["nonnegative"] * leaf.is_psd()
         return self._declaration(dict.fromkeys(attributes), shape)
@@ -184,7 +195,7 @@ class Declarations:
         attributes = _signs(array)
         if array.ndim == 2 and _same(array, array.T):
             attributes.append("symmetric")
-        chosen = self._fresh([name] if name and name.isidentifier() else _CONSTANT_LETTERS[array.ndim])
+        chosen = self._fresh(_spelt(name or "") or _CONSTANT_LETTERS[array.ndim])
         self.parameters[chosen] = self._declaration(attributes, array.shape)
         self._store(chosen, array)
         alike.append(chosen)
@@ -227,12 +238,10 @@ class Declarations:
         """A quadratic form's matrix as a sign and a symmetric parameter, declared definite if it is."""
         matrix = _squeezed(value)
         matrix = (matrix + matrix.T) / 2
-        spectrum = numpy.linalg.eigvalsh(matrix.toarray() if sparse.issparse(matrix) else matrix)
-        slack = 1e-10 * abs(spectrum).max()
-        sign = -1 if spectrum[-1] <= slack and spectrum[0] < -slack else 1
-        tree, least = self.constant(sign * matrix), (sign * spectrum).min()
-        if isinstance(tree, Name) and least >= -slack:
-            definite = "pd" if least > slack else "psd"
+        sign = -1 if matrix.diagonal().max() <= 0 and matrix.diagonal().min() < 0 else 1
+        tree, stack = self.constant(sign * matrix), sign * (matrix if sparse.issparse(matrix) else matrix[None])
+        if isinstance(tree, Name) and as_semidefinite(stack) is not None:
+            definite = "pd" if is_definite(stack) else "psd"
             self.parameters[tree.text] = self.parameters[tree.text].replace("symmetric", definite)
         return sign, tree
 
@@ -255,7 +264,7 @@ class Declarations:
 
     def finished(self, statement: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The document and its data. Constants that went into families are gone, and the rest are lettered anew."""
-        used = set(_WORD.findall(str([statement, self.where])))
+        used = set(_WORD.findall(str([statement, self.where, self.assume])))
         self._taken -= self._unnamed.keys()
         new = {name: self._fresh(_CONSTANT_LETTERS[rank]) for name, rank in self._unnamed.items() if name in used}
         gone = self._unnamed.keys() - new.keys()

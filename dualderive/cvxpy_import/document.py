@@ -14,6 +14,7 @@ from dualderive.cvxpy_import.graphs import in_known_terms
 from dualderive.cvxpy_import.loops import rolled
 from dualderive.cvxpy_import.translator import NeedsLengths, Translator, kind
 from dualderive.cvxpy_import.trees import ZERO
+from dualderive.numeric.runtime.arrays import dense
 from dualderive.render.plain import plain
 from dualderive.syntax import Compare, For, Subscript, Tree
 
@@ -73,7 +74,7 @@ def _from_attributes(translator: Translator, variable: Any) -> Iterator[Tree]:
             continue
         bounded = variable
         if not isinstance(bound, cvxpy.Expression):
-            bound = numpy.broadcast_to(bound, variable.shape)
+            bound = numpy.broadcast_to(dense(bound), variable.shape)
             finite = numpy.isfinite(bound)
             if not finite.any():
                 continue

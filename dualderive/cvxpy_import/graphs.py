@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,12 @@ import cvxpy
 import numpy
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
 
+from dualderive.cvxpy_import.declarations import unsupported
 from dualderive.cvxpy_import.translator import is_number, kind, rule_for
+
+_INNER_PROBLEMS = ("indicator", "PartialProblem")
+_SELECTING = ("index", "special_index", "upper_tri", "diag_mat", "Trace")
+_ZERO_ON_NOTHING = ("Sum", "MulExpression", "norm1", "norm_inf", "Pnorm", "quad_over_lin")
 
 
 def in_known_terms(model: Any) -> Any:
@@ -25,21 +31,68 @@ class _Rewriter:
         self.added: list[Any] = []
         self._convex = convex  # only then does a bound on a function do as well as the function
         self._done: dict[int, tuple[Any, Any]] = {}
+        self._kept: dict[int, Any] = {}
 
     def expression(self, expression: Any) -> Any:
         if id(expression) not in self._done:
-            plain = not expression.args or is_number(expression)
+            plain = not expression.args or (is_number(expression) and kind(expression) not in _INNER_PROBLEMS)
             self._done[id(expression)] = expression, expression if plain else self._atom(expression)
         return self._done[id(expression)][1]
 
     def _atom(self, atom: Any) -> Any:
+        name = kind(atom)
+        if name in _INNER_PROBLEMS:
+            return self._joined(atom)
+        if any(own.size == 0 for own in atom.args):
+            return self._without_empty_arguments(atom)
+        if name in _SELECTING:
+            self._keep_domains(atom.args[0])
+        if self._convex and name == "Power" and _clips_its_base(atom):
+            return self._with_new_arguments(atom.copy([cvxpy.pos(atom.args[0])]))
+        if self._convex and name == "QuadForm" and not atom.args[0].is_affine() and atom.args[0].size > 1:
+            return self._with_new_arguments(atom.copy([self._bound(atom.args[0]), atom.args[1]]))
         graph = _graph_of(atom) if self._convex else None
         if graph is None or atom.is_constant():
             return self._with_new_arguments(atom)
         arguments = [own if own.is_affine() else self._bound(own) for own in atom.args]
-        value, constraints = graph(_copy(atom, arguments), arguments)
+        try:
+            value, constraints = graph(_copy(atom, arguments), arguments)
+        except (ValueError, NotImplementedError):  # some have a conic form only for a given solver
+            raise unsupported(f"the CVXPY atom {name}") from None
         self._require(constraints)
         return self.expression(value)
+
+    def _joined(self, inner: Any) -> Any:
+        """An indicator's constraints, or a partial optimum's variables and constraints, become the model's."""
+        if not self._convex:
+            raise unsupported(f"the CVXPY transform {kind(inner)} in a model that is not DCP")
+        if kind(inner) == "indicator":
+            self._require(inner.args)
+            return cvxpy.Constant(0)
+        self._require(inner.args[0].constraints)
+        return self.expression(inner.args[0].objective.expr)
+
+    def _without_empty_arguments(self, atom: Any) -> Any:
+        parts = [own for own in atom.args if own.size]
+        for own in atom.args:
+            if not own.size:
+                self._keep_domains(own)
+        if kind(atom) in ("Hstack", "Vstack", "Concatenate"):
+            return self.expression(type(atom)(*parts, *(atom.get_data() or ())))
+        if kind(atom) not in _ZERO_ON_NOTHING:
+            raise unsupported(f"the CVXPY atom {kind(atom)} of an empty array")
+        return cvxpy.Constant(numpy.zeros(atom.shape))
+
+    def _keep_domains(self, expression: Any) -> None:
+        """CVXPY holds every entry to its function's domain, even one that is left out afterwards."""
+        if id(expression) in self._kept or (expression.size and expression.is_affine()):
+            return
+        self._kept[id(expression)] = expression
+        if expression.size:
+            expression = self.expression(expression)
+            self._require([own for own in _domain(expression) if own.variables()])
+        for own in expression.args:
+            self._keep_domains(own)
 
     def _with_new_arguments(self, node: Any) -> Any:
         return _copy(node, [self.expression(own) for own in node.args])
@@ -54,7 +107,10 @@ class _Rewriter:
         self.added += found
 
     def constraint(self, constraint: Any) -> Iterator[Any]:
-        for position, own in enumerate(_without_cones(constraint)):
+        relations = _without_cones(constraint) if constraint.size else []
+        for side in () if relations else constraint.args:
+            self._keep_domains(side)
+        for position, own in enumerate(relations):
             rewritten = self._with_new_arguments(own)
             if position:
                 self.added.append(rewritten)
@@ -64,6 +120,29 @@ class _Rewriter:
 
 def _copy(node: Any, arguments: list[Any]) -> Any:
     return node if all(new is old for new, old in zip(arguments, node.args, strict=True)) else node.copy(arguments)
+
+
+def needs_sign(power: Any) -> bool:
+    """Whether CVXPY makes the base nonnegative. It spares powers of 2, and without `approx` every even exponent."""
+    exponent, base = float(power.p.value), power.args[0]
+    is_even = exponent > 0 and exponent % 2 == 0
+    spared = is_even and (type(power).__name__ == "Power" or math.log2(exponent).is_integer())
+    return not (spared or exponent in (0, 1) or base.is_nonneg() or base.is_constant())
+
+
+def _clips_its_base(power: Any) -> bool:
+    """CVXPY raises a bound t >= f(x) to the power, so for a convex f it is t that keeps the sign: pos(f)^p."""
+    base = power.args[0]
+    return (
+        is_number(power.p) and power.p.value > 1 and not base.is_affine() and not base.is_nonneg() and power.is_incr(0)
+    )
+
+
+def _domain(atom: Any) -> list[Any]:
+    """The atom's own, without its arguments'."""
+    if kind(atom) == "Power":
+        return [atom.args[0] >= 0] if is_number(atom.p) and needs_sign(atom) else []
+    return list(atom._domain()) if atom.args else []
 
 
 def is_weighted(mean: Any) -> bool:
@@ -86,7 +165,7 @@ def _without_cones(constraint: Any) -> list[Any]:
     if name == "SOC":
         return [cvxpy.pnorm(sides[1], 2, axis=constraint.axis if sides[1].ndim == 2 else None) <= sides[0]]
     if name == "RSOC":
-        first, second, entries = (cvxpy.vec(own, order="C") if k < 2 else own for k, own in enumerate(sides))
+        first, second, entries = (cvxpy.vec(own, order="F") if k < 2 else own for k, own in enumerate(sides))
         rows = [entries] if first.size == 1 else list(entries if constraint.axis else entries.T)
         return [cvxpy.quad_over_lin(row, first[k]) <= 2 * second[k] for k, row in enumerate(rows)]
     if name == "ExpCone":

@@ -22,7 +22,8 @@ def _broadcast(translator: Translator, atom: Any) -> Tree:
 @rule("transpose")
 def _transpose(translator: Translator, atom: Any) -> Tree:
     tree = translator.tree(atom.args[0])
-    return transposed(tree) if len(lengths(atom.shape)) == 2 and tuple(atom.axes or ()) != (0, 1) else tree
+    swaps = len(lengths(atom.shape)) == 2 and (not atom.axes or atom.axes[0] % 2 == 1)
+    return transposed(tree) if swaps else tree
 
 
 @rule("reshape")

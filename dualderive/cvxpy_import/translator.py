@@ -78,7 +78,7 @@ class Translator:
         if is_number(expression) and kind(expression) not in ("NegExpression", "transpose"):
             return self.names.constant(expression.value)
         if found is None:
-            raise unsupported(f"the CVXPY atom {kind(expression)}")
+            raise unsupported(f"the CVXPY atom {kind(expression)}{' of parameters' * expression.is_constant()}")
         return found(self, expression)
 
     def entrywise(self, operands: Sequence[Any], shape: Sequence[int]) -> list[tuple[Tree, bool]]:

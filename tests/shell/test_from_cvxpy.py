@@ -3,7 +3,9 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+from cvxpy.transforms.partial_optimize import partial_optimize
 from scipy import sparse
+from shell import cvxpy_models as models
 
 import dualderive
 
@@ -173,10 +175,11 @@ def test_a_parameter_without_a_value_stays_out_of_the_data():
 
 
 def test_awkward_names_stay_distinct():
-    variables = [cp.Variable(name=name) for name in ("v", "v", "sum", "my var", "2nd", "i", "for")]
+    names = "v,v,sum,my var,2nd,i,for,lambda,λ,λ₁,lambda1,xᵀ,x²,½,_,é,T,size,ln,vector,else,to,inf,fro,max,null,e,R,q̇"
+    variables = [cp.Variable(name=name) for name in names.split(",")]
     model = cp.Problem(cp.Minimize(sum(cp.abs(v - k) + v / 2 for k, v in enumerate(variables))))
     assert sorted(dualderive.solve(*dualderive.from_cvxpy(model)).variables.values()) == pytest.approx(
-        range(7), abs=1e-5
+        range(len(variables)), abs=1e-5
     )
 
 
@@ -188,8 +191,88 @@ def test_awkward_names_stay_distinct():
         (cp.geo_mean(x, [1, 0, 1]), "geo_mean"),
         (cp.sum(cp.Variable((2, 2, 2))), "3 dimensions"),
         (cp.abs(cp.Variable(complex=True, name="z")), "complex z"),
+        (cp.suppfunc(y, [cp.norm(y) <= 1])(y), "SuppFunc"),
+        (1 / t, "division by an expression of unknown sign"),
     ],
 )
 def test_what_the_format_lacks_is_named(term, named):
     with pytest.raises(dualderive.Unfinished, match=named):
         dualderive.from_cvxpy(cp.Problem(cp.Minimize(term)))
+
+
+def assert_same_value_or_named(model, known):
+    try:
+        problem, data = dualderive.from_cvxpy(model)
+    except dualderive.Unfinished as error:
+        assert "cannot import the model" not in str(error)
+        return False
+    if "assume" in problem.yaml() and " == " in problem.yaml():  # CVXPY reads half of a parameter that is not symmetric
+        return False
+    solution = dualderive.solve(problem, data)
+    if known == np.inf:
+        assert solution.status == "infeasible"
+    else:
+        assert solution.value == pytest.approx(known, rel=2e-4, abs=2e-4)
+    return True
+
+
+@pytest.mark.parametrize(
+    ("build", "names", "arguments", "count"),
+    [
+        (models.of_function, models.FUNCTIONS, models.ARGUMENTS, 90),
+        (models.of_loop, models.FUNCTIONS, models.ARGUMENTS, 15),
+        (models.of_constraint, models.CONSTRAINTS, models.ARGUMENTS, 30),
+        (models.of_attributes, range(16), range(16), 30),
+    ],
+    ids=["functions", "loops", "constraints", "attributes"],
+)
+def test_an_import_has_cvxpys_value_or_names_what_it_lacks(build, names, arguments, count):
+    generator, imported = np.random.default_rng(0), 0
+    while imported < count:
+        case = [list(choices)[generator.integers(len(choices))] for choices in (names, arguments, models.SHAPES)]
+        if found := models.solved(build, *case):
+            print(case)
+            imported += assert_same_value_or_named(*found)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("power 2 True", "shifted", (3,)),
+        ("power 4 True", "nonpositive", (3, 3)),
+        ("power 6 False", "free", (3,)),
+        ("power 3 False", "free", (3,)),
+        ("power 3 True", "convex", (3,)),
+        ("power 0 True", "concave", (3,)),
+        ("matrix_frac after array", "free", (3, 3)),
+        ("permute_dims (-2, -1)", "free", (2, 3)),
+        ("index 0", "concave", (3,)),
+        ("trace", "concave", (3, 3)),
+        ("sum of nothing", "concave", (3,)),
+        ("sum_largest 20 {}", "free", (3,)),
+        ("geo_mean", "free", (1,)),
+        ("quad_form", "concave and nonpositive", (1,)),
+        ("indicator", "convex", (3,)),
+    ],
+    ids=str,
+)
+def test_no_constraint_is_added_or_lost(case):
+    assert assert_same_value_or_named(*models.solved(models.of_function, *case))
+
+
+def test_nonnegative_least_squares():
+    v = cp.Variable(2, nonneg=True)
+    model = cp.Problem(cp.Minimize(cp.sum((np.array([[1, 2], [3, 1], [1, -1]]) @ v - np.array([1, 2, 3])) ** 2)))
+    assert dualderive.solve(*dualderive.from_cvxpy(model)).value == pytest.approx(54 / 11)
+
+
+def test_a_partial_optimum_joins_the_model():
+    inner = partial_optimize(cp.Problem(cp.Minimize(cp.sum_squares(y[:3])), [y[:3] >= x]), [y])
+    model = cp.Problem(cp.Minimize(inner + cp.sum_squares(x - np.array([2, -1, 4]))))
+    assert dualderive.solve(*dualderive.from_cvxpy(model)).value == pytest.approx((2**2 + 4**2) / 2)
+
+
+def test_a_forms_definiteness_does_not_depend_on_units():
+    for diagonal, declared in (([1e12, 1, 1e-6], "pd"), ([1e12, 0, 1], "psd"), ([1e12, -1, 1], "symmetric")):
+        form = cp.quad_form(x, np.diag(diagonal), assume_PSD=True)
+        assert f" {declared} matrix" in dualderive.from_cvxpy(cp.Problem(cp.Minimize(form)))[0].yaml()
