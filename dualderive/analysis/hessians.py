@@ -9,6 +9,7 @@ from dualderive.expr import ZERO, Array, Atom, Call, Domain, Entry, Expr, Symbol
 from dualderive.expr.arrays import inner, segments, stack
 from dualderive.expr.linear import derivative
 from dualderive.expr.ranges import extent
+from dualderive.functions.base import has_length
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, times
 from dualderive.prove import Facts, definiteness
@@ -53,13 +54,15 @@ def polynomial(expr: Expr) -> Expr:
     return total(parts)
 
 
-def as_vector(variable: Symbol, outer: int = 0) -> Array | None:
-    """A scalar, or a vector counted from 1, once its first `outer` indices are fixed."""
+def as_vector(variable: Symbol, facts: Facts, outer: int = 0) -> Array | None:
+    """A scalar, or a vector counted from 1 that can be stacked, once its first `outer` indices are fixed."""
     indices = variable.domain.indices[outer:]
     guards = tuple(guard for guard in variable.domain.guards if not guard.free.isdisjoint(indices))
     if len(indices) > 1 or (indices and extent(indices[0], guards) is None):
         return None
-    return Array.of(variable.entry, Domain(indices, guards))
+    vector = Array.of(variable.entry, Domain(indices, guards))
+    family = (guard for guard in variable.domain.guards if guard not in guards)
+    return vector if has_length(vector, facts.given(family)) else None
 
 
 def joined(parts: Sequence[Array]) -> Array:
@@ -137,7 +140,7 @@ def _entry_by_entry(pure: Expr, facts: Facts) -> Expr | None:
 def _as_one_form(pure: Expr, facts: Facts) -> Expr | None:
     found = (atom.symbol for term in pure.terms for atom in term.factors if isinstance(atom, Entry) and atom.unknown)
     variables = list(dict.fromkeys(found))
-    parts = [part for variable in variables if (part := as_vector(variable)) is not None]
+    parts = [part for variable in variables if (part := as_vector(variable, facts)) is not None]
     if not parts or len(parts) < len(variables) or not any(part.rank for part in parts):
         return None
     vector = joined(parts)

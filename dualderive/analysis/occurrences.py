@@ -78,9 +78,9 @@ def same_place(own: Occurrence, other: Occurrence) -> dict[Index, Index] | None:
 
 
 def locate(product: Product, call: Call, facts: Facts, as_written: bool = False) -> Occurrence:
-    """Sums that the call does not depend on go into its weight, unless its domain binds only where they have terms.
+    """Σ_i Σ_j w[i, j]·f(u[i]) is Σ_i (Σ_j w[i, j])·f(u[i]), if f(u[i]) is defined where the inner sum is empty.
 
-    With `as_written` they always do, which undoes the multiplying out of a sum times a call.
+    With `as_written` it always is, which undoes the multiplying out of a sum times a call.
     """
     weight = product.without(call)
     spare = tuple(index for index in product.indices if index not in call.free)
@@ -90,8 +90,10 @@ def locate(product: Product, call: Call, facts: Facts, as_written: bool = False)
     if spare and not try_loops(Domain(indices, tuple(guards))):
         guards += [g for g in implied_ranges(others.guards) if g.free.isdisjoint(spare) and g not in guards]
     own = Domain(indices, tuple(guards))
-    if spare and try_loops(own) and (as_written or facts.given(guards).nonempty(others) or not any(domains(call.expr))):
-        return Occurrence(own, call, others.sum(weight.body))
+    if spare and try_loops(own):
+        inside = facts.given(guards)
+        if as_written or inside.nonempty(others) or (not any(domains(call.expr)) and inside.defines(call.expr)):
+            return Occurrence(own, call, others.sum(weight.body))
     return Occurrence(product.domain, call, weight.body)
 
 

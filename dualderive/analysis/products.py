@@ -7,7 +7,7 @@ from typing import TypeGuard
 
 from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
 from dualderive.expr import ONE, ZERO, Array, Atom, Call, Domain, Expr, Product, Term, total
-from dualderive.expr.linear import all_negative, atoms, collect, common_factor, exact_quotient, quotient
+from dualderive.expr.linear import Proof, all_negative, atoms, collect, common_factor, exact_quotient, quotient
 from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of, simplified
 from dualderive.functions.base import entries_sum, exponent_of
@@ -70,14 +70,14 @@ def _any_call(product: Product) -> Call | None:
     return next(iter(_calls(product)), None)
 
 
-def _multiple(expr: Expr, base: Expr) -> tuple[Expr, Expr] | None:
+def _multiple(expr: Expr, base: Expr, nonzero: Proof) -> tuple[Expr, Expr] | None:
     """c and k, free of unknowns, with expr == c · base + k."""
     if not base.unknown:
-        factor = None if expr.unknown else exact_quotient(expr, base)
+        factor = None if expr.unknown else exact_quotient(expr, base, nonzero)
         return (factor, ZERO) if factor is not None and factor.symbols.isdisjoint(base.symbols) else None
     own, cores = collect(expr), collect(base)
     core = next((core for core in cores if core.unknown), None)
-    factor = exact_quotient(own[core], cores[core]) if core is not None and core in own else None
+    factor = exact_quotient(own[core], cores[core], nonzero) if core is not None and core in own else None
     return None if factor is None or (rest := expr - factor * base).unknown else (factor, rest)
 
 
@@ -85,12 +85,14 @@ def _recognised(own: Occurrence, facts: Facts, whole: Expr) -> Expr | None:
     call, weight = own.call, own.weight
     for reciprocal in _reciprocals(call):
         scale = reciprocal.arguments[0].scalar
-        if (multiple := _multiple(weight, scale)) and (
+        # What is divided by is not 0.
+        if (multiple := _multiple(weight, scale, lambda factor: True)) and (
             scaled := _times_scale(call.expr, reciprocal, facts)
         ) is not None:
             return multiple[0] * scaled + multiple[1] * call.expr
         top = _times_scale(call.arguments[0].scalar, reciprocal, facts) if call.head is LOG else None
-        if top is not None and (top.unknown or facts.nonnegative(top)) and (multiple := _multiple(weight, top)):
+        signed = top is not None and (top.unknown or facts.nonnegative(top))
+        if top is not None and signed and (multiple := _multiple(weight, top, facts.nonzero)):
             return multiple[0] * REL_ENTR(top, scale) + multiple[1] * call.expr
     if call.head is LOG:
         return _times_logarithm(own, facts, whole)
@@ -122,10 +124,14 @@ def _termwise(weight: Expr, combine: Callable[[Call], Expr | None], call: Call) 
 def _times_logarithm(own: Occurrence, facts: Facts, whole: Expr) -> Expr | None:
     call, weight = own.call, own.weight
     value = call.arguments[0].scalar
-    divisor = ONE / common_factor(value)
+    # x·log(a·x) is rel_entr(x, 1/a), and has no value at a = 0. But a·x·log(a·x) has, so that a stays inside.
+    (inner,) = (factor := facts.common_factor(value)).terms
+    outer = next(iter(common_factor(weight).terms)).factors
+    vanishing = {a: e for a, e in inner.factors.items() if e > 0 and a in outer and not facts.nonzero(a.expr)}
+    divisor = Term((), (), vanishing).expr / factor
     if not facts.nonnegative(divisor) and divisor.atom is None:
         divisor = ONE
-    if multiple := _multiple(weight, value * divisor):
+    if multiple := _multiple(weight, value * divisor, lambda factor: True):
         return multiple[0] * REL_ENTR(value * divisor, divisor) + multiple[1] * call.expr
     # x log x - x log y
     factor = common_factor(weight) * (-1 if all_negative(weight) else 1)
@@ -158,7 +164,7 @@ def _times_power(call: Call, weight: Expr, facts: Facts) -> Expr | None:
             return other.with_scale(base).expr
         return _monomial(call, other, facts) if other.head is POWER else None
 
-    if multiple := _multiple(weight, base):
+    if multiple := _multiple(weight, base, facts.nonzero):
         return multiple[0] * raised(ONE) + multiple[1] * call.expr
     return _termwise(weight, combine, call)
 

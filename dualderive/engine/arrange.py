@@ -6,8 +6,7 @@ import itertools
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import has_call
-from dualderive.expr import ONE, Constraint, Expr
-from dualderive.expr.linear import common_factor
+from dualderive.expr import ONE, Constraint, Domain, Expr
 from dualderive.prove import Facts
 
 FLIPPED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<", "==": "==", "<<": ">>", ">>": "<<"}
@@ -86,7 +85,9 @@ def divided_through(constraint: Constraint, facts: Facts) -> Constraint:
     excess = constraint.excess
     if not excess.unknown or constraint.cone is not None:
         return constraint
-    factor = common_factor(excess, () if constraint.entrywise else constraint.domain.axes)
-    if factor == ONE or not facts.given(constraint.domain.guards).positive(factor):
+    axes = Domain() if constraint.entrywise else constraint.domain.inner
+    inside = facts.given(guard for guard in constraint.domain.guards if guard not in axes.guards)
+    factor = inside.common_factor(excess, axes)
+    if factor == ONE or not inside.positive(factor):
         return constraint
     return constraint.map(lambda side: side / factor)

@@ -114,13 +114,12 @@ def _stays_abstract(problem: Problem, facts: Facts) -> bool:
     """Conjugates say nothing new where multipliers weight several abstract functions of one variable."""
     if not any(symbol.role == "function" for symbol in problem.given):
         return False
+    used = problem.objective.symbols.union(*(constraint.symbols for constraint in problem.constraints))
+    if any(symbol.role == "function" and not symbol.attributes.isdisjoint(("affine", "function")) for symbol in used):
+        return True
     abstract = [
         site for site in sites(problem, facts) if site.call.symbol and "norm" not in site.call.symbol.attributes
     ]
-    if any(
-        site.call.symbol and not site.call.symbol.attributes.isdisjoint(("affine", "function")) for site in abstract
-    ):
-        return True
     return any(
         first is not second and first.constraints and not set(first.variables).isdisjoint(second.variables)
         for first in abstract
@@ -149,9 +148,7 @@ def _finish(result: Run) -> None:
     dual.values = {variable: variable.entry for variable in tiers}
     for outcome in result.inner.outcomes:
         dual.namable += outcome.namable
-        dual.namable += [
-            (v.name, Family(v.domain, best)) for v, best in outcome.minimiser.items() if v in normal.variables
-        ]
+        dual.namable += [(v, Family(v.domain, best)) for v, best in outcome.minimiser.items() if v in normal.variables]
     simplify(dual, [own.multiplier for own in multipliers], result.context.invented)
     result.dual = dual
 

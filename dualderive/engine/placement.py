@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
 from dualderive.expr.linear import quotient, ratio
-from dualderive.expr.ranges import bounds, try_loops
+from dualderive.expr.ranges import bounds, in_reading_order, try_loops
 from dualderive.functions.extremes import MAX, MIN
 from dualderive.prove import Facts
 
@@ -102,6 +102,7 @@ def pinned(domain: Domain, facts: Facts) -> tuple[Domain, dict[Index, Expr]]:
 
 def outside(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> list[Constraint]:
     """The constraint on the indices that fail the guards, in disjoint parts."""
+    guards = in_reading_order(guards)
     parts = (narrowed(constraint, (*guards[:k], *guard.negated()), facts) for k, guard in enumerate(guards))
     return [part for part in parts if part is not None]
 

@@ -17,7 +17,7 @@ SIGNS = {"nonnegative": 1, "positive": 1, "nonpositive": -1}
 
 
 def unknowns(node: Node | Constraint) -> list[Symbol]:
-    return sorted((symbol for symbol in node.symbols if symbol.role == "variable"), key=lambda symbol: symbol.name)
+    return sorted((symbol for symbol in node.symbols if symbol.role == "variable"), key=lambda symbol: symbol.serial)
 
 
 def declared_signs(variable: Symbol) -> list[int]:

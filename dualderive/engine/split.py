@@ -20,7 +20,7 @@ from dualderive.engine.staying import staying_sites
 from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Symbol, total
 from dualderive.expr.linear import all_arguments, ratio
 from dualderive.expr.ranges import extent, try_loops
-from dualderive.functions import function_of
+from dualderive.functions import CONVEX, function_of
 from dualderive.model import Problem
 from dualderive.model.notes import Block, Display, defined, say
 from dualderive.prove import Facts, is_symmetric
@@ -90,7 +90,7 @@ def _flattened(argument: Array, site: Site, work: Reformulation) -> Array:
         domain, values = pinned(domain, work.facts)
         variable = work.namer.variable("bound", domain)
         value = value.substitute(values)
-        constraint = Constraint(domain, value, "<=" if shape == 1 else ">=", variable.entry)
+        constraint = Constraint(domain, value, "<=" if shape == CONVEX else ">=", variable.entry)
         work.add(variable, value, constraint, "price")
         parts.append(sign * variable.entry.guarded(guards))
         work.blocks += [

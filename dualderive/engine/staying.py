@@ -85,7 +85,7 @@ def _belong_together(cluster: list[Symbol], own: list[Site], problem: Problem, f
         return False
     scalars = not any(variable.domain.indices for variable in cluster)
     covering = all(_covers(site, facts) for site in own)
-    if not scalars and (len(cluster) > 1 or not (covering or as_vector(cluster[0]))):
+    if not scalars and (len(cluster) > 1 or not (covering or as_vector(cluster[0], facts))):
         return False
     if len(own) == 1 and (not covering or direct_variable(own[0].occurrence, facts)):
         return False

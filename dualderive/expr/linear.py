@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from typing import TypeAlias
 
 from dualderive.expr.nodes import (
     ONE,
@@ -26,6 +27,8 @@ from dualderive.expr.nodes import (
     constant,
     total,
 )
+
+Proof: TypeAlias = Callable[[Expr], bool]
 
 _MOST_DIVISION_STEPS = 40
 
@@ -160,8 +163,30 @@ def content(expr: Expr) -> Expr:
     return Term((), (), common or {}).expr
 
 
-def exact_quotient(numerator: Expr, denominator: Expr) -> Expr | None:
-    """The q with numerator == q · denominator that divides by nothing but monomials, if one is found."""
+def is_declared_nonzero(expr: Expr) -> bool:
+    atom = expr.atom
+    if isinstance(atom, Group):
+        return bool(atom.inner.number)
+    return isinstance(atom, Entry) and not atom.unknown and not atom.symbol.attributes.isdisjoint(("positive", "sign"))
+
+
+def denominators(expr: Expr) -> set[Atom]:
+    return {atom for term in expr.terms for atom, exponent in term.factors.items() if exponent < 0}
+
+
+def exact_quotient(numerator: Expr, denominator: Expr, nonzero: Proof = is_declared_nonzero) -> Expr | None:
+    """The q with numerator == q · denominator, if one is found that is defined wherever both of them are.
+
+    So q divides only by factors that they divide by, or that are proved `nonzero`: x is no multiple of a·x.
+    """
+    if (exact := _formal_quotient(numerator, denominator)) is None:
+        return None
+    new = denominators(exact) - denominators(numerator) - denominators(denominator)
+    return exact if all(nonzero(atom.expr) for atom in new) else None
+
+
+def _formal_quotient(numerator: Expr, denominator: Expr) -> Expr | None:
+    """It may divide by any of the denominator's factors."""
     if not denominator:
         return None
     if (
@@ -235,45 +260,45 @@ def common_factor(expr: Expr, outside: Iterable[Index] = ()) -> Expr:
 
 
 def quotient(numerator: Expr, denominator: Expr) -> Expr:
-    """numerator / denominator, for a denominator of parameters, cancelling it where it divides."""
+    """numerator / denominator, cancelling where it divides. The caller has proved the denominator nonzero."""
     while isinstance(inner := denominator_of(denominator), Group):
         numerator, denominator = times_atom(numerator, inner), times_atom(denominator, inner)
-    if (exact := exact_quotient(numerator, denominator)) is not None:
+    if (exact := _formal_quotient(numerator, denominator)) is not None:
         return exact
     common = common_factor(denominator) * (-1 if all_negative(denominator) else 1)
     rest = denominator / common
     parts = []
     for core, coefficient in collect(numerator).items():
-        exact = exact_quotient(coefficient, rest)
+        exact = _formal_quotient(coefficient, rest)
         parts.append(core * (coefficient / rest if exact is None else exact))
     return total(parts) / common
 
 
 def cancel(expr: Expr) -> Expr:
     """With fractions whose denominator divides their numerator carried out: (1 - a)/(1 - a) is 1."""
-    denominators = [
+    groups = [
         atom
         for term in expr.terms
         for atom, exponent in term.factors.items()
         if isinstance(atom, Group) and exponent == -1 and atom.free.isdisjoint(term.bound)
     ]
-    for group in dict.fromkeys(denominators):
+    for group in dict.fromkeys(groups):
         over = expr.where(lambda term, group=group: term.factors.get(group) == -1)  # type: ignore[misc]
         for core, coefficient in collect(times_atom(over, group)).items():
-            if (exact := exact_quotient(coefficient, group.inner)) is not None:
+            if (exact := _formal_quotient(coefficient, group.inner)) is not None:
                 expr = expr - core * coefficient * group.inner**-1 + core * exact
     return expr
 
 
-def ratio(expr: Expr, base: Expr) -> Expr | None:
-    """The c, free of unknowns, with expr == c · base, if one is found."""
+def ratio(expr: Expr, base: Expr, nonzero: Proof = is_declared_nonzero) -> Expr | None:
+    """The c, free of unknowns, with expr == c · base, if one is found. It is an `exact_quotient`."""
     if expr == base:
         return ONE
     if not base.unknown:
-        return None if expr.unknown else exact_quotient(expr, base)
+        return None if expr.unknown else exact_quotient(expr, base, nonzero)
     own, cores = collect(expr), collect(base)
     core = next(core for core in cores if core.unknown)
     if core not in own:
         return None if expr else ZERO
-    factor = exact_quotient(own[core], cores[core])
+    factor = exact_quotient(own[core], cores[core], nonzero)
     return factor if factor is not None and not cancel(expr - factor * base) else None

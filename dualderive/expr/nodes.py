@@ -17,6 +17,7 @@ import functools
 import itertools
 import math
 import zlib
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -178,6 +179,8 @@ class Symbol:
     definition: Expr | None = None  # an abbreviation's entry at `domain.indices`
     written: Tree | None = field(default=None, repr=False)  # an abbreviation's body as the user wrote it
     span: Span | None = field(default=None, repr=False)
+    # Symbols are ordered by when they were declared, so that no result depends on a name.
+    serial: int = field(default_factory=_fresh_numbers.__next__, repr=False)
     _entry: list[Expr] = field(default_factory=list, init=False, repr=False)
 
     @property
@@ -981,7 +984,10 @@ class Product:
             if free:
                 marks, tied = free, True
             else:
-                order.append(waiting.pop(0))
+                # An index whose role is its own goes first: marking it may break the others' ties.
+                counts = Counter(roles.values())
+                order.append(min(waiting, key=lambda index: counts[roles[index]]))
+                waiting.remove(order[-1])
                 marks[order[-1]] = 2 + len(order)
         depth = max((node.depth for node in nodes), default=0)
         names = {index: _bound_index(depth + k, index.hint) for k, index in enumerate(order + waiting, 1)}

@@ -51,10 +51,24 @@ def bounds(index: Index, guards: Iterable[Guard], slope: int) -> list[tuple[Expr
 
 
 def implied_ranges(guards: Iterable[Guard]) -> list[Guard]:
-    """The ranges that membership of a subset implies."""
+    """The ranges of a subset's coordinates. Not those of its family: `j in U[k]` has no meaning without them."""
+    subsets = ((guard.symbol.domain, guard.parts) for guard in guards if guard.kind == "in" and guard.symbol)
     return [
-        g for guard in guards if guard.kind == "in" and guard.symbol for g in guard.symbol.domain.guards_at(guard.parts)
+        placed
+        for domain, place in subsets
+        for declared, placed in zip(domain.guards, domain.guards_at(place), strict=True)
+        if not declared.free.isdisjoint(domain.axes)
     ]
+
+
+def in_reading_order(guards: Iterable[Guard]) -> tuple[Guard, ...]:
+    """Tests of the indices alone, then of subsets, then of data: each may be what lets a later one be read."""
+
+    def reads(guard: Guard) -> int:
+        indexed = [symbol for symbol in guard.symbols if symbol.domain.outer.indices or symbol.role != "set"]
+        return max((1 + (symbol.role != "set") for symbol in indexed if symbol.domain.indices), default=0)
+
+    return tuple(sorted(guards, key=reads))
 
 
 def loops(domain: Domain) -> Loops:

@@ -35,7 +35,7 @@ class Absolute(Function):
         value = call.arguments[0].scalar
         if sign := facts.sign(value):
             return value * sign
-        if value.unknown and (found := factored(call.arguments[0], signed=True)):
+        if value.unknown and (found := factored(call.arguments[0], facts, signed=True)):
             return ABS(found[0]) * ABS(found[1])
         return ONE if not value.unknown and value * value == ONE else None
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Head, Symbol
-from dualderive.expr.linear import all_negative, common_factor, quotient
+from dualderive.expr.arrays import from_one, sizes, stack
+from dualderive.expr.linear import all_negative, quotient
 from dualderive.prove import Facts
 from dualderive.syntax import Apply, Tree
 
@@ -214,20 +215,36 @@ def scalars(*values: Expr) -> dict[int, Array]:
     return {slot: Array.of(value) for slot, value in enumerate(values)}
 
 
-def factored(array: Array, signed: bool = False) -> tuple[Expr, Array] | None:
+def factored(array: Array, facts: Facts, signed: bool = False) -> tuple[Expr, Array] | None:
     """A factor other than 1 that all entries share, and the rest. If `signed`, it takes a shared minus sign too."""
     domain, body = array.open()
     if not body:
         return None
-    factor = common_factor(body, domain.indices) * (-1 if signed and all_negative(body) else 1)
+    factor = facts.common_factor(body, domain) * (-1 if signed and all_negative(body) else 1)
     if factor == ONE or (not array.rank and body == factor):
         return None
     return factor, Array.of(body / factor, domain)
 
 
 def positive_factor(array: Array, facts: Facts) -> tuple[Expr, Array] | None:
-    found = factored(array)
+    found = factored(array, facts)
     return found if found and facts.positive(found[0]) else None
+
+
+def concatenated(function: Function, parts: Sequence[Array], facts: Facts) -> Expr:
+    """f of all the parts' entries, for an f of a list with f([a, b]) = f([f(a), f(b)]).
+
+    A part stands whole if it is a vector whose length cannot be negative, as that of 3..n can.
+    """
+    if len(parts) == 1:
+        return function(parts[0])
+    vectors = (from_one(part) if part.rank < 2 else None for part in parts)
+    whole = (vector if vector and has_length(vector, facts) else None for vector in vectors)
+    return function(stack([vector or Array.of(function(part)) for vector, part in zip(whole, parts, strict=True)]))
+
+
+def has_length(vector: Array, facts: Facts) -> bool:
+    return all(map(facts.nonnegative, sizes(vector)))
 
 
 def inner_call(call: Call, function: Function) -> Call | None:

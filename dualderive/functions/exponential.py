@@ -215,7 +215,7 @@ class RelativeEntropy(Function):
             return x * LOG(x) - x * LOG(y)
         if not x or not y:
             return None
-        shared = common_factor(y)
+        shared = facts.common_factor(y)
         divides = content(x) == content(y) and (common_factor(x) == shared or not y.unknown)
         if (
             shared != ONE

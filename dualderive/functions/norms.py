@@ -7,7 +7,6 @@ from fractions import Fraction
 from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Product
-from dualderive.expr.arrays import from_one, stack
 from dualderive.expr.linear import collect
 from dualderive.functions.absolute import ABS
 from dualderive.functions.base import (
@@ -17,6 +16,7 @@ from dualderive.functions.base import (
     Function,
     Slot,
     Tilt,
+    concatenated,
     entries_sum,
     exponent_of,
     factored,
@@ -53,7 +53,7 @@ class Norm(Function):
             return ZERO
         if self.even and not call.arguments[0].rank:
             return ABS(call.arguments[0])
-        found = factored(call.arguments[0], signed=True)
+        found = factored(call.arguments[0], facts, signed=True)
         return None if found is None else ABS(found[0]) * call.with_arguments((found[1], *call.arguments[1:])).expr
 
 
@@ -97,11 +97,7 @@ class EuclideanNorm(NamedNorm):
             return None
         parts = [_root(core, weight, facts) for core, weight in collect(call.arguments[0].scalar).items()]
         found = [part for part in parts if part is not None]
-        if len(found) < len(parts):
-            return None
-        if len(found) == 1:
-            return self(found[0])
-        return self(stack([(part.rank < 2 and from_one(part)) or Array.of(self(part)) for part in found]))
+        return concatenated(self, found, facts) if len(found) == len(parts) else None
 
 
 def _root(core: Expr, weight: Expr, facts: Facts) -> Array | None:

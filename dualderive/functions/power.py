@@ -89,7 +89,7 @@ class Square(Function):
         base = call.arguments[0].scalar
         if not base.unknown:
             return base**2
-        if found := factored(call.arguments[0], signed=True):
+        if found := factored(call.arguments[0], facts, signed=True):
             return found[0] ** 2 * SQUARE(found[1])
         return None
 

@@ -105,7 +105,7 @@ class QuadraticForm(Function):
     def perspective(self, call: Call, scale: Expr) -> Expr | None:
         if not call.unknown and scale.unknown:
             return call.expr * POWER(scale, -ONE)
-        if (found := factored(call.arguments[0], signed=True)) and found[0].number:
+        if (found := factored(call.arguments[0], Facts(), signed=True)) and found[0].number:
             return found[0] ** 2 * self(found[1], call.arguments[1], scale=scale)
         return None
 
@@ -122,9 +122,9 @@ class QuadraticForm(Function):
             return ZERO
         if not is_symmetric(matrix, facts):
             return self(vector, Array.of(symmetric_part(body, *axes.indices), axes))
-        if found := factored(vector, signed=True):
+        if found := factored(vector, facts, signed=True):
             return found[0] ** 2 * self(found[1], matrix)
-        if found := factored(matrix, signed=True):
+        if found := factored(matrix, facts, signed=True):
             return found[0] * self(vector, found[1])
         domain, entry = vector.open()
         if diagonal := diagonal_of(matrix):
@@ -209,7 +209,7 @@ class QuadOverLin(Function):
         if not top.rank and not top.unknown and bottom.unknown and facts.nonzero(top.scalar):
             return top.scalar**2 * POWER(bottom, -ONE)
         # A factor that may be 0 stays inside, where it lets the denominator be 0.
-        if (found := factored(top, signed=True)) and facts.nonzero(found[0]):
+        if (found := factored(top, facts, signed=True)) and facts.nonzero(found[0]):
             return found[0] ** 2 * self(found[1], bottom)
         if found := positive_factor(call.arguments[1], facts):
             return self(top, found[1]) / found[0]
@@ -251,7 +251,7 @@ class MatrixFraction(Function):
         vector, matrix = call.arguments
         if not matrix.unknown and definiteness(matrix, facts) == DEFINITE:
             return QUAD_FORM(vector, INV.of(matrix))
-        if (found := factored(vector, signed=True)) and facts.nonzero(found[0]):
+        if (found := factored(vector, facts, signed=True)) and facts.nonzero(found[0]):
             return found[0] ** 2 * self(found[1], matrix)
         if found := positive_factor(matrix, facts):
             return self(vector, found[1]) / found[0]

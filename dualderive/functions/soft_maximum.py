@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from dualderive.expr import ONE, Array, Call, Expr, Product, total
-from dualderive.expr.arrays import from_one, stack
 from dualderive.expr.linear import collect
-from dualderive.functions.base import Conjugate, Function, Tilt, each, entries_sum, holds, scalars
+from dualderive.functions.base import Conjugate, Function, Tilt, concatenated, each, entries_sum, holds, scalars
 from dualderive.functions.exponential import EXP, LOG, REL_ENTR
 from dualderive.functions.power import divide
 from dualderive.prove import Facts
@@ -89,12 +88,10 @@ class LogSumExp(Function):
             if not facts.given(product.guards).positive(weight) or (product.guards and not product.indices):
                 return None
             parts.append(Array.of(exponent + LOG(weight), product.domain))
-        if len(parts) == 1:
-            return self(parts[0])
         if len(parts) == 2 and not any(part.rank for part in parts) and not all(part.unknown for part in parts):
             fixed, moving_part = sorted((part.scalar for part in parts), key=lambda part: part.unknown)
             return fixed + LOGISTIC(moving_part - fixed)
-        return self(stack([(part.rank < 2 and from_one(part)) or Array.of(self(part)) for part in parts]))
+        return concatenated(self, parts, facts)
 
 
 LOGISTIC = Logistic("logistic")

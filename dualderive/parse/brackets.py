@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dualderive.errors import InputError
-from dualderive.expr import ONE, Array, Domain, Expr, total
+from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Expr, total
 from dualderive.expr.arrays import from_one, segments, stack
 from dualderive.parse import limits
 from dualderive.parse.arithmetic import not_an_array
@@ -34,10 +34,19 @@ def bracket(tree: Bracket, scope: Scope) -> Value:
             raise InputError(f"single brackets stack scalars and vectors, but {part}", part.tree.span, hint)
     if len({part.row for part in parts if part.rank}) > 1:
         raise InputError("rows and columns cannot be stacked together", tree.span, "transpose some of them")
+    _check_lengths(parts, scope)
     domain, body = stack([part.array for part in parts]).open()
     value = Value.over(Bracket(tuple(part.tree for part in parts), span=tree.span), body, domain)
     value.row = any(part.row for part in parts)
     return value
+
+
+def _check_lengths(parts: Sequence[Value], scope: Scope) -> None:
+    """The positions of the later parts add up these lengths, and that of 3..n is -1 at n = 1."""
+    for part in parts if len(parts) > 1 else ():
+        for length in part.shape:
+            complaint = InputError(f"{part}, whose size is negative", part.tree.span, "check its range")
+            scope.require(Constraint(Domain(), length, ">=", ZERO), complaint)
 
 
 def by_entry(tree: For, scope: Scope) -> Value:
@@ -62,6 +71,7 @@ def check_fixed_shape(value: Value, own: Loop) -> None:
 
 def _blocks(tree: Bracket, rows: Sequence[Bracket], scope: Scope) -> Value:
     blocks = [[_block(item, len(row.items), scope) for item in row.items] for row in rows]
+    _check_lengths([block for row in blocks for block in row], scope)
     heights = [
         _shared([_height(block) for block in row if not _fills(block)], own, scope)
         for row, own in zip(blocks, rows, strict=True)

@@ -81,6 +81,12 @@ def size_of(tree: Tree, scope: Scope) -> Value:
     return size
 
 
+def length_of(tree: Tree, scope: Scope) -> Value:
+    """A name is a size. An expression, such as T - 1, is the length of a range, which may be empty."""
+    length = whole_number(tree, scope, "a size")
+    return size_of(tree, scope) if isinstance(tree, Name | Subscript) or length.body.number is not None else length
+
+
 def index_set(tree: Tree, scope: Scope) -> IndexSet:
     if isinstance(tree, Bracket) and len(tree.items) == 1 and isinstance(tree.items[0], Name | Range):
         tree = tree.items[0]

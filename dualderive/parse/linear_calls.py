@@ -10,7 +10,7 @@ from dualderive.expr.arrays import delta
 from dualderive.functions.spectral import TRACE_INV, TRACE_SQRTM
 from dualderive.parse.arithmetic import divided, times
 from dualderive.parse.brackets import check_fixed_shape
-from dualderive.parse.indexing import index_set, loop, size_of
+from dualderive.parse.indexing import index_set, length_of, loop
 from dualderive.parse.lookup import named
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import counted, typed
@@ -105,7 +105,7 @@ def _filled(tree: Apply, scope: Scope) -> Value:
         tree = applied(tree, *tree.arguments[0].items)
     is_identity = tree.function == "eye"
     check_count(tree, 1, 1 if is_identity else 2, f"`{tree.function}(n)`" + " or `ones(m, n)`" * (not is_identity))
-    sizes = [size_of(argument, scope) for argument in tree.arguments]
+    sizes = [length_of(argument, scope) for argument in tree.arguments]
     axes = Domain.of_shape(*[size.body for size in sizes] * (1 + is_identity))
     scope.context.loose_guards |= is_identity
     body = delta(*axes.entries) if is_identity else ONE if tree.function == "ones" else ZERO

@@ -17,6 +17,8 @@ OTHER_FUNCTIONS = {
     "softplus": "write `logistic(x)`",
     "softmax": "its convex relative is `log_sum_exp(x)`",
     "lse": "write `log_sum_exp(x)`",
+    "logm": "there is no matrix logarithm: `log` works entry by entry, and `log_det(X)` is its trace",
+    "expm": "there is no matrix exponential: `exp` works entry by entry",
     "relu": "write `pos(x)`",
     "hinge": "write `pos(1 - x)`",
     "neg": "write `pos(-x)`",

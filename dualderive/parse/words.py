@@ -72,7 +72,8 @@ _SIGN_OF = {spelling: token for token, spellings in _SIGNS.items() for spelling 
 RESERVED = {word: word.upper() for word in ("for", "in", "if", "and", "or", "not")}
 
 _TOKEN = re.compile(
-    rf"[\s\u200b-\u200d\u2060-\u2062\ufeff]*+(?:(?P<word>{WORD})|(?P<number>{NUMBER})|(?P<transpose>\.T\b)"
+    rf"[\s\u200b-\u200d\u2060-\u2062\ufeff]*+(?:(?P<word>{WORD})|(?P<mixed>[0-9]+ ?[¼-¾⅐-⅞])"
+    rf"|(?P<number>{NUMBER})|(?P<transpose>\.T\b)"
     rf"""|(?P<quoted>['"](?:fro|nuc|inf)['"](?=\s*\)))|(?P<reversed>=[<>])"""
     rf"|(?P<sign>{'|'.join(map(re.escape, sorted(_SIGN_OF, key=len, reverse=True)))})"
     rf"|(?P<raised>[{_RAISED}]+)|(?P<order>_(?:[0-9]+(?:\.[0-9]+)?|[A-Za-zα-ω]+|[*∗∞]|\{{\*\}}|\+\+?|(?=[({{]))|[{_LOWERED}]+|₊₊?)"
@@ -147,6 +148,9 @@ def _spelt_out(kind: str, text: str, source: Source, start: int) -> list[tuple[s
         return [("KEYWORD", text[1:-1])]
     if kind == "order":
         return [("ORDER", plain_name(text).strip("_{}"))]
+    if kind == "mixed":
+        whole, fraction = text[:-1].strip(), _spelt_out("fraction", text[-1], source, start)
+        return [("OPEN", "("), ("NUMBER", whole), ("SIGN", "+"), *fraction, ("CLOSE", ")")]
     if kind in ("raised", "fraction") and re.fullmatch(r"[−+⁄0-9A-Za-z]+", plain):
         inside = [(token.type, token.value) for token in words(Source.alone(plain.replace("x", " x "), ""), None)]
         return [("POWER", "^")] * (kind == "raised") + [("OPEN", "("), *inside, ("CLOSE", ")")]

@@ -27,7 +27,16 @@ from dualderive.expr import (
     constant,
     total,
 )
-from dualderive.expr.linear import content, denominator_of, exact_quotient, multiply_out, times_atom
+from dualderive.expr.linear import (
+    atoms,
+    common_factor,
+    content,
+    denominator_of,
+    denominators,
+    exact_quotient,
+    multiply_out,
+    times_atom,
+)
 from dualderive.expr.ranges import Interval, implied_ranges, try_loops
 from dualderive.prove.constants import leaves, with_values
 from dualderive.prove.elimination import Inequality, contradictory
@@ -167,6 +176,29 @@ class Facts:
             facts = facts.given(Guard(">=", (room,)) for room in (index - generator.first, generator.last - index))
         return all(map(facts.implies, found.conditions))
 
+    def in_range(self, expr: Expr) -> bool:
+        """Whether each entry and each subset in it exists here."""
+        for atom, around in atoms(expr):
+            needed = [guard for own in around.guards for guard in _existence(own)]
+            needed += atom.symbol.domain.guards_at(atom.place) if isinstance(atom, Entry) else ()
+            if needed and not all(map(self.given(around.guards).implies, needed)):
+                return False
+        return True
+
+    def defines(self, expr: Expr) -> bool:
+        """Whether it has a value here, without the guards that it stood under: no entry is missing, no divisor is 0."""
+        bodies = [expr, *(body for atom, _ in atoms(expr) for body in _bodies(atom))]
+        divisors = (atom for body in bodies for atom in denominators(body))
+        return all(self.nonzero(atom.expr) for atom in divisors) and self.in_range(expr)
+
+    def common_factor(self, expr: Expr, over: Domain = Domain()) -> Expr:  # noqa: B008
+        """A factor that can stand outside all the terms, their guards and the domain."""
+        factor = common_factor(expr, over.indices)
+        if factor.number is not None or self.defines(factor):
+            return factor
+        always_evaluated = any(self.nonempty(over * product.domain) for product in expr.products())
+        return factor if always_evaluated else constant(*factor.terms.values())
+
     def pruned_guards(self, indices: Sequence[Index], guards: Sequence[Guard]) -> tuple[Guard, ...] | None:
         """Without those that the rest imply, as far as the indices keep their ranges; None if they never hold."""
         if indices or len(guards) != 1:
@@ -284,12 +316,19 @@ class Facts:
         if (valued := multiply_out(with_values(expr), lambda group: True)) != expr:
             yield valued
         if (denominator := denominator_of(expr)) is not None and (sign := self._atom_sign(denominator)):
-            yield times_atom(expr, denominator) * (1 if sign > 0 else -1)
+            # Under a guard that fails, a divisor may be 0.
+            unguarded = any(term.factors.get(denominator, 0) < 0 and not term.guards for term in expr.terms)
+            if unguarded or abs(sign) == 2:
+                yield times_atom(expr, denominator) * (1 if sign > 0 else -1)
         if len(expr.terms) < 2:
             return
         divisors = [content(expr)] + [fact.excess for term in expr.terms for fact in self._factor_facts(term)]
         for divisor in dict.fromkeys(divisors):
-            if divisor != ONE and (rest := exact_quotient(expr, divisor)) is not None and rest.number is None:
+            if (
+                divisor != ONE
+                and (rest := exact_quotient(expr, divisor, self.nonzero)) is not None
+                and rest.number is None
+            ):
                 yield from (rest * sign for sign in (1, -1) if self._holds(divisor * sign, strict))
         if not strict and (summand := _common_summand(expr)) and self.given(summand[0]).nonnegative(summand[1]):
             yield ONE
@@ -406,6 +445,21 @@ class Facts:
                     )
 
 
+def _existence(guard: Guard) -> tuple[Guard, ...]:
+    """What makes the subset in a guard exist."""
+    if guard.symbol is None:
+        return ()
+    family = guard.symbol.domain.outer
+    return family.guards_at(guard.parts[: len(family.indices)])
+
+
+def _bodies(atom: Atom) -> list[Expr]:
+    """The expressions directly inside it."""
+    if isinstance(atom, Call):
+        return [argument.open()[1] for argument in atom.arguments]
+    return [atom.inner] if isinstance(atom, Group) else []
+
+
 def _is_bare(term: Term) -> bool:
     return not term.guards and {Call, Group}.isdisjoint(map(type, term.factors))
 
@@ -428,10 +482,9 @@ def _places(term: Term) -> Iterator[Expr]:
     for atom in term.factors:
         if isinstance(atom, Entry):
             yield from atom.place
-        elif isinstance(atom, Call | Group):
-            for body in [atom.inner] if isinstance(atom, Group) else [a.open()[1] for a in atom.arguments]:
-                for inner in body.terms:
-                    yield from _places(inner)
+        for body in _bodies(atom):
+            for inner in body.terms:
+                yield from _places(inner)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -439,9 +492,10 @@ def _declared_bounds(entry: Entry) -> list[Inequality]:
     symbol, value = entry.symbol, entry.expr
     attributes, rows = symbol.attributes, list[Inequality]()
     on_diagonal = symbol.symmetric and entry.place[-1] == entry.place[-2]
-    # A variable's open domain is taken with its closure.
+    # For a variable, `positive` and `pd` mean `nonnegative` and `psd`.
     if "positive" in attributes or (on_diagonal and "pd" in attributes):
-        rows.append((value - 1, False) if symbol.integral else (value, not symbol.unknown))
+        strict = not symbol.unknown
+        rows.append((value - 1, False) if strict and symbol.integral else (value, strict))
     if "nonnegative" in attributes or (on_diagonal and "psd" in attributes):
         rows.append((value, False))
     if "nonpositive" in attributes:

@@ -90,7 +90,7 @@ def _of_entry(body: Expr, row: Index, column: Index, facts: Facts) -> int:
         for known in _instances(fact, body, row, column, facts):
             for term in known.terms:
                 for own in body.terms:
-                    scale = exact_quotient(Expr({own: body.terms[own]}), Expr({term: known.terms[term]}))
+                    scale = exact_quotient(Expr({own: body.terms[own]}), Expr({term: known.terms[term]}), facts.nonzero)
                     if scale is None or row in scale.free or column in scale.free or not facts.nonnegative(scale):
                         continue
                     if rest := _by_terms(facts.prune(body - scale * known), row, column, facts):

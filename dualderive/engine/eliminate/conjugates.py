@@ -21,7 +21,7 @@ from dualderive.functions.absolute import POS
 from dualderive.functions.base import holds, simplified_constraint
 from dualderive.functions.power import POWER
 from dualderive.model.notes import Block, Chain, Display, Subdifferential, say
-from dualderive.prove import Facts
+from dualderive.prove import Facts, is_symmetric
 from dualderive.prove.matrices import satisfied
 
 
@@ -67,7 +67,7 @@ def eliminate_by_conjugate(own: Occurrence, linear: Expr, variables: Sequence[Sy
     shift = total(
         inner(argument.tilt, Array.of(argument.placed.rest, argument.axes)) for argument in arguments.values()
     )
-    if len(arguments) == 1:
+    if len(arguments) == 1 and variables[0].attributes:
         ((slot, only),) = arguments.items()
         if side := needs_clipping(own, only.placed, facts):
             slopes[slot] = slopes[slot].map(lambda entry: side * POS(side * entry))
@@ -109,7 +109,12 @@ def _arguments(own: Occurrence, linear: Expr, facts: Facts) -> dict[int, _Argume
             cost = Family(entry.symbol.domain, coefficient_of(linear, entry.symbol, facts)).at(entry.place)
             found[slot] = _Argument(*placed, facts.given(placed[1].domain.guards).prune(cost))
     distinct = {argument.placed.entry.symbol for argument in found.values()}
-    plain = len(found) == 1 or not any(symbol.attributes - {"symmetric"} for symbol in distinct)
+    inside = facts.given(own.domain.guards)
+    plain = len(found) == 1 or all(
+        not (attributes := argument.placed.entry.symbol.attributes)
+        or (attributes == {"symmetric"} and is_symmetric(all_arguments(own.call)[slot], inside))
+        for slot, argument in found.items()
+    )
     return found if plain and len(distinct) == len(found) else {}
 
 

@@ -81,7 +81,7 @@ def _of_several(pure: Expr, variables: Sequence[Symbol], facts: Facts) -> Hessia
     first = variables[0].domain
     for count in range(min(len(variable.domain.indices) for variable in variables), -1, -1):
         family = first.with_rank(len(first.indices) - count).outer
-        parts = [_member(variable, family) for variable in variables]
+        parts = [_member(variable, family, facts) for variable in variables]
         if None in parts:
             continue
         vector, other = joined([part for part in parts if part is not None]), family.fresh()
@@ -98,12 +98,12 @@ def _of_several(pure: Expr, variables: Sequence[Symbol], facts: Facts) -> Hessia
     return None
 
 
-def _member(variable: Symbol, family: Domain) -> Array | None:
+def _member(variable: Symbol, family: Domain, facts: Facts) -> Array | None:
     """The variable's scalar or vector at one member of the family, if that is its family too."""
     count = len(family.indices)
     names = dict(zip(variable.domain.indices, family.indices, strict=False))
     own = variable.domain.with_rank(len(variable.domain.indices) - count).outer.renamed(names)
-    vector = as_vector(variable, count)
+    vector = as_vector(variable, facts, count)
     return vector.renamed(names) if vector is not None and set(own.guards) == set(family.guards) else None
 
 
@@ -190,7 +190,8 @@ def _by_matrix(outcome: Outcome, hessian: Hessian, linear: Expr, context: Contex
     weight, data = _scaled(matrix, facts)
     level = definiteness(data, facts) if data is not None else 0
     if not definiteness(matrix, facts):
-        outcome.conditions = [(holds(weight, ">=") if level == DEFINITE else each(matrix, ">>")).within(family)]
+        by_weight = level == DEFINITE and facts.nonempty(axis)
+        outcome.conditions = [(holds(weight, ">=") if by_weight else each(matrix, ">>")).within(family)]
         outcome.blocks.append(
             say(
                 "If it has an eigenvalue of the wrong sign, moving along that eigenvector takes the terms to {}.",
@@ -205,7 +206,7 @@ def _by_matrix(outcome: Outcome, hessian: Hessian, linear: Expr, context: Contex
         say("They are {} where their gradient is zero:", context.least),
         Display((Constraint(family * axis, sign * facts.given(axis.guards).prune(gradient), "==", ZERO),)),
     ]
-    if data is not None and (level == DEFINITE or (level and facts.nonnegative(weight))):
+    if data is not None and level and (facts.nonnegative(weight) or (level == DEFINITE and facts.nonempty(axis))):
         form = Call(QUAD_FORM, (vector, data))
         found = QUAD_FORM.conjugate(
             Tilt(form, weight, {0: negated(cost)}, facts, lambda role, own: context.invent(role, family, own))
@@ -241,7 +242,9 @@ def _scaled(matrix: Array, facts: Facts) -> tuple[Expr, Array | None]:
         return ONE, matrix
     parts = collect(body)
     data = next(iter(parts.values()))
-    factors = [None if core.free & set(axes.indices) else ratio(own, data) for core, own in parts.items()]
+    factors = [
+        None if core.free & set(axes.indices) else ratio(own, data, facts.nonzero) for core, own in parts.items()
+    ]
     if any(factor is None or factor.free & set(axes.indices) for factor in factors):
         return ONE, None
     weight = total(core * factor for core, factor in zip(parts, factors, strict=True) if factor is not None)
@@ -257,7 +260,7 @@ def _unstacked(
         return {variables[0]: best.at(axis.expr)}
     values, offset = {}, ZERO
     for variable in variables:
-        part = _member(variable, family)
+        part = _member(variable, family, facts)
         assert part is not None
         names = dict(zip(family.indices, variable.domain.indices, strict=False))
         position = offset.renamed(names) + (variable.domain.entries[-1] if part.rank else ONE)

@@ -50,7 +50,7 @@ def region_of(variable: Symbol, kept: Sequence[Constraint], facts: Facts) -> Reg
     attributes, inside = variable.attributes, facts.given(variable.domain.guards)
     bounds: dict[int, list[Expr]] = {1: [], -1: []}
     for sign in declared_signs(variable):
-        bounds[sign].append(ONE if {"positive", "integer"} <= attributes else ZERO)
+        bounds[sign].append(ZERO)
     if "binary" in attributes or "sign" in attributes:
         bounds = {1: [ZERO if "binary" in attributes else -ONE, *bounds[1]], -1: [ONE, *bounds[-1]]}
     if kept and (variable.symmetric or "sign" in attributes):

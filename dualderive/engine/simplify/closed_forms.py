@@ -80,7 +80,7 @@ def _against_reciprocal(dual: Dual, variable: Symbol, calls: Expr, price: Expr) 
         return (call.arguments[0].scalar, ONE) if is_reciprocal(call) else None
 
     inside = dual.facts.given(variable.domain.guards)
-    if declared_signs(variable) != [1] or not inside.positive(price):
+    if declared_signs(variable) != [1] or price.unknown or not inside.positive(price):
         return None
     top = _cofactor(calls, variable, dual, over)
     if top is None or not inside.nonnegative(top):

@@ -198,7 +198,7 @@ def use_equations(dual: Dual) -> bool:
         ) -> Expr:
             if fixed or equation.domain != Domain() or not body.unknown:
                 return replace_symbols(body, fixed)
-            factor = ratio(body.where(lambda term: term.unknown), moving)
+            factor = ratio(body.where(lambda term: term.unknown), moving, dual.facts.nonzero)
             return body if factor is None else body - factor * equation.excess
 
         def inside(call: Call, facts: Facts, resolved: Callable[[Expr], Expr] = resolved) -> Expr | None:

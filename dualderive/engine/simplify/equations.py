@@ -168,4 +168,6 @@ def _without_matrix(equation: Constraint, matrix: Symbol, dual: Dual) -> Constra
         column = entry.place[1] if entry.place[0] == row.expr else entry.place[0]
         parts.append((product.without(entry) * Product(1, (), (compare(column, "==", axis.entries[0]),), {})).close())
     inner = dual.facts.given(axis.guards).prune(total(parts))
-    return None if row in inner.free else Constraint(axis, inner, "==", ZERO)
+    # Fewer rows than columns would not fix u up to the null space.
+    square = set(matrix.domain.guards_at((row.expr, row.expr))) == set(equation.domain.guards)
+    return Constraint(axis, inner, "==", ZERO) if square and row not in inner.free else None

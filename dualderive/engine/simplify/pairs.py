@@ -54,7 +54,7 @@ def _merged(dual: Dual, first: Symbol, second: Symbol) -> bool:
         short = len(objective.holding(both).terms) == 1
         if is_affine(objective) or not short or not never_rises(-dual.sign * objective, both, -1, dual.facts):
             return False
-    elif (found := _as_budget(budgets[0][1], both, net_named, dual.facts)) is None:
+    elif (found := _as_budget(budgets[0][1], both, net_named, dual.facts)) is None or net in budgets[0][1].symbols:
         return False
     else:
         dual.swap(budgets[0][0], [found[0]])
@@ -91,12 +91,7 @@ def _as_budget(
     """The constraint on the sum as one on the difference, with the sum's value if it has one."""
     excess, inside = constraint.excess, facts.given(constraint.domain.guards)
     own = excess.holding(both)
-    if (
-        not constraint.entrywise
-        or len(own.terms) != 1
-        or not is_affine(own)
-        or any(s.name == "difference" for s in excess.symbols)
-    ):
+    if not constraint.entrywise or len(own.terms) != 1 or not is_affine(own):
         return None
     (product,) = own.products()
     (entry,) = (atom for atom in product.factors if atom.unknown)
@@ -113,6 +108,8 @@ def _as_budget(
             net.entry
         ) if constraint.relation != "==" else None
     whole = constraint.domain.rank == 1 == len(constraint.domain.indices) and not room.free
+    # Of no entries the largest magnitude is 0, which would ask for room >= 0.
+    whole = whole and (facts.nonempty(constraint.domain) or (facts.nonnegative(room) and facts.defines(room)))
     bound = (
         Constraint(Domain(), NORM_INF(Array.of(value, constraint.domain)), "<=", room)
         if whole

@@ -130,9 +130,12 @@ def combine_squares(dual: Dual) -> None:
 def name_expressions(dual: Dual) -> None:
     """A long expression inside a function gets a name: the primal variable's, if that is what it equals."""
     for role, family in dual.namable:
-        if not family.body.unknown or not _is_long(family.body, by_role=role in CHOICES):
+        if not family.body.unknown or not _is_long(family.body, by_role=isinstance(role, str)):
             continue
-        name = next(filter(dual.namer.free, CHOICES[role].split()), None) if role in CHOICES else role
+        # A primal variable's formula may divide by a weight that the dual lets be 0.
+        if not dual.facts.given(family.domain.guards).defines(family.body):
+            continue
+        name = next(filter(dual.namer.free, CHOICES[role].split()), None) if isinstance(role, str) else role.name
         if name is None or any(symbol.name == name for symbol in (*dual.abbreviations, *dual.tiers)):
             continue
         symmetric = family.domain.rank == 2 and Array.of(family.body, family.domain.inner).symmetric
@@ -151,9 +154,9 @@ def name_expressions(dual: Dual) -> None:
             dual.objective = dual.tidied(objective)
             dual.constraints = [c.map(named) if not c.entrywise else c for c in dual.constraints]
             dual.abbreviations.append(symbol)
-            if role in CHOICES:
+            if isinstance(role, str):
                 dual.namer.take([name])
-            what = "a name" if role in CHOICES else "the name of the primal variable that it recovers"
+            what = "a name" if isinstance(role, str) else "the name of the primal variable that it recovers"
             dual.note(
                 "naming",
                 say(f"We give the expression inside the objective {what}:"),

@@ -39,7 +39,8 @@ class Dual:
     in_numbers: bool  # a linear program written out, whose dual should be its plain transpose
     of_linear_program: bool
     values: dict[Symbol, Expr] = field(default_factory=dict)  # each original variable, in the present ones
-    namable: list[tuple[str, Family]] = field(default_factory=list)
+    # Expressions that may get a name, each with the kind of name, or the primal variable that it equals.
+    namable: list[tuple[str | Symbol, Family]] = field(default_factory=list)
     parts: dict[str, list[str]] = field(default_factory=dict)  # the names that each partition brought in
     cancelled: set[Symbol] = field(default_factory=set)  # invented points whose null space nothing sees
     abbreviations: list[Symbol] = field(default_factory=list)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, UNIT, Entry, Expr, Guard, Index, Symbol
-from dualderive.expr.ranges import Interval, Members
+from dualderive.expr.ranges import Interval, Members, in_reading_order
 from dualderive.syntax import Clause, Compare, Logic, Member, Name, Range, Subscript, Tree
 
 if TYPE_CHECKING:
@@ -33,9 +33,7 @@ def set_tree(writer: Writer, symbol: Symbol, family: Sequence[Expr]) -> Tree:
 def condition(writer: Writer, guards: Sequence[Guard]) -> Tree | None:
     if not guards:
         return None
-    # A test on the indices alone comes first, since it may be what lets a later one read its data.
-    ordered = sorted(guards, key=lambda guard: any(s.domain.indices and s.role != "set" for s in guard.symbols))
-    trees = tuple(_test(writer, guard) for guard in ordered)
+    trees = tuple(_test(writer, guard) for guard in in_reading_order(guards))
     return trees[0] if len(trees) == 1 else Logic("and", trees)
 
 

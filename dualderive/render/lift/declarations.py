@@ -57,7 +57,10 @@ def _rank(writer: Writer, symbol: Symbol) -> int:
     if symbol.role in ("set", "cone", "function"):
         return symbol.domain.rank
     fixed_range = symbol.member_of is None or symbol.member_of.free.isdisjoint(indices)
-    return shape.rank if fixed_range else 0
+    # `vector(T - 1)` would assume T >= 2, which a family over 1..T - 1 does not.
+    facts = writer.facts.given(symbol.domain.with_rank(shape.rank).outer.guards)
+    filled = writer.typeset or all(is_size(size) or facts.positive(size) for size in shape.sizes)
+    return shape.rank if fixed_range and filled else 0
 
 
 def _attributes(symbol: Symbol) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
-from dualderive.expr.linear import atoms, inline
+from dualderive.expr.linear import inline
 from dualderive.expr.ranges import Interval, Loops, Members, extent, interval, loops
 from dualderive.prove import Facts
 from dualderive.render.lift.axes import Axis
@@ -195,13 +195,7 @@ class Writer:
         sizes = [extent(index, under.guards) for index in under.indices]
         if len(under.guards) == 2 * len(sizes) and all(size is not None and is_size(size) for size in sizes):
             return True
-        facts = self.facts.given(guards)
-        return all(
-            facts.given(around.guards).implies(needed)
-            for entry, around in atoms(atom.expr)
-            if isinstance(entry, Entry)
-            for needed in entry.symbol.domain.guards_at(entry.place)
-        )
+        return self.facts.given(guards).in_range(atom.expr)
 
     def _linear(self, expr: Expr, bracketed: bool) -> Tree | None:
         """The short way for numbers times entries, of which a written-out linear program has very many."""
