@@ -13,7 +13,7 @@ from dualderive.analysis.curvature import call_curvature, curvature, problem_fla
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
 from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
-from dualderive.analysis.rereading import readings
+from dualderive.analysis.rereading import readings, reads_as_nonnegative
 from dualderive.analysis.squares import with_squares
 from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
 from dualderive.expr.linear import replace_symbols
@@ -96,12 +96,15 @@ def _normal_constraint(constraint: Constraint, facts: Facts) -> Constraint:
     )
 
 
+def _affine_constraints(problem: Problem) -> list[Constraint]:
+    return [c for c in problem.constraints if c.entrywise and is_affine(c.left) and is_affine(c.right)]
+
+
 def _reread(problem: Problem, facts: Facts) -> Problem:
     """A second reading may rest on a sign that an affine constraint imposes. That sign is then its domain."""
     if not any(problem_flaws(problem)):
         return problem
-    affine = [c for c in problem.constraints if c.entrywise and is_affine(c.left) and is_affine(c.right)]
-    constrained = facts.assuming(affine)
+    constrained = facts.assuming(_affine_constraints(problem))
 
     def reread(call: Call, inside: Facts) -> Expr | None:
         declared = facts.given(inside.guards)
@@ -140,7 +143,12 @@ def _lost_domains(problem: Problem, normal: Problem, facts: Facts) -> Iterator[C
     standing = facts.assuming(implicit_domains(normal))
     for domain in written:
         domain = _normal_constraint(domain, facts)
-        convex = curvature(domain.excess, facts.given(domain.domain.guards)) in (0, 1)
-        if convex and not satisfied(domain, standing):
-            standing = standing.assuming([domain])
-            yield replace(domain, kept=True)
+        if satisfied(domain, standing):
+            continue
+        # A nonconvex domain makes the problem nonconvex, unless it is proved to hold at every feasible point.
+        if domain.entrywise and curvature(domain.excess, facts.given(domain.domain.guards)) not in (0, 1):
+            feasible = standing.assuming(_affine_constraints(normal)).given(domain.domain.guards)
+            if reads_as_nonnegative(-domain.excess, feasible):
+                continue
+        standing = standing.assuming([domain])
+        yield replace(domain, kept=True)

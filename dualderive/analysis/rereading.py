@@ -39,6 +39,13 @@ def readings(call: Call, facts: Facts) -> Iterator[Expr]:
             yield POWER(squares, exponent)
 
 
+def reads_as_nonnegative(expr: Expr, facts: Facts) -> bool:
+    """Also as a product or a quotient of nonnegative factors, or as a sum of squares."""
+    if facts.nonnegative(expr) or _factors(expr, facts):
+        return True
+    return (squares := _as_squares(expr, facts)) is not None and facts.nonnegative(squares)
+
+
 def _raised(base: Expr, exponent: Expr) -> Expr:
     return POWER(base, exponent) if base.unknown else power(base, exponent)
 

@@ -138,6 +138,10 @@ class Determinant(Function):
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.linalg.det(arguments[0])
 
+    def sign(self, call: Call, facts: Facts) -> str:
+        matrix = call.arguments[0]
+        return ("", "nonnegative", "positive")[is_symmetric(matrix, facts) and definiteness(matrix, facts)]
+
     def missing(self, call: Call, facts: Facts) -> str:
         return "log(det(X)) of a symmetric X is concave, and has the same maximisers"
 

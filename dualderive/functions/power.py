@@ -163,6 +163,12 @@ class Power(Function):
         base, exponent = (argument.scalar for argument in call.arguments)
         return scalars(exponent * power(base, exponent - 1))
 
+    def perspective(self, call: Call, scale: Expr) -> Expr | None:
+        exponent = call.arguments[1].scalar.number
+        return (
+            scale ** (1 - exponent) * call.expr if exponent is not None and exponent < 1 and not scale.unknown else None
+        )
+
     def is_barrier(self, call: Call, facts: Facts) -> bool:
         return facts.positive(-call.arguments[1].scalar)
 

@@ -1,57 +1,64 @@
-"""Finds the perspectives t·f(u/t) whose t is a parameter that may be 0, where dividing by it has no meaning."""
+"""Finds the perspectives t·f(u/t) whose t is data that may be 0, where dividing by it has no meaning."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
 from dataclasses import replace
+from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence
-from dualderive.expr import ONE, Array, Atom, Expr, Group, Product, Rational, total
+from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Product, Rational, total
+from dualderive.expr.linear import cancel, exact_quotient
 from dualderive.functions.base import exponent_of
 from dualderive.functions.power import ABS_POWER, POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
 from dualderive.prove import Facts
 
+Monomial = dict[Atom, Rational]
+
 
 def closed_at_zero(own: Occurrence, facts: Facts) -> Occurrence:
-    """With each such parameter in the call's scale."""
-    inside = facts.given(own.domain.guards)
-    axes, body = own.call.arguments[0].open()
-    for divisor in dict.fromkeys((*_divisors(own.weight), *_divisors(body))):
-        value = divisor.inner if isinstance(divisor, Group) else divisor.expr
-        if divisor.free.isdisjoint(axes.indices) and not inside.nonzero(value) and inside.nonnegative(value):
-            own = _scaled(own, divisor, value) or own
-    return own
-
-
-def _divisors(expr: Expr) -> Iterator[Atom]:
-    for product in expr.products():
-        for atom, exponent in product.factors.items():
-            if exponent < 0 and atom.free.isdisjoint(product.indices):
-                yield atom
-
-
-def _scaled(own: Occurrence, divisor: Atom, value: Expr) -> Occurrence | None:
-    call = own.call
+    """With each such divisor moved into the call's scale."""
+    inside, call, weight = facts.given(own.domain.guards), own.call, own.weight
     axes, body = call.arguments[0].open()
-    if divisor in _divisors(body) and call.head is not QUAD_OVER_LIN:
-        body, weight = _times(body, divisor, 1), _times(own.weight, divisor, -1)
-    elif call.head in (SQUARE, QUAD_FORM, QUAD_OVER_LIN):
-        weight = _times(own.weight, divisor, 1)
-    elif call.head in (POWER, ABS_POWER) and (degree := exponent_of(call).number) is not None:
-        weight = _times(own.weight, divisor, degree - 1)
-    else:
-        return None
-    if divisor in (*_divisors(weight), *_divisors(body)):
-        return None
-    call = call.with_arguments((Array.of(body, axes), *call.arguments[1:]))
-    if call.head is QUAD_OVER_LIN:
-        call = call.with_arguments((call.arguments[0], call.arguments[1].map(lambda bottom: bottom * value)))
-    else:
-        call = call.with_scale((ONE if call.scale is None else call.scale) * value)
+    if call.head is not QUAD_OVER_LIN and (divisor := _divisor(body, axes, inside)):
+        # w·f(u/t) = (w/t) · t·f(u/t)
+        scale = _value(divisor)
+        weight = exact_quotient(weight, scale) or cancel(_times(weight, divisor, -1))
+        call = _scaled(call.with_arguments((Array.of(_times(body, divisor), axes), *call.arguments[1:])), scale)
+    if divisor := _divisor(weight, axes, inside):
+        # For f of degree p, f(u)/d = t·f(u/t) at t = d^(1/(p - 1)).
+        squared = 2 if call.head in (SQUARE, QUAD_FORM, QUAD_OVER_LIN) else None
+        degree = exponent_of(call).number if call.head in (POWER, ABS_POWER) else squared
+        if degree is None or degree <= 1:
+            return own
+        call, weight = _scaled(call, _value(divisor, Fraction(1) / (degree - 1))), _times(weight, divisor)
     return replace(own, call=call, weight=weight)
 
 
-def _times(expr: Expr, atom: Atom, exponent: Rational) -> Expr:
-    factor = Product(1, (), (), {atom: exponent})
+def _divisor(expr: Expr, axes: Domain, facts: Facts) -> Monomial:
+    """The least common denominator of the nonnegative factors that may be 0."""
+    divisor: Monomial = {}
+    for product in expr.products():
+        for atom, exponent in product.factors.items():
+            if exponent < 0 and atom.free.isdisjoint((*product.indices, *axes.indices)):
+                value = _value({atom: 1})
+                if not facts.nonzero(value) and facts.nonnegative(value):
+                    divisor[atom] = max(divisor.get(atom, 0), -exponent)
+    return divisor
+
+
+def _value(monomial: Monomial, power: Rational = 1) -> Expr:
+    powers = ((a.inner if isinstance(a, Group) else a.expr) ** (e * power) for a, e in monomial.items())
+    return math.prod(powers, start=ONE)
+
+
+def _times(expr: Expr, monomial: Monomial, power: int = 1) -> Expr:
+    factor = Product(1, (), (), {atom: exponent * power for atom, exponent in monomial.items()})
     return total((product * factor).close() for product in expr.products())
+
+
+def _scaled(call: Call, scale: Expr) -> Call:
+    if call.head is QUAD_OVER_LIN:
+        return call.with_arguments((call.arguments[0], call.arguments[1].map(lambda bottom: bottom * scale)))
+    return call.with_scale((ONE if call.scale is None else call.scale) * scale)

@@ -232,6 +232,7 @@ class Composer:
         self.rng = rng = random.Random(seed)
         self.parameters, self.families = {}, {}
         names = ["y", "z"][: rng.choice([1, 2, 2])] if rng.random() < 0.35 else rng.sample("xxxyvsrfMX", 2)
+        names += ["y"] * (set(names) == {"f", "M"})
         self.attributes = {
             name: rng.choice(["symmetric", "psd"] if name == "X" else ["", "", "nonnegative"]) for name in names
         }

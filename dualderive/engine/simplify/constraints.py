@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences
+from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences, unknown_call
 from dualderive.engine.arrange import closed, divided_through
 from dualderive.engine.placement import placement, strict_sign
 from dualderive.engine.simplify.state import Dual, Tier
 from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Symbol
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Product, Symbol
 from dualderive.expr.linear import atoms, ratio, replace_symbols
 from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import function_of
@@ -137,7 +137,7 @@ def tighten(dual: Dual) -> bool:
 
 
 def _vanishes_only_at_zero(call: Call) -> bool:
-    return (
+    return is_affine(call.arguments[0].open()[1]) and (
         call.head in (SQUARE, QUAD_OVER_LIN)
         or call.head.name == "abs"
         or (isinstance(call.head, Norm) and call.head is not QUAD_ROOT)
@@ -145,39 +145,38 @@ def _vanishes_only_at_zero(call: Call) -> bool:
 
 
 def collapse(dual: Dual) -> bool:
-    """A function that a zero has reduced to its domain becomes constraints."""
-    places = [(dual.objective, Domain()), *((c.excess, c.domain) for c in dual.constraints)]
+    """A function that a zero has reduced to its domain becomes constraints: 0·exp(u/0) is u <= 0.
+
+    A weight w that may be 0 would leave the function its whole closed domain, so then it is w·u <= 0.
+    """
+    places = [(dual.objective, Domain()), *((c.excess, c.domain.with_rank(0)) for c in dual.constraints)]
+    conditions, terms = [], []
     for expr, domain in places:
-        for atom, _ in atoms(expr.where(has_call), domain.with_rank(0)):
-            if isinstance(atom, Call) and atom.unknown and function_of(atom).collapsed(atom) is not None:
+        for term in occurrences(expr, dual.facts, _collapsed_call)[0]:
+            around = domain * term.domain
+            inside = dual.facts.given(around.guards)
+            if not (sign := inside.sign(term.weight)):
+                return False
+            factor = ONE if inside.nonzero(term.weight) else sign * term.weight
+            for condition in function_of(term.call).collapsed(term.call) or ():
+                implied = factor == ONE or condition in function_of(term.call).domain(term.call)
+                conditions.append((condition if implied else condition.map(factor.__mul__)).within(around))
+            terms.append(term.call.expr)
+    if not terms:
+        return False
 
-                def without(call: Call, facts: Facts, outline: int = atom.outline({})) -> Expr | None:
-                    return (
-                        ZERO if call.outline({}) == outline and function_of(call).collapsed(call) is not None else None
-                    )
+    def without(expr: Expr) -> Expr:
+        return occurrences(expr, dual.facts, _collapsed_call)[1]
 
-                same = [
-                    (a, place)
-                    for e, d in places
-                    for a, place in atoms(e, d.with_rank(0))
-                    if isinstance(a, Call) and without(a, dual.facts) is not None
-                ]
-                conditions = [
-                    dual.shown(own.within(place.with_rank(0)))
-                    for a, place in same
-                    for own in function_of(a).collapsed(a) or ()
-                ]
-                dual.objective = dual.facts.transform(dual.objective, without)
-                dual.constraints = [
-                    c.map(lambda side: dual.facts.transform(side, without)) for c in dual.constraints
-                ] + conditions
-                dual.note(
-                    "degenerate term",
-                    say("The term {} is finite, and then 0, only where", atom.expr),
-                    Display(tuple(conditions)),
-                )
-                return True
-    return False
+    shown = tuple(map(dual.shown, conditions))
+    dual.objective, dual.constraints = without(dual.objective), [*(c.map(without) for c in dual.constraints), *shown]
+    dual.note("degenerate term", say("The term {} is finite, and then 0, only where", terms[0]), Display(shown))
+    return True
+
+
+def _collapsed_call(product: Product) -> Call | None:
+    call = unknown_call(product)
+    return call if call and function_of(call).collapsed(call) is not None else None
 
 
 def use_equations(dual: Dual) -> bool:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational
 from dualderive.expr.linear import all_negative, common_factor
 from dualderive.functions import function_of
-from dualderive.functions.base import Slot
+from dualderive.functions.base import Slot, exponent_of
 from dualderive.functions.exponential import ENTR, LOG, REL_ENTR
 from dualderive.functions.norms import NORM2, QUAD_ROOT, Norm
-from dualderive.functions.power import POWER, SQUARE, is_reciprocal
+from dualderive.functions.power import ABS_POWER, POWER, SQUARE, is_reciprocal
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
 from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.stacks import array_tree, whole_array
@@ -45,6 +46,11 @@ def spelt_out(writer: Writer, product: Product) -> Product:
 
 def _spelling(writer: Writer, atom: Call) -> Product | None:
     if atom.scale is not None:
+        degree = 2 if atom.head is QUAD_FORM else exponent_of(atom).number if atom.head in (POWER, ABS_POWER) else None
+        if degree and degree > 1 and not (atom.unknown or writer.typeset):
+            # Of data alone, f(u)/t^(p - 1) would read back as a quotient that has no value at t = 0.
+            root = atom.with_scale(None).expr ** Fraction(1, 2)
+            return _as_factor(QUAD_OVER_LIN(root, atom.scale ** (degree - 1)))
         return _perspective(atom.with_scale(None), atom.scale)
     if atom.head is ENTR and (writer.typeset or _reads_as_product(writer, atom.arguments[0].scalar)):
         value = atom.arguments[0].scalar
