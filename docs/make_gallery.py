@@ -9,7 +9,6 @@ from pathlib import Path
 import dualderive
 from dualderive.api.bundled import example_text
 from dualderive.api.pdf import compile_pdf
-from dualderive.api.symbolic import Conditions
 from dualderive.model import Detail
 from dualderive.render.document import render_steps
 
@@ -50,7 +49,7 @@ def entry(name: str, title: str) -> str:
     derivation = dualderive.derive(dualderive.example(name))
     primal, dual = (
         render_steps(steps, derivation.notation, "markdown", detail=Detail.DUAL)
-        for steps in (Conditions(derivation.model).steps[:1], derivation.steps)
+        for steps in (dualderive.kkt(derivation.primal).steps[:1], derivation.steps)
     )
     summary = re.sub(r"[*_<$]", r"\\\g<0>", summary)
     return f"## {title}\n\n`{name}`: {summary}\n\n```yaml\n{source}```\n\n**Primal**\n\n{primal}\n**Dual**\n\n{dual}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
-from dualderive.api.collector import rare_collections
 from dualderive.api.options import DETAILS, DetailName, require_choice
 from dualderive.model import Detail, Problem, Step
 
@@ -43,7 +42,6 @@ class Notes(ABC):
 
         return compile_pdf(self.latex(detail, standalone=True))
 
-    @rare_collections()
     def _render(
         self, form: str, detail: DetailName, standalone: bool = False, width: int = 100, colour: bool = False
     ) -> str:

@@ -7,12 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dualderive import model as records
-from dualderive.api.collector import rare_collections
 from dualderive.api.notes import Notes
 from dualderive.api.options import require_choice
 from dualderive.api.problem import Problem, Source, as_problem
 from dualderive.errors import Diagnostic, InputError, Unfinished
-from dualderive.model.notes import Program
 
 if TYPE_CHECKING:
     import sympy
@@ -42,7 +40,7 @@ class Derivation(Notes):
 
     @property
     def steps(self) -> tuple[records.Step, ...]:
-        return self.model.steps + self.model.optimality.steps
+        return self.model.steps + self.model.conclusions
 
     @property
     def notation(self) -> records.Problem:
@@ -97,9 +95,7 @@ class Conditions(Notes):
 
     @property
     def steps(self) -> tuple[records.Step, ...]:
-        symbols = {multiplier.position: multiplier.symbol for multiplier in self.model.multipliers}
-        primal = Program(self.notation, tuple(map(symbols.get, range(len(self.notation.constraints)))))
-        return (records.Step("Primal problem", "primal", (primal,), records.Detail.DUAL), *self.model.optimality.steps)
+        return self.model.steps + self.model.conclusions
 
     @property
     def notation(self) -> records.Problem:
@@ -141,21 +137,22 @@ class Conjugate(Notes):
         return cvxpy_module(self.model.primal, self.function.model)
 
 
-@rare_collections()
 def derive(problem: Source, *, signs: records.Convention = "standard", new_variables: bool = True) -> Derivation:
     """The Lagrange dual. Where no closed form is found the steps so far are returned, with their `obstacle`."""
-    from dualderive import engine
+    from dualderive import explain
 
     require_choice("signs", signs, records.CONVENTIONS)
-    return Derivation(engine.derive(as_problem(problem).model, signs, new_variables))
+    return Derivation(explain.derive(as_problem(problem).model, signs, new_variables))
 
 
 def kkt(problem: Source, *, signs: records.Convention = "standard", new_variables: bool = True) -> Notes:
     """The optimality conditions."""
-    return Conditions(derive(problem, signs=signs, new_variables=new_variables).model)
+    from dualderive import explain
+
+    require_choice("signs", signs, records.CONVENTIONS)
+    return Conditions(explain.kkt(as_problem(problem).model, signs, new_variables))
 
 
-@rare_collections()
 def conjugate(
     function: Source, *, variables: Sequence[str] = (), parameters: Sequence[str] = (), assume: Sequence[str] = ()
 ) -> Conjugate:
@@ -163,13 +160,13 @@ def conjugate(
 
     A string of one line is an expression. Its names are declared as in a problem file, `x: vector(n)`, or else guessed.
     """
-    from dualderive import engine
+    from dualderive import explain
     from dualderive.api.guessing import function_problem, reading
 
     if isinstance(function, str) and "\n" not in function:
-        found = engine.conjugate(function_problem(function, variables, parameters, assume))
+        found = explain.conjugate(function_problem(function, variables, parameters, assume))
         first, *later = found.steps
         return Conjugate(replace(found, steps=(first, reading(found.primal, first.section), *later)))
     if variables or parameters or assume:
         raise InputError("a problem declares its own variables, parameters and assumptions")
-    return Conjugate(engine.conjugate(as_problem(function).model))
+    return Conjugate(explain.conjugate(as_problem(function).model))

@@ -14,13 +14,15 @@ from functools import cached_property
 import numpy as np
 
 from dualderive.check.concrete import StandIns
-from dualderive.check.entries import magnitude, mirrored, signed_excess
+from dualderive.check.entries import magnitude, mirrored
+from dualderive.check.margins import concrete, excess, margin
 from dualderive.check.programs import Data, Optimum, Point, Program, attempt, distance
 from dualderive.check.report import Finding, Outcome
 from dualderive.check.variants import with_data
 from dualderive.errors import InputError
 from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.model import Derivation
+from dualderive.model.conditions import Condition
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 
@@ -30,8 +32,9 @@ _SMALL = 1e-3
 Measure = Callable[[Point], Numbers]
 
 
-# A weight below this may be 0 at the true optimum, and a formula that rests on it then says nothing.
-_IDLE_WEIGHT = 1e-4
+# What holds by less than this may fail at the true optimum, and a formula that rests on it then says nothing.
+_IDLE = 1e-4
+_EXACT = 1e-7
 
 
 class Conditions:
@@ -40,18 +43,22 @@ class Conditions:
         optimality = derivation.optimality
         self.definitions = stand_ins.values(optimality.definitions)
         self.recovery = stand_ins.values(optimality.recovery)
-        self.weights = {
-            variable: replace(weight, body=stand_ins.expr(weight.body))
-            for variable, weight in optimality.recovery_weights.items()
-        }
+        self.needs = {variable: concrete(own, stand_ins) for variable, own in optimality.recovery_conditions.items()}
         self.gap = [replace(family, body=stand_ins.expr(family.body)) for family in optimality.gap]
 
     @cached_property
-    def kkt(self) -> list[tuple[str, Constraint]]:
+    def kkt(self) -> list[tuple[str, Condition]]:
+        """Those in which the two optima give every unknown a value."""
         listed = self.derivation.optimality.kkt.items()
-        return [
-            (kind, own) for kind, constraints in listed for c in constraints for own in self.stand_ins.constraints(c)
-        ]
+        return [(kind, own) for kind, all_ in listed for own in concrete(filter(self._has_values, all_), self.stand_ins)]
+
+    def _has_values(self, condition: Condition) -> bool:
+        return all(symbol in self._valued for symbol in condition.symbols if symbol.role == "variable")
+
+    @cached_property
+    def _valued(self) -> set[Symbol]:
+        dual = self.derivation.dual
+        return {*self.derivation.primal.variables, *(dual.variables if dual else ()), *self.definitions}
 
     def check(
         self, data: Data, rng: np.random.Generator, primal: Optimum, dual: Optimum, pair: tuple[Point, Point] | None
@@ -74,12 +81,14 @@ class Conditions:
         instance = self.primal.instance(data)
         tester = _Tester(instance, self.definitions, point, rng)
         for kind, condition in self.kkt:
-            yield kind, tester.judge(lambda at, c=condition: signed_excess(c, instance, at), condition.relation == "==")  # type: ignore[misc]
+            yield kind, tester.meets(condition)
+        other = self._joined(instance, *pair) if pair else None
+        # The dual's optimum beside another feasible point is the pair that a missing condition would let through.
+        for mixed in (other, {**point, **pair[0]}) if pair and other is not None and self._is_whole else ():
+            if self._passes_for_optimal(data, primal, _Tester(instance, self.definitions, mixed, rng)):
+                yield "the sufficiency of the KKT conditions", "failed"
         for variable, formula in self.recovery.items():
-            weight = self.weights.get(variable)
-            if weight and np.abs(evaluate(weight, instance, tester.point)).min(initial=1) < _IDLE_WEIGHT:
-                continue
-            if variable in point:
+            if variable in point and all(margin(own, instance, tester.point) > _IDLE for own in self.needs.get(variable, ())):
                 error = Family(variable.domain, formula - variable.entry)
                 outcome = tester.judge(lambda at, error=error: evaluate(error, instance, at), True)  # type: ignore[misc]
                 if outcome == "failed":
@@ -89,8 +98,25 @@ class Conditions:
                 yield f"the recovery of {variable.name}", outcome
         if self.gap:
             yield "the split of the gap", self._gap(data, tester)
-            if pair and (other := self._joined(instance, *pair)) is not None:
+            if other is not None:
                 yield "the split of the gap", self._gap(data, _Tester(instance, self.definitions, other, rng))
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        """Whether the conditions that can be tested are all of a system that is called sufficient."""
+        optimality = self.derivation.optimality
+        testable = all(self._has_values(own) for all_ in optimality.kkt.values() for own in all_)
+        return optimality.sufficient and testable and not optimality.unstated
+
+    def _passes_for_optimal(self, data: Data, primal: Optimum, tester: _Tester) -> bool:
+        """Whether a point that is plainly not optimal meets every condition."""
+        instance, point = self.primal.instance(data), tester.point
+        if primal.value is None or not distance(self.primal.value_at(data, point), primal.value) > 10 * _SMALL:
+            return False
+        try:
+            return all(margin(condition, instance, point) >= -_EXACT for _, condition in self.kkt)
+        except InputError:
+            return False
 
     def _gap(self, data: Data, tester: _Tester) -> str:
         assert self.derivation.dual is not None
@@ -160,17 +186,21 @@ class _Tester:
                 whole[symbol] = np.full(self.instance.count(symbol.domain), np.nan)
         return whole
 
+    def meets(self, condition: Condition) -> str:
+        equation = isinstance(condition, Constraint) and condition.relation == "=="
+        return self.judge(lambda at: excess(condition, self.instance, at), equation)
+
     def judge(self, measure: Measure, both_sides: bool) -> str:
         """Whether what is measured is at most 0, or with `both_sides` is 0."""
         try:
             residual = measure(self.point)
-            excess = np.abs(residual) if both_sides else residual
-            if np.all(small := excess <= _SMALL * self.scale):
+            size = np.abs(residual) if both_sides else residual
+            if np.all(small := size <= _SMALL * self.scale):
                 return "passed"
             with np.errstate(invalid="ignore"):
                 movement = np.max([np.abs(measure(point) - residual) for point in self.shaken], axis=0)
-                beyond = ~small & (excess > 10 * _SMALL * self.scale + 30 * movement)
-                explained = small | (np.isfinite(excess) & (excess <= 3 * movement) & (movement < 0.1 * self.scale))
+                beyond = ~small & (size > 10 * _SMALL * self.scale + 30 * movement)
+                explained = small | (np.isfinite(size) & (size <= 3 * movement) & (movement < 0.1 * self.scale))
         except InputError:  # the inverse of a matrix that is singular at this point
             return "unclear"
         return "failed" if beyond.any() else "passed" if explained.all() else "unclear"

@@ -1,6 +1,6 @@
 """Problems, steps and derivations as frozen data, and the table of signs."""
 
-from dualderive.model.derivation import Conjugation, Derivation, Multiplier, Optimality
+from dualderive.model.derivation import Conjugation, Derivation, Multiplier, Optimality, StrongDuality
 from dualderive.model.notes import Detail, Step
 from dualderive.model.problem import Problem
 from dualderive.model.signs import CONVENTIONS, Convention
@@ -15,4 +15,5 @@ __all__ = [
     "Optimality",
     "Problem",
     "Step",
+    "StrongDuality",
 ]

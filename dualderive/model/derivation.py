@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from dualderive.errors import Diagnostic
 from dualderive.expr import Constraint, Expr, Family, Symbol
+from dualderive.model.conditions import Condition, Interior
 from dualderive.model.notes import Step
 from dualderive.model.problem import Problem
 from dualderive.model.signs import Convention
@@ -22,28 +24,63 @@ class Multiplier:
 
 
 @dataclass(frozen=True)
-class Optimality:
-    """What holds at optima. The formulas use the primal's variables, the dual's, and those in `definitions`."""
+class StrongDuality:
+    """If some feasible point meets the hypotheses, then d* = p*, and the dual optimum is attained if it is finite.
 
-    # Other symbols that the formulas mention (a slack multiplier, a new variable), each at its own `domain.indices`,
-    # in terms of the primal's and the dual's variables and of the symbols before it.
+    The theorems are: `exact`, where there is no multiplier and nothing is needed; `Slater`, for a convex problem;
+    `inner`, where only new variables and a convex part of the inner problem are priced; and the `S-lemma`.
+    """
+
+    theorem: Literal["exact", "Slater", "inner", "S-lemma"]
+    # The hypotheses, in the primal's variables.
+    strict: tuple[Constraint | Interior, ...] = ()  # the constraints and cones that are not polyhedral
+    interior: tuple[Constraint | Interior, ...] = ()  # of the functions' domains
+    abstract: tuple[Symbol, ...] = ()  # each such function's argument is in the relative interior of its domain
+    # A feasible point that is proved to meet them on all data, each variable at its own `domain.indices`.
+    point: Mapping[Symbol, Expr] | None = None
+    # One of them that no feasible point meets, on any data.
+    unmet: Constraint | Interior | None = None
+
+    @property
+    def needs_interior(self) -> bool:
+        return bool(self.strict or self.interior or self.abstract)
+
+    @property
+    def proved(self) -> bool:
+        """Whether the conclusion holds on all data for which the primal is feasible."""
+        return self.point is not None or not self.needs_interior
+
+
+@dataclass(frozen=True)
+class Optimality:
+    """What holds at optima. The formulas use the primal's variables, the dual's, and the multipliers."""
+
+    # The multipliers that the formulas mention and the dual lacks, each at its own `domain.indices`, in the dual's
+    # variables. One with no formula is missing.
     definitions: Mapping[Symbol, Expr] = field(default_factory=dict)
-    # The KKT conditions by kind: `primal feasibility`, `dual feasibility`, `complementary slackness`, `stationarity`.
-    kkt: Mapping[str, tuple[Constraint, ...]] = field(default_factory=dict)
+    # The KKT conditions by kind: `primal feasibility`, `domain`, `dual feasibility`, `complementary slackness` and
+    # `stationarity`. There are none where a variable is discrete.
+    kkt: Mapping[str, tuple[Condition, ...]] = field(default_factory=dict)
+    # Those of kept constraints, which only the KKT conditions have.
+    kept_multipliers: tuple[Multiplier, ...] = ()
+    # The variables whose stationarity has no formula. With none, `kkt` is the whole system.
+    unstated: tuple[Symbol, ...] = ()
+    # Whether each solution of the whole system is proved optimal, and each optimum proved to be part of a solution.
+    # Where that is not proved, it needs a constraint qualification and a point inside the functions' domains.
+    sufficient: bool = False
+    necessary: bool = False
     # Primal variables, at their own `domain.indices`, in the dual's variables alone.
     recovery: Mapping[Symbol, Expr] = field(default_factory=dict)
-    # A formula that rests on a multiplier holds only where this is not 0.
-    recovery_weights: Mapping[Symbol, Family] = field(default_factory=dict)
+    # What a formula needs of the dual's optimum, where it needs anything.
+    recovery_conditions: Mapping[Symbol, tuple[Condition, ...]] = field(default_factory=dict)
     # At any feasible pair each entry is nonnegative, and all add up to the distance between the two objectives.
     gap: tuple[Family, ...] = ()
-    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True)
 class Derivation:
     primal: Problem  # as parsed
     convention: Convention
-    steps: tuple[Step, ...]  # from the primal to the dual, or to the infimum that remains
     convex: bool
     reformulated: Problem  # in normal form, with the new variables and their constraints
     multipliers: tuple[Multiplier, ...]
@@ -51,15 +88,21 @@ class Derivation:
     # g before any simplification: the objective where the constraints hold, infinite elsewhere. Its variables are the
     # multipliers, then any auxiliary ones, over which g is the best value. None if an infimum remains.
     dual_function: Problem | None = None
+    # For multipliers with their signs, g is given by its formula where these hold, and is infinite elsewhere.
+    finite_where: tuple[Condition, ...] = ()
     dual: Problem | None = None
     # Each multiplier, at its own `domain.indices`, in the dual's variables. A rescaled one has its variable's name.
     # One with no formula is missing.
     multiplier_values: Mapping[Symbol, Expr] = field(default_factory=dict)
     # Each new variable, at its own `domain.indices`, in the primal's variables.
     new_variables: Mapping[Symbol, Expr] = field(default_factory=dict)
+    strong_duality: StrongDuality | None = None  # None: no theorem applies, and there may be a gap
     optimality: Optimality = field(default_factory=Optimality)
     # Why there is no dual. With neither this nor a dual, the functions are abstract and the min-max form is the answer.
     obstacle: Diagnostic | None = None
+    # The notes, which `explain` fills in: from the primal to the dual or to the infimum that remains, and what follows.
+    steps: tuple[Step, ...] = ()
+    conclusions: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,9 +110,13 @@ class Conjugation:
     """f*(v) = sup over x of ⟨v, x⟩ - f(x), where f is a problem's objective on its feasible set."""
 
     primal: Problem
-    steps: tuple[Step, ...]
+    letter: str  # what f is called: one that the problem leaves free
     slopes: Mapping[Symbol, Symbol]  # the v of each variable
     # f* is its optimal value: the slopes are among its parameters, and usually it has no variables.
     function: Problem | None = None
+    # What that rests on, where it is not proved for all data. Without it the value is an upper bound on f*.
+    proviso: StrongDuality | None = None
     maximiser: Mapping[Symbol, Expr] = field(default_factory=dict)  # each at its own `domain.indices`
+    maximiser_conditions: tuple[Condition, ...] = ()
     obstacle: Diagnostic | None = None
+    steps: tuple[Step, ...] = ()  # filled in by `explain`

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeAlias
 
-from dualderive.expr import Constraint, Domain, Expr, Family, Symbol
+from dualderive.expr import Domain, Expr, Family, Symbol
+from dualderive.model.conditions import Condition
 from dualderive.model.problem import Problem
 
 
@@ -29,13 +31,20 @@ class Infinity:
 
 
 @dataclass(frozen=True, slots=True)
+class WholeValued:
+    """That a discrete variable takes the values it is declared with: x ∈ {0, 1}ⁿ."""
+
+    variable: Symbol
+
+
+@dataclass(frozen=True, slots=True)
 class Extremum:
     """`inf`, `sup`, `min` or `max` of a body, over whole symbols or entries (`y[i]`), where the conditions hold."""
 
     operator: str
     over: tuple[Symbol | Family, ...]
     body: Formula
-    conditions: tuple[Constraint, ...] = ()
+    conditions: tuple[Condition | WholeValued, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +59,15 @@ class Cases:
     """`value` where all the conditions hold, else `otherwise`."""
 
     value: Formula
-    conditions: tuple[Constraint, ...]
+    conditions: tuple[Condition | WholeValued, ...]
     otherwise: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Joint:
+    """One value, or several as one point: (y, z)."""
+
+    parts: tuple[Family, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +75,7 @@ class Subdifferential:
     """∂(body) with respect to `argument`."""
 
     body: Expr
-    argument: Family
+    argument: Joint
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +89,8 @@ class Chain:
 
 # A Symbol shows as its name, and an Expr as a scalar, its free indices by their hints. A Family shows as the vector or
 # matrix over its axes, and never with a `for`. A Constraint shows with its `for`. Brackets (`Group`) are kept.
-Formula: TypeAlias = (
-    Symbol | Expr | Family | Constraint | Named | Infinity | Extremum | Total | Cases | Subdifferential | Chain
-)
+_Value: TypeAlias = Symbol | Expr | Family | Named | Infinity | Extremum | Total | Cases | Joint | Subdifferential
+Formula: TypeAlias = _Value | Condition | WholeValued | Chain
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +135,8 @@ class Step:
     rule: str
     blocks: tuple[Block, ...]
     detail: Detail = Detail.FULL
+    # A convention for reading formulas follows each one that needs it. Of those with one rule, only the first is shown.
+    once: bool = False
 
 
 def say(template: str, *values: str | Formula | tuple[Formula, ...]) -> Sentence:
@@ -132,6 +149,14 @@ def say(template: str, *values: str | Formula | tuple[Formula, ...]) -> Sentence
             parts += [" and " if position == len(items) - 1 else ", ", item] if position else [item]
         parts.append(text)
     return Sentence(tuple(part for part in parts if not isinstance(part, str) or part))
+
+
+def shown(steps: Iterable[Step], detail: Detail) -> Iterator[Step]:
+    said = set()
+    for step in steps:
+        if step.detail <= detail and not (step.once and step.rule in said):
+            said.add(step.rule)
+            yield step
 
 
 def equation(left: Formula, *rights: Formula, domain: Domain = Domain()) -> Chain:  # noqa: B008

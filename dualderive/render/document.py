@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dualderive.model import Detail, Problem, Step
+from dualderive.model import Detail, Problem, Step, notes
 from dualderive.render.typeset.formulas import Formulas
 from dualderive.render.typeset.notation import Notation
 from dualderive.render.typeset.page import Page
@@ -25,7 +25,7 @@ def render_steps(
 
     `format` is `text`, which heeds `width` and `colour`; `latex`, which heeds `standalone`; `markdown`; or `json`.
     """
-    shown = [step for step in steps if step.detail <= detail]
+    shown = list(notes.shown(steps, detail))
     # Each format is imported where it is asked for, since most of a small derivation's time is start-up.
     if format == "json":
         from dualderive.render.typeset.records import json_document

@@ -9,8 +9,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "dualderive"
 LAYERS = [
-    *("errors", "syntax", "expr", "prove", "functions", "model", "parse", "analysis", "engine", "render", "numeric"),
-    *("check", "cvxpy_import", "api", "__init__", "cli", "__main__"),
+    *("errors", "syntax", "expr", "prove", "functions", "model", "parse", "analysis", "engine", "explain", "render"),
+    *("numeric", "check", "cvxpy_import", "api", "__init__", "cli", "__main__"),
 ]
 # They are handed the engine's results as data, so that they cannot share its mistakes.
 WITHOUT_THE_ENGINE = ("render", "numeric", "check")
@@ -39,7 +39,7 @@ def test_every_part_has_a_layer():
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_go_downwards(layer):
-    allowed = set(LAYERS[: LAYERS.index(layer) + 1]) - ({"engine"} if layer in WITHOUT_THE_ENGINE else set())
+    allowed = set(LAYERS[: LAYERS.index(layer) + 1]) - ({"engine", "explain"} if layer in WITHOUT_THE_ENGINE else set())
     files = [path for path in PACKAGE.rglob("*.py") if part_of(path) == layer]
     upward = [
         f"{path}:{line} imports {part}" for path in files for part, line in imported_parts(path) if part not in allowed

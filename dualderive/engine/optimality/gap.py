@@ -9,13 +9,10 @@ from dualderive.engine.eliminate.linear import bracketed
 from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
-from dualderive.expr import ONE, ZERO, Domain, Expr, Family, Symbol, grouped, total
+from dualderive.expr import ONE, Domain, Expr, Family, Symbol, grouped, total
 from dualderive.expr.linear import common_factor, replace_symbols
 from dualderive.expr.ranges import interval
 from dualderive.functions import simplified
-from dualderive.model.notes import Block, Chain, Display, Named, Step, Total, equation, say
-
-SECTION = "The duality gap"
 
 
 @dataclass(frozen=True)
@@ -27,17 +24,27 @@ class _Part:
     outcome: Outcome | None = None  # whose excess over its best value this is
 
 
-def gap_terms(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[tuple[Family, ...], list[Step]]:
+@dataclass(frozen=True)
+class Shares:
+    """The gap block by block, with some variables recovered, and those that only bound others at their bounds."""
+
+    recovered: tuple[Symbol, ...]
+    share: Family
+
+
+@dataclass(frozen=True)
+class Gap:
+    families: tuple[Family, ...]
+    terms: tuple[Expr, ...]  # the same, each summed and in the shape that shows its sign
+    shares: Shares | None
+
+
+def gap_terms(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> Gap | None:
     parts = [part for part in _parts(run, words) if part.body] if run.dual else []
     if not parts or not all(words.has_values(part.body) for part in parts):
-        return (), []
-    told = say(
-        "At any feasible pair, the distance between the two objectives is a sum of nonnegative terms. "
-        "It bounds how far each side is from its optimum:"
-    )
-    shown = Total(tuple(part.domain.sum(_shown(part, run, words)) for part in parts))
-    blocks = (told, Display((equation(Named("gap"), shown),)), *_shares(parts, run, tight))
-    return tuple(_by_block(part) for part in parts), [Step(SECTION, "gap", blocks)]
+        return None
+    terms = tuple(part.domain.sum(_shown(part, run, words)) for part in parts)
+    return Gap(tuple(map(_by_block, parts)), terms, _shares(parts, run, tight))
 
 
 def _parts(run: Run, words: Vocabulary) -> Iterator[_Part]:
@@ -83,7 +90,7 @@ def _by_block(part: _Part) -> Family:
     return Family(Domain(domain.indices[:1], own), rest.sum(body))
 
 
-def _shares(parts: list[_Part], run: Run, tight: dict[Symbol, Expr]) -> list[Block]:
+def _shares(parts: list[_Part], run: Run, tight: dict[Symbol, Expr]) -> Shares | None:
     """The gap block by block, if each dual point gives a feasible primal point at which it splits."""
     recovered = [
         part.outcome.variables[0]
@@ -93,17 +100,13 @@ def _shares(parts: list[_Part], run: Run, tight: dict[Symbol, Expr]) -> list[Blo
     families = [_by_block(part) for part in parts if not (part.outcome and part.outcome.variables[0] in recovered)]
     feasible = all(not constraint.symbols.isdisjoint(tight) for constraint in run.normal.constraints)
     if not recovered or not families or not feasible or not (lead := families[0].domain).indices:
-        return []
+        return None
     shares = []
     for family in families:
         names = dict(zip(family.domain.indices, lead.indices, strict=False))
         if len(family.domain.indices) != len(lead.indices) or set(family.domain.renamed(names).guards) != set(
             lead.guards
         ):
-            return []
+            return None
         shares.append(family.body.renamed(names))
-    told = "Take {} as recovered above" + (", and {} at its bound" if tight else "")
-    told += ". What is left splits into one share for each block, and the largest show where there is most to gain:"
-    share = replace_symbols(total(shares), tight)
-    line = Chain((Named("gap", subscripts=lead.entries), share, ZERO), ("==", ">="), lead)
-    return [say(told, tuple(recovered), *([tuple(tight)] if tight else [])), Display((line,))]
+    return Shares(tuple(recovered), Family(lead, replace_symbols(total(shares), tight)))

@@ -1,39 +1,73 @@
-"""The Karush-Kuhn-Tucker conditions, and complementary slackness read back."""
+"""The Karush-Kuhn-Tucker conditions, in the primal's own variables."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from dualderive.analysis.curvature import is_discrete
-from dualderive.engine.arrange import FLIPPED, arranged, closed, divided_through
+from dualderive.analysis.occurrences import is_affine
+from dualderive.analysis.proper_domains import domain_of, unstated
+from dualderive.engine.arrange import FLIPPED, arranged, divided_through
 from dualderive.engine.columns import by_entry, in_columns, rows_of
 from dualderive.engine.eliminate.linear import bracketed
 from dualderive.engine.eliminate.outcome import Outcome
-from dualderive.engine.lagrangian import Priced
+from dualderive.engine.lagrangian import Priced, priced
+from dualderive.engine.optimality.finite import in_full
 from dualderive.engine.optimality.gradients import gradient_of
+from dualderive.engine.optimality.subgradients import Inclusion, inclusion_of
 from dualderive.engine.optimality.terms import Vocabulary, resolved
 from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement
 from dualderive.engine.sites import declared_domain
-from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Rational, Symbol, Term
+from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Rational, Symbol, Term, total
 from dualderive.expr.linear import all_negative
 from dualderive.functions.base import simplified_constraint
-from dualderive.model import Step
-from dualderive.model.notes import Block, Chain, Display, Formula, defined, say
-from dualderive.prove import satisfied
+from dualderive.model.conditions import Condition, InRange, Interior, changed, strictly
+from dualderive.model.signs import orientation
 
-SECTION = "Optimality conditions"
 _MOST_TERMS_WITH_SIDES = 2
+
+
+@dataclass(frozen=True)
+class Kink:
+    """Stationarity in variables that have no gradient: they attain the inner optimum, as `conditions` say."""
+
+    outcome: Outcome
+    conditions: tuple[Condition, ...]
+    inclusion: Inclusion | None  # the same, with subgradients
+    smooth: tuple[Constraint, ...]  # the same, inside the function's domain
+
+
+@dataclass(frozen=True)
+class Support:
+    """Complementary slackness read one way: where `priced` holds, `tight` does."""
+
+    priced: Constraint
+    tight: Constraint
+
+
+@dataclass(frozen=True)
+class System:
+    groups: Mapping[str, tuple[Condition, ...]]
+    kinks: tuple[Kink, ...] = ()
+    unstated: tuple[Symbol, ...] = ()
+    kept_multipliers: tuple[Priced, ...] = ()
+    supports: tuple[Support, ...] = ()
+
+    def conditions(self) -> dict[str, tuple[Condition, ...]]:
+        at_kinks = tuple(condition for kink in self.kinks for condition in kink.conditions)
+        return {kind: own + at_kinks if kind == "stationarity" else own for kind, own in self.groups.items()}
 
 
 @dataclass
 class _Stationarity:
     equations: list[Constraint] = field(default_factory=list)
     products: list[Constraint] = field(default_factory=list)  # of each signed variable with its gradient
-    kinks: list[tuple[Outcome, list[Constraint]]] = field(default_factory=list)
     gradients: dict[Symbol, Expr] = field(default_factory=dict)  # the new variables' multipliers that are gradients
-    missing: list[Symbol] = field(default_factory=list)
+    smooth: set[Symbol] = field(default_factory=set)
+    kinks: list[Outcome] = field(default_factory=list)
+    unstated: list[Symbol] = field(default_factory=list)
 
 
 def pairing(domain: Domain, first: Expr, second: Expr, entrywise: bool) -> Constraint:
@@ -43,30 +77,61 @@ def pairing(domain: Domain, first: Expr, second: Expr, entrywise: bool) -> Const
     return Constraint(domain.outer, domain.inner.sum(first * bracketed(second)), "==", ZERO)
 
 
-def _stationarity(run: Run) -> _Stationarity:
-    found, problem = _Stationarity(), run.work.problem
-    outcomes = {variable: outcome for outcome in run.inner.outcomes for variable in outcome.variables}
-    prices = {id(own.constraint): own.symbol for own in run.multipliers}
+def _convex_outcomes(run: Run) -> dict[Symbol, Outcome]:
+    """Only of convex terms is a stationary point one that attains the inner optimum."""
+    flawed = {symbol for flaw in run.flaws for symbol in flaw.term.symbols}
+    return {v: own for own in run.inner.outcomes if flawed.isdisjoint(own.variables) for v in own.variables}
+
+
+def _kept_multipliers(run: Run, outcomes: Mapping[Symbol, Outcome]) -> Iterator[Priced]:
+    """For the kept constraints that no inner optimum accounts for."""
+    written = run.primal.constraints
+    for position, constraint in enumerate(run.work.problem.constraints):
+        if constraint.kept and any(
+            symbol.role == "variable" and symbol not in outcomes for symbol in constraint.symbols
+        ):
+            role = "equality" if constraint.relation == "==" else "inequality"
+            name = run.work.namer.pick("matrix" if constraint.domain.rank == 2 else role)
+            if position < len(written):
+                sign = orientation(written[position], run.primal.sign, run.convention)
+                yield priced(constraint, name, sign, position, run.facts)
+            else:
+                yield priced(constraint, name, 1, None, run.facts)
+
+
+def _gradients(run: Run, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -> dict[Symbol, Expr]:
+    """Of the variables for which a gradient says it all."""
+    problem, found = run.work.problem, {}
     terms: dict[Symbol, dict[Term, Rational]] = {variable: {} for variable in problem.variables}
-    for term, coefficient in run.lagrangian.terms.items():
+    for term, coefficient in lagrangian.terms.items():
         for symbol in term.symbols:
             if symbol in terms:
                 terms[symbol][term] = coefficient
-    kept = {symbol for constraint in problem.constraints if constraint.kept for symbol in constraint.symbols}
+    confined = {symbol for c in problem.constraints if c.kept for symbol in c.symbols if symbol in outcomes}
     for variable in problem.variables:
-        gradient = None if variable in kept else gradient_of(Expr(terms[variable]), variable, run.facts)
-        cones = declared_domain(variable)
-        if gradient is None or len(cones) > 1:
+        plain = variable not in confined and len(declared_domain(variable)) < 2
+        if plain and (gradient := gradient_of(Expr(terms[variable]), variable, run.facts)) is not None:
+            found[variable] = gradient
+    # Variables that share a function are stationary together or not at all.
+    return {v: own for v, own in found.items() if v not in outcomes or all(u in found for u in outcomes[v].variables)}
+
+
+def _stationarity(run: Run, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -> _Stationarity:
+    gradients, problem = _gradients(run, lagrangian, outcomes), run.work.problem
+    found = _Stationarity(smooth=set(gradients))
+    prices = {id(own.constraint): own.symbol for own in run.multipliers}
+    for variable in problem.variables:
+        if (gradient := gradients.get(variable)) is None:
             if (outcome := outcomes.get(variable)) is None:
-                found.missing.append(variable)
+                found.unstated.append(variable)
             elif variable is outcome.variables[0]:
-                found.kinks.append((outcome, [*map(closed, outcome.conditions), _attained(outcome)]))
+                found.kinks.append(outcome)
         elif variable in run.work.owners:
             price = prices[id(problem.constraints[run.work.owners[variable]])]
             own = placement(gradient, variable.domain, price, run.facts)
             assert own is not None
             found.gradients[price] = own.solution(run.facts)
-        elif cones:
+        elif cones := declared_domain(variable):
             (cone,) = cones
             relation = cone.relation if run.primal.sign > 0 else FLIPPED[cone.relation]
             found.equations.append(replace(cone, left=gradient, relation=relation, label=variable))
@@ -79,11 +144,84 @@ def _stationarity(run: Run) -> _Stationarity:
     return found
 
 
-def _plain(constraint: Constraint, run: Run) -> Constraint:
-    """Without a positive factor or a minus sign that all its terms share."""
-    constraint = constraint if run.dual and run.dual.in_numbers else divided_through(constraint, run.facts)
-    turned = constraint.relation == "==" and not constraint.right and all_negative(constraint.left)
-    return replace(constraint, left=-constraint.left) if turned else constraint
+class _Statement:
+    """Puts formulas of the Lagrangian in the user's variables, with each multiplier that is a gradient written out."""
+
+    def __init__(self, run: Run, words: Vocabulary, gradients: dict[Symbol, Expr]) -> None:
+        self._facts, self._words, self._gradients = run.facts, words, gradients
+        self._in_numbers = bool(run.dual and run.dual.in_numbers)
+
+    def value(self, expr: Expr, domain: Domain) -> Expr:
+        return self._words.restated(resolved(expr, self._gradients), domain)
+
+    def constraint(self, constraint: Constraint) -> Constraint:
+        """Without a positive factor or a minus sign that all its terms share."""
+        own = constraint.map_within(self.value)
+        own = own if own is constraint else simplified_constraint(own, self._facts)
+        own = own if self._in_numbers else divided_through(own, self._facts)
+        turned = own.relation == "==" and not own.right and all_negative(own.left)
+        return replace(own, left=-own.left) if turned else own
+
+    def condition(self, condition: Condition) -> Condition:
+        if isinstance(condition, InRange):
+            return changed(condition, self.value)
+        if isinstance(condition, Interior):
+            return Interior(arranged(self.constraint(condition.constraint)))
+        return arranged(self.constraint(condition))
+
+
+def kkt_system(run: Run, words: Vocabulary) -> System | None:
+    if any(map(is_discrete, run.primal.variables)):
+        return None
+    outcomes = _convex_outcomes(run)
+    kept = tuple(_kept_multipliers(run, outcomes))
+    lagrangian = total([run.lagrangian, *(own.term(run.primal.sign) for own in kept)])
+    stationarity = _stationarity(run, lagrangian, outcomes)
+    stated = _Statement(run, words, stationarity.gradients)
+    signed = [own for own in (*run.multipliers, *kept) if own.constraint.relation != "=="]
+    # A new variable is put at its bound, so its own constraint is tight.
+    defining = {id(run.work.problem.constraints[position]) for position in run.work.owners.values()}
+    inequalities = [own for own in signed if id(own.constraint) not in defining]
+    pairs = [
+        pairing(own.constraint.domain, own.symbol.entry, -_as_given(run, own).excess, own.constraint.entrywise)
+        for own in inequalities
+    ]
+    rows = [stated.constraint(row) for equation in stationarity.equations for row in rows_of(equation)]
+    feasibility = (*run.primal.constraints, *(c for v in run.primal.variables for c in declared_domain(v)))
+    groups: dict[str, tuple[Condition, ...]] = {
+        "primal feasibility": feasibility,
+        "domain": tuple(unstated(_domain(run, words, stationarity.smooth), feasibility, run.facts)),
+        "dual feasibility": tuple(
+            stated.condition(c) for own in signed if own.symbol not in stationarity.gradients for c in own.conditions()
+        ),
+        "complementary slackness": tuple(map(stated.constraint, pairs + stationarity.products)),
+        "stationarity": tuple(
+            in_columns(rows) if run.dual and run.dual.in_numbers else (_with_sides(c, run) for c in rows)
+        ),
+    }
+    kinks = (_kink(outcome, run, stated) for outcome in stationarity.kinks)
+    return System(
+        groups,
+        tuple(kink for kink in kinks if kink.conditions),
+        tuple(stationarity.unstated),
+        kept,
+        tuple(_supports(run, inequalities, words)),
+    )
+
+
+def _domain(run: Run, words: Vocabulary, smooth: set[Symbol]) -> Iterator[Condition]:
+    """Open wherever a gradient is taken."""
+    yield from run.normal.constraints[len(run.primal.constraints) :]
+    for own in domain_of(run.work.problem, run.facts):
+        if isinstance(own, Constraint) and smooth.issuperset(s for s in own.symbols if s.role == "variable"):
+            own = strictly(own)
+        yield changed(own, words.restated)
+
+
+def _as_given(run: Run, own: Priced) -> Constraint:
+    """Its constraint, as the user's variables give it."""
+    position = own.multiplier.position
+    return own.constraint if position is None else run.normal.constraints[position]
 
 
 def _with_sides(constraint: Constraint, run: Run) -> Constraint:
@@ -95,138 +233,36 @@ def _with_sides(constraint: Constraint, run: Run) -> Constraint:
     return replace(own, left=own.right, right=own.left) if solves else own
 
 
-def _attained(outcome: Outcome) -> Constraint:
+def _kink(outcome: Outcome, run: Run, stated: _Statement) -> Kink:
+    facts, family = run.facts, outcome.family.with_rank(0)
+    needed = in_full(family.sum(outcome.value), outcome.conditions, facts)
     whole = outcome.terms - outcome.value
     left = Expr({term: coefficient for term, coefficient in whole.terms.items() if coefficient > 0})
-    return Constraint(outcome.family.with_rank(0), left, "==", left - whole)
+    conditions = [*map(stated.condition, needed), stated.constraint(Constraint(family, left, "==", left - whole))]
+    inclusion = inclusion_of(outcome, facts)
+    if inclusion is not None:
+        slopes = tuple(Family(own.domain, stated.value(own.body, own.domain)) for own in inclusion.slopes)
+        inclusion = replace(inclusion, slopes=slopes, weight=stated.value(inclusion.weight, family))
+    return Kink(
+        outcome,
+        tuple(own for own in conditions if not isinstance(own, Constraint) or own.excess.symbols),
+        inclusion,
+        tuple(own.map_within(stated.value) for own in outcome.smooth),
+    )
 
 
-def kkt_conditions(run: Run, words: Vocabulary) -> tuple[dict[str, tuple[Constraint, ...]], list[Step]]:
-    if any(map(is_discrete, run.primal.variables)):
-        told = say(
-            "With discrete variables there are no KKT conditions. A feasible pair is optimal if each term of the "
-            "duality gap below is zero."
-        )
-        return {}, [Step(SECTION, "kkt", (told,))]
-    stationarity = _stationarity(run)
-
-    def restated(constraint: Constraint) -> Constraint:
-        changed = constraint.map_within(
-            lambda side, domain: words.restated(resolved(side, stationarity.gradients), domain)
-        )
-        return _plain(changed if changed is constraint else simplified_constraint(changed, run.facts), run)
-
-    priced = [own for own in run.multipliers if own.multiplier.position is not None or not _defines(run, own)]
-    inequalities = [own for own in priced if own.constraint.relation != "=="]
-    kinks = [
-        (outcome, [*(arranged(restated(c)) for c in needed if not satisfied(c, run.facts)), restated(attained)])
-        for outcome, (*needed, attained) in stationarity.kinks
-    ]
-    kinks = [(outcome, [c for c in conditions if c.excess.unknown]) for outcome, conditions in kinks]
-    pairs = [
-        pairing(own.constraint.domain, own.symbol.entry, _slack(run, own), own.constraint.entrywise)
-        for own in inequalities
-    ]
-    rows = [restated(row) for equation in stationarity.equations for row in rows_of(equation)]
-    groups = {
-        "primal feasibility": (*run.primal.constraints, *(c for v in run.primal.variables for c in declared_domain(v))),
-        "dual feasibility": tuple(arranged(restated(c)) for own in inequalities for c in own.conditions()),
-        "complementary slackness": tuple(map(restated, pairs + stationarity.products)),
-        "stationarity": tuple(
-            in_columns(rows) if run.dual and run.dual.in_numbers else (_with_sides(c, run) for c in rows)
-        ),
-    }
-    blocks: list[Block] = []
-    for kind, conditions in groups.items():
-        if conditions:
-            blocks += [say(kind.capitalize() + ":"), Display(conditions)]
-    for outcome, own in kinks:
-        blocks += _kink(outcome, own, words, stationarity.gradients)
-    if stationarity.missing:
-        blocks.append(
-            say(
-                "Stationarity in {}: zero is a subgradient of the Lagrangian there, on the inner problem's set.",
-                tuple(stationarity.missing),
-            )
-        )
-    if run.convex:
-        blocks.append(
-            say(
-                "The problem is convex, so any pair that meets these conditions is optimal. Under strong duality "
-                "every optimal pair meets them."
-            )
-        )
-    else:
-        blocks.append(
-            say(
-                "Without convexity these conditions are not sufficient. They are necessary at an optimum where a "
-                "constraint qualification holds."
-            )
-        )
-    groups["stationarity"] += tuple(condition for _, conditions in kinks for condition in conditions)
-    checkable = {kind: tuple(filter(words.has_values, own)) if run.dual else own for kind, own in groups.items()}
-    return checkable, [Step(SECTION, "kkt", tuple(blocks)), *_read_back(run, inequalities, words)]
-
-
-def _defines(run: Run, own: Priced) -> bool:
-    return any(run.work.problem.constraints[position] is own.constraint for position in run.work.owners.values())
-
-
-def _slack(run: Run, own: Priced) -> Expr:
-    """The constraint's room, as the user's variables give it."""
-    position = own.multiplier.position
-    return -(own.constraint if position is None else run.normal.constraints[position]).excess
-
-
-def _kink(
-    outcome: Outcome, conditions: list[Constraint], words: Vocabulary, gradients: dict[Symbol, Expr]
-) -> Iterator[Block]:
-    def restated(part: Formula) -> Formula:
-        if not isinstance(part, Family):
-            return part
-        return Family(part.domain, words.restated(resolved(part.body, gradients), part.domain))
-
-    if not conditions:
-        return
-    named = tuple(defined(v, words.new_variables[v]) for v in outcome.variables if v in words.new_variables)
-    told = "Stationarity in " + ("the argument {}" if named else "{}")
-    if outcome.inclusions:
-        inclusions = tuple(replace(own, operands=tuple(map(restated, own.operands))) for own in outcome.inclusions)
-        yield say(told + " takes subgradients:", named or outcome.variables)
-        yield Display(inclusions)
-        if outcome.smooth:
-            smooth = (
-                c.map_within(lambda side, at: words.restated(resolved(side, gradients), at)) for c in outcome.smooth
-            )
-            yield from (say("Inside the function's domain that is an equation:"), Display(tuple(smooth)))
-        yield say("At the domain's edge too, it says" if outcome.smooth else "That is to say,")
-    else:
-        yield say(told + " means that it attains the inner optimum:", named or outcome.variables)
-    yield Display(tuple(conditions))
-    if outcome.reading:
-        yield say("So " + outcome.reading + ".")
-
-
-def _read_back(run: Run, inequalities: list[Priced], words: Vocabulary) -> Iterator[Step]:
-    lines = []
+def _supports(run: Run, inequalities: list[Priced], words: Vocabulary) -> Iterator[Support]:
     for own in inequalities:
-        position = own.multiplier.position
-        constraint = own.constraint if position is None else run.normal.constraints[position]
-        if constraint.entrywise:
-            domain = constraint.domain.with_rank(0)
-            price = words.in_dual_variables(own.symbol.entry, domain)
-            price = price if words.has_values(price) else own.symbol.entry
-            if price.unknown:
-                signed = Constraint(domain, price, ">" if own.orientation > 0 else "<", ZERO)
-                signed = arranged(divided_through(signed, run.facts))
-                active = Chain((signed.left, signed.right), (signed.relation,))
-                sides = [words.restated(side, domain) for side in (constraint.left, constraint.right)]
-                sides.sort(key=lambda side: not side.unknown)
-                sides[0] = -sides[0] if not sides[1] and all_negative(sides[0]) else sides[0]
-                tight = Chain(tuple(sides), ("==",))
-                lines.append(Chain((active, tight), ("implies",), domain))
-    if lines:
-        told = say(
-            "Complementary slackness says that only tight constraints have a price, so those alone support the optimum:"
+        if not (constraint := _as_given(run, own)).entrywise:
+            continue
+        domain = constraint.domain.with_rank(0)
+        price = words.in_dual_variables(own.symbol.entry, domain) if words.rescaled else own.symbol.entry
+        if not price.unknown:
+            continue
+        price = price if is_affine(price) else words.restated(own.symbol.entry, domain)
+        signed = Constraint(domain, price, ">" if own.orientation > 0 else "<", ZERO)
+        left, right = sorted(
+            (words.restated(side, domain) for side in (constraint.left, constraint.right)), key=lambda e: not e.unknown
         )
-        yield Step(SECTION, "complementary slackness", (told, Display(tuple(lines))))
+        tight = Constraint(domain, -left if not right and all_negative(left) else left, "==", right)
+        yield Support(arranged(divided_through(signed, run.facts)), tight)

@@ -1,124 +1,106 @@
-"""Whether strong duality holds, and how the optimum moves with a right-hand side."""
+"""Which theorem gives strong duality, on what hypotheses, and whether they are proved."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dualderive.analysis import implicit_domains
-from dualderive.analysis.curvature import Flaw, is_discrete
-from dualderive.engine.optimality.terms import Vocabulary
+from dualderive.analysis.curvature import curvature, is_discrete
+from dualderive.analysis.hessians import is_quadratic
+from dualderive.analysis.normalise import implicit_domains
+from dualderive.analysis.occurrences import is_affine, own_domain
+from dualderive.analysis.proper_domains import calls, is_proved, once_each, open_signs, sides
 from dualderive.engine.pipeline import Run
 from dualderive.engine.reformulate import is_polyhedral, strict_point
-from dualderive.engine.sites import is_semidefinite
-from dualderive.expr import Constraint, Family
-from dualderive.model import Detail, Step
-from dualderive.model.notes import Block, Chain, Display, Formula, Named, defined, equation, say
-from dualderive.prove import satisfied
+from dualderive.engine.sites import declared_domain, is_semidefinite
+from dualderive.expr import Constraint, Expr, Symbol
+from dualderive.functions import CONVEX
+from dualderive.model import Problem, StrongDuality
+from dualderive.model.conditions import InRange, Interior, closure, strictly
+from dualderive.prove import Facts, satisfied
 
-SECTION = "Strong duality"
-NO_GAP = equation(Named("d*"), Named("p*"))
-_MOST_FLAWS_TOLD = 3
-
-
-def strong_duality(run: Run) -> Step:
-    blocks = _convex(run) if run.convex else _not_convex(run)
-    return Step(SECTION, "strong duality", tuple(blocks), Detail.BRIEF)
+_MOST_BOUNDS_ASSUMED = 12
 
 
-def _not_convex(run: Run) -> Iterator[Block]:
-    if discrete := tuple(filter(is_discrete, run.primal.variables)):
-        yield say(
-            "The problem is not convex: {} " + ("takes" if len(discrete) == 1 else "take") + " only whole values.",
-            discrete,
-        )
-    first = {id(flaw.constraint): flaw for flaw in reversed(run.flaws)}
-    yield from (_flaw(flaw, run) for flaw in list(reversed(first.values()))[:_MOST_FLAWS_TOLD])
-    relation = "<=" if run.primal.sign > 0 else ">="
-    yield say("Weak duality still gives {}, but there may be a gap.", Chain((Named("d*"), Named("p*")), (relation,)))
-
-
-def _flaw(flaw: Flaw, run: Run) -> Block:
-    advice = f" To settle it, {flaw.hint}." if flaw.hint else ""
-    verb = "is not" if flaw.known else "is not proved"
-    if flaw.constraint is None:
-        return say(
-            f"The objective's term {{}} {verb} {'convex' if run.primal.sign > 0 else 'concave'}." + advice, flaw.term
-        )
-    if flaw.constraint.relation in ("<=", ">="):
-        return say(f"The constraint {{}} {verb} convex, because of the term {{}}." + advice, flaw.constraint, flaw.term)
-    return say("The constraint {} would have to be affine to be convex.", flaw.constraint)
-
-
-def _convex(run: Run) -> Iterator[Block]:
+def strong_duality(run: Run) -> StrongDuality | None:
     problem = run.normal
-    curved = [c for c in problem.constraints if not is_polyhedral(c) and c.relation != "=="]
-    implicit = [own for own in implicit_domains(problem) if not satisfied(own, run.facts)]
-    cones = tuple(filter(is_semidefinite, problem.variables))
-    abstract = any(symbol.role == "function" and "norm" not in symbol.attributes for symbol in problem.given)
-    inside = " strictly inside the functions' domains" if implicit or abstract else ""
-    if not curved and not cones:
-        if problem.constraints:
-            told = (
-                "all its constraints are affine, so feasibility is enough: {} whenever there is a feasible point"
-                + inside
-            )
-        else:
-            told = "has no constraints, so {}" + (f" whenever some point is{inside}" if inside else "")
-        yield say(f"The problem is convex and {told}.", NO_GAP)
-        return
-    never = [
-        c
-        for c in curved
-        if c.entrywise and run.facts.given(c.domain.guards).nonnegative(c.excess) and run.facts.nonempty(c.domain)
-    ]
-    if never:
-        yield say(
-            "The problem is convex, but Slater's condition fails: no point meets {} strictly. There may be a "
-            "duality gap.",
-            never[0],
-        )
-        return
-    strict = [replace(c, relation=c.relation[0], written=None) for c in curved if c.entrywise]
-    definite: tuple[Formula, ...] = (
-        *(Family(c.domain, -c.excess) for c in curved if c.relation in (">>", "<<")),
-        *cones,
-    )
-    yield say(
-        "The problem is convex. By Slater's condition {}, and the dual optimum is attained if it is finite, when "
-        "there is a feasible point" + inside + (" at which" if strict else "."),
-        NO_GAP,
-    )
-    if strict:
-        yield Display(tuple(strict))
-    if definite:
-        yield say("At that point {} must be positive definite.", definite)
-    if members := tuple(Family(c.domain, c.left) for c in curved if c.cone is not None):
-        yield say("At that point {} must be in the interior of the cone.", members)
-    if (
-        not abstract
-        and (point := strict_point(problem.constraints, problem.variables, run.facts, implicit)) is not None
-    ):
-        yield say(
-            "The point {} is such a one, whatever the data.", tuple(defined(v, value) for v, value in point.items())
-        )
+    if not run.multipliers:
+        return StrongDuality("exact")
+    if run.convex:
+        found = _with_hypotheses(StrongDuality("Slater"), problem.constraints, run)
+    elif _is_one_quadratic_constraint(problem):
+        found = _with_hypotheses(StrongDuality("S-lemma"), problem.constraints, run)
+        found = replace(found, strict=(strictly(run.primal.constraints[0]),))
+    elif all(own.multiplier.position is None for own in run.multipliers):
+        # No variable of a nonconvex term is split or released, so the priced part is a convex problem of its own.
+        found = _with_hypotheses(StrongDuality("inner"), run.work.released, run)
+    else:
+        return None
+    if not found.needs_interior:
+        return found
+    point = None if found.abstract else slater_point(run)
+    return replace(found, point=point, unmet=None if point is not None else _unmet(found, run))
 
 
-def sensitivity(run: Run, words: Vocabulary) -> Iterator[Step]:
-    priced = [own for own in run.multipliers if own.multiplier.position is not None and own.constraint.cone is None]
-    if not priced or not run.convex:
-        return
-    lines: list[Constraint] = []
-    rates: list[Formula] = []
-    for own in priced:
-        assert own.multiplier.position is not None
-        written = run.normal.constraints[own.multiplier.position]
-        turned = written.direction * own.constraint.direction
-        lines.append(run.primal.constraints[own.multiplier.position])
-        rate = -own.sign(run.primal.sign) * turned * own.symbol.entry
-        rates.append(Family(own.symbol.domain, words.restated(rate, own.symbol.domain)))
-    told = say(
-        "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality and "
-        "where the optimal multipliers are unique:"
-    )
-    yield Step("Sensitivity", "sensitivity", (told, Display(tuple(lines), tuple(rates))))
+def _with_hypotheses(found: StrongDuality, constraints: Sequence[Constraint], run: Run) -> StrongDuality:
+    problem, facts = run.normal, run.facts
+    curved = [c for c in constraints if c.relation != "==" and not is_polyhedral(c)]
+    cones = [c for v in problem.variables if is_semidefinite(v) for c in declared_domain(v) if not c.entrywise]
+    # A declared sign does not make a domain's edge harmless: min -sqrt(x) with x <= 0 has no multiplier.
+    edges = [strictly(own) for own in implicit_domains(problem) if not _has_no_edge(own, facts)]
+    strict = _inequalities(once_each(map(strictly, curved + cones), facts))
+    interior = _inequalities(once_each([*strict, *edges], facts))[len(strict) :]
+    abstract = {
+        call.symbol
+        for side, domain in sides(problem)
+        for call, _ in calls(side, domain)
+        if call.symbol and call.unknown and call.symbol.attributes.isdisjoint(("norm", "affine"))
+    }
+    return replace(found, strict=strict, interior=interior, abstract=tuple(s for s in problem.given if s in abstract))
+
+
+def _inequalities(conditions: Sequence[Constraint | Interior | InRange]) -> tuple[Constraint | Interior, ...]:
+    return tuple(own for own in conditions if not isinstance(own, InRange))
+
+
+def _has_no_edge(domain: Constraint, facts: Facts) -> bool:
+    """It holds strictly everywhere, or is that of a rising power of a convex function, which extends by 0."""
+    if is_proved(strictly(domain), facts):
+        return True
+    convex = domain.entrywise and curvature(domain.left, facts.given(domain.domain.guards)) == CONVEX
+    return convex and satisfied(domain, facts)
+
+
+def _is_one_quadratic_constraint(problem: Problem) -> bool:
+    if len(problem.constraints) != 1 or any(is_discrete(v) or declared_domain(v) for v in problem.variables):
+        return False
+    (only,) = problem.constraints
+    exprs = (problem.objective, only.excess)
+    quadratic = all(is_affine(expr.where(lambda term: not is_quadratic(term))) for expr in exprs)
+    return quadratic and only.relation in ("<=", ">=") and not only.domain.indices and not only.domain.guards
+
+
+def slater_point(run: Run) -> dict[Symbol, Expr] | None:
+    problem = run.normal
+    if any(map(is_discrete, problem.variables)):
+        return None
+    inside = [*map(closure, open_signs(problem.variables)), *problem.constraints[len(run.primal.constraints) :]]
+    return strict_point(problem.constraints, problem.variables, run.facts, [*inside, *_edges(problem, run.facts)])
+
+
+def _edges(problem: Problem, facts: Facts) -> Iterator[Constraint]:
+    """Those in the data too: x log(x/c) is finite at x = 1 only if c > 0."""
+    for side, domain in sides(problem):
+        for call, place in calls(side, domain):
+            own = (edge.within(place) for edge in own_domain(call)) if call.unknown else ()
+            yield from (edge for edge in own if not _has_no_edge(edge, facts))
+
+
+def _unmet(found: StrongDuality, run: Run) -> Constraint | Interior | None:
+    plain = [c for c in run.normal.constraints if is_polyhedral(c) and sum(t.unknown for t in c.excess.terms) == 1]
+    facts = run.facts.assuming(plain) if 0 < len(plain) <= _MOST_BOUNDS_ASSUMED else run.facts
+    for own in (*found.strict, *found.interior):
+        never = isinstance(own, Constraint) and facts.given(own.domain.guards).nonnegative(own.excess)
+        if never and facts.nonempty(closure(own).domain):
+            return own
+    return None

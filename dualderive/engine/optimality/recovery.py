@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
 from dualderive.analysis.occurrences import is_affine
+from dualderive.analysis.proper_domains import defined_where, domain_of, open_signs, unstated
 from dualderive.engine.eliminate.linear import coefficient_of
-from dualderive.engine.eliminate.outcome import is_infinite
+from dualderive.engine.eliminate.outcome import Outcome, is_infinite
+from dualderive.engine.optimality.finite import tidied
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement, tightest_bound
@@ -13,74 +18,94 @@ from dualderive.expr import ZERO, Constraint, Expr, Family, Symbol
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
 from dualderive.functions.extremes import MAXIMUM
-from dualderive.model import Step
-from dualderive.model.notes import Block, Display, defined, say
+from dualderive.model.conditions import Condition
+from dualderive.prove import Facts
 
-SECTION = "Recovering the primal"
 _MOST_TIGHT_CONSTRAINTS = 3
 
 
-def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> tuple[dict[Symbol, Expr], list[Step]]:
+@dataclass(frozen=True)
+class Recovered:
+    """Where the conditions hold at the dual's optimum, `subject` is `value` at the primal's."""
+
+    subject: Symbol | Family  # a variable, or an affine expression in several entries
+    value: Expr
+    conditions: tuple[Condition, ...]
+    unique: bool = True  # or else only one of the optima has this value
+
+
+@dataclass(frozen=True)
+class Recovery:
+    formulas: tuple[Recovered, ...] = ()
+    tight: Mapping[Symbol, Expr] = field(default_factory=dict)  # in the other primal variables
+    rest: tuple[Symbol, ...] = ()  # the variables that no formula mentions
+
+    def values(self) -> dict[Symbol, Recovered]:
+        """The variables that have a formula in the dual's variables alone."""
+        found = {own.subject: own for own in self.formulas if isinstance(own.subject, Symbol)}
+        for variable, bound in self.tight.items():
+            if all(other in found for other in unknowns(bound)):
+                value = replace_symbols(bound, {other: found[other].value for other in unknowns(bound)})
+                conditions = tuple(own for other in unknowns(bound) for own in found[other].conditions)
+                found[variable] = Recovered(variable, value, conditions)
+        return found
+
+
+def best_point_needs(weight: Family, best: Family, facts: Facts) -> Iterator[Condition]:
+    """A function with the weight 0 has no say, and every point is then as good as its minimiser."""
+    yield Constraint(weight.domain.with_rank(0), weight.body, ">", ZERO)
+    yield from defined_where(best.body, facts, best.domain)
+
+
+def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> Recovery:
     if run.dual is None:
-        return {}, []
-    values: dict[Symbol, Expr] = {}
-    implicit = []
-    for outcome in run.inner.outcomes:
-        if not words.in_dual_variables(outcome.weight, outcome.family):
-            continue
-        points = {v: point for v, point in outcome.points.items() if run.dual.cancelled.issuperset(unknowns(point))}
-        for variable, best in (outcome.minimiser | points).items():
-            best = words.in_dual_variables(best, variable.domain)
-            if not words.has_values(best) or is_infinite(best):
-                continue
-            if variable not in words.new_variables:
-                values[variable] = best
-            elif is_affine(argument := words.new_variables[variable]):
-                implicit.append(Constraint(variable.domain, argument, "==", best))
-    for equation in list(implicit):
-        (variable, *others) = unknowns(equation.left)
-        found = None if others else placement(equation.left - equation.right, equation.domain, variable, run.facts)
-        if (
-            found
-            and not found.guards
-            and not variable.symmetric
-            and run.facts.given(equation.domain.guards).nonzero(found.slope)
-        ):
-            values.setdefault(variable, simplified(found.solution(run.facts), run.facts.given(variable.domain.guards)))
-            implicit.remove(equation)
-    blocks: list[Block] = []
-    if values or implicit:
-        opening = "Under strong duality" if run.convex else "If there is no gap,"
-        told = say(
-            opening
-            + " the primal optimum is a best point of the Lagrangian at the dual optimum. Wherever these are defined,"
-        )
-        blocks += [told, Display((*(defined(variable, value) for variable, value in values.items()), *implicit))]
-    if tight:
-        told = say("A variable that only bounds other terms, and has a cost, is best at its bound:")
-        blocks += [told, Display(tuple(defined(variable, value) for variable, value in tight.items()))]
-    settled = {*values, *tight, *(variable for equation in implicit for variable in unknowns(equation.left))}
-    if rest := tuple(variable for variable in run.primal.variables if variable not in settled):
-        told_rest = "{} " + ("is" if len(rest) == 1 else "are") + " not fixed by the inner problem alone. "
-        told_rest += "Find" if run.convex else "If there is no gap, find"
-        told_rest += (
-            " a feasible point at which every constraint with a nonzero multiplier is tight and stationarity holds."
-        )
-        blocks.append(say(told_rest, rest))
-    for variable, value in tight.items():
-        if all(other in values for other in unknowns(value)):
-            values[variable] = replace_symbols(value, values)
-    return values if run.convex else {}, [Step(SECTION, "recovery", tuple(blocks))] if blocks else []
+        return Recovery()
+    formulas: dict[Symbol | Family, Recovered] = {}
+    found = [own for outcome in run.inner.outcomes for own in _from_outcome(outcome, run, words)]
+    # A variable's own formula is shorter than one that comes through an argument.
+    for own in sorted(found, key=lambda own: isinstance(own.subject, Family)):
+        solved = _solved(own, run.facts)
+        formulas.setdefault(solved.subject, solved)
+    settled = {*tight, *(v for s in formulas for v in ([s] if isinstance(s, Symbol) else unknowns(s.body)))}
+    return Recovery(tuple(formulas.values()), tight, tuple(v for v in run.primal.variables if v not in settled))
 
 
-def recovery_weights(run: Run, words: Vocabulary) -> dict[Symbol, Family]:
-    """For a variable that is recovered through a function with a multiplier as its weight: that weight."""
-    found: dict[Symbol, Family] = {}
-    for outcome in (outcome for outcome in run.inner.outcomes if outcome.weight.unknown and outcome.minimiser):
-        weight = words.in_dual_variables(outcome.weight, outcome.family)
-        for variable in outcome.variables if words.has_values(weight) else ():
-            found |= dict.fromkeys(unknowns(words.restated(variable.entry)), Family(outcome.family, weight))
-    return found
+def _from_outcome(outcome: Outcome, run: Run, words: Vocabulary) -> Iterator[Recovered]:
+    assert run.dual is not None
+    points = {v: point for v, point in outcome.points.items() if run.dual.cancelled.issuperset(unknowns(point))}
+    if not (outcome.minimiser or points):
+        return
+    weight = Family(outcome.family, words.in_dual_variables(outcome.weight, outcome.family))
+    if not weight.body or not words.has_values(weight.body):
+        return
+    for variable, best in (outcome.minimiser | points).items():
+        best = words.in_dual_variables(best, variable.domain)
+        argument = words.new_variables.get(variable)
+        if words.has_values(best) and not is_infinite(best) and (argument is None or is_affine(argument)):
+            needs = _beyond_the_dual(list(best_point_needs(weight, Family(variable.domain, best), run.facts)), run)
+            subject = variable if argument is None else Family(variable.domain, argument)
+            yield Recovered(subject, best, needs, unique=variable not in points)
+
+
+def _beyond_the_dual(conditions: list[Condition], run: Run) -> tuple[Condition, ...]:
+    """Those that a point of the dual with a finite value may fail."""
+    if not (conditions := unstated(conditions, (), run.facts)) or run.dual is None:
+        return ()
+    dual = run.as_problem(run.dual.objective, tuple(run.dual.tiers), tuple(run.dual.constraints))
+    known = [*dual.constraints, *open_signs(dual.variables), *domain_of(dual, run.facts)]
+    return tuple(map(tidied, unstated(conditions, known, run.facts)))
+
+
+def _solved(own: Recovered, facts: Facts) -> Recovered:
+    """For its variable, if the subject is a nonzero multiple of each of its entries plus data."""
+    if isinstance(own.subject, Symbol):
+        return own
+    domain, (variable, *others) = own.subject.domain, unknowns(own.subject.body)
+    found = None if others else placement(own.subject.body - own.value, domain, variable, facts)
+    if not found or found.guards or variable.symmetric or not facts.given(domain.guards).nonzero(found.slope):
+        return own
+    value = simplified(found.solution(facts), facts.given(variable.domain.guards))
+    return Recovered(variable, value, own.conditions, own.unique)
 
 
 def tight_values(run: Run) -> dict[Symbol, Expr]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dualderive.engine.pipeline import Run
 from dualderive.engine.sites import unknowns
-from dualderive.expr import Constraint, Domain, Expr, Symbol
+from dualderive.expr import Domain, Expr, Symbol
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
 
@@ -17,23 +17,25 @@ def resolved(expr: Expr, values: dict[Symbol, Expr]) -> Expr:
 
 
 class Vocabulary:
-    """A multiplier that the dual still has by name stands for the dual's variable; the others keep a definition."""
+    """With `rescaled`, a multiplier that the dual still has by name gives way to the dual's variable.
 
-    def __init__(self, run: Run) -> None:
-        self._facts = run.facts
-        values = run.dual.values if run.dual else {}
+    The other multipliers keep a definition.
+    """
+
+    def __init__(self, run: Run, rescaled: bool = True) -> None:
+        self._facts, self.rescaled = run.facts, rescaled
         final = run.dual.tiers if run.dual else {}
-        names = {variable.name for variable in final}
+        values = {symbol: value for symbol, value in run.dual.values.items() if symbol not in final} if run.dual else {}
+        names = {variable.name for variable in final} if rescaled else set()
         self.new_variables = {
             symbol: resolved(value, run.work.definitions) for symbol, value in run.work.definitions.items()
         }
         self.definitions = {symbol: value for symbol, value in values.items() if symbol.name not in names}
-        renamed = {symbol: value for symbol, value in values.items() if symbol.name in names and symbol not in final}
-        self._replaced = self.new_variables | renamed
+        self._replaced = self.new_variables | {s: value for s, value in values.items() if s.name in names}
         self._known = {*run.primal.variables, *final, *self.definitions}
 
     def restated(self, expr: Expr, domain: Domain = Domain()) -> Expr:  # noqa: B008
-        if expr.symbols.isdisjoint(self._replaced):
+        if self._replaced.keys().isdisjoint(expr.symbols):
             return expr
         return simplified(replace_symbols(expr, self._replaced), self._facts.given(domain.guards))
 
@@ -42,5 +44,5 @@ class Vocabulary:
             replace_symbols(self.restated(expr, domain), self.definitions), self._facts.given(domain.guards)
         )
 
-    def has_values(self, formula: Expr | Constraint) -> bool:
-        return self._known.issuperset(unknowns(formula))
+    def has_values(self, expr: Expr) -> bool:
+        return self._known.issuperset(unknowns(expr))

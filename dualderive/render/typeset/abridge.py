@@ -68,7 +68,8 @@ def _formula(formula: Formula) -> Formula:
         case Total():
             return Total(tuple(map(_formula, _cut(formula.parts, _dots()))))
         case Cases():
-            conditions = tuple(own.map(_sum) for own in _cut(formula.conditions, _MORE_CONDITIONS))
+            kept = _cut(formula.conditions, _MORE_CONDITIONS)
+            conditions = tuple(own.map(_sum) if isinstance(own, Constraint) else own for own in kept)
             return Cases(_formula(formula.value), conditions, formula.otherwise)
     return formula
 

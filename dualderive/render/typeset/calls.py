@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import arrays, ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, packed, row
-from dualderive.render.typeset.extras import Evaluated, Extra, Sized
+from dualderive.render.typeset.extras import WHOLE_VALUES, Evaluated, Extra, Sized
 from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.paper import ONE, signed
 from dualderive.render.typeset.pieces import Piece
+from dualderive.render.typeset.spaces import space_of
 from dualderive.syntax import Apply, Binary, Bracket, For, Keyword, Name, Number, Subscript, Tree
 
 if TYPE_CHECKING:
@@ -186,7 +187,7 @@ def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree,
     notation, script = printer.notation, printer.script
     # inf over x ≥ 0 names x once.
     sides = (side for c in conditions for side in getattr(c.body if isinstance(c, For) else c, "operands", ()))
-    bounded = {name for side in sides for name in (side.arguments if isinstance(side, Extra) else (side,))}
+    bounded = {name for side in sides for name in (side.arguments if _lists_names(side) else (side,))}
     names = [script.box(item) for item in elided([item for item in over if item not in bounded])]
     tests = [script.box(condition) for condition in conditions]
     names, tests = ([own[0], notation.sign("…"), own[-1]] if own[_MOST_LISTED:] else own for own in (names, tests))
@@ -197,11 +198,23 @@ def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree,
     return _operand(printer, [row(head, notation.space("thin")) if crowded else head], body)
 
 
+def _lists_names(tree: Tree) -> bool:
+    return isinstance(tree, Extra) and tree.function == "all_of"
+
+
 def _extra(printer: Printer, tree: Extra) -> Piece:
     notation = printer.notation
     match tree.function, tree.arguments:
         case "all_of", names:
             return Piece(printer.listed(elided(names)), Level.RELATION)
+        case "tuple", parts:
+            return printer.bracketed(printer.listed(parts))
+        case "range", [matrix]:
+            return _applied(printer, notation.operator("range"), (matrix,))
+        case "interior", [cone]:
+            return _operand(printer, [notation.operator("int")], cone)
+        case kind, shape if kind in WHOLE_VALUES:
+            return Piece(space_of(printer, (kind,), shape))
         case "cases", [*arguments]:
             return arrays.cases(printer, arguments)
         case "subdifferential", [Apply() as body, argument] if body.arguments[:1] == (argument,):

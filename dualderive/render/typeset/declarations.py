@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from dualderive.render.lift import Declaration
-from dualderive.render.precedence import Level
 from dualderive.render.typeset import ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.listing import SIGNS, Listing, member
 from dualderive.render.typeset.names import elided
-from dualderive.render.typeset.paper import ONE, ZERO, signed
+from dualderive.render.typeset.paper import ZERO
 from dualderive.render.typeset.printer import Printer
+from dualderive.render.typeset.spaces import MATRIX_ATTRIBUTES, space_of
 from dualderive.syntax import Apply, For, Keyword, Tree
-
-_CONES = {"nonnegative": "+", "positive": "++", "nonpositive": "−", "psd": "+", "pd": "++"}
-_VALUES = {"binary": (ZERO, ONE), "sign": (signed(-1, ONE), ONE)}
-_MATRIX_ATTRIBUTES = ("symmetric", "psd", "pd")
 
 
 def _names(printer: Printer, run: Sequence[Declaration]) -> Box:
@@ -31,7 +27,7 @@ def _alike(declarations: Iterable[Declaration], with_signs: bool) -> list[list[D
     """Those that can share one statement."""
 
     def kind(d: Declaration) -> object:
-        shown = [own for own in d.attributes if with_signs or own not in SIGNS or own in _MATRIX_ATTRIBUTES]
+        shown = [own for own in d.attributes if with_signs or own not in SIGNS or own in MATRIX_ATTRIBUTES]
         curvature = d.symbol.attributes if d.symbol.role == "function" else None
         return d.clauses, d.condition, tuple(shown), d.shape, d.member_of, d.symbol.role, curvature
 
@@ -106,7 +102,7 @@ def _statement(printer: Printer, run: Sequence[Declaration], with_signs: bool) -
     if role == "set":
         factors = (ranges.container(printer, size) for size in first.shape)
         return [row(names, printer.infix("⊆"), joined(factors, printer.infix("×", Cost.FACTOR)))]
-    space = _space(printer, first, with_signs)
+    space = space_of(printer, first.attributes, first.shape, first.member_of, with_signs)
     if role == "cone":
         return ["closed convex cones " if several else "a closed convex cone ", row(names, printer.infix("⊆"), space)]
     if role == "function":
@@ -119,30 +115,7 @@ def _statement(printer: Printer, run: Sequence[Declaration], with_signs: bool) -
     sign = next((attribute for attribute in first.attributes if attribute in SIGNS), None)
     if with_signs and sign and not first.shape and first.attributes == (sign,) and first.member_of is None:
         return [_signed(printer, run, sign)]
-    symmetric = any(attribute in _MATRIX_ATTRIBUTES for attribute in first.attributes)
-    entries = [a for a in first.attributes if a not in _MATRIX_ATTRIBUTES and (with_signs or a not in SIGNS)]
+    symmetric = any(attribute in MATRIX_ATTRIBUTES for attribute in first.attributes)
+    entries = [a for a in first.attributes if a not in MATRIX_ATTRIBUTES and (with_signs or a not in SIGNS)]
     remark = [f" with {' '.join(entries)} entries"] * bool(symmetric and entries)
     return [row(names, printer.infix("∈"), space), *remark]
-
-
-def _dimension(printer: Printer, size: Tree, loosest: Level) -> Box:
-    return ranges.set_name(printer.script, size) or printer.script.box(size, loosest)
-
-
-def _space(printer: Printer, declaration: Declaration, with_signs: bool) -> Box:
-    notation, attributes, shape = printer.notation, declaration.attributes, declaration.shape
-    values = next((_VALUES[attribute] for attribute in attributes if attribute in _VALUES), None)
-    cones = [attribute for attribute in attributes if attribute in _CONES and with_signs]
-    if any(attribute in _MATRIX_ATTRIBUTES for attribute in attributes):
-        base, shape = notation.sign("𝕊"), shape[:1]
-        cones = [attribute for attribute in cones if attribute in _MATRIX_ATTRIBUTES]
-    elif declaration.member_of is not None:
-        base, cones = ranges.container(printer, declaration.member_of), []
-    elif values:
-        base, cones = printer.bracketed(printer.listed(values), "{}").box, []
-    else:
-        base = notation.sign("ℤ" if "integer" in attributes else "ℝ")
-    below = row(*map(notation.sign, _CONES[cones[0]])) if cones else None
-    sizes = [_dimension(printer, size, Level.PRODUCT if len(shape) > 1 else Level.SUM) for size in shape]
-    above = joined(sizes, notation.sign("×")) if sizes else None
-    return row(base, *([notation.scripts(below, above)] if below or above else []))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dualderive.syntax import Apply, Keyword, Tree
 
 ELLIPSIS = Keyword("...")
+WHOLE_VALUES = ("sign", "binary", "integer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,8 @@ class Extra(Apply):
     - `inf_over([x, y], body, condition, ...)`, and the same with `sup`, `min` and `max`;
     - `all_of(x, y, ...)`, each of which a relation holds for;
     - `cases(value, otherwise, condition, ...)`;
-    - `subdifferential(body, argument)`.
+    - `subdifferential(body, argument)`, and `tuple(y, z)` for a joint argument;
+    - the sets `range(matrix)` and `interior(cone)`, and `binary(n)`, `sign(n)` and `integer(n)` with their sizes.
     """
 
 

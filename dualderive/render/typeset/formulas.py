@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 
-from dualderive.expr import Constraint, Entry, Expr, Family, Group, Symbol
+from dualderive.analysis.proper_domains import ranges, sides
+from dualderive.expr import Constraint, Domain, Entry, Expr, Family, Group, Symbol
 from dualderive.model import Problem, Step
+from dualderive.model.conditions import Condition, InRange, Interior
 from dualderive.model.notes import (
     Cases,
     Chain,
@@ -16,26 +19,29 @@ from dualderive.model.notes import (
     Extremum,
     Formula,
     Infinity,
+    Joint,
     Named,
     Program,
     Sentence,
     Subdifferential,
     Total,
+    WholeValued,
 )
 from dualderive.render.lift import Lifter
 from dualderive.render.lift.trees import negation, numeral, positive_first
 from dualderive.render.plain import plain
-from dualderive.render.typeset.extras import Evaluated, Extra
+from dualderive.render.typeset.extras import WHOLE_VALUES, Evaluated, Extra
 from dualderive.render.typeset.indexing import Indexing
 from dualderive.render.typeset.shapes import Shapes
-from dualderive.syntax import Bracket, Compare, Keyword, Name, Number, Subscript, Sum, Tree
+from dualderive.syntax import Bracket, Compare, For, Keyword, Member, Name, Number, Subscript, Sum, Tree
 
 _OTHER_LETTERS = {
     "L": ("L", "Lcal", "Lambda", "Lagrangian"),
     "g": ("g", "q", "h", "phi", "G", "psi", "dual"),
     "gap": ("gap", "Gap"),
 }
-_HOLDERS = (Family, Step, Sentence, Display, Program, Named, Extremum, Total, Cases, Subdifferential, Chain)
+_HOLDERS = (Family, Step, Sentence, Display, Program, Named, Extremum, Total, Cases, Joint, Subdifferential, Chain)
+_DEFINITE = {">>": "≻", "<<": "≺"}
 Written = TypeVar("Written", Constraint, Problem, Symbol)
 
 
@@ -49,11 +55,23 @@ def _gather(item: object, declared: list[Symbol], mentioned: set[Symbol]) -> Non
         mentioned.add(item)
     elif isinstance(item, Problem):
         declared += item.symbols
-    elif isinstance(item, Constraint):
+    elif isinstance(item, Constraint | Interior | InRange):
         mentioned |= item.symbols
     elif isinstance(item, _HOLDERS):
         for field in item.__slots__:
             _gather(getattr(item, field), declared, mentioned)
+
+
+def _values_in(item: object) -> Iterator[tuple[Expr, Domain]]:
+    if isinstance(item, Expr):
+        yield item, Domain()
+    elif isinstance(item, Problem):
+        yield from sides(item)
+    elif isinstance(item, Constraint):
+        yield from ((side, item.domain) for side in (item.left, item.right))
+    elif isinstance(item, (tuple, *_HOLDERS)):
+        for part in item if isinstance(item, tuple) else (getattr(item, field) for field in item.__slots__):
+            yield from _values_in(part)
 
 
 def _symbols_in(item: object) -> list[Symbol]:
@@ -78,17 +96,39 @@ def _with_signs_together(trees: Iterable[Tree]) -> Iterator[Tree]:
         yield from [Compare((Extra("all_of", tuple(names)), numeral(0)), (relation,))] if relation and run[1:] else run
 
 
+def _inside(tree: Tree) -> Tree:
+    """A matrix inequality or a membership, made strict."""
+    match tree:
+        case For():
+            return replace(tree, body=_inside(tree.body))
+        case Compare():
+            return replace(tree, relations=tuple(_DEFINITE[relation] for relation in tree.relations))
+    assert isinstance(tree, Member)
+    return replace(tree, container=Extra("interior", (tree.container,)))
+
+
 def covers(symbol: Symbol, constraint: Constraint) -> bool:
     """Whether the constraint has one entry for each of the symbol's, index for index."""
     own, domain = symbol.domain, constraint.domain
     return len(own.indices) == len(domain.indices) and set(own.guards_at(domain.entries)) == set(domain.guards)
 
 
+def _as_sign(condition: Condition | WholeValued, symbols: Container[object]) -> Tree | None:
+    """x >= 0, if it gives the whole of one of the symbols a sign."""
+    own = condition.constraint if isinstance(condition, Interior) else condition
+    if not isinstance(own, Constraint) or own.right or own.cone or not isinstance(entry := own.left.atom, Entry):
+        return None
+    if entry.symbol not in symbols or entry.place != own.domain.entries or not covers(entry.symbol, own):
+        return None
+    tree = Compare((Name(entry.symbol.name), numeral(0)), (own.relation,))
+    return tree if own is condition else _inside(tree)
+
+
 class Formulas:
     """Lifts in the notation of `problem`. With `typeset`, the trees are for reading and need not parse back."""
 
     def __init__(self, problem: Problem, steps: Sequence[Step], typeset: bool = True) -> None:
-        self.problem, self.typeset = problem, typeset
+        self.problem, self.typeset, self._steps = problem, typeset, tuple(steps)
         self.symbols: dict[str, Symbol] = {}
         for symbol in _symbols_in((problem, *steps)):
             self.symbols.setdefault(symbol.name, symbol)
@@ -100,6 +140,12 @@ class Formulas:
             name: next((other for other in others if other not in taken), name + "_")
             for name, others in _OTHER_LETTERS.items()
         }
+
+    @cached_property
+    def all_definite(self) -> bool:
+        """Whether each x' pinv(X) x in the steps has an X that is proved definite."""
+        facts = self.problem.facts()
+        return not any(any(ranges(value, facts, domain)) for value, domain in _values_in((self.problem, *self._steps)))
 
     def meet(self, item: object) -> None:
         """Notes which symbol each name stands for here, as a later step may give a name to another."""
@@ -118,9 +164,11 @@ class Formulas:
         self.meet(tuple(constraints))
         return self._conditions(constraints)
 
-    def _conditions(self, constraints: Iterable[Constraint]) -> tuple[Tree, ...]:
-        trees = [line.tree for line in self.lifter.constraints(map(self.legible, constraints))]
-        return tuple(_with_signs_together(trees) if self.typeset else trees)
+    def _conditions(self, conditions: Sequence[Condition | WholeValued]) -> tuple[Tree, ...]:
+        constraints = [self.legible(own) for own in conditions if isinstance(own, Constraint)]
+        trees = [line.tree for line in self.lifter.constraints(constraints)]
+        others = self._each(own for own in conditions if not isinstance(own, Constraint))
+        return (*(_with_signs_together(trees) if self.typeset else trees), *others)
 
     def _tree(self, formula: Formula) -> Tree:
         match formula:
@@ -132,6 +180,16 @@ class Formulas:
                 return positive_first(self.lifter.value(formula))
             case Constraint():
                 return self.lifter.constraint(self.legible(formula))
+            case Interior():
+                return _inside(self._tree(formula.constraint))
+            case InRange():
+                vector, matrix = (self._tree(Family(*own.open())) for own in (formula.vector, formula.matrix))
+                return self._over(formula.domain, Compare((vector, Extra("range", (matrix,))), ("in",)))
+            case WholeValued():
+                return self._whole_valued(formula.variable)
+            case Joint():
+                parts = self._each(formula.parts)
+                return Extra("tuple", parts) if parts[1:] else parts[0]
             case Infinity():
                 return Keyword("inf") if formula.sign > 0 else negation(Keyword("inf"))
             case Named():
@@ -149,6 +207,17 @@ class Formulas:
                 return Extra("subdifferential", self._each((formula.body, formula.argument)))
         return self._chain(formula)
 
+    def _over(self, domain: Domain, body: Tree) -> Tree:
+        return self.lifter.clauses(domain).over(body) if domain.indices or domain.guards else body
+
+    def _whole_valued(self, variable: Symbol) -> Tree:
+        declared = self.lifter.declaration(variable)
+        indices = tuple(Name(index) for clause in declared.clauses for index in clause.names)
+        member = Subscript(Name(variable.name), indices) if indices else Name(variable.name)
+        kind = next(own for own in declared.attributes if own in WHOLE_VALUES)
+        body = Compare((member, Extra(kind, declared.shape)), ("in",))
+        return For(body, declared.clauses, declared.condition) if indices else body
+
     def _total(self, parts: Sequence[Formula]) -> Tree:
         terms: list[tuple[int, Tree]] = []
         for part, tree in zip(parts, self._each(parts), strict=True):
@@ -158,12 +227,10 @@ class Formulas:
 
     def _extremum(self, extremum: Extremum) -> Tree:
         """Under the operator there is room for α ≥ 0, but not for its indices."""
-        signs, others = [], []
+        signs, others, over = [], [], set(extremum.over)
         for own in extremum.conditions:
-            symbol = own.left.atom.symbol if isinstance(own.left.atom, Entry) else None
-            whole = symbol and covers(symbol, own) and own.left == symbol.at(*own.domain.entries)
-            if symbol and whole and symbol in extremum.over and not own.right and not own.cone:
-                signs.append(Compare((Name(symbol.name), numeral(0)), (own.relation,)))
+            if (sign := _as_sign(own, over)) is not None:
+                signs.append(sign)
             else:
                 others.append(own)
         parts = (

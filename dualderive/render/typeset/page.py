@@ -24,7 +24,7 @@ from dualderive.syntax import Tree
 class Page:
     def __init__(self, notation: Notation, formulas: Formulas) -> None:
         self.notation, self.formulas = notation, formulas
-        self.paper = Paper(formulas.shapes)
+        self.paper = Paper(formulas.shapes, lambda: formulas.all_definite)
         names = Names(notation, formulas.symbols, formulas.problem.latex, formulas.lifter.index_letters)
         self.printer = Printer(names, Style.DISPLAY, notation.room)
         self._data_listed = False

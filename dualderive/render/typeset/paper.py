@@ -71,8 +71,9 @@ def _is_big(tree: Tree) -> bool:
 
 
 class Paper:
-    def __init__(self, shapes: Shapes) -> None:
-        self.shapes = shapes
+    def __init__(self, shapes: Shapes, all_definite: Callable[[], bool] = lambda: False) -> None:
+        """`all_definite` says whether a true inverse may stand in each x' pinv(X) x."""
+        self.shapes, self._all_definite = shapes, all_definite
 
     def __call__(self, tree: Tree) -> Tree:
         match tree:
@@ -270,7 +271,7 @@ class Paper:
             case "quad_form", [x, matrix]:
                 return self._form(x, matrix)
             case "matrix_frac", [x, matrix]:
-                return self._form(x, call("inv", matrix))
+                return self._form(x, call("inv" if self._all_definite() else "pinv", matrix))
             case "entr", [x]:
                 return signed(-1, self._entrywise(x, call("log", x)))
             case "rel_entr", [x, y]:

@@ -19,6 +19,7 @@ COMMANDS: dict[str, tuple[str, float]] = {
     "⪰": (r"\succeq", 0.78),
     "⪯": (r"\preceq", 0.78),
     "≻": (r"\succ", 0.78),
+    "≺": (r"\prec", 0.78),
     "∈": (r"\in", 0.67),
     "∉": (r"\notin", 0.67),
     "⊆": (r"\subseteq", 0.78),

@@ -1,0 +1,199 @@
+"""Where a formula is finite, and where it can be evaluated as it is written.
+
+`occurrences.domains` gives closed domains, which is what solvers want. A sentence needs the exact ones: 1/t and log t
+need t > 0, and x' pinv(X) x needs x in the range of X.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dualderive.analysis.occurrences import domains, occurrences, own_domain
+from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Group, Product, Symbol, Term
+from dualderive.expr.linear import atoms, common_factor, inline
+from dualderive.functions import function_of
+from dualderive.functions.base import each
+from dualderive.functions.of_parameters import INV
+from dualderive.functions.power import POWER, is_reciprocal
+from dualderive.functions.quadratic import MATRIX_FRAC
+from dualderive.model import Problem
+from dualderive.model.conditions import Condition, InRange, Interior, is_strict, strictly
+from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric, satisfied
+
+
+def calls(expr: Expr, around: Domain = Domain()) -> Iterator[tuple[Call, Domain]]:  # noqa: B008
+    """Every call, with the indices and guards that it stands under."""
+    nested = expr.where(_has_more_than_entries)
+    return ((atom, place) for atom, place in atoms(nested, around.with_rank(0)) if isinstance(atom, Call))
+
+
+def _has_more_than_entries(term: Term) -> bool:
+    return any(isinstance(atom, Call | Group) for atom in term.factors)
+
+
+def sides(problem: Problem) -> Iterator[tuple[Expr, Domain]]:
+    yield problem.objective, Domain()
+    yield from ((side, c.domain) for c in problem.constraints for side in (c.left, c.right))
+    yield from ((own.definition, own.domain) for own in problem.abbreviations if own.definition is not None)
+
+
+def finite_where(expr: Expr, facts: Facts, around: Domain = Domain()) -> list[Condition]:  # noqa: B008
+    """The domains of its functions, with repeats. A barrier's is open, unless its weight may be 0."""
+    if not any(map(_has_more_than_entries, expr.terms)):
+        return []
+    return [*domains(expr, around), *_barriers(expr, facts, around.with_rank(0)), *ranges(expr, facts, around)]
+
+
+def domain_of(problem: Problem, facts: Facts) -> list[Condition]:
+    found = finite_where(problem.objective, facts)
+    return found + [own for c in problem.constraints for own in finite_where(c.excess, facts, c.domain)]
+
+
+def _barriers(expr: Expr, facts: Facts, around: Domain) -> Iterator[Condition]:
+    for own in occurrences(expr, facts.given(around.guards))[0]:
+        place = around * own.domain.with_rank(0)
+        inside = facts.given(place.guards)
+        if own.call.scale is None and function_of(own.call).is_barrier(own.call, inside) and inside.nonzero(own.weight):
+            yield from (strictly(edge.within(place)) for edge in own_domain(own.call))
+
+
+def poles(problem: Problem, facts: Facts) -> Iterator[Condition]:
+    """The barriers whose formula has a value beyond them too, as 1/t does."""
+    for side, domain in sides(problem):
+        divided = side.where(lambda term: any(isinstance(atom, Call) and atom.head is POWER for atom in term.factors))
+        yield from _barriers(divided, facts, domain.with_rank(0)) if divided else ()
+
+
+def ranges(expr: Expr, facts: Facts, around: Domain = Domain()) -> Iterator[InRange]:  # noqa: B008
+    """What each x' pinv(X) x needs, where X is not proved definite."""
+    for call, place in calls(expr, around):
+        if call.head is MATRIX_FRAC and not _is_definite(call.arguments[1], facts.given(place.guards)):
+            yield InRange(place.with_rank(0), *call.arguments)
+
+
+def _is_definite(matrix: Array, facts: Facts) -> bool:
+    return definiteness(matrix.map(inline), facts) == DEFINITE
+
+
+def defined_where(expr: Expr, facts: Facts, around: Domain) -> Iterator[Condition]:
+    """Enough for a formula to have a value with no convention: no division by 0, log of 0 or singular inverse."""
+    for call, place in calls(expr, around):
+        inside, place = facts.given(place.guards), place.with_rank(0)
+        if call.head is INV and is_symmetric(call.arguments[0], inside):
+            yield Interior(each(call.arguments[0], ">>").within(place))
+        elif function_of(call).is_barrier(call, inside):
+            yield from (strictly(edge.map(_numerator).within(place)) for edge in own_domain(call))
+    yield from _divisors(expr, around.with_rank(0))
+
+
+def _divisors(expr: Expr, around: Domain) -> Iterator[Constraint]:
+    for product in expr.products():
+        place = around * product.domain
+        for atom, exponent in product.factors.items():
+            if exponent < 0:
+                yield Constraint(place, atom.inner if isinstance(atom, Group) else atom.expr, "!=", ZERO)
+            for axes, body in (own.open() for own in atom.arguments) if isinstance(atom, Call) else ():
+                yield from _divisors(body, place * axes.with_rank(0))
+
+
+def _numerator(expr: Expr) -> Expr:
+    """Of one product, without the reciprocals of unknowns, which have conditions of their own."""
+    if len(expr.terms) != 1 or (product := next(expr.products())).indices:
+        return expr
+    factors = {atom: e for atom, e in product.factors.items() if not (is_reciprocal(atom) and atom.unknown)}
+    return Product(product.coefficient, (), product.guards, factors).close()
+
+
+def _without_idle_indices(constraint: Constraint, facts: Facts) -> Constraint:
+    """λ > 0 for "λ > 0 for each i", where there is an i."""
+    domain, used = constraint.domain, constraint.excess.free
+    idle = Domain(tuple(i for i in domain.indices if i not in used), tuple(g for g in domain.guards if g.free - used))
+    rank = 0 if constraint.entrywise else domain.rank
+    rest = Domain(
+        tuple(i for i in domain.indices if i in used), tuple(g for g in domain.guards if g.free <= used), rank
+    )
+    droppable = idle.indices and (constraint.entrywise or set(domain.axes) <= used)
+    return replace(constraint, domain=rest) if droppable and facts.given(rest.guards).nonempty(idle) else constraint
+
+
+def _scaled_down(constraint: Constraint, facts: Facts) -> Constraint:
+    """Without the positive factor that the terms of `expr relation 0` share."""
+    if constraint.right or not constraint.left.symbols:
+        return constraint
+    factor = common_factor(constraint.left, () if constraint.entrywise else constraint.domain.axes)
+    positive = facts.given(constraint.domain.guards).positive(factor) and bool((constraint.left / factor).symbols)
+    return constraint.map(lambda side: side / factor) if positive else constraint
+
+
+def _key(condition: Condition, facts: Facts) -> Hashable:
+    """Equal for two spellings of one condition, and for a strict inequality and its closure."""
+    if isinstance(condition, InRange):
+        axes, entry = condition.vector.open()
+        square, matrix = condition.matrix.open()
+        return Array.of(entry, condition.domain * axes), Array.of(matrix, condition.domain * square)
+    own = condition.constraint if isinstance(condition, Interior) else condition
+    own = _without_idle_indices(own, facts)
+    excess = _scaled_down(Constraint(own.domain, own.excess, "<=", ZERO), facts).left
+    kind = "inequality" if own.relation[0] in "<>" and own.entrywise else own.relation.replace(">>", "<<")
+    return kind, own.cone, Array.of(excess, own.domain)
+
+
+def once_each(conditions: Iterable[Condition], facts: Facts) -> list[Condition]:
+    """A strict inequality takes the place of its closure."""
+    conditions = list(conditions)
+    if len(conditions) < 2:
+        return conditions
+    found: dict[Hashable, Condition] = {}
+    for condition in conditions:
+        first = found.setdefault(key := _key(condition, facts), condition)
+        if is_strict(condition) and not is_strict(first):
+            assert isinstance(first, Constraint)
+            found[key] = strictly(first)
+    return list(found.values())
+
+
+def is_proved(condition: Condition, facts: Facts) -> bool:
+    if isinstance(condition, InRange):
+        return False
+    if isinstance(condition, Constraint):
+        return satisfied(condition, facts)
+    own = condition.constraint
+    slack = Array.of(-own.excess, own.domain.inner)
+    return own.cone is None and _is_definite(slack, facts.given(own.domain.outer.guards))
+
+
+def open_signs(variables: Iterable[Symbol]) -> Iterator[Constraint | Interior]:
+    """What `positive` and `pd` declare. Of a variable the prover knows only the closure."""
+    for variable in variables:
+        if "positive" in variable.attributes:
+            yield Constraint(variable.domain, variable.entry, ">", ZERO)
+        if "pd" in variable.attributes:
+            yield Interior(Constraint(variable.domain.with_rank(2), variable.entry, ">>", ZERO))
+
+
+def _tidied(condition: Condition, facts: Facts) -> Condition:
+    if isinstance(condition, InRange):
+        return condition
+    own = condition.constraint if isinstance(condition, Interior) else condition
+    own = _scaled_down(_without_idle_indices(own, facts), facts)
+    return Interior(own) if isinstance(condition, Interior) else own
+
+
+def unstated(conditions: Iterable[Condition], stated: Sequence[Condition], facts: Facts) -> list[Condition]:
+    """Once each, those that the declarations and the stated conditions are not proved to imply."""
+    conditions = once_each((_tidied(own, facts) for own in conditions), facts)
+    if not conditions:
+        return []
+    symbols = frozenset().union(*(condition.symbols for condition in conditions))
+    stated = [own for own in stated if not symbols.isdisjoint(own.symbols)]
+    known = {(_key(own, facts), strict) for own in stated for strict in (False, is_strict(own))}
+    premises = [own for own in stated if isinstance(own, Constraint) and own.entrywise]
+    assuming = facts.assuming(premises) if premises else facts
+
+    def follows(condition: Condition) -> bool:
+        if isinstance(condition, InRange) and follows(Interior(each(condition.matrix, ">>").within(condition.domain))):
+            return True
+        return (_key(condition, facts), is_strict(condition)) in known or is_proved(condition, assuming)
+
+    return [condition for condition in conditions if not follows(condition)]

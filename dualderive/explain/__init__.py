@@ -1,0 +1,53 @@
+"""The notes: what the engine did and found, as a lecturer would tell it. Each claim is made from the engine's data."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dualderive import engine
+from dualderive.engine.conjugation import conjugated
+from dualderive.engine.optimality import findings
+from dualderive.engine.pipeline import run
+from dualderive.explain.conclusions import gap_steps, recovery_steps, sensitivity_steps
+from dualderive.explain.conjugates import conjugation_steps
+from dualderive.explain.derivation import derivation_steps
+from dualderive.explain.duality import strong_duality_step
+from dualderive.explain.conditions import dual_steps, kkt_steps, notation_steps
+from dualderive.model import Conjugation, Convention, Derivation, Problem
+
+__all__ = ["conjugate", "derive", "kkt"]
+
+
+def derive(problem: Problem, convention: Convention = "standard", new_variables: bool = True) -> Derivation:
+    result = run(problem, convention, new_variables)
+    found = findings(result)
+    record = engine.record(result, found)
+    conclusions = (
+        strong_duality_step(result, record.strong_duality),
+        *kkt_steps(result, record, found),
+        *recovery_steps(result, record, found),
+        *gap_steps(result, record, found),
+        *sensitivity_steps(result, found),
+    )
+    return replace(record, steps=tuple(derivation_steps(result, record)), conclusions=conclusions)
+
+
+def kkt(problem: Problem, convention: Convention = "standard", new_variables: bool = True) -> Derivation:
+    """With no derivation, so the conditions are in the Lagrangian's own multipliers, and the dual comes after them."""
+    result = run(problem, convention, new_variables)
+    found = findings(result, rescaled=False)
+    record = engine.record(result, found)
+    conclusions = (
+        strong_duality_step(result, record.strong_duality),
+        *kkt_steps(result, record, found),
+        *sensitivity_steps(result, found),
+        *dual_steps(result, record, found),
+        *recovery_steps(result, record, found),
+        *gap_steps(result, record, found),
+    )
+    return replace(record, steps=tuple(notation_steps(result, found)), conclusions=conclusions)
+
+
+def conjugate(problem: Problem) -> Conjugation:
+    record, result = conjugated(problem)
+    return replace(record, steps=tuple(conjugation_steps(result, record)))

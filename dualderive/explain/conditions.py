@@ -1,0 +1,201 @@
+"""What is said of the KKT conditions, and what the `kkt` command says around them to define their symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dualderive.engine.lagrangian import lagrangian
+from dualderive.engine.optimality import Findings
+from dualderive.engine.optimality.kkt import Kink, System
+from dualderive.engine.pipeline import Run
+from dualderive.engine.sites import declared_domain, unknowns
+from dualderive.explain.conventions import conventions
+from dualderive.explain.derivation import dual_program, lagrangian_as_written, reformulation, released, tags
+from dualderive.explain.phrases import agreeing, listed
+from dualderive.expr import Entry, Expr, Family, Symbol, grouped
+from dualderive.model import Derivation, Detail, Step
+from dualderive.model.notes import (
+    Block,
+    Chain,
+    Display,
+    Joint,
+    Named,
+    Program,
+    Subdifferential,
+    defined,
+    equation,
+    say,
+)
+
+SECTION = "Optimality conditions"
+_HEADINGS = {"domain": "The functions' domains"}
+
+
+def kkt_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
+    detail = Detail.FULL if found.words.rescaled else Detail.DUAL
+    if (system := found.system) is None:
+        told = say(
+            "With discrete variables the KKT conditions do not apply. A feasible point is optimal if, for some "
+            "multipliers with the right signs, it is a best point of the Lagrangian and meets complementary slackness. "
+            "An optimum need not have such multipliers."
+            if run.multipliers
+            else "With discrete variables the KKT conditions do not apply."
+        )
+        yield Step(SECTION, "kkt", (told,), detail)
+        return
+    blocks: list[Block] = []
+    if kept := system.kept_multipliers:
+        told = say("Here the kept constraints get multipliers too, and join the Lagrangian as the others do:")
+        blocks += [told, Display(tuple(own.constraint for own in kept), tuple(own.symbol for own in kept))]
+    for kind, conditions in system.groups.items():
+        if conditions:
+            blocks += [say(_HEADINGS.get(kind, kind.capitalize()) + ":"), Display(conditions)]
+    for kink in system.kinks:
+        blocks += _kink(kink, run, found)
+    if system.unstated:
+        blocks.append(_unstated(run, system))
+    yield Step(SECTION, "kkt", tuple(blocks), detail)
+    at_kinks = [own for kink in system.kinks for own in kink.conditions]
+    yield from conventions((), (*at_kinks, *system.groups["domain"]), run.facts, SECTION, detail)
+    yield Step(SECTION, "necessary and sufficient", tuple(_standing(run, record, system)), detail)
+    if system.supports:
+        told = say("Complementary slackness says that only tight constraints have a price:")
+        lines = tuple(
+            Chain(
+                (
+                    Chain((own.priced.left, own.priced.right), (own.priced.relation,)),
+                    equation(own.tight.left, own.tight.right),
+                ),
+                ("implies",),
+                own.tight.domain,
+            )
+            for own in system.supports
+        )
+        yield Step(SECTION, "complementary slackness", (told, Display(lines)))
+
+
+def _kink(kink: Kink, run: Run, found: Findings) -> Iterator[Block]:
+    outcome, new_variables = kink.outcome, found.words.new_variables
+    named = tuple(defined(v, new_variables[v]) if v in new_variables else v for v in outcome.variables)
+    arguments = all(variable in new_variables for variable in outcome.variables)
+    told = "Stationarity in " + agreeing(named, "the argument ", "the arguments ") * arguments + "{}"
+    if (inclusion := kink.inclusion) is not None:
+        subgradients = Subdifferential(grouped(inclusion.weight) * inclusion.call.expr, Joint(inclusion.arguments))
+        yield say(told + " takes subgradients" + agreeing(named, ":", ", in all of them at once:"), named)
+        yield Display((Chain((Joint(inclusion.slopes), subgradients), ("in",), inclusion.family),))
+    else:
+        yield say(f"{told} means that {agreeing(named, 'it attains', 'they attain')} the inner optimum.", named)
+    told = "That is to say,"
+    if kink.smooth:
+        yield from (say("Inside the function's domain that is an equation:"), Display(kink.smooth))
+        told = "At the domain's edge too, it says"
+    mentioned = frozenset().union(*(own.symbols for own in kink.conditions))
+    sources = (found.words.restated(own.entry, own.domain) for own in run.context.invented)
+    if invented := [symbol for source in sources for symbol in unknowns(source) if symbol in mentioned]:
+        yield say(told + " for some {},", tuple(invented))
+    else:
+        yield say(told)
+    yield Display((*(own for symbol in invented for own in declared_domain(symbol)), *kink.conditions))
+    if outcome.reading and arguments:
+        yield say("So {}.", outcome.reading)
+
+
+def _unstated(run: Run, system: System) -> Block:
+    gradient = "subgradient" if run.primal.sign > 0 else "supergradient"
+    kind = gradient if run.convex else "generalised (Clarke) gradient"
+    confined = any(map(declared_domain, system.unstated)) or bool(system.groups["domain"])
+    normal = ", up to a normal of the set that the declarations and the functions' domains allow" * confined
+    return say(f"Stationarity in {{}}: zero is a {kind} of the Lagrangian there{normal}.", system.unstated)
+
+
+def _standing(run: Run, record: Derivation, system: System) -> Iterator[Block]:
+    priced = any(own.multiplier.position is not None for own in run.multipliers) or system.kept_multipliers
+    with_some = ", with some multipliers" * bool(priced or _uses_new_symbols(run, system))
+    if not record.optimality.sufficient:
+        yield say("The problem is not proved convex, so these conditions need not be sufficient.")
+        where = ["the functions are locally Lipschitz"] * bool(system.unstated or system.kinks)
+        where += ["each argument is strictly inside its function's domain"] * bool(system.groups["domain"])
+        where += ["a constraint qualification holds"] * bool(run.normal.constraints)
+        optimum = f"a local optimum where {listed(where)}" if where else "every local optimum"
+        yield say(f"They are necessary at {optimum}{with_some}.")
+    elif record.optimality.necessary:
+        yield say(f"The problem is convex, so a point is optimal if and only if it meets these conditions{with_some}.")
+    else:
+        yield say(f"The problem is convex, so a point is optimal if it meets these conditions{with_some}.")
+        yield say(
+            "Every optimum meets them if Slater's condition holds, with a strictly feasible point in the relative "
+            "interior of the functions' domains. Without it an optimum may fail them."
+        )
+
+
+def _uses_new_symbols(run: Run, system: System) -> bool:
+    """Whether the conditions mention a multiplier that no constraint of the primal has, or a new variable."""
+    others = {own.symbol for own in run.multipliers if own.multiplier.position is None}
+    conditions = (own for group in system.conditions().values() for own in group)
+    named = any(variable in run.work.definitions for kink in system.kinks for variable in kink.outcome.variables)
+    unnamed = any(variable in run.work.definitions for variable in system.unstated)
+    return named or unnamed or (bool(others) and any(not others.isdisjoint(own.symbols) for own in conditions))
+
+
+def _is_reformulated(run: Run, found: Findings) -> bool:
+    system = found.system
+    return bool(run.work.definitions) and (system is None or _uses_new_symbols(run, system))
+
+
+def notation_steps(run: Run, found: Findings) -> Iterator[Step]:
+    """The primal with its multipliers, the new variables if the conditions need them, and the Lagrangian."""
+    primal, section = run.primal, "The Lagrangian"
+    yield Step("Primal problem", "primal", (Program(primal, tags(run, primal)),), Detail.DUAL)
+    multipliers, variables, whole = run.multipliers, run.work.problem.variables, None
+    if _is_reformulated(run, found):
+        yield from (replace(step, detail=Detail.DUAL) for step in reformulation(run))
+    elif run.work.definitions:
+        written = [(own, own.multiplier.position) for own in run.multipliers]
+        multipliers = [
+            replace(own, multiplier=replace(own.multiplier, constraint=primal.constraints[position]))
+            for own, position in written
+            if position is not None
+        ]
+        variables, whole = primal.variables, lagrangian(primal, multipliers, bracketed=True)
+    if run.work.released:
+        yield Step(section, "multipliers", tuple(released(run)), Detail.DUAL)
+    if multipliers:
+        name = Named("L", (*variables, *(own.symbol for own in multipliers)))
+        shown = Display((equation(name, lagrangian_as_written(run) if whole is None else whole),))
+        yield Step(
+            section, "lagrangian", (say("With the multipliers that stand beside the constraints, the Lagrangian is"), shown), Detail.BRIEF
+        )
+
+
+def dual_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
+    """The dual that the recovery and the gap speak of, and how its variables give the multipliers."""
+    if record.dual is None or not run.multipliers:
+        return
+    section = "The dual problem"
+    yield from dual_program(run, record.dual, section, Detail.FULL)
+    every = _is_reformulated(run, found)
+    mentioned = {
+        own.symbol
+        for own in run.multipliers
+        if every or own.multiplier.position is not None or not run.work.definitions
+    }
+    names = {variable.name for variable in record.dual.variables}
+    values = {symbol: value for symbol, value in found.words.definitions.items() if symbol in mentioned}
+    blocks: list[Block] = []
+    for symbol, value in values.items():
+        if symbol.name in names and not _is_namesake(symbol, value):
+            told = "From here on {} is the dual's variable. The multiplier of that name above is {}."
+            blocks.append(say(told, symbol, Family(symbol.domain, value)))
+    if others := tuple(defined(symbol, value) for symbol, value in values.items() if symbol.name not in names):
+        blocks += [say("At its optimum, the multipliers that it lacks can be taken as"), Display(others)]
+    if blocks:
+        yield Step(section, "multipliers", tuple(blocks))
+
+
+def _is_namesake(symbol: Symbol, value: Expr) -> bool:
+    return (
+        isinstance(entry := value.atom, Entry)
+        and entry.symbol.name == symbol.name
+        and entry.place == symbol.domain.entries
+    )

@@ -1,0 +1,82 @@
+"""The steps from a function to its conjugate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dualderive.analysis.proper_domains import domain_of, once_each
+from dualderive.engine.optimality.finite import in_full
+from dualderive.engine.pipeline import Run
+from dualderive.explain.conventions import conventions
+from dualderive.explain.derivation import inner_steps, lagrangian_as_written, reformulation
+from dualderive.explain.duality import provided
+from dualderive.explain.phrases import agreeing, ranging_over
+from dualderive.expr import Constraint, Domain
+from dualderive.expr.linear import inline
+from dualderive.model import Conjugation, Detail, Step
+from dualderive.model.notes import Block, Cases, Display, Extremum, Formula, Infinity, Named, defined, equation, say
+
+
+def conjugation_steps(run: Run, record: Conjugation) -> Iterator[Step]:
+    problem, name = record.primal, Named(f"{record.letter}*", tuple(record.slopes.values()))
+    domain = ranging_over(problem.variables, problem.constraints, domain_of(run.normal, run.facts), run.facts)
+    lost = run.normal.constraints[len(problem.constraints) :]
+    domain = (*domain, *lost)
+    value = Cases(problem.objective, domain, Infinity()) if domain else problem.objective
+    shown = Display((equation(Named(record.letter, problem.variables), value),))
+    yield Step("The function", "function", (shown,), Detail.BRIEF)
+    supremum = Extremum("sup", problem.variables, run.primal.objective, domain)
+    yield Step("The function", "definition", (say("Its conjugate is"), Display((equation(name, supremum),))))
+    yield from reformulation(run)
+    if run.multipliers:
+        yield _lagrangian(run, record)
+    yield from inner_steps(run, "The supremum")
+    if run.dual is not None:
+        yield from run.dual.steps
+        yield from _answer(name, run, record)
+
+
+def _lagrangian(run: Run, record: Conjugation) -> Step:
+    symbols = tuple(own.symbol for own in run.multipliers)
+    signs = tuple(condition for own in run.multipliers for condition in own.conditions())
+    whole = equation(Named("L", (*run.work.problem.variables, *symbols)), lagrangian_as_written(run))
+    bound = "For any multipliers" + " with {}" * bool(signs) + ", its supremum is an upper bound on the conjugate."
+    least = "We seek the least such bound." if record.proviso else "By strong duality the least such bound is exact."
+    blocks = (
+        say("We give these constraints the multipliers beside them:"),
+        Display(tuple(own.constraint for own in run.multipliers), symbols),
+        say("The Lagrangian is"),
+        Display((whole,)),
+        say(f"{bound} {least}", *[signs] * bool(signs)),
+    )
+    return Step("The supremum", "multipliers", blocks)
+
+
+def _answer(name: Named, run: Run, record: Conjugation) -> Iterator[Step]:
+    assert run.dual is not None and record.function is not None
+    section, variables = "The conjugate", record.function.variables
+    objective = inline(record.function.objective, lambda symbol: symbol.unknown)
+    stated = (own.map(lambda side: inline(side, lambda symbol: symbol.unknown)) for own in run.dual.constraints)
+    conditions = in_full(objective, stated, run.facts)
+    inner = tuple(own for own in conditions if not own.symbols.isdisjoint(variables))
+    outer = tuple(own for own in conditions if own.symbols.isdisjoint(variables))
+    value: Formula = objective
+    if variables:
+        value = Extremum("inf", variables, value, ranging_over(variables, (), inner, run.facts))
+    if any(isinstance(own, Constraint) and (own.excess.number or 0) > 0 for own in outer):
+        value, outer = Infinity(), ()
+    blocks: list[Block] = [Display((equation(name, Cases(value, outer, Infinity()) if outer else value),))]
+    if record.proviso and record.proviso.needs_interior:
+        told = "The value below is an upper bound on the conjugate. It is exact provided that some point at which the "
+        blocks = [*provided(told + "function is finite", record.proviso), say("Then"), *blocks]
+    elif record.proviso:
+        blocks.insert(0, say("Provided that the function is finite somewhere,"))
+    yield Step(section, "conjugate", tuple(blocks), Detail.DUAL)
+    yield from conventions([(objective, Domain())], conditions, run.facts, section, Detail.DUAL)
+    if record.maximiser:
+        needs = tuple(once_each((*outer, *record.maximiser_conditions), run.facts))
+        places = [("{} " + agreeing(variables, "attains", "attain") + " the infimum", variables), ("{}", needs)]
+        where = " and ".join(words for words, formulas in places if formulas)
+        told_best = say((f"Where {where}, a" if where else "A") + " maximiser has", *(own for _, own in places if own))
+        best = Display(tuple(defined(variable, point) for variable, point in record.maximiser.items()))
+        yield Step(section, "maximiser", (told_best, best), Detail.DUAL)

@@ -1,0 +1,99 @@
+"""What is said of strong duality."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dualderive.analysis.curvature import Flaw, curvature, is_discrete
+from dualderive.engine.pipeline import Run
+from dualderive.explain.phrases import D_STAR, P_STAR, agreeing, listed, prose
+from dualderive.expr import Constraint
+from dualderive.model import Detail, Step, StrongDuality
+from dualderive.model.conditions import Interior, closure
+from dualderive.model.notes import Block, Chain, Display, defined, equation, say
+
+_NO_GAP = equation(D_STAR, P_STAR)
+_ATTAINED = "the dual optimum is attained if it is finite"
+_MOST_FLAWS_TOLD = 3
+
+
+def strong_duality_step(run: Run, strong: StrongDuality | None) -> Step:
+    blocks = [] if run.convex else list(_not_proved_convex(run, advise=strong is None))
+    if strong is None:
+        weak = Chain((D_STAR, P_STAR), ("<=" if run.primal.sign > 0 else ">=",))
+        blocks.append(say("Weak duality still gives {}, but there may be a gap.", weak))
+    else:
+        blocks += _theorem(run, strong)
+    return Step("Strong duality", "strong duality", tuple(blocks), Detail.BRIEF)
+
+
+def _not_proved_convex(run: Run, advise: bool) -> Iterator[Block]:
+    if discrete := tuple(filter(is_discrete, run.primal.variables)):
+        told = f"{{}} {agreeing(discrete, 'takes', 'take')} only whole values"
+        yield say(f"The theorems for convex problems do not apply: {told}.", discrete)
+    first = {id(flaw.constraint): flaw for flaw in reversed(run.flaws)}
+    for flaw in list(reversed(first.values()))[:_MOST_FLAWS_TOLD]:
+        yield _flaw(flaw, run)
+        if advise and flaw.hint:
+            yield say("To settle it, {}.", prose(flaw.hint))
+
+
+def _flaw(flaw: Flaw, run: Run) -> Block:
+    """Terms can cancel and weights can be 0, so a flaw never shows that a problem is not convex."""
+    if flaw.constraint is None:
+        wanted, other = ("convex", "concave")[:: run.primal.sign]
+        if curvature(flaw.term, run.facts) == -run.primal.sign:
+            return say(f"The objective is not proved {wanted}: its term {{}} is {other}.", flaw.term)
+        return say(f"The objective's term {{}} is not proved {wanted}.", flaw.term)
+    if flaw.constraint.relation in ("<=", ">="):
+        return say("The constraint {} is not proved convex, because of the term {}.", flaw.constraint, flaw.term)
+    return say("The constraint {} is not proved convex: the rules accept one of its kind only if it is affine.", flaw.constraint)
+
+
+def _theorem(run: Run, strong: StrongDuality) -> Iterator[Block]:
+    if strong.theorem == "exact":
+        yield say("The problem is convex." if run.convex else "That does not matter here.")
+        yield say("No constraint is priced, so the dual is the problem itself, and {}.", _NO_GAP)
+        return
+    if strong.unmet is not None:
+        opening = "The problem is convex, but " if run.convex else "Also, "
+        told = "Slater's condition fails: no feasible point meets {} strictly. There may be a duality gap, and the "
+        yield say(opening + told + "dual optimum may not be attained.", closure(strong.unmet))
+        return
+    if strong.theorem == "S-lemma":
+        opening = "But a quadratic is optimised under one quadratic inequality. By the S-lemma"
+    elif strong.theorem == "inner":
+        opening = "But the terms and constraints that get multipliers are convex. By Slater's condition for them"
+    else:
+        opening = "The problem is convex. By Slater's condition"
+    if strong.needs_interior:
+        yield from provided(f"{opening} {{}}, and {_ATTAINED}, provided that some feasible point", strong, _NO_GAP)
+        if strong.point is not None:
+            point = tuple(defined(variable, value) for variable, value in strong.point.items())
+            yield say("The point {} is such a one" + ", whatever the data" * bool(run.primal.given) + ".", point)
+    elif not run.normal.constraints and run.convex:
+        yield say(f"The problem is convex and has no constraints, so {{}}, and {_ATTAINED}.", _NO_GAP)
+    else:
+        affine = "The problem is convex and all its constraints are affine"
+        opening = (
+            affine if run.convex else "But the terms that get multipliers are convex, and their constraints affine"
+        )
+        told = ", so feasibility is enough: {} whenever there is a feasible point. Then " + _ATTAINED + "."
+        yield say(opening + told, _NO_GAP)
+
+
+def provided(opening: str, strong: StrongDuality, *values: Chain) -> Iterator[Block]:
+    """One sentence, whose opening ends with a point, and which goes on to all that the theorem asks of that point."""
+    cones = [own.constraint.cone is not None for own in strong.strict if isinstance(own, Interior)]
+    asked = {
+        "strictly meets the inequalities that are not affine": any(isinstance(c, Constraint) for c in strong.strict),
+        "makes each semidefinite matrix positive definite": not all(cones),
+        "lies in the interior of each cone": any(cones),
+        "puts each argument of {} in the relative interior of that function's domain": bool(strong.abstract),
+        "lies in the interior of the " + "other " * bool(strong.abstract) + "functions' domains": bool(strong.interior),
+    }
+    conditions = (*strong.strict, *strong.interior)
+    told = f"{opening} {listed([phrase for phrase, wanted in asked.items() if wanted])}{':' if conditions else '.'}"
+    yield say(told, *values, *[strong.abstract] * bool(strong.abstract))
+    if conditions:
+        yield Display(conditions)
