@@ -6,7 +6,7 @@ need t > 0, and x' pinv(X) x needs x in the range of X.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import domains, occurrences, own_domain
@@ -56,6 +56,16 @@ def _barriers(expr: Expr, facts: Facts, around: Domain) -> Iterator[Condition]:
         inside = facts.given(place.guards)
         if own.call.scale is None and function_of(own.call).is_barrier(own.call, inside) and inside.nonzero(own.weight):
             yield from (strictly(edge.within(place)) for edge in own_domain(own.call))
+
+
+def barriers_in(parameters: Collection[Symbol], expr: Expr, facts: Facts) -> Iterator[Condition]:
+    """The open domains of the barriers that are terms of the expression, as functions of these parameters."""
+    for product in expr.where(lambda term: not term.symbols.isdisjoint(parameters)).products() if parameters else ():
+        inside = facts.given(product.guards)
+        for call in (atom for atom in product.factors if isinstance(atom, Call) and atom.scale is None):
+            if function_of(call).is_barrier(call, inside) and inside.nonzero(product.without(call).body):
+                edges = (edge for edge in own_domain(call) if not edge.symbols.isdisjoint(parameters))
+                yield from (strictly(edge.within(product.domain)) for edge in edges)
 
 
 def poles(problem: Problem, facts: Facts) -> Iterator[Condition]:
@@ -197,3 +207,12 @@ def unstated(conditions: Iterable[Condition], stated: Sequence[Condition], facts
         return (_key(condition, facts), is_strict(condition)) in known or is_proved(condition, assuming)
 
     return [condition for condition in conditions if not follows(condition)]
+
+
+def fewest(conditions: Iterable[Condition], facts: Facts) -> list[Condition]:
+    """Without those that the others imply."""
+    kept = once_each(conditions, facts)
+    for condition in reversed(kept.copy()) if kept[1:] else ():
+        others = [other for other in kept if other is not condition]
+        kept = kept if unstated([condition], others, facts) else others
+    return kept

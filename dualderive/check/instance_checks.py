@@ -19,6 +19,7 @@ from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, 
 from dualderive.check.report import Finding, Outcome, Trial, figure
 from dualderive.check.sampling import Sampler
 from dualderive.check.slater import Interior, is_near, without_interior
+from dualderive.check.strong_duality import Theorem
 from dualderive.model import Derivation, Problem
 
 _FAR = 1e3
@@ -45,6 +46,10 @@ class Examiner:
     @cached_property
     def _conditions(self) -> Conditions:
         return Conditions(self.derivation, self.stand_ins, self.primal)
+
+    @cached_property
+    def _theorem(self) -> Theorem:
+        return Theorem(self.derivation, self.stand_ins, self.primal)
 
     def baseline(self, data: Data, rng: np.random.Generator, optimum: Optimum | None, dual: Program | None) -> Baseline:
         """`optimum` is the primal's, if it is known. `dual` is a right one, for where there may be a gap."""
@@ -108,6 +113,7 @@ class Examiner:
             return self.trial(baseline, dual.optimum, judgement, {}), True
         weak, pair = weak_duality(baseline, dual, rng)
         checks = {"weak_duality": weak, "dual_function": self.lagrangian.check(data, rng, dual.optimum)}
+        checks["strong_duality"] = self._theorem.check(baseline, dual.optimum)
         primal = baseline.primal.optimum
         if judgement.verdict == "strong" and primal.finite and baseline.slater:
             checks["optimality"] = self._conditions.check(data, rng, primal, dual.optimum, pair)

@@ -11,17 +11,20 @@ import numpy as np
 
 from dualderive.check.concrete import StandIns
 from dualderive.check.entries import blocks, bounds, magnitude
+from dualderive.check.margins import concrete, margin
 from dualderive.check.optima import best
 from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, distance
 from dualderive.check.report import Finding, figure
 from dualderive.check.variants import invented, renamed, with_data
 from dualderive.expr import Symbol
 from dualderive.model import Derivation, Multiplier
+from dualderive.model.conditions import Condition, is_strict
 from dualderive.model.signs import orientation
-from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.evaluate import Numbers, value_of
 from dualderive.numeric.violation import violation
 
 _DIFFERENT = 2e-3
+_PLAIN = 1e-6  # a condition that fails by this much does not fail by rounding
 
 
 class Lagrangian:
@@ -70,11 +73,32 @@ class Lagrangian:
         start = Optimum("optimal", near.value) if near.finite else Optimum("unknown")
         feasible = self.formula.random_point(data, rng, start) if self.formula.convex else None
         findings = [] if feasible is None else [self._compared(data, rng, feasible, feasible=True)]
+        random = self.random_multipliers(data, rng)
         if self.multipliers or not findings:
-            findings.append(self._compared(data, rng, self.random_multipliers(data, rng), feasible=False))
+            findings.append(self._compared(data, rng, random, feasible=False))
+        zero = {symbol: 0 * flat for symbol, flat in random.items()}
+        findings += filter(None, (self._misstated_domain(data, point) for point in (random, zero)))
         failed = [finding for finding in findings if finding.outcome == "failed"]
         passed = [finding.detail for finding in findings if finding.outcome == "passed"]
         return failed[0] if failed else Finding("passed", "; ".join(passed)) if passed else findings[0]
+
+    @cached_property
+    def _finite_where(self) -> list[Condition]:
+        return concrete(self.derivation.finite_where, self.stand_ins)
+
+    def _misstated_domain(self, data: Data, point: Point) -> Finding | None:
+        """The notes' conditions must hold just where the formula is finite. Poles lie at multipliers of 0."""
+        if (formula := self.formula) is None or len(formula.problem.variables) > len(self.held):
+            return None
+        instance = formula.instance(data)
+        stated = [(margin(own, instance, point), is_strict(own)) for own in self._finite_where]
+        closed = min((margin(own, instance, point) for own in formula.problem.constraints), default=0)
+        finite = math.isfinite(value_of(formula.problem.objective, instance, point))
+        if all(room > 0 if strict else room >= 0 for room, strict in stated) and (closed < -_PLAIN or not finite):
+            return Finding("failed", "the notes give a formula for g at multipliers where g is infinite")
+        if any(room < -_PLAIN for room, _ in stated) and closed >= 0 and finite:
+            return Finding("failed", "the notes call g infinite at multipliers where it is finite")
+        return None
 
     def random_multipliers(self, data: Data, rng: np.random.Generator) -> dict[Symbol, Numbers]:
         """Inside their cones."""

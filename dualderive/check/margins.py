@@ -56,7 +56,7 @@ def _blocks(family: Family, rank: int, instance: Instance, point: Point) -> list
 
 def _square(flat: Numbers) -> Numbers:
     matrix = np.nan_to_num(flat, nan=1e100, posinf=1e100, neginf=-1e100).reshape(round(len(flat) ** 0.5), -1)
-    return (matrix + matrix.T) / 2
+    return np.asarray((matrix + matrix.T) / 2)
 
 
 def _matrices(constraint: Constraint, instance: Instance, point: Point) -> list[Numbers]:

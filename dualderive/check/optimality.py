@@ -50,7 +50,9 @@ class Conditions:
     def kkt(self) -> list[tuple[str, Condition]]:
         """Those in which the two optima give every unknown a value."""
         listed = self.derivation.optimality.kkt.items()
-        return [(kind, own) for kind, all_ in listed for own in concrete(filter(self._has_values, all_), self.stand_ins)]
+        return [
+            (kind, own) for kind, all_ in listed for own in concrete(filter(self._has_values, all_), self.stand_ins)
+        ]
 
     def _has_values(self, condition: Condition) -> bool:
         return all(symbol in self._valued for symbol in condition.symbols if symbol.role == "variable")
@@ -88,7 +90,9 @@ class Conditions:
             if self._passes_for_optimal(data, primal, _Tester(instance, self.definitions, mixed, rng)):
                 yield "the sufficiency of the KKT conditions", "failed"
         for variable, formula in self.recovery.items():
-            if variable in point and all(margin(own, instance, tester.point) > _IDLE for own in self.needs.get(variable, ())):
+            if variable in point and all(
+                margin(own, instance, tester.point) > _IDLE for own in self.needs.get(variable, ())
+            ):
                 error = Family(variable.domain, formula - variable.entry)
                 outcome = tester.judge(lambda at, error=error: evaluate(error, instance, at), True)  # type: ignore[misc]
                 if outcome == "failed":

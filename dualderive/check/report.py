@@ -17,6 +17,7 @@ CHECKS = {
     "optimal_values": "p* against d*",
     "edge": "p* against d* at the edges",
     "dual_function": "g against the Lagrangian",
+    "strong_duality": "the claim of strong duality",
     "optimality": "KKT, recovery and gap terms",
 }
 _EXIT_STATUS = {"strong": 0, "weak": 0, "wrong": 1, "inconclusive": 3}

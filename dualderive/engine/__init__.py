@@ -38,6 +38,6 @@ def record(result: Run, found: Findings) -> Derivation:
         multiplier_values=result.dual.values if result.dual else {},
         new_variables=found.words.new_variables,
         strong_duality=strong,
-        optimality=found.record(result.convex, strong),
+        optimality=found.record(result, strong),
         obstacle=obstacle(result),
     )

@@ -68,5 +68,5 @@ def _proviso(result: Run) -> StrongDuality | None:
     assert strong is not None, "no constraint of a conjugate is priced"
     if strong.theorem == "exact" or strong.point is not None:
         return None
-    feasible = not result.normal.constraints or slater_point(result) is not None
-    return None if strong.proved and feasible else strong
+    everywhere = not result.normal.constraints and not strong.needs_interior
+    return None if strong.proved and (everywhere or slater_point(result) is not None) else strong

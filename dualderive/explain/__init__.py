@@ -9,10 +9,10 @@ from dualderive.engine.conjugation import conjugated
 from dualderive.engine.optimality import findings
 from dualderive.engine.pipeline import run
 from dualderive.explain.conclusions import gap_steps, recovery_steps, sensitivity_steps
+from dualderive.explain.conditions import dual_steps, kkt_steps, notation_steps
 from dualderive.explain.conjugates import conjugation_steps
 from dualderive.explain.derivation import derivation_steps
 from dualderive.explain.duality import strong_duality_step
-from dualderive.explain.conditions import dual_steps, kkt_steps, notation_steps
 from dualderive.model import Conjugation, Convention, Derivation, Problem
 
 __all__ = ["conjugate", "derive", "kkt"]

@@ -24,7 +24,7 @@ def _formula(own: Recovered) -> Formula:
 
 def recovery_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
     point = found.recovery
-    if run.dual is None or not run.primal.variables:
+    if not (point.formulas or point.tight or point.rest):
         return
     opening = "Under strong duality" if record.strong_duality else "If there is no gap,"
     told = " every primal optimum is a best point of the Lagrangian at any dual optimum."
@@ -73,7 +73,9 @@ def gap_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
     yield Step(section, "gap", tuple(blocks))
     assert record.dual is not None
     known = [*open_signs(record.dual.variables), *domain_of(record.dual, run.facts), *domain_of(run.normal, run.facts)]
-    yield from conventions(((term, Domain()) for term in gap.terms), filter(is_strict, known), run.facts, section)
+    yield from conventions(
+        ((term, Domain()) for term in gap.terms), [own for own in known if is_strict(own)], run.facts, section
+    )
 
 
 def sensitivity_steps(run: Run, found: Findings) -> Iterator[Step]:

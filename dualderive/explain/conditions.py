@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.engine.lagrangian import lagrangian
+from dualderive.engine.lagrangian import Priced, lagrangian
 from dualderive.engine.optimality import Findings
 from dualderive.engine.optimality.kkt import Kink, System
 from dualderive.engine.pipeline import Run
 from dualderive.engine.sites import declared_domain, unknowns
 from dualderive.explain.conventions import conventions
-from dualderive.explain.derivation import dual_program, lagrangian_as_written, reformulation, released, tags
+from dualderive.explain.derivation import LAGRANGIAN, dual_program, lagrangian_as_written, reformulation, released, tags
 from dualderive.explain.phrases import agreeing, listed
 from dualderive.expr import Entry, Expr, Family, Symbol, grouped
-from dualderive.model import Derivation, Detail, Step
+from dualderive.model import Derivation, Detail, Problem, Step
 from dualderive.model.notes import (
     Block,
     Chain,
@@ -140,46 +140,47 @@ def _uses_new_symbols(run: Run, system: System) -> bool:
 
 def _is_reformulated(run: Run, found: Findings) -> bool:
     system = found.system
-    return bool(run.work.definitions) and (system is None or _uses_new_symbols(run, system))
+    return bool(run.work.definitions) and (system is None or bool(run.work.released) or _uses_new_symbols(run, system))
 
 
 def notation_steps(run: Run, found: Findings) -> Iterator[Step]:
-    """The primal with its multipliers, the new variables if the conditions need them, and the Lagrangian."""
-    primal, section = run.primal, "The Lagrangian"
+    """The primal with its multipliers and its Lagrangian. New variables wait for the dual, if only it needs them."""
+    primal = run.primal
     yield Step("Primal problem", "primal", (Program(primal, tags(run, primal)),), Detail.DUAL)
-    multipliers, variables, whole = run.multipliers, run.work.problem.variables, None
-    if _is_reformulated(run, found):
+    early = _is_reformulated(run, found)
+    if early:
         yield from (replace(step, detail=Detail.DUAL) for step in reformulation(run))
-    elif run.work.definitions:
-        written = [(own, own.multiplier.position) for own in run.multipliers]
-        multipliers = [
-            replace(own, multiplier=replace(own.multiplier, constraint=primal.constraints[position]))
-            for own, position in written
-            if position is not None
-        ]
-        variables, whole = primal.variables, lagrangian(primal, multipliers, bracketed=True)
     if run.work.released:
-        yield Step(section, "multipliers", tuple(released(run)), Detail.DUAL)
-    if multipliers:
-        name = Named("L", (*variables, *(own.symbol for own in multipliers)))
-        shown = Display((equation(name, lagrangian_as_written(run) if whole is None else whole),))
-        yield Step(
-            section, "lagrangian", (say("With the multipliers that stand beside the constraints, the Lagrangian is"), shown), Detail.BRIEF
-        )
+        yield Step(LAGRANGIAN, "multipliers", tuple(released(run)), Detail.DUAL)
+    if early or not run.work.definitions:
+        yield from _lagrangian(run.work.problem, run.multipliers, lagrangian_as_written(run), LAGRANGIAN, Detail.BRIEF)
+        return
+    written = [
+        replace(own, multiplier=replace(own.multiplier, constraint=primal.constraints[position]))
+        for own in run.multipliers
+        if (position := own.multiplier.position) is not None
+    ]
+    yield from _lagrangian(primal, written, lagrangian(primal, written, bracketed=True), LAGRANGIAN, Detail.BRIEF)
+
+
+def _lagrangian(problem: Problem, priced: list[Priced], value: Expr, section: str, detail: Detail) -> Iterator[Step]:
+    if priced:
+        name = Named("L", (*problem.variables, *(own.symbol for own in priced)))
+        told = say("With the multipliers that stand beside the constraints, the Lagrangian is")
+        yield Step(section, "lagrangian", (told, Display((equation(name, value),))), detail)
 
 
 def dual_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
     """The dual that the recovery and the gap speak of, and how its variables give the multipliers."""
-    if record.dual is None or not run.multipliers:
+    if record.dual is None:
         return
     section = "The dual problem"
+    if run.work.definitions and not _is_reformulated(run, found):
+        yield from (replace(step, section=section, detail=Detail.FULL) for step in reformulation(run))
+        yield from _lagrangian(run.work.problem, run.multipliers, lagrangian_as_written(run), section, Detail.FULL)
+    yield Step(section, "introduction", (say("The Lagrange dual is"),))
     yield from dual_program(run, record.dual, section, Detail.FULL)
-    every = _is_reformulated(run, found)
-    mentioned = {
-        own.symbol
-        for own in run.multipliers
-        if every or own.multiplier.position is not None or not run.work.definitions
-    }
+    mentioned = {own.symbol for own in run.multipliers}
     names = {variable.name for variable in record.dual.variables}
     values = {symbol: value for symbol, value in found.words.definitions.items() if symbol in mentioned}
     blocks: list[Block] = []

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dualderive.analysis.proper_domains import domain_of, once_each
-from dualderive.engine.optimality.finite import in_full
+from dualderive.analysis.proper_domains import domain_of, fewest
+from dualderive.engine.optimality.finite import in_full, never_holds
 from dualderive.engine.pipeline import Run
 from dualderive.explain.conventions import conventions
-from dualderive.explain.derivation import inner_steps, lagrangian_as_written, reformulation
+from dualderive.explain.derivation import inner_steps, lagrangian_as_written, quotient_convention, reformulation
 from dualderive.explain.duality import provided
 from dualderive.explain.phrases import agreeing, ranging_over
-from dualderive.expr import Constraint, Domain
+from dualderive.expr import Domain
 from dualderive.expr.linear import inline
 from dualderive.model import Conjugation, Detail, Step
 from dualderive.model.notes import Block, Cases, Display, Extremum, Formula, Infinity, Named, defined, equation, say
@@ -25,6 +25,7 @@ def conjugation_steps(run: Run, record: Conjugation) -> Iterator[Step]:
     value = Cases(problem.objective, domain, Infinity()) if domain else problem.objective
     shown = Display((equation(Named(record.letter, problem.variables), value),))
     yield Step("The function", "function", (shown,), Detail.BRIEF)
+    yield from quotient_convention(run, "The function", Detail.BRIEF)
     supremum = Extremum("sup", problem.variables, run.primal.objective, domain)
     yield Step("The function", "definition", (say("Its conjugate is"), Display((equation(name, supremum),))))
     yield from reformulation(run)
@@ -57,16 +58,16 @@ def _answer(name: Named, run: Run, record: Conjugation) -> Iterator[Step]:
     section, variables = "The conjugate", record.function.variables
     objective = inline(record.function.objective, lambda symbol: symbol.unknown)
     stated = (own.map(lambda side: inline(side, lambda symbol: symbol.unknown)) for own in run.dual.constraints)
-    conditions = in_full(objective, stated, run.facts)
+    conditions = in_full(objective, stated, run.facts, tuple(record.slopes.values()))
     inner = tuple(own for own in conditions if not own.symbols.isdisjoint(variables))
     outer = tuple(own for own in conditions if own.symbols.isdisjoint(variables))
     value: Formula = objective
     if variables:
         value = Extremum("inf", variables, value, ranging_over(variables, (), inner, run.facts))
-    if any(isinstance(own, Constraint) and (own.excess.number or 0) > 0 for own in outer):
+    if any(map(never_holds, outer)):
         value, outer = Infinity(), ()
     blocks: list[Block] = [Display((equation(name, Cases(value, outer, Infinity()) if outer else value),))]
-    if record.proviso and record.proviso.needs_interior:
+    if record.proviso and not record.proviso.proved:
         told = "The value below is an upper bound on the conjugate. It is exact provided that some point at which the "
         blocks = [*provided(told + "function is finite", record.proviso), say("Then"), *blocks]
     elif record.proviso:
@@ -74,9 +75,10 @@ def _answer(name: Named, run: Run, record: Conjugation) -> Iterator[Step]:
     yield Step(section, "conjugate", tuple(blocks), Detail.DUAL)
     yield from conventions([(objective, Domain())], conditions, run.facts, section, Detail.DUAL)
     if record.maximiser:
-        needs = tuple(once_each((*outer, *record.maximiser_conditions), run.facts))
+        needs = tuple(fewest((*outer, *record.maximiser_conditions), run.facts))
+        exact = ["the value is exact"] * bool(record.proviso)
         places = [("{} " + agreeing(variables, "attains", "attain") + " the infimum", variables), ("{}", needs)]
-        where = " and ".join(words for words, formulas in places if formulas)
+        where = " and ".join(exact + [words for words, formulas in places if formulas])
         told_best = say((f"Where {where}, a" if where else "A") + " maximiser has", *(own for _, own in places if own))
         best = Display(tuple(defined(variable, point) for variable, point in record.maximiser.items()))
         yield Step(section, "maximiser", (told_best, best), Detail.DUAL)

@@ -7,12 +7,21 @@ from dataclasses import replace
 
 from dualderive.analysis import implicit_domains
 from dualderive.analysis.products import with_quotients_merged
-from dualderive.analysis.proper_domains import domain_of, finite_where, once_each, open_signs, poles, sides, unstated
+from dualderive.analysis.proper_domains import (
+    domain_of,
+    fewest,
+    finite_where,
+    once_each,
+    open_signs,
+    poles,
+    sides,
+    unstated,
+)
 from dualderive.engine.columns import in_columns, rows_of
 from dualderive.engine.eliminate.dispatch import Remainder
 from dualderive.engine.eliminate.outcome import Outcome, is_infinite
 from dualderive.engine.lagrangian import lagrangian
-from dualderive.engine.optimality.finite import in_full, tidied
+from dualderive.engine.optimality.finite import in_full, never_holds, tidied
 from dualderive.engine.optimality.recovery import best_point_needs
 from dualderive.engine.pipeline import Run, inner_value
 from dualderive.engine.reformulate import is_polyhedral
@@ -69,8 +78,16 @@ def _primal(run: Run) -> Iterator[Step]:
     if implicit := unstated((*domain_of(run.normal, run.facts), *lost), list(open_signs(primal.variables)), run.facts):
         sentence = say("The functions' domains are constraints too, though we leave them implicit:")
         yield Step(PRIMAL, "implicit domain", (sentence, Display(tuple(implicit))))
+    yield from quotient_convention(run, PRIMAL, Detail.FULL)
     if kept := tuple(constraint for constraint in primal.constraints if constraint.kept):
         yield Step(PRIMAL, "kept constraints", (say("We keep {} inside the inner problem.", kept),))
+
+
+def quotient_convention(run: Run, section: str, detail: Detail) -> Iterator[Step]:
+    """Of the primal's own x²/y, which is finite at x = y = 0."""
+    strict = [own for own in domain_of(run.normal, run.facts) if is_strict(own)]
+    found = conventions(sides(run.normal), [*strict, *open_signs(run.primal.variables)], run.facts, section, detail)
+    return (replace(step, rule="reading the primal") for step in found if step.rule == "reading quotients")
 
 
 def reformulation(run: Run) -> Iterator[Step]:
@@ -248,6 +265,8 @@ def _remaining(remainder: Remainder, run: Run) -> Extremum:
 
 def _by_cases(value: Formula, conditions: tuple[Condition, ...], invented: tuple[Symbol, ...], run: Run) -> Formula:
     """With the unknowns that a conjugate brought in chosen as well as the conditions allow."""
+    if any(map(never_holds, conditions)):
+        return run.context.lost
     cases = Cases(value, conditions, run.context.lost) if conditions else value
     operator = "sup" if run.primal.sign > 0 else "inf"
     return Extremum(operator, invented, cases, ranging_over(invented, (), (), run.facts)) if invented else cases
@@ -262,9 +281,9 @@ def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
     if best and not outcome.solved:
         weight = Family(outcome.family, outcome.weight)
         needs = [own for v, point in best.items() for own in best_point_needs(weight, Family(v.domain, point), facts)]
-        needs = unstated(needs, conditions, facts)
+        where = fewest([*conditions, *map(tidied, unstated(needs, conditions, facts))], facts)
         point = tuple(defined(variable, point) for variable, point in best.items())
-        if where := unstated(conditions, needs, facts) + [tidied(own) for own in needs]:
+        if where:
             blocks.append(say("Where {}, the best point is {}. In all,", tuple(where), point))
         else:
             blocks.append(say("The best point is {}, and", point))
@@ -327,13 +346,15 @@ def _short_of_its_poles(dual: Problem, run: Run) -> Problem:
             variables[position] = replace(variable, attributes=variable.attributes - {"nonnegative"} | {"positive"})
             needed = unstated(needed, [positive], facts)
     constraints = once_each([*dual.constraints, *map(tidied, needed)], facts)
-    return replace(dual, variables=tuple(variables), constraints=tuple(c for c in constraints if isinstance(c, Constraint)))
+    return replace(
+        dual, variables=tuple(variables), constraints=tuple(c for c in constraints if isinstance(c, Constraint))
+    )
 
 
 def _dual(run: Run, record: Derivation) -> Iterator[Step]:
     _, function, _, multipliers = _named(run)
     if (dual := record.dual) is not None:
-        if run.conditions:
+        if run.conditions and (dual.variables or dual.constraints):
             labelled = any(constraint.label for constraint in dual.constraints)
             told = "The dual optimises {} where it is finite, so the conditions become constraints"
             told += ", each beside the variable that it comes from:" if labelled else ":"

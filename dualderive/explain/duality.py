@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dualderive.analysis.curvature import Flaw, curvature, is_discrete
+from dualderive.analysis.curvature import Flaw, curvature, is_discrete, wanted_curvature
 from dualderive.engine.pipeline import Run
 from dualderive.explain.phrases import D_STAR, P_STAR, agreeing, listed, prose
 from dualderive.expr import Constraint
@@ -34,8 +34,8 @@ def _not_proved_convex(run: Run, advise: bool) -> Iterator[Block]:
     first = {id(flaw.constraint): flaw for flaw in reversed(run.flaws)}
     for flaw in list(reversed(first.values()))[:_MOST_FLAWS_TOLD]:
         yield _flaw(flaw, run)
-        if advise and flaw.hint:
-            yield say("To settle it, {}.", prose(flaw.hint))
+        if advise and flaw.hint and (flaw.constraint is None or wanted_curvature(flaw.constraint)):
+            yield say("Hint: {}.", prose(flaw.hint))
 
 
 def _flaw(flaw: Flaw, run: Run) -> Block:
@@ -45,9 +45,12 @@ def _flaw(flaw: Flaw, run: Run) -> Block:
         if curvature(flaw.term, run.facts) == -run.primal.sign:
             return say(f"The objective is not proved {wanted}: its term {{}} is {other}.", flaw.term)
         return say(f"The objective's term {{}} is not proved {wanted}.", flaw.term)
-    if flaw.constraint.relation in ("<=", ">="):
+    if wanted_curvature(flaw.constraint):
         return say("The constraint {} is not proved convex, because of the term {}.", flaw.constraint, flaw.term)
-    return say("The constraint {} is not proved convex: the rules accept one of its kind only if it is affine.", flaw.constraint)
+    return say(
+        "The constraint {} is not proved convex: the rules accept one of its kind only if it is affine.",
+        flaw.constraint,
+    )
 
 
 def _theorem(run: Run, strong: StrongDuality) -> Iterator[Block]:
@@ -68,7 +71,9 @@ def _theorem(run: Run, strong: StrongDuality) -> Iterator[Block]:
         opening = "The problem is convex. By Slater's condition"
     if strong.needs_interior:
         yield from provided(f"{opening} {{}}, and {_ATTAINED}, provided that some feasible point", strong, _NO_GAP)
-        if strong.point is not None:
+        if strong.barriers:
+            yield say("Every feasible point does, since the functions are infinite on that edge.")
+        elif strong.point is not None:
             point = tuple(defined(variable, value) for variable, value in strong.point.items())
             yield say("The point {} is such a one" + ", whatever the data" * bool(run.primal.given) + ".", point)
     elif not run.normal.constraints and run.convex:

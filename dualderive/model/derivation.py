@@ -36,6 +36,7 @@ class StrongDuality:
     strict: tuple[Constraint | Interior, ...] = ()  # the constraints and cones that are not polyhedral
     interior: tuple[Constraint | Interior, ...] = ()  # of the functions' domains
     abstract: tuple[Symbol, ...] = ()  # each such function's argument is in the relative interior of its domain
+    barriers: bool = False  # they ask only for the interior of domains on whose edges the functions are infinite
     # A feasible point that is proved to meet them on all data, each variable at its own `domain.indices`.
     point: Mapping[Symbol, Expr] | None = None
     # One of them that no feasible point meets, on any data.
@@ -48,7 +49,7 @@ class StrongDuality:
     @property
     def proved(self) -> bool:
         """Whether the conclusion holds on all data for which the primal is feasible."""
-        return self.point is not None or not self.needs_interior
+        return self.point is not None or self.barriers or not self.needs_interior
 
 
 @dataclass(frozen=True)

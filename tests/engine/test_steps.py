@@ -20,7 +20,7 @@ def test_the_analytic_centre():
     in_order(
         told(dualderive.example("analytic-centre")),
         "yᵢ = bᵢ − aᵢᵀx",
-        "p* = min",
+        "p* = inf_{y>0, x} sup_{λ≥0, μ}",
         "x is free and appears linearly",
         "−∞",
         "1/yᵢ = μᵢ − λᵢ",
@@ -49,7 +49,7 @@ def test_support_vectors_are_read_back():
         ("lp-standard", "feasibility is enough"),
         ("socp", "By Slater's condition"),
         ("duality-gap", "Slater's condition fails"),
-        ("two-way-partitioning", "only a lower bound"),
+        ("two-way-partitioning", "a lower bound on its optimum, which may or may not be tight"),
         ("knapsack", "takes only whole values"),
         ("min-max", "the inner problem stands as it is"),
         ("lasso", "takes subgradients"),

@@ -20,7 +20,7 @@ from dualderive.functions import Conjugate, Tilt, function_of, simplified
 from dualderive.functions.absolute import POS
 from dualderive.functions.base import holds, simplified_constraint
 from dualderive.functions.power import POWER
-from dualderive.model.notes import Block, Chain, Display, Subdifferential, say
+from dualderive.model.notes import Block, Display, say
 from dualderive.prove import Facts, is_symmetric
 from dualderive.prove.matrices import satisfied
 
@@ -90,10 +90,6 @@ def eliminate_by_conjugate(own: Occurrence, linear: Expr, variables: Sequence[Sy
         axes, body = call.arguments[0].open()
         apart = Array.of(body - conjugate.maximiser[0].at(*axes.entries), axes)
         outcome.distance = own.weight * call.with_arguments((apart, *call.arguments[1:])).expr
-    for argument in arguments.values() if not clipped else ():
-        domain = own.domain * argument.axes
-        subgradients = Subdifferential(own.weight * call.expr, Family(domain, argument.placed.entry.expr))
-        outcome.inclusions.append(Chain((Family(domain, -argument.cost), subgradients), ("in",), domain))
     outcome.reading = function.reading
     outcome.blocks += _explanation(outcome, own, {} if clipped else arguments, conjugate, context)
     return outcome

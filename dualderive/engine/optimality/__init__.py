@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from dualderive.analysis.proper_domains import domain_of, unstated
+from dualderive.engine.optimality.finite import never_holds
 from dualderive.engine.optimality.gap import Gap, gap_terms
 from dualderive.engine.optimality.kkt import System, kkt_system
 from dualderive.engine.optimality.recovery import Recovery, recovery, tight_values
@@ -19,12 +21,15 @@ class Findings:
     recovery: Recovery
     gap: Gap | None
 
-    def record(self, convex: bool, strong: StrongDuality | None) -> Optimality:
+    def record(self, run: Run, strong: StrongDuality | None) -> Optimality:
+        convex = run.convex
         system, point = self.system or System({}), self.recovery
         values = point.values() if convex else {}
         # With no multiplier, strong duality asks nothing of the constraints and domains that these conditions price.
-        exposed = bool(system.kept_multipliers or system.unstated or system.groups.get("domain"))
-        qualified = strong is not None and strong.proved and not (strong.theorem == "exact" and exposed)
+        qualified = strong is not None and strong.proved
+        if strong is not None and strong.theorem == "exact":
+            edges = unstated(system.groups.get("domain", ()), domain_of(run.normal, run.facts), run.facts)
+            qualified = not (system.kept_multipliers or system.unstated or edges)
         return Optimality(
             self.words.definitions,
             system.conditions(),
@@ -41,4 +46,6 @@ class Findings:
 def findings(run: Run, rescaled: bool = True) -> Findings:
     """With `rescaled`, a name in the KKT conditions means the dual's variable. Without, it means the Lagrangian's."""
     words, tight = Vocabulary(run, rescaled), tight_values(run)
+    if run.dual is None or any(map(never_holds, run.dual.constraints)):
+        return Findings(words, kkt_system(run, words), Recovery(), None)
     return Findings(words, kkt_system(run, words), recovery(run, words, tight), gap_terms(run, words, tight))

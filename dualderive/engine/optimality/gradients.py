@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dualderive.analysis.proper_domains import is_proved
 from dualderive.expr import Call, Expr, Symbol, total
 from dualderive.expr.linear import collect, derivative, symmetric_part
 from dualderive.functions import function_of, simplified
+from dualderive.functions.power import ABS_POWER
+from dualderive.model.conditions import strictly
 from dualderive.prove import Facts
 
 
@@ -46,7 +49,10 @@ def _of_call(call: Call, weight: Expr, variable: Symbol, place: tuple[Expr, ...]
     # A multiplier may be 0, and then only the constraint that it prices keeps the point from the edge.
     priced = function.is_barrier(call, facts) and all(facts.nonzero(own) for own in collect(weight).values())
     repels = priced if weight.unknown else function.is_steep(call, facts) and facts.nonzero(weight)
-    if gradient is None or (function.domain(call) and not repels):
+    # Data on the edge take the steepness away: c·log(c/y) is 0 for every y >= 0 if c is 0.
+    repels = repels and all(is_proved(strictly(own), facts) for own in function.domain(call) if not own.left.unknown)
+    kinked = call.head is ABS_POWER and not facts.positive(call.arguments[1].scalar - 1)
+    if gradient is None or kinked or (function.domain(call) and not repels):
         return None
     parts = []
     for slot, argument in enumerate(call.arguments):

@@ -9,7 +9,8 @@ from dualderive.analysis.curvature import curvature, is_discrete
 from dualderive.analysis.hessians import is_quadratic
 from dualderive.analysis.normalise import implicit_domains
 from dualderive.analysis.occurrences import is_affine, own_domain
-from dualderive.analysis.proper_domains import calls, is_proved, once_each, open_signs, sides
+from dualderive.analysis.proper_domains import calls, domain_of, is_proved, once_each, open_signs, sides, unstated
+from dualderive.engine.columns import rows_of
 from dualderive.engine.pipeline import Run
 from dualderive.engine.reformulate import is_polyhedral, strict_point
 from dualderive.engine.sites import declared_domain, is_semidefinite
@@ -38,6 +39,8 @@ def strong_duality(run: Run) -> StrongDuality | None:
         return None
     if not found.needs_interior:
         return found
+    if not (found.strict or found.abstract or unstated(found.interior, domain_of(problem, run.facts), run.facts)):
+        return replace(found, barriers=True)
     point = None if found.abstract else slater_point(run)
     return replace(found, point=point, unmet=None if point is not None else _unmet(found, run))
 
@@ -47,7 +50,9 @@ def _with_hypotheses(found: StrongDuality, constraints: Sequence[Constraint], ru
     curved = [c for c in constraints if c.relation != "==" and not is_polyhedral(c)]
     cones = [c for v in problem.variables if is_semidefinite(v) for c in declared_domain(v) if not c.entrywise]
     # A declared sign does not make a domain's edge harmless: min -sqrt(x) with x <= 0 has no multiplier.
-    edges = [strictly(own) for own in implicit_domains(problem) if not _has_no_edge(own, facts)]
+    edges = [
+        strictly(own) for whole in implicit_domains(problem) for own in rows_of(whole) if not _has_no_edge(own, facts)
+    ]
     strict = _inequalities(once_each(map(strictly, curved + cones), facts))
     interior = _inequalities(once_each([*strict, *edges], facts))[len(strict) :]
     abstract = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dualderive.analysis.occurrences import is_affine
-from dualderive.analysis.proper_domains import defined_where, domain_of, open_signs, unstated
+from dualderive.analysis.proper_domains import defined_where, domain_of, fewest, open_signs, unstated
 from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.eliminate.outcome import Outcome, is_infinite
 from dualderive.engine.optimality.finite import tidied
@@ -93,7 +93,7 @@ def _beyond_the_dual(conditions: list[Condition], run: Run) -> tuple[Condition, 
         return ()
     dual = run.as_problem(run.dual.objective, tuple(run.dual.tiers), tuple(run.dual.constraints))
     known = [*dual.constraints, *open_signs(dual.variables), *domain_of(dual, run.facts)]
-    return tuple(map(tidied, unstated(conditions, known, run.facts)))
+    return tuple(map(tidied, fewest(unstated(conditions, known, run.facts), run.facts)))
 
 
 def _solved(own: Recovered, facts: Facts) -> Recovered:

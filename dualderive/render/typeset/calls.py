@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import arrays, ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, packed, row
-from dualderive.render.typeset.extras import WHOLE_VALUES, Evaluated, Extra, Sized
+from dualderive.render.typeset.extras import ELLIPSIS, WHOLE_VALUES, Evaluated, Extra, Sized
 from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.paper import ONE, signed
 from dualderive.render.typeset.pieces import Piece
 from dualderive.render.typeset.spaces import space_of
-from dualderive.syntax import Apply, Binary, Bracket, For, Keyword, Name, Number, Subscript, Tree
+from dualderive.syntax import Apply, Binary, Bracket, Compare, For, Keyword, Name, Number, Subscript, Tree
 
 if TYPE_CHECKING:
     from dualderive.render.typeset.printer import Printer
@@ -185,21 +185,29 @@ def _big(printer: Printer, operator: str, family: For) -> Piece:
 
 def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree, conditions: Sequence[Tree]) -> Piece:
     notation, script = printer.notation, printer.script
-    # inf over x ≥ 0 names x once.
-    sides = (side for c in conditions for side in getattr(c.body if isinstance(c, For) else c, "operands", ()))
-    bounded = {name for side in sides for name in (side.arguments if _lists_names(side) else (side,))}
-    names = [script.box(item) for item in elided([item for item in over if item not in bounded])]
-    tests = [script.box(condition) for condition in conditions]
-    names, tests = ([own[0], notation.sign("…"), own[-1]] if own[_MOST_LISTED:] else own for own in (names, tests))
-    lines = packed((*names, *tests), row(notation.sign(","), notation.space("thin")), printer.room / 5)
-    head = notation.big(operator, lines if notation.built_up else [*names, *tests], None, printer.style)
+    # inf over x ≥ 0 names x once. A free y comes after it, since y, x ≥ 0 would give y a sign too.
+    listed = set(over)
+    named = [listed.intersection(_sides(condition)) for condition in conditions]
+    free = listed.difference(*named)
+    groups = (
+        [condition for condition, names in zip(conditions, named, strict=True) if names],
+        elided([item for item in over if item in free]),
+        [condition for condition, names in zip(conditions, named, strict=True) if not names],
+    )
+    shown = ([own[0], ELLIPSIS, own[-1]] if own[_MOST_LISTED:] else own for own in groups)
+    limits = [script.box(item) for group in shown for item in group]
+    lines = packed(limits, row(notation.sign(","), notation.space("thin")), printer.room / 5)
+    head = notation.big(operator, lines if notation.built_up else limits, None, printer.style)
     # The limits of min and max would run into each other.
     crowded = notation.built_up and isinstance(body, Extra)
     return _operand(printer, [row(head, notation.space("thin")) if crowded else head], body)
 
 
-def _lists_names(tree: Tree) -> bool:
-    return isinstance(tree, Extra) and tree.function == "all_of"
+def _sides(condition: Tree) -> Iterator[Tree]:
+    """With each name that a side lists."""
+    body = condition.body if isinstance(condition, For) else condition
+    for side in body.operands if isinstance(body, Compare) else ():
+        yield from side.arguments if isinstance(side, Extra) and side.function == "all_of" else (side,)
 
 
 def _extra(printer: Printer, tree: Extra) -> Piece:
