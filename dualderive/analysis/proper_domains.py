@@ -14,9 +14,10 @@ from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Group, 
 from dualderive.expr.linear import atoms, common_factor, inline
 from dualderive.functions import function_of
 from dualderive.functions.base import each
+from dualderive.functions.exponential import ENTR, KL_DIV, REL_ENTR
 from dualderive.functions.of_parameters import INV
-from dualderive.functions.power import POWER, is_reciprocal
-from dualderive.functions.quadratic import MATRIX_FRAC
+from dualderive.functions.power import POWER, SQUARE, is_reciprocal
+from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, QUAD_OVER_LIN
 from dualderive.model import Problem
 from dualderive.model.conditions import Condition, InRange, Interior, is_strict, strictly
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric, satisfied
@@ -84,6 +85,21 @@ def ranges(expr: Expr, facts: Facts, around: Domain = Domain()) -> Iterator[InRa
 
 def _is_definite(matrix: Array, facts: Facts) -> bool:
     return definiteness(matrix.map(inline), facts) == DEFINITE
+
+
+def closed_edges(expr: Expr, facts: Facts, around: Domain) -> Iterator[tuple[str, Constraint]]:
+    """What must be positive for each call to be its formula. At 0 it is that formula's closure, as x²/y is."""
+    for call, place in calls(expr, around):
+        edges: list[tuple[str, Expr]] = []
+        if call.scale is not None:
+            edges.append(("quotients" if call.head in (SQUARE, QUAD_FORM) else "perspectives", call.scale))
+        elif call.head is QUAD_OVER_LIN:
+            edges.append(("quotients", call.arguments[1].scalar))
+        elif call.head is POWER and call.unknown and POWER.is_barrier(call, facts.given(place.guards)):
+            edges.append(("quotients", call.arguments[0].scalar))
+        if call.head in (ENTR, REL_ENTR, KL_DIV):
+            edges += [("entropies", argument.scalar) for argument in call.arguments]
+        yield from ((kind, Constraint(place.with_rank(0), edge, ">", ZERO)) for kind, edge in edges)
 
 
 def defined_where(expr: Expr, facts: Facts, around: Domain) -> Iterator[Condition]:

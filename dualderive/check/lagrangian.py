@@ -86,6 +86,10 @@ class Lagrangian:
     def _finite_where(self) -> list[Condition]:
         return concrete(self.derivation.finite_where, self.stand_ins)
 
+    @cached_property
+    def _as_written_where(self) -> list[Condition]:
+        return concrete(self.derivation.as_written_where, self.stand_ins)
+
     def _misstated_domain(self, data: Data, point: Point) -> Finding | None:
         """The notes' conditions must hold just where the formula is finite. Poles lie at multipliers of 0."""
         if (formula := self.formula) is None or len(formula.problem.variables) > len(self.held):
@@ -94,6 +98,8 @@ class Lagrangian:
         stated = [(margin(own, instance, point), is_strict(own)) for own in self._finite_where]
         closed = min((margin(own, instance, point) for own in formula.problem.constraints), default=0)
         finite = math.isfinite(value_of(formula.problem.objective, instance, point))
+        if not all(margin(own, instance, point) > 0 for own in self._as_written_where):
+            return None
         if all(room > 0 if strict else room >= 0 for room, strict in stated) and (closed < -_PLAIN or not finite):
             return Finding("failed", "the notes give a formula for g at multipliers where g is infinite")
         if any(room < -_PLAIN for room, _ in stated) and closed >= 0 and finite:

@@ -6,7 +6,7 @@ from dualderive.engine.conjugation import conjugated
 from dualderive.engine.names import multiplier_names
 from dualderive.engine.obstacle import obstacle
 from dualderive.engine.optimality import Findings, findings
-from dualderive.engine.optimality.finite import domain_of_g
+from dualderive.engine.optimality.finite import domain_of_g, g_as_written
 from dualderive.engine.optimality.qualification import strong_duality
 from dualderive.engine.pipeline import Run, run
 from dualderive.model import Conjugation, Convention, Derivation, Problem
@@ -24,7 +24,7 @@ def conjugate(problem: Problem) -> Conjugation:
 
 
 def record(result: Run, found: Findings) -> Derivation:
-    strong = strong_duality(result)
+    strong, finite = strong_duality(result), domain_of_g(result)
     return Derivation(
         primal=result.primal,
         convention=result.convention,
@@ -33,7 +33,8 @@ def record(result: Run, found: Findings) -> Derivation:
         multipliers=tuple(own.multiplier for own in result.multipliers),
         lagrangian=result.lagrangian,
         dual_function=result.dual_function,
-        finite_where=domain_of_g(result),
+        finite_where=finite,
+        as_written_where=g_as_written(result, finite),
         dual=result.dual_problem(),
         multiplier_values=result.dual.values if result.dual else {},
         new_variables=found.words.new_variables,

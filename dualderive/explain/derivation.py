@@ -61,7 +61,7 @@ def derivation_steps(run: Run, record: Derivation) -> Iterator[Step]:
     yield from reformulation(run)
     yield from _lagrangian(run)
     yield from inner_steps(run)
-    yield from _dual_function(run, record.finite_where)
+    yield from _dual_function(run, record)
     yield from run.dual.steps if run.dual else ()
     yield from _dual(run, record)
 
@@ -298,7 +298,7 @@ def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
     yield from conventions([(value, Domain())], conditions, facts, section)
 
 
-def _dual_function(run: Run, conditions: tuple[Condition, ...]) -> Iterator[Step]:
+def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
     function, signs = _named(run)[1], _signs(run)
     if run.standing:
         told = say(
@@ -317,14 +317,15 @@ def _dual_function(run: Run, conditions: tuple[Condition, ...]) -> Iterator[Step
     opening = "Adding the parts, for {}," if signs else "Adding the parts," if run.multipliers else "So"
     blocks: list[Block] = [
         say(opening, *[signs] * bool(signs)),
-        Display((equation(function, _by_cases(value, conditions, invented, run)),)),
+        Display((equation(function, _by_cases(value, record.finite_where, invented, run)),)),
     ]
+    if inside := record.as_written_where:
+        blocks.append(say("This holds as written where {}. At the edge the formula stands for its closure.", inside))
     if invented:
         joins = agreeing(invented, "joins", "join")
         blocks.append(say(f"The dual optimises over {{}} too, which so {joins} its variables.", invented))
     detail = Detail.BRIEF if run.dual else Detail.DUAL
     yield Step(DUAL_FUNCTION, "dual function", tuple(blocks), detail)
-    yield from conventions([(closed_form, Domain())], conditions, run.facts, DUAL_FUNCTION, detail)
 
 
 def dual_program(run: Run, dual: Problem, section: str, detail: Detail) -> Iterator[Step]:

@@ -91,6 +91,8 @@ class Derivation:
     dual_function: Problem | None = None
     # For multipliers with their signs, g is given by its formula where these hold, and is infinite elsewhere.
     finite_where: tuple[Condition, ...] = ()
+    # Where these fail, as λ > 0 does for ν²/λ at λ = 0, the formula stands for its closure, which may be infinite too.
+    as_written_where: tuple[Condition, ...] = ()
     dual: Problem | None = None
     # Each multiplier, at its own `domain.indices`, in the dual's variables. A rescaled one has its variable's name.
     # One with no formula is missing.

@@ -248,7 +248,7 @@ def test_writing_keeps_links_and_permissions():
 
 
 def test_a_fault_of_ours_is_a_short_message(monkeypatch):
-    monkeypatch.setattr("dualderive.engine.derive", lambda *_: 1 / 0)
+    monkeypatch.setattr("dualderive.explain.derive", lambda *_: 1 / 0)
     assert run("derive", "square.yaml", status=3).stderr.startswith("error: internal error: ZeroDivisionError")
     with pytest.raises(ZeroDivisionError):
         run("derive", "square.yaml", env={"DUALDERIVE_DEBUG": "1"})

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from dualderive.analysis.proper_domains import barriers_in, finite_where, is_proved, once_each, unstated
+from dualderive.analysis.proper_domains import barriers_in, closed_edges, finite_where, is_proved, once_each, unstated
 from dualderive.engine.arrange import arranged
 from dualderive.engine.pipeline import Run, inner_value
-from dualderive.expr import Constraint, Expr, Symbol
+from dualderive.expr import Constraint, Domain, Expr, Symbol
 from dualderive.model.conditions import Condition, InRange, Interior
 from dualderive.prove import Facts
 
@@ -42,3 +42,23 @@ def never_holds(condition: Condition) -> bool:
     if not isinstance(condition, Constraint) or condition.domain.indices or condition.domain.guards:
         return False
     return condition.excess.number is not None and not Facts().satisfies(condition)
+
+
+def limits(
+    values: Iterable[tuple[Expr, Domain]], conditions: Sequence[Condition], facts: Facts
+) -> dict[str, tuple[Condition, ...]]:
+    """By kind of formula, what the conditions leave open and must hold for it to be as written, and not a limit."""
+    stated = ((side, c.domain) for c in conditions if isinstance(c, Constraint) for side in (c.left, c.right))
+    edges: dict[str, list[Constraint]] = {}
+    for value, domain in (*values, *stated):
+        for kind, edge in closed_edges(value, facts, domain):
+            edges.setdefault(kind, []).append(edge)
+    reached = {kind: tuple(map(tidied, unstated(own, conditions, facts))) for kind, own in edges.items()}
+    return {kind: own for kind, own in reached.items() if own}
+
+
+def g_as_written(run: Run, finite: Sequence[Condition]) -> tuple[Condition, ...]:
+    if run.dual and run.dual.in_numbers:
+        return ()
+    found = limits([(inner_value(run), Domain())], finite, run.facts)
+    return tuple(once_each((own for edges in found.values() for own in edges), run.facts))
