@@ -13,11 +13,12 @@ from dualderive.analysis.curvature import call_curvature, curvature, problem_fla
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
 from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
-from dualderive.analysis.rereading import readings, reads_as_nonnegative
+from dualderive.analysis.rereading import as_fraction, readings, reads_as_nonnegative
 from dualderive.analysis.squares import with_squares
 from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
+from dualderive.functions.absolute import POS
 from dualderive.model import Problem
 from dualderive.prove import Facts, satisfied
 
@@ -131,6 +132,11 @@ def implicit_domains(problem: Problem) -> Iterator[Constraint]:
         yield from domains(constraint.excess, constraint.domain)
 
 
+def _shortfall(constraint: Constraint) -> tuple[str, Expr]:
+    """The same for two constraints that differ only in the names and the order of their indices."""
+    return constraint.relation, constraint.domain.sum(POS(constraint.excess))
+
+
 def _lost_domains(problem: Problem, normal: Problem, facts: Facts) -> Iterator[Constraint]:
     written = list(domains(_inlined(problem.objective)))
     for constraint in problem.constraints:
@@ -140,10 +146,14 @@ def _lost_domains(problem: Problem, normal: Problem, facts: Facts) -> Iterator[C
         written += domains(_inlined(family.body), family.domain)
     if not written:
         return
-    standing = facts.assuming(implicit_domains(normal))
+    implicit = list(implicit_domains(normal))
+    standing, stated = facts.assuming(implicit), set(map(_shortfall, implicit))
     for domain in written:
         domain = _normal_constraint(domain, facts)
-        if satisfied(domain, standing):
+        # The domain of f(u/t) is that of f(u), as t >= 0 is a domain too.
+        if (fraction := as_fraction(domain.left)) is not None:
+            domain = _normal_constraint(replace(domain, left=fraction[0]), facts)
+        if _shortfall(domain) in stated or satisfied(domain, standing):
             continue
         # A nonconvex domain makes the problem nonconvex, unless it is proved to hold at every feasible point.
         if domain.entrywise and curvature(domain.excess, facts.given(domain.domain.guards)) not in (0, 1):

@@ -72,6 +72,13 @@ def _factors(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | None:
 
 
 def _over_denominator(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | None:
+    if (fraction := as_fraction(expr)) is None:
+        return None
+    top, bottom = fraction
+    return [(top, ONE), (bottom, -ONE)] if top and facts.positive(bottom) and facts.nonnegative(top) else None
+
+
+def as_fraction(expr: Expr) -> tuple[Expr, Expr] | None:
     """a + b/d is (a·d + b)/d."""
     reciprocals = {atom for term in expr.terms for atom in term.factors if atom.unknown and is_reciprocal(atom)}
     if len(reciprocals) != 1 or not (reciprocal := reciprocals.pop()).free <= expr.free:
@@ -81,7 +88,7 @@ def _over_denominator(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | Non
         own.without(reciprocal).close() if reciprocal in own.factors else own.close() * bottom
         for own in expr.products()
     )
-    return [(top, ONE), (bottom, -ONE)] if top and facts.positive(bottom) and facts.nonnegative(top) else None
+    return top, bottom
 
 
 def _as_squares(expr: Expr, facts: Facts) -> Expr | None:

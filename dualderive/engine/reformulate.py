@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from dualderive.analysis.curvature import Flaw, is_discrete
 from dualderive.analysis.hessians import is_quadratic
-from dualderive.analysis.occurrences import domains, is_affine
-from dualderive.engine.eliminate.regions import region_of
+from dualderive.analysis.occurrences import domains, has_call, is_affine, own_domain
+from dualderive.engine.eliminate.regions import Region, region_of
 from dualderive.engine.sites import Site, argument_placement, declared_domain, sites, unknowns
 from dualderive.engine.split import Reformulation, bound_inner_functions, split_arguments
 from dualderive.engine.staying import clusters
-from dualderive.expr import ONE, ZERO, Array, Constraint, Expr, Symbol
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.arrays import delta
-from dualderive.expr.linear import replace_symbols
-from dualderive.functions import simplified
+from dualderive.expr.linear import all_arguments, atoms, replace_symbols
+from dualderive.functions import function_of, simplified
 from dualderive.model import Problem
 from dualderive.prove import DEFINITE, Facts, definiteness
 
@@ -60,7 +60,7 @@ def _price_kept_constraints(
         # Under a function, one multiplier for a simplex is shorter than a copy of the variable.
         if region and not (curved and (not split or (region.size is not None and region.norm is None))):
             in_sets.update(cluster)
-        elif _is_trust_region(problem, own, frozen, facts) if tangled else has_strict_point(own, cluster, facts):
+        elif _is_trust_region(problem, own, frozen, facts) if tangled else _has_no_gap(problem, own, region, facts):
             released += own
     if released:
         work.roles |= {k: "inner" for k, c in enumerate(problem.constraints) if any(c is own for own in released)}
@@ -70,6 +70,35 @@ def _price_kept_constraints(
         work.problem = replace(problem, constraints=constraints)
         work.released = released
     return in_sets
+
+
+def _has_no_gap(problem: Problem, kept: Sequence[Constraint], region: Region | None, facts: Facts) -> bool:
+    """Of a feasible inner problem over the kept constraints: by compactness, or by Slater's condition.
+
+    The interior that it needs is not that of an open domain, which holds every feasible point, nor that of a
+    function of one affine number: a monotropic program has no gap.
+    """
+    if region is not None and (region.box or region.size is not None):
+        return True
+    variables = list(dict.fromkeys(variable for constraint in kept for variable in unknowns(constraint)))
+    edges = [
+        edge.within(place)
+        for expr, around in [(problem.objective, Domain()), *((c.excess, c.domain) for c in problem.constraints)]
+        for atom, place in atoms(expr.where(has_call), around.with_rank(0))
+        if isinstance(atom, Call) and atom.unknown and not _has_harmless_edge(atom, facts.given(place.guards))
+        for edge in own_domain(atom)
+        if not edge.symbols.isdisjoint(variables)
+    ]
+    if not edges:
+        return has_strict_point(kept, variables, facts)
+    variables = list(dict.fromkeys([*variables, *(variable for edge in edges for variable in unknowns(edge))]))
+    return strict_point(kept, variables, facts, edges) is not None
+
+
+def _has_harmless_edge(call: Call, facts: Facts) -> bool:
+    moving = [argument for argument in all_arguments(call) if argument.unknown]
+    of_one_number = len(moving) == 1 and not moving[0].rank and is_affine(moving[0].scalar)
+    return of_one_number or (call.scale is None and function_of(call).is_barrier(call, facts))
 
 
 def _is_trust_region(problem: Problem, kept: Sequence[Constraint], frozen: set[Symbol], facts: Facts) -> bool:

@@ -78,6 +78,21 @@ def loops(domain: Domain) -> Loops:
     return found
 
 
+def loops_in_order(domain: Domain) -> Loops:
+    """Loops that bind the indices in their own order, as a declaration must."""
+    plain = loops(domain)
+    if tuple(index for generator in plain.generators for index in generator.indices) == domain.indices:
+        return plain
+    known = _with_consequences(list(domain.guards), list(reversed(domain.indices)))
+    generators, used = [], set[Guard]()
+    for position, index in enumerate(domain.indices):
+        later = domain.indices[position:]
+        lower, upper = (next(b for b in bounds(index, known, side) if b[0].free.isdisjoint(later)) for side in (1, -1))
+        generators.append(Interval(index, lower[0], upper[0]))
+        used |= {lower[1], upper[1]}
+    return Loops(tuple(generators), tuple(guard for guard in domain.guards if guard not in used))
+
+
 def try_loops(domain: Domain) -> Loops | None:
     waiting, conditions = list(domain.indices), list(dict.fromkeys(domain.guards))
     generators: list[Interval | Members] = []

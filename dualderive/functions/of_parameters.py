@@ -5,13 +5,23 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
-from dualderive.expr import Array, Call, Domain, Entry, Expr, Index, Product, constant, total
+from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Index, Product, constant, total
 from dualderive.expr.arrays import delta, sizes
 from dualderive.expr.linear import quotient
 from dualderive.expr.ranges import extent
-from dualderive.functions.base import Function, Slot, positive_factor
+from dualderive.functions.base import Function, Slot, each, positive_factor
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.prove.constants import inverse, numbers
+
+NOISE = 1e-12  # an eigenvalue this small, of a matrix whose diagonal is 1, is a rounded 0
+
+
+def scaled_spectrum(np: Any, matrix: Any) -> tuple[Any, Any, Any]:
+    """d, and the eigenvalues and eigenvectors of C, where matrix = diag(d)·C·diag(d) and C's diagonal is 1."""
+    diagonal = np.diagonal(matrix, 0, -2, -1)
+    largest = np.max(np.abs(diagonal), axis=-1, keepdims=True, initial=0)
+    units = np.sqrt(np.where(diagonal > 0, diagonal, np.where(largest > 0, largest, 1)))
+    return units, *np.linalg.eigh(matrix / units[..., None] / units[..., None, :])
 
 
 class MatrixFunction(Function):
@@ -106,7 +116,15 @@ class PseudoInverse(MatrixFunction):
     usages = ("pinv(Q)",)
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.linalg.pinv(arguments[0], rcond=1e-12)
+        # The rank is that of the equilibrated matrix, so that it does not depend on the units.
+        matrix = balanced = np.asarray(arguments[0], float)
+        for axis in (-1, -2):
+            largest = np.max(np.abs(balanced), axis=axis, keepdims=True, initial=0)
+            balanced = balanced / np.where(largest > 0, largest, 1)
+        rank = np.asarray(np.linalg.matrix_rank(balanced, rtol=NOISE))
+        left, values, right = np.linalg.svd(matrix, full_matrices=False)
+        kept = (np.arange(values.shape[-1]) < rank[..., None]) & (values > 0)
+        return np.matrix_transpose((left * (kept / np.where(kept, values, 1))[..., None, :]) @ right)
 
 
 class SquareRoot(MatrixFunction):
@@ -122,10 +140,14 @@ class SquareRoot(MatrixFunction):
         return max(1, super().definiteness(call, facts))
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
-        values, vectors = np.linalg.eigh(arguments[0])
+        units, values, vectors = scaled_spectrum(np, arguments[0])
         # Rounding noise in a singular matrix would get roots far above the noise.
-        values = np.where(values > 1e-12 * values[..., -1:], values, 0)
-        return (vectors * np.sqrt(values)[..., None, :]) @ np.swapaxes(vectors, -1, -2)
+        factor = units[..., None] * vectors * np.sqrt(np.where(values > NOISE, values, 0))[..., None, :]
+        left, roots, _ = np.linalg.svd(factor * (np.diagonal(arguments[0], 0, -2, -1) > 0)[..., None])
+        return (left * roots[..., None, :]) @ np.matrix_transpose(left)
+
+    def requires(self, call: Call) -> tuple[Constraint, ...]:
+        return () if call.unknown else (each(call.arguments[0], ">>"),)
 
 
 class Determinant(Function):

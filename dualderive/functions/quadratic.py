@@ -23,7 +23,7 @@ from dualderive.functions.base import (
     on_domain,
     positive_factor,
 )
-from dualderive.functions.of_parameters import INV, with_inverses_cancelled
+from dualderive.functions.of_parameters import INV, NOISE, scaled_spectrum, with_inverses_cancelled
 from dualderive.functions.power import POWER, SQUARE, divide
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 
@@ -225,11 +225,11 @@ class MatrixFraction(Function):
     jointly_homogeneous = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
-        values, vectors = np.linalg.eigh(arguments[1])
-        parts = np.einsum("...ij,...i->...j", vectors, arguments[0])
-        noise = 1e-12 * np.max(np.abs(values), axis=-1, keepdims=True)
-        edge = np.where((values >= -noise) & (np.abs(parts) <= 1e-9), 0.0, np.inf)
-        return np.sum(on_domain(np, values > noise, lambda: parts**2 / values, edge), axis=-1)
+        units, values, vectors = scaled_spectrum(np, arguments[1])
+        parts = np.einsum("...ij,...i->...j", vectors, arguments[0] / units)
+        in_range = np.abs(parts) <= 1e-9 * np.max(np.abs(parts), axis=-1, keepdims=True, initial=0)
+        edge = np.where((values >= -NOISE) & in_range, 0.0, np.inf)
+        return np.sum(on_domain(np, values > NOISE, lambda: parts**2 / values, edge), axis=-1)
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"

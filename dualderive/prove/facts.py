@@ -330,6 +330,12 @@ class Facts:
                 and rest.number is None
             ):
                 yield from (rest * sign for sign in (1, -1) if self._holds(divisor * sign, strict))
+        # Nonnegative terms that have nothing to do with the doubtful ones are set aside.
+        signs = {term: self._term_sign(term) * (1 if c > 0 else -1) for term, c in expr.terms.items()}
+        doubtful = [term for term, sign in signs.items() if sign <= 0]
+        core = expr.where(lambda term: signs[term] <= 0 or any(_resembles(term, other) for other in doubtful))
+        if core != expr and self._holds(core, strict and all(signs[term] < 2 for term in (expr - core).terms)):
+            yield ONE
         if not strict and (summand := _common_summand(expr)) and self.given(summand[0]).nonnegative(summand[1]):
             yield ONE
         # Proof by cases on a guard that some term has.
@@ -458,6 +464,10 @@ def _bodies(atom: Atom) -> list[Expr]:
     if isinstance(atom, Call):
         return [argument.open()[1] for argument in atom.arguments]
     return [atom.inner] if isinstance(atom, Group) else []
+
+
+def _resembles(term: Term, other: Term) -> bool:
+    return not term.guards and not term.factors.keys().isdisjoint(other.factors)
 
 
 def _is_bare(term: Term) -> bool:

@@ -161,13 +161,8 @@ def _entry_by_entry(outcome: Outcome, weight: Expr, cost: Expr, context: Context
         Display((stationary,)),
     ]
     if not inside.positive(weight):
-        outcome.blocks.append(
-            say(
-                "Where {} is zero the terms are linear, and have a bound only if the numerator below is zero too; "
-                "we read 0/0 as 0.",
-                sign * weight,
-            )
-        )
+        told = "Where {} is zero the terms are linear, and have a bound only if {} is zero too."
+        outcome.blocks.append(say(told, sign * weight, pull if signs else sign * cost))
 
 
 def _by_matrix(outcome: Outcome, hessian: Hessian, linear: Expr, context: Context) -> None:
@@ -203,7 +198,10 @@ def _by_matrix(outcome: Outcome, hessian: Hessian, linear: Expr, context: Contex
         return
     gradient = times(matrix, vector).at(*axis.entries) * 2 + cost.at(*axis.entries)
     outcome.blocks += [
-        say("They are {} where their gradient is zero:", context.least),
+        say(
+            ("Otherwise they" if outcome.conditions else "They") + " are {} where their gradient is zero:",
+            context.least,
+        ),
         Display((Constraint(family * axis, sign * facts.given(axis.guards).prune(gradient), "==", ZERO),)),
     ]
     if data is not None and level and (facts.nonnegative(weight) or (level == DEFINITE and facts.nonempty(axis))):

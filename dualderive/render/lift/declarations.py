@@ -45,7 +45,7 @@ class Declaration:
 
 def declaration(writer: Writer, symbol: Symbol) -> Declaration:
     domain = symbol.domain.with_rank(_rank(writer, symbol))
-    inside, head = writer.within(domain.outer, keep_hints=True)
+    inside, head = writer.within(domain.outer, keep_hints=True, declaring=True)
     shape = tuple(inside.size(size) for axis in domain.axes if (size := extent(axis, domain.guards)))
     member_of = None if symbol.member_of is None else inside.size(symbol.member_of)
     return Declaration(symbol, head.clauses, head.condition, _attributes(symbol), shape, member_of)
@@ -77,14 +77,14 @@ def definition(writer: Writer, symbol: Symbol) -> tuple[Declaration, Tree]:
         return _headed(symbol, inside.head(loops(family))), symbol.written
     shape = writer.shape(symbol)
     domain = symbol.domain.with_rank(shape.rank)
-    inside, head = writer.within(domain.outer, keep_hints=True)
+    inside, head = writer.within(domain.outer, keep_hints=True, declaring=True)
     if not domain.rank:
         return _headed(symbol, head), inside.scalar(symbol.definition, bracketed=False)
     if len(domain.indices) == 1 and is_size(shape.sizes[0]) and (axes := inside.axes(domain, forced=True)):
         with contextlib.suppress(NeedsIndices):
             return _headed(symbol, head), whole_array(inside, symbol.definition, axes, False)
         # A family of scalars is the same thing as a vector, and needs no brackets.
-        inside, head = writer.within(domain, keep_hints=True)
+        inside, head = writer.within(domain, keep_hints=True, declaring=True)
         return _headed(symbol, head), inside.scalar(symbol.definition, bracketed=False)
     return _headed(symbol, head), array_tree(inside, domain.inner, symbol.definition, bracketed=False)
 

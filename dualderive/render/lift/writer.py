@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
 from dualderive.expr.linear import inline
-from dualderive.expr.ranges import Interval, Loops, Members, extent, interval, loops
+from dualderive.expr.ranges import Interval, Loops, Members, extent, interval, loops, loops_in_order
 from dualderive.prove import Facts
 from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.clauses import clause, condition, set_tree
@@ -65,11 +65,11 @@ class Writer:
         free = (w for w in itertools.chain(wishes, numbered) if w not in taken and w not in self.declared)
         return replace(self, names={**self.names, index: next(filter(str.isidentifier, free))})
 
-    def within(self, domain: Domain, keep_hints: bool = False) -> tuple[Writer, Head]:
+    def within(self, domain: Domain, keep_hints: bool = False, declaring: bool = False) -> tuple[Writer, Head]:
         """The scope inside a loop over the domain, and that loop's head."""
         if not domain.indices and not domain.guards:
             return self, Head((), None)
-        found, inside = loops(self.tightest(domain)), self.given(domain.guards)
+        found, inside = (loops_in_order if declaring else loops)(self.tightest(domain)), self.given(domain.guards)
         for generator in found.generators:
             for index in generator.indices:
                 primed = inside.names.values() if self.typeset else ()

@@ -1,0 +1,161 @@
+"""Duals at the edges of their data. Each value was worked out by hand."""
+
+import math
+import re
+
+import pytest
+
+import dualderive
+
+
+def problem(variables, minimize, *constraints, **more):
+    return {"variables": variables, "minimize": minimize, "subject_to": list(constraints), **more}
+
+
+XY = {"x, y": "scalar"}
+EDGES = {
+    "a zero coefficient": (problem(XY, "y^2", "a*x + y >= 1", parameters={"a": "scalar"}), {"a": 0}, 1),
+    "a zero in a family of coefficients": (
+        problem({"x, y": "vector(n)"}, "sum_squares(y)", "a .* x + y >= 1", parameters={"a": "vector(n)"}),
+        {"a": [0, 2]},
+        1,
+    ),
+    "a zero weight of an entropy": (
+        problem({"x": "vector(n)"}, "sum(a .* x .* log(a .* x))", parameters={"a": "nonnegative vector(n)"}),
+        {"a": [1, 0]},
+        -1 / math.e,
+    ),
+    "a zero inside a power": (
+        problem({"x": "nonnegative"}, "x * (a*x)^1.5 + (x - 1)^2 + 2", parameters={"a": "nonnegative"}),
+        {"a": 0},
+        2,
+    ),
+    "a zero regulariser": (
+        problem(
+            {"w": "vector(p)"},
+            "r/2 * norm(w)^2 + sum(pos(1 - x[i]' * w) for i in n)",
+            parameters={"r": "nonnegative", "x[i in n]": "vector(p)"},
+        ),
+        {"r": 0, "x": [[1], [-1]]},
+        2,
+    ),
+    "a weight that is an empty sum": (
+        problem(
+            XY,
+            "sum(b[i] * abs(x + y)^1.5 for i in 2..n) + (y - 1)^2 + x",
+            "x >= 1",
+            parameters={"b[i in 2..n]": "nonnegative"},
+        ),
+        {"n": 1, "b": []},
+        1,
+    ),
+    "one period": (
+        problem({"x": "vector(T)"}, "sum_squares(x) + norm(x[2..T] - x[1..T-1], 1)", "x >= 1"),
+        {"T": 1},
+        1,
+    ),
+    "a range that runs backwards": (
+        problem({"x": "vector(n)", "y": "scalar"}, "sqrt((y - 3)^2 + sum(x[i]^2 for i in 3..n))", "y <= 1"),
+        {"n": 1},
+        2,
+    ),
+    "a bound on no entries": (
+        problem({"x": "vector(T)", "t": "scalar"}, "t + sum_squares(x)", "t >= 1", "-x[2..T] <= x[1..T-1] <= x[2..T]"),
+        {"T": 1},
+        1,
+    ),
+    "a subset that exists only for some indices": (
+        problem(
+            {"z[k in K]": "vector(n)"},
+            "sum(c[k]' z[k] for k in K)",
+            "sum(z[k]) == 1 for k in K",
+            "z[k][j] >= 0 for k in 2..K, j in U[k]",
+            sets={"U[k in 2..K]": "subset(n)"},
+            parameters={"c": "matrix(K, n)"},
+        ),
+        {"c": [[1, 1], [2, 5]], "U": [[1, 2]]},
+        3,
+    ),
+    "a factor that exists only under its guard": (
+        problem(
+            {"x": "vector(n)"},
+            "sum(abs((a[i-1] * x[i-1] if i > 1)) for i in n) + sum(x)",
+            "x >= 1",
+            parameters={"a": "vector(n)"},
+        ),
+        {"a": [-2, 5]},
+        4,
+    ),
+    "a new variable on reversed arcs": (
+        problem(
+            {"x": "vector(n)"},
+            "sum(x[j] * log(x[j]) for (i, j) in E) + sum_squares(x - 1) - 2*x[n]",
+            sets={"E": "subset(n, n)"},
+        ),
+        {"n": 2, "E": [[1, 2], [2, 2]]},
+        -2,
+    ),
+    "a positive integer variable may be 0": (problem({"x": "positive integer"}, "x", "x <= 5"), {}, 0),
+    "a perspective of a constant": (problem({"x": "nonnegative"}, "x * exp(1/x)", "x <= 2"), {}, math.e),
+    "a zero reference under a zero multiplier": (
+        problem(
+            {"x, t": "scalar"},
+            "-x",
+            "rel_entr(x, q) <= t",
+            "x <= 1",
+            parameters={"q": "nonnegative"},
+        ),
+        {"q": 0},
+        0,
+    ),
+    "a form in data over a zero weight": (
+        problem(
+            {"x": "vector(n)"},
+            "w * x' * P * x + c' * x + 1",
+            parameters={"w": "nonnegative", "P": "pd matrix(n, n)", "c": "vector(n)"},
+        ),
+        {"w": 0, "P": [[2]], "c": [0]},
+        1,
+    ),
+    "a mixed number": (problem({"x": "scalar"}, "-x", "x <= 2½ + 1 ¼"), {}, -3.75),
+}
+
+
+@pytest.mark.parametrize("name", EDGES)
+def test_the_printed_dual_has_the_optimal_value(name):
+    stated, data, value = EDGES[name]
+    dual = dualderive.solve(dualderive.loads(dualderive.derive(stated).yaml()), data)
+    assert (dual.status, dual.value) == ("optimal", pytest.approx(value, abs=1e-5))
+
+
+@pytest.mark.parametrize("objective", ["sqrt(x^2 - 1)^2", "x^2 + 0 * log(x^2 - 1)"])
+def test_a_nonconvex_domain_outlives_its_function(objective):
+    assert not dualderive.derive(problem({"x": "scalar"}, objective)).convex
+
+
+def test_kept_constraints_are_not_priced_without_an_interior():
+    stated = problem({"x, y": "nonnegative"}, "exp(-sqrt(x*y))", {"c": "x <= 0"}, {"d": "x <= y"}, keep=["c", "d"])
+    assert dualderive.derive(stated).obstacle
+
+
+def test_an_affine_function_is_not_bounded_like_a_concave_one():
+    stated = problem({"x": "vector(n)"}, "abs(h(x))", "x >= 0", functions={"h": "affine(vector(n))"})
+    assert not dualderive.derive(stated).model.new_variables
+
+
+@pytest.mark.parametrize("name", ["difference", "sum_of", "price", "point", "weights", "aaa", "zzz"])
+@pytest.mark.parametrize("role", ["C", "w"])
+def test_no_form_depends_on_a_name(name, role):
+    template = """
+    parameters: {"x[i in n]": vector(p), b: vector(n), C: positive}
+    variables: {w: vector(p), t: vector(n)}
+    minimize: norm(w)^2 + C * sum(t)
+    subject_to:
+      - x[i]' * w - b[i] <= t[i] for i in n
+      - b[i] - x[i]' * w <= t[i] for i in n
+    """
+
+    def dual(own):
+        return re.sub(rf"\b{own}\b", "?", dualderive.derive(re.sub(rf"\b{role}\b", own, template)).yaml())
+
+    assert dual(name) == dual("plain")
