@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence
 from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Product, Rational, total
-from dualderive.expr.linear import cancel, exact_quotient
+from dualderive.expr.linear import exact_quotient
 from dualderive.functions.base import exponent_of
 from dualderive.functions.power import ABS_POWER, POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
@@ -23,16 +23,16 @@ def closed_at_zero(own: Occurrence, facts: Facts) -> Occurrence:
     axes, body = call.arguments[0].open()
     if call.head is not QUAD_OVER_LIN and (divisor := _divisor(body, axes, inside)):
         # w·f(u/t) = (w/t) · t·f(u/t)
-        scale = _value(divisor)
-        weight = exact_quotient(weight, scale) or cancel(_times(weight, divisor, -1))
-        call = _scaled(call.with_arguments((Array.of(_times(body, divisor), axes), *call.arguments[1:])), scale)
-    if divisor := _divisor(weight, axes, inside):
+        weight, call = _times(weight, divisor, -1), _scaled(call, _value(divisor))
+        call = call.with_arguments((Array.of(_times(body, divisor), axes), *call.arguments[1:]))
+    weight, divisor = _in_lowest_terms(weight, _divisor(weight, axes, inside))
+    if divisor:
         # For f of degree p, f(u)/d = t·f(u/t) at t = d^(1/(p - 1)).
         squared = 2 if call.head in (SQUARE, QUAD_FORM, QUAD_OVER_LIN) else None
         degree = exponent_of(call).number if call.head in (POWER, ABS_POWER) else squared
         if degree is None or degree <= 1:
             return own
-        call, weight = _scaled(call, _value(divisor, Fraction(1) / (degree - 1))), _times(weight, divisor)
+        call = _scaled(call, _value(divisor, Fraction(1) / (degree - 1)))
     return replace(own, call=call, weight=weight)
 
 
@@ -46,6 +46,16 @@ def _divisor(expr: Expr, axes: Domain, facts: Facts) -> Monomial:
                 if not facts.nonzero(value) and facts.nonnegative(value):
                     divisor[atom] = max(divisor.get(atom, 0), -exponent)
     return divisor
+
+
+def _in_lowest_terms(fraction: Expr, divisor: Monomial) -> tuple[Expr, Monomial]:
+    """Its numerator and its denominator. A sum cancels against a bracket only by long division."""
+    numerator, left = _times(fraction, divisor), {}
+    for atom, exponent in divisor.items():
+        while exponent >= 1 and (rest := exact_quotient(numerator, _value({atom: 1}))):
+            numerator, exponent = rest, exponent - 1
+        left[atom] = exponent
+    return numerator, {atom: exponent for atom, exponent in left.items() if exponent}
 
 
 def _value(monomial: Monomial, power: Rational = 1) -> Expr:

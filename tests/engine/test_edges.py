@@ -26,7 +26,7 @@ EDGES = {
         -1 / math.e,
     ),
     "a zero inside a power": (
-        problem({"x": "nonnegative"}, "x * (a*x)^1.5 + (x - 1)^2 + 2", parameters={"a": "nonnegative"}),
+        problem({"x": "nonnegative"}, "a*x * (a*x)^1.5 + (x - 1)^2 + 2", parameters={"a": "nonnegative"}),
         {"a": 0},
         2,
     ),
@@ -135,7 +135,7 @@ def test_a_nonconvex_domain_outlives_its_function(objective):
 
 def test_kept_constraints_are_not_priced_without_an_interior():
     stated = problem({"x, y": "nonnegative"}, "exp(-sqrt(x*y))", {"c": "x <= 0"}, {"d": "x <= y"}, keep=["c", "d"])
-    assert dualderive.derive(stated).obstacle
+    assert {own.constraint.name for own in dualderive.derive(stated).model.multipliers}.isdisjoint("cd")
 
 
 def test_an_affine_function_is_not_bounded_like_a_concave_one():
