@@ -18,7 +18,7 @@ test: install
 
 # The lowest versions that pyproject.toml allows. `make test-lowest TESTS=tests` runs the whole suite on them.
 LOWEST := .venv/lowest
-TESTS ?= tests/numeric/test_data.py tests/numeric/test_export.py tests/shell/test_problems.py
+TESTS ?= tests/numeric/test_data.py tests/shell/test_problems.py
 
 $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)

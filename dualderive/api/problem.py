@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dualderive import model as records
 from dualderive.api.files import FilePath, Text, read_file
 from dualderive.api.notes import Notes
 from dualderive.errors import InputError, Unfinished
+from dualderive.expr import Expr
 from dualderive.model.notes import Program
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Problem(Notes):
 
     model: records.Problem
     style: records.Problem | None = None  # of a dual: the primal whose notation it keeps
+    originals: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the caller's SymPy symbols, by name
 
     @property
     def title(self) -> str:
@@ -55,9 +57,12 @@ class Problem(Notes):
 
     @property
     def objective(self) -> sympy.Expr:
+        return self._expression(self.model.objective)
+
+    def _expression(self, expr: Expr) -> sympy.Expr:
         from dualderive.render.to_sympy import to_sympy
 
-        return to_sympy(self.model.objective, self.notation)
+        return to_sympy(expr, self.notation)
 
     @property
     def constraints(self) -> list[Constraint]:
