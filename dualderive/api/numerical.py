@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from dualderive.api.collector import rare_collections
 from dualderive.api.files import FilePath
 from dualderive.api.options import METHODS, SAMPLINGS, Method, Sampling, require_choice
 from dualderive.api.problem import Source, as_problem, as_text
@@ -25,9 +24,9 @@ Data: TypeAlias = Mapping[str, Any] | FilePath | Sequence[FilePath]
 
 USUAL_TOLERANCES = {"bcfw": 1e-3, "sgd": 1e-2}
 _TAKERS: Mapping[str, Sequence[Method]] = {
-    "tol": METHODS,
+    **dict.fromkeys(("tol", "time_limit"), METHODS),
     "sampling": ("bcfw",),
-    **dict.fromkeys(("max_passes", "max_seconds"), ("bcfw", "sgd")),
+    "max_passes": ("bcfw", "sgd"),
     **dict.fromkeys(("batch", "diameter", "gradient_bound"), ("sgd",)),
 }
 
@@ -40,7 +39,6 @@ def as_data(data: Data) -> dict[str, Any]:
     return read_data([os.fspath(source) for source in ([data] if isinstance(data, str | os.PathLike) else data)])
 
 
-@rare_collections()
 def solve(
     problem: Source,
     data: Data = (),
@@ -49,6 +47,7 @@ def solve(
     signs: Convention = "standard",
     tol: float | None = None,
     seed: int = 0,
+    time_limit: float | None = None,
     max_passes: float | None = None,
     max_seconds: float | None = None,
     sampling: Sampling | None = None,
@@ -59,6 +58,7 @@ def solve(
 ) -> Solution:
     """The optimum of one instance, with its multipliers named and signed as `derive` has them.
 
+    After `time_limit` seconds (`max_seconds` is another name for it), any method stops with the status `limit`.
     `bcfw` and `sgd` stop at the relative duality gap `tol`, at a limit, or when interrupted, and return a
     `CertifiedSolution`. They tell `progress` the passes made and the gap. `sampling` is for `bcfw`; `batch`,
     `diameter` and `gradient_bound` are for `sgd`.
@@ -67,7 +67,8 @@ def solve(
 
     require_choice("signs", signs, CONVENTIONS)
     require_choice("method", method, METHODS)
-    options = {"max_passes": max_passes, "max_seconds": max_seconds, "sampling": sampling, "batch": batch}
+    time_limit = max_seconds if time_limit is None else time_limit
+    options = {"max_passes": max_passes, "time_limit": time_limit, "sampling": sampling, "batch": batch}
     options |= {"diameter": diameter, "gradient_bound": gradient_bound}
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     _check_options(method, given | ({} if tol is None else {"tol": tol}))
@@ -78,7 +79,7 @@ def solve(
     if method == "conic":
         from dualderive.numeric import solve as conic
 
-        return conic.solve(stated.model, as_data(data), convention=signs, names=names, tolerance=tol)
+        return conic.solve(stated.model, as_data(data), convention=signs, names=names, tolerance=tol, thorough=True, **given)
     from dualderive.numeric import firstorder
     from dualderive.numeric.instance import Instance
 

@@ -5,37 +5,62 @@ from __future__ import annotations
 import decimal
 import math
 import textwrap
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 _MOST_ENTRIES = 24
 _MOST_ROWS = 12
-_NOISE = 1e-7  # a solver's zeros are this small
+_DIGITS = 6
+_UNKNOWN = "?"
 _MEANINGS = {"infeasible": "no point meets the constraints", "unbounded": "the objective improves without limit"}
 
 
-def solution_report(found: Mapping[str, Any], width: int) -> str:
-    """`found` is what `--json` prints."""
+def solution_report(found: Mapping[str, Any], errors: Mapping[str, Any], width: int) -> str:
+    """`found` is what `--json` prints, and `errors` has the errors of its numbers under the same keys."""
     found = _with_proof_in_words(found) if "lower_bound" in found else found
+    found = {name: _rounded(own, errors[name]) if name in errors else own for name, own in found.items()}
     sections = {name: found.get(name) or {} for name in ("variables", "multipliers", "support_vectors")}
     status, meaning = found["status"], found.get("reason") or _MEANINGS.get(found["status"])
     facts = {"status": f"{status}: {meaning}" if meaning else status}
     for name, value in found.items():
-        if name not in ("status", "reason", *sections) and value not in (None, ""):
+        if name not in ("status", "reason", "notes", *sections) and value not in (None, ""):
             facts[name.replace("_", " ")] = value
-    largest = max(
-        map(abs, _leaves([list(sections[name].values()) for name in ("variables", "multipliers")])), default=0
-    )
-    layout = _Layout(width, _NOISE * min(1, largest))
+    layout = _Layout(width)
     parts = [layout.table(facts, "", "  ")]
     parts += [
         f"{name.capitalize().replace('_', ' ')}\n{layout.table(values, '  ', ' = ')}"
         for name, values in sections.items()
         if values
     ]
+    notes = list(found.get("notes", ()))
+    if layout.unknown:
+        notes.append(f"No digit is certain where {_UNKNOWN} stands, as when the optimum is only approached.")
     if layout.shortened:
-        parts.append("Long arrays are cut short at `...`; --json prints every entry.")
-    return "\n\n".join(parts)
+        notes.append("Long arrays are cut short at `...`; --json prints every entry.")
+    return "\n\n".join([*parts, *(textwrap.fill(note, max(width, 80)) for note in notes)])
+
+
+class _Rough(NamedTuple):
+    value: float
+    error: float
+
+    def __str__(self) -> str:
+        """The digits that the error leaves standing."""
+        if self.error == math.inf:
+            return _UNKNOWN
+        if abs(self.value) <= self.error:
+            return "0"
+        digits = math.floor(math.log10(abs(self.value))) - math.ceil(math.log10(2 * self.error)) + 1
+        return f"{float(f'{self.value:.{min(max(digits, 1), _DIGITS)}g}'):.{_DIGITS}g}"
+
+
+def _rounded(values: Any, errors: Any) -> Any:
+    if isinstance(values, Mapping):
+        return {name: _rounded(own, errors[name]) for name, own in values.items()}
+    if isinstance(values, list):
+        shown = map(_rounded, values[:_MOST_ENTRIES], errors)
+        return [*shown, *values[_MOST_ENTRIES:]]
+    return _Rough(values, errors) if isinstance(values, float) and errors else values
 
 
 def _with_proof_in_words(found: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,17 +89,9 @@ def _listed(members: list[Any]) -> str:
     return f"nonzero at {len(members)} {'place' if len(members) == 1 else 'places'}: {places}" if members else "0"
 
 
-def _leaves(nested: Any) -> Iterator[float]:
-    if isinstance(nested, list):
-        for item in nested:
-            yield from _leaves(item)
-    else:
-        yield nested
-
-
 class _Layout:
-    def __init__(self, width: int, noise: float) -> None:
-        self.width, self.noise, self.shortened = width, noise, False
+    def __init__(self, width: int) -> None:
+        self.width, self.shortened, self.unknown = width, False, False
 
     def table(self, values: Mapping[str, Any], margin: str, separator: str) -> str:
         longest = max(map(len, values))
@@ -104,6 +121,6 @@ class _Layout:
         return [*items[:most], f"... {len(items) - most} more"]
 
     def _word(self, value: Any) -> str:
-        if isinstance(value, float):
-            return "0" if abs(value) <= self.noise else f"{value:.6g}"
-        return str(value)
+        word = f"{value + 0.0:.{_DIGITS}g}" if isinstance(value, float) else str(value)
+        self.unknown |= word == _UNKNOWN
+        return word

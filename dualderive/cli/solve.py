@@ -34,19 +34,19 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--tol",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    help="The relative gap to stop at: unless given, 1e-3 for bcfw and 1e-2 for sgd.",
+    help="The relative error to aim for: unless given, 1e-6 for conic, 1e-3 for bcfw and 1e-2 for sgd.",
 )
+@click.option("--time-limit", "--max-seconds", type=_POSITIVE, metavar="S", help="Stop after this many seconds.")
 @options.as_json
 @options.seed
 @click.option("--max-passes", type=_POSITIVE, metavar="N", help="bcfw, sgd: stop after this many passes over the data.")
-@click.option("--max-seconds", type=_POSITIVE, metavar="S", help="bcfw, sgd: stop after this long.")
 @click.option("--plot", type=options.OUTPUT_FILE, help="bcfw, sgd: draw the gap against passes.")
 @click.option(
     "--sampling", type=click.Choice(SAMPLINGS), help="bcfw: draw blocks by their gaps (the default) or evenly."
 )
 @click.option("--batch", type=click.IntRange(1), metavar="N", help="sgd: the terms drawn for a step.")
 @click.option("--diameter", type=_POSITIVE, metavar="D", help="sgd: an optimum is within D/2 of the start.")
-@click.option("--gradient-bound", type=_POSITIVE, metavar="G", help="sgd: sampled gradients have E‖g‖² <= G².")
+@click.option("--gradient-bound", type=_POSITIVE, metavar="G", help="sgd: a sampled gradient's mean square is <= G^2.")
 def solve(
     file: str,
     data: tuple[str, ...],
@@ -72,13 +72,16 @@ def solve(
             bar.show(f"pass {passes:.0f}, gap {gap:.1e} (to {goal:g})", digits, -math.log10(goal))
 
         solution: Any = numerical.solve(read_problem(file), data, method=method, tol=tol, progress=show, **settings)
-    write(strict_json(solution.as_json()) if as_json else solution_report(solution.as_json(), text_width()))
+    errors = {"value": solution.error, **solution.errors}
+    write(strict_json(solution.as_json()) if as_json else solution_report(solution.as_json(), errors, text_width()))
     if plot is not None:
         save_picture(solution.plot(), plot)
     if solution.status == "failed":
         raise Unfinished(f"the solver failed: {solution.reason}")
+    if solution.status == "limit" and method == "conic":
+        raise Unfinished(solution.reason, hint="raise --time-limit")
     if solution.status == "limit":
-        hint = "raise --tol, --max-passes or --max-seconds" + ", or --diameter" * (settings["diameter"] is not None)
+        hint = "raise --tol, --max-passes or --time-limit" + ", or --diameter" * (settings["diameter"] is not None)
         raise Unfinished(f"{method} stopped at a relative gap of {solution.gap:.2g}, above {goal:g}", hint=hint)
     if solution.status == "interrupted":
         click.echo("interrupted", err=True)

@@ -18,7 +18,7 @@ from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import each, entries_sum, holds, negated
 from dualderive.functions.exponential import EXP, REL_ENTR
 from dualderive.functions.norms import NORM2
-from dualderive.functions.of_parameters import SQRTM
+from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, equal, times
 from dualderive.model import Problem
@@ -162,6 +162,7 @@ def _form(call: Call, site: _Site) -> Form | None:
         "quad_over_lin": not (single and last.unknown),
         "matrix_frac": not last.unknown,
         "quad_root": True,
+        "geo_mean": True,  # CVXPY would use the generalised power cone, in which Clarabel panics
         "power": bool(last.free),
         "abs_power": bool(last.free),
         "huber": bool(last.free),
@@ -248,8 +249,26 @@ def _quad_over_lin(call: Call, site: _Site) -> Expr:
     return entries_sum(call.arguments[0].map(lambda entry: SQUARE(entry, scale=bottom)))
 
 
+class _Root(MatrixFunction):
+    """An R with R'R == P. Unlike sqrtm(P) it follows a change of units. It is no function of the table."""
+
+    slots = ("symmetric",)
+
+    def __init__(self) -> None:
+        self.name = "root"
+
+    def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
+        return False
+
+    def definiteness(self, call: Call, facts: Facts) -> int:
+        return 0
+
+
+_ROOT = _Root()
+
+
 def _rooted(call: Call) -> Array:
-    return times(SQRTM.of(call.arguments[1]), call.arguments[0])
+    return times(_ROOT.of(call.arguments[1]), call.arguments[0])
 
 
 def _quad_form(call: Call, site: _Site) -> Expr:
@@ -257,9 +276,10 @@ def _quad_form(call: Call, site: _Site) -> Expr:
 
 
 def _matrix_frac(call: Call, site: _Site) -> Expr:
-    """The least |z|² with u == sqrtm(P) z, which also keeps u in the range of a singular P."""
+    """The least |z|² with u == R'z for R'R == P, which also keeps u in the range of a singular P."""
     root = site.array(call.arguments[0].open()[0])
-    site.require(equal(call.arguments[0], times(SQRTM.of(call.arguments[1]), root)))
+    factor, axes = _ROOT.of(call.arguments[1]), call.arguments[1].open()[0]
+    site.require(equal(call.arguments[0], times(Array.of(factor.at(*axes.entries[::-1]), axes), root)))
     return entries_sum(root.map(SQUARE))
 
 

@@ -6,6 +6,7 @@ import ast
 import itertools
 from collections.abc import Iterable, Sequence
 
+from dualderive.analysis.occurrences import domains
 from dualderive.model import Problem
 from dualderive.numeric.runtime import helper_sources
 from dualderive.numeric.source.loading import loading
@@ -16,10 +17,18 @@ from dualderive.numeric.statements import ModelWriter, NotConvex, convex_form, p
 
 _HEADER = '''"""An optimisation problem and its Lagrange dual, for CVXPY 1.10 or later.
 
-Each function takes a mapping of names to numbers, nested lists or arrays, as in a data file, and returns a
-cvxpy.Problem. Subsets and other indices in the data count from 1.
+Each function takes a mapping of names to numbers, nested lists, arrays or sparse matrices, as in a data file, and
+returns a cvxpy.Problem. Subsets and other indices in the data count from 1.
 """'''
+_PROBLEM = '''class Problem(cp.Problem):
+    """Its value is the solver's. CVXPY would evaluate the objective, which rounding can put outside its domain."""
+
+    def unpack(self, solution):
+        with contextlib.suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            super().unpack(solution)
+        self._value, self._status, self._solution = solution.opt_val, solution.status, solution'''
 _IMPORTS = {
+    "contextlib": "import contextlib",
     "math": "import math",
     "cp": "import cvxpy as cp",
     "np": "import numpy as np",
@@ -55,9 +64,10 @@ def _statements(problem: Problem) -> list[str]:
     writer = Writer(Script(names), problem.facts(), symbolic=True)
     objective = ModelWriter(writer, priced=False).write(lowered)
     reading = loading(problem, [symbol for symbol in writer.used if symbol.role != "variable"], names)
-    model, last = _with_constraints_listed(writer.script.lines), f"return cp.Problem({objective}, constraints)"
+    kind = "Problem" if any(domains(lowered.objective)) else "cp.Problem"
+    model, last = _with_constraints_listed(writer.script.lines), f"return {kind}({objective}, constraints)"
     if [line for line in model if "constraints" in line] == ["constraints = []"]:
-        model, last = [line for line in model if "constraints" not in line], f"return cp.Problem({objective})"
+        model, last = [line for line in model if "constraints" not in line], f"return {kind}({objective})"
     return [*reading, *[""] * bool(reading), *model, last]
 
 
@@ -85,7 +95,7 @@ def _names_in(sources: Iterable[str]) -> set[str]:
 
 
 def _helpers_of(functions: Sequence[str]) -> list[str]:
-    helpers, wanted = helper_sources(), set[str]()
+    helpers, wanted = helper_sources() | {"Problem": _PROBLEM}, set[str]()
     reached = _names_in(functions)
     while new := reached.intersection(helpers) - wanted:
         wanted |= new

@@ -11,9 +11,10 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import Symbol
 from dualderive.model import Problem
+from dualderive.numeric.cancellation import Cancellation
+from dualderive.numeric.conditions import DataConditions
 from dualderive.numeric.evaluate import Numbers, with_numbers
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.runtime import arrays, cones
@@ -52,8 +53,8 @@ class Lowering:
     def __init__(self, problem: Problem) -> None:
         normal = convex_form(problem)
         self.prepared, self._variables = prepared(normal), problem.variables
-        # The constraints in normal form that are not affine.
-        self.curved = [own for own in normal.constraints if not (is_affine(own.left) and is_affine(own.right))]
+        self.data_conditions = DataConditions(normal)
+        self.cancellation = Cancellation(self.prepared)
         self._builders: dict[frozenset[Symbol], tuple[list[Symbol], Callable[..., Any]]] = {}
 
     def build(self, instance: Instance) -> Model:

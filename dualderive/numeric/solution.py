@@ -13,16 +13,6 @@ from dualderive.numeric.instance import Instance
 Status: TypeAlias = Literal["optimal", "infeasible", "unbounded", "failed", "limit", "interrupted"]
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """Of a CVXPY problem. If it is `optimal`, the problem's variables and constraints hold their values."""
-
-    status: Status
-    value: float | None = None
-    solver: str = ""
-    reason: str = ""
-
-
 @dataclass(frozen=True)
 class Solution:
     """Only an `optimal` solution has a value, a point and multipliers. A value that is only approached counts."""
@@ -37,6 +27,12 @@ class Solution:
     prices: tuple[Numbers | None, ...] = field(default=(), repr=False)
     solver: str = ""
     reason: str = ""  # why it failed, or how the status was found if no solver said so
+    notes: tuple[str, ...] = ()  # what else a reader must know, such as that the multipliers are not unique
+    # What shows `infeasible` or `unbounded`, by name: multipliers (a Farkas ray), or a direction of the variables.
+    ray: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    error: float = 0.0  # an estimate of the value's absolute error
+    # The same for `variables` and `multipliers`, unless they are exact. Infinite where not even the size is known.
+    errors: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def as_json(self) -> dict[str, Any]:
         found = {
@@ -46,7 +42,7 @@ class Solution:
             "multipliers": dict(self.multipliers),
             "solver": self.solver,
         }
-        return found | ({"reason": self.reason} if self.reason else {})
+        return found | ({"reason": self.reason} if self.reason else {}) | ({"notes": list(self.notes)} if self.notes else {})
 
 
 def by_name(

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dualderive.analysis.occurrences import has_call
-from dualderive.expr import Constraint, Family, Symbol
+from dualderive.expr import Symbol
 from dualderive.model import Convention, Problem
 from dualderive.model.signs import orientation
-from dualderive.numeric.evaluate import Numbers, evaluate
+from dualderive.numeric.canonical import Canonical
+from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import Lowering, lowered
 from dualderive.numeric.observed import with_observed_facts
 from dualderive.numeric.solution import Solution, by_name
-from dualderive.numeric.solvers import optimise
+from dualderive.numeric.solver.backends import Clock
+from dualderive.numeric.solver.convex import ACCURATE, Settings
+from dualderive.numeric.solver.program import Answer
 from dualderive.numeric.statements import NotConvex
 from dualderive.numeric.violation import nearest_allowed
 
@@ -31,59 +34,117 @@ def solve(
     names: Sequence[str | None] | None = None,
     tolerance: float | None = None,
     solver: str | None = None,
+    time_limit: float | None = None,
+    thorough: bool = False,
 ) -> Solution:
     """The optimum of a problem that is convex with this data, apart from integer variables. Others raise `Unfinished`.
 
     `names` has a multiplier's name for each constraint, for those that the problem leaves unnamed. `tolerance` is the
-    relative error to aim for, and `solver` (CLARABEL or SCS) rules out the other. The lowering is kept with the
-    problem, so another instance costs only its solve.
+    relative error to aim for, and `solver` (CLARABEL or SCS) rules out the others. A `thorough` solve also polishes a
+    point that is good enough, estimates each entry's error, and finds out whether the multipliers exist and are unique.
+    The lowering is kept with the problem, so another instance costs only its solve.
     """
     instance = data if isinstance(data, Instance) else Instance(problem, data)
-    lowering = _lowering(problem, instance)
-    model = lowering.build(instance)
-    outcome = optimise(model.problem, tolerance, solver)
-    if outcome.status != "optimal":
-        return Solution(outcome.status, solver=outcome.solver, reason=outcome.reason)
-    point = {symbol: nearest_allowed(symbol, values) + 0.0 for symbol, values in model.point().items()}
-    if any(_only_in_the_limit(own, instance, point) for own in lowering.curved):
-        return Solution("infeasible", solver=outcome.solver, reason="a constraint is met only in the limit")
-    found, prices = model.prices(), list[Numbers | None]()
-    for position, own in enumerate(problem.constraints):
-        if lowering.prepared.constraints[position].kept or model.problem.is_mixed_integer():
-            prices.append(None)
-        else:
-            price = found[position] if position in found else np.zeros(instance.count(own.domain))
-            prices.append(orientation(own, problem.sign, convention) * price + 0.0)
-    variables = {symbol.name: instance.nested(symbol.domain, values) for symbol, values in point.items()}
-    multipliers = by_name(problem.constraints, names or [None] * len(prices), prices, instance)
-    value = None if outcome.value is None else outcome.value + 0.0
-    return Solution("optimal", value, variables, multipliers, point, tuple(prices), outcome.solver, outcome.reason)
+    with np.errstate(all="ignore"):
+        try:
+            lowering = lowered(problem)
+        except NotConvex:
+            lowering = Lowering(with_observed_facts(problem, instance))
+        if not lowering.data_conditions.hold(instance):
+            return Solution("infeasible", reason="a constraint without variables is false")
+        model = _Model(problem, lowering, instance, convention, names)
+        answer = model.canonical.solve(Settings(tolerance or ACCURATE, solver, thorough, Clock(time_limit)))
+        if answer.status != "optimal":
+            return Solution(answer.status, solver=answer.solver, reason=answer.reason, ray=model.ray(answer))
+        return model.solution(answer, thorough)
 
 
-def _lowering(problem: Problem, instance: Instance) -> Lowering:
-    try:
-        return lowered(problem)
-    except NotConvex:
-        return Lowering(with_observed_facts(problem, instance))
+class _Model:
+    """Reads a conic program's points as the problem's variables and multipliers."""
 
+    def __init__(
+        self, problem: Problem, lowering: Lowering, instance: Instance, convention: Convention, names: Sequence[str | None] | None
+    ) -> None:
+        self._problem, self._instance, self._convention = problem, instance, convention
+        self._names = names or [None] * len(problem.constraints)
+        self._kept = [own.kept for own in lowering.prepared.constraints]
+        self._model = lowering.build(instance)
+        self.canonical = Canonical(self._model.problem)
+        if noise := list(lowering.cancellation.noise(instance)):
+            # The number of each row, passed off as its multiplier, tells where a constraint's rows are.
+            self.canonical.store(None, np.arange(1.0, 1 + self.canonical.height))
+            rows = self._model.prices()
+            for position, constants, coefficients in noise:
+                if position in rows:
+                    self.canonical.drop_noise(np.abs(rows[position]).astype(int) - 1, constants, coefficients)
 
-def _only_in_the_limit(constraint: Constraint, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:
-    """Whether, as in exp(x) <= 0, all of a function's value is in excess and no point nearby does much better.
+    def _read(self, x: Numbers | None, z: Numbers | None) -> tuple[dict[Symbol, Numbers], list[Numbers | None]]:
+        self.canonical.store(x, z)
+        standard, prices = {} if z is None else self._model.prices(), list[Numbers | None]()
+        for position, own in enumerate(self._problem.constraints):
+            price = standard[position] if position in standard else np.zeros(self._instance.count(own.domain))
+            sign = orientation(own, self._problem.sign, self._convention)
+            prices.append(None if z is None or self._kept[position] else sign * price + 0.0)
+        return self._model.point(), prices
 
-    A solver accepts such a point once the excess is below its tolerance.
-    """
-    whole, curved = (Family(constraint.domain, e) for e in (constraint.excess, constraint.excess.where(has_call)))
-    excess = evaluate(whole, instance, point)
-    suspect = np.isfinite(excess) & (excess > 0)
-    if not suspect.any():
-        return False
-    suspect &= np.isclose(excess, evaluate(curved, instance, point), rtol=1e-3, atol=0)
-    random = np.random.default_rng(0)
-    for _ in range(3):
-        if not suspect.any():
-            break
-        moved = {
-            symbol: own + 1e-3 * (1 + np.abs(own)) * random.uniform(0, 1, own.size) for symbol, own in point.items()
+    def _variables(self, point: Mapping[Symbol, Numbers]) -> dict[str, Any]:
+        return {symbol.name: self._instance.nested(symbol.domain, values) for symbol, values in point.items()}
+
+    def _multipliers(self, prices: Sequence[Numbers | None]) -> dict[str, Any]:
+        return by_name(self._problem.constraints, self._names, prices, self._instance)
+
+    def ray(self, answer: Answer) -> dict[str, Any]:
+        if answer.status == "infeasible" and answer.z is not None:
+            return self._multipliers(self._read(None, answer.z / np.abs(answer.z).max())[1])
+        if answer.status == "unbounded" and answer.x is not None:
+            return self._variables(self._read(answer.x / np.abs(answer.x).max(), None)[0])
+        return {}
+
+    def solution(self, answer: Answer, thorough: bool) -> Solution:
+        point, prices = self._read(answer.x, answer.z)
+        point = {symbol: nearest_allowed(symbol, values) + 0.0 for symbol, values in point.items()}
+        solution = Solution(
+            "optimal",
+            answer.value,
+            self._variables(point),
+            self._multipliers(prices),
+            point,
+            tuple(prices),
+            answer.solver,
+            error=answer.value_error,
+            notes=(*answer.notes, *self._if_not_unique(answer)),
+        )
+        return replace(solution, errors=self._errors(answer, point, prices)) if thorough else solution
+
+    def _if_not_unique(self, answer: Answer) -> list[str]:
+        if answer.other_z is None or answer.z is None:
+            return []
+        changes = self._read(None, answer.other_z - answer.z)[1]
+        names = list(self._multipliers([own if own is not None and own.any() else None for own in changes]))
+        listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")
+        note = f"The multipliers are not unique ({listed}). These are one choice, and need not be rates of change."
+        return [note] if names else []
+
+    def _errors(
+        self, answer: Answer, point: Mapping[Symbol, Numbers], prices: Sequence[Numbers | None]
+    ) -> dict[str, Any]:
+        if answer.units is None:
+            return {}
+        earlier, units = (
+            self._read(own.x, None if answer.z is None else own.z) if own else (point, prices)
+            for own in (answer.earlier, answer.units)
+        )
+
+        def estimate(values: Numbers, before: Any, unit: Any) -> Numbers:
+            errors = 2 * np.abs(values - before) + answer.error * np.abs(values).max(initial=0)
+            # Something may be called 0 only if it is small for its kind.
+            scale = np.maximum(np.abs(unit), np.abs(values).max(initial=0))
+            return np.where(errors <= np.maximum(0.1 * np.abs(values), 1e-2 * scale), errors, np.inf)
+
+        variables = {s: estimate(own, earlier[0][s], units[0][s]) for s, own in point.items()}
+        variables = {s: np.zeros(len(own)) if s.integral else own for s, own in variables.items()}
+        multipliers = [None if own is None else estimate(own, earlier[1][k], units[1][k]) for k, own in enumerate(prices)]
+        return {
+            "variables": self._variables(variables),
+            "multipliers": self._multipliers(multipliers),
         }
-        suspect &= np.isclose(evaluate(whole, instance, moved), excess, rtol=0.25, atol=0)
-    return bool(suspect.any())

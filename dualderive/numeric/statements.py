@@ -85,15 +85,15 @@ class ModelWriter:
         """Writes the variables and the constraints, and returns the objective."""
         scalars = [s for s in problem.variables if not s.domain.guards and set(_flags(s)) <= set(_SIGNS)]
         pooled = {s: k for k, s in enumerate(scalars)} if self.priced and len(scalars) > LONGEST_WRITTEN_OUT else {}
+        self.script.lines.append("constraints = []")
         for symbol in problem.variables:
             if symbol not in pooled:
                 self._variable(symbol)
-        self.script.lines.append("constraints = []")
         if pooled:
             self._pool(pooled)
-        self.writer.valued = True
+        self.writer.valued = self.writer.outermost = True
         code = self.writer.expr(problem.objective, {})
-        self.writer.valued = False
+        self.writer.valued = self.writer.outermost = False
         objective = self.script.names.fresh("objective")
         self.script.lines.append(f"{objective} = cp.{problem.sense.capitalize()}({code.text})")
         rows = {k: own for k, own in enumerate(problem.constraints) if _is_row(own)}
@@ -117,8 +117,10 @@ class ModelWriter:
         if symbol.symmetric and {"PSD", "symmetric"}.isdisjoint(flags.values()):
             *family, row, column = symbol.domain.entries
             place = dict(zip(symbol.domain.indices, (*family, column, row), strict=True))
-            mirrored = select(self.writer, self.writer.stored(symbol), place, scope_of(axes))
-            self.script.lines.append(f"{name} = ({name} + {aligned(mirrored, axes).text}) / 2")
+            mirrored = aligned(select(self.writer, self.writer.stored(symbol), place, scope_of(axes)), axes).text
+            # The mean of two whole numbers need not be whole.
+            whole = not {"boolean", "integer"}.isdisjoint(flags.values())
+            self.script.lines.append(f"constraints.append({name} == {mirrored})" if whole else f"{name} = ({name} + {mirrored}) / 2")
 
     def _pool(self, places: dict[Symbol, int]) -> None:
         """Many scalars as one vector, because CVXPY spends time on each variable that it has."""

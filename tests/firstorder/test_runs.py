@@ -45,7 +45,7 @@ def test_a_limit_reports_the_best_point_and_its_gap(method, optimum):
 
 @each_method
 def test_a_time_limit_ends_the_run(method):
-    assert solved(method, tol=1e-12, max_seconds=1e-9).status == "limit"
+    assert solved(method, tol=1e-12, time_limit=1e-9).status == "limit"
 
 
 @each_method

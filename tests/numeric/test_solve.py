@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 
 from dualderive.errors import Unfinished
-from dualderive.numeric import branching
+from dualderive.numeric.solver import integer
 from dualderive.numeric.solve import solve
 from dualderive.parse import parse_mapping
 
@@ -195,7 +195,7 @@ def test_branch_and_bound_agrees_with_enumeration(attribute, levels):
 def test_branch_and_bound_finds_infeasibility_and_admits_its_limit(monkeypatch):
     odd = problem("min x^2 + y^2", "2*x + 2*y == 1", "abs(x) <= 3", variables={"x, y": "integer"})
     assert solve(odd, {}).status == "infeasible"
-    monkeypatch.setattr(branching, "MOST_NODES", 2)
+    monkeypatch.setattr(integer, "MOST_NODES", 2)
     assert (solve(odd, {}).status, solve(odd, {}).value) == ("failed", None)
 
 

@@ -92,14 +92,15 @@ def certified(
         prices,
         method,
         reasons.get(status, ""),
-        lower,
-        upper,
-        run.relative(gap, found.value),
-        round(run.passes, 2),
-        nested(found.dual_point),
-        found.facts,
-        tuple(run.history),
-        run.settings.tolerance,
+        error=gap,
+        lower_bound=lower,
+        upper_bound=upper,
+        gap=run.relative(gap, found.value),
+        passes=round(run.passes, 2),
+        dual_variables=nested(found.dual_point),
+        details=found.facts,
+        history=tuple(run.history),
+        tolerance=run.settings.tolerance,
     )
 
 

@@ -26,7 +26,7 @@ class Settings:
     tolerance: float
     seed: int = 0
     max_passes: float | None = None
-    max_seconds: float | None = None
+    time_limit: float | None = None
     sampling: Literal["gap", "uniform"] = "gap"
     batch: int | None = None
     diameter: float | None = None
@@ -49,7 +49,7 @@ class Run:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.passes, self.steps = settings, 0.0, 0
         self.history: list[tuple[float, float]] = []  # passes and relative gaps
-        self._deadline = time.monotonic() + (settings.max_seconds or math.inf)
+        self._deadline = time.monotonic() + (settings.time_limit or math.inf)
         self.first_gap = 0.0  # the first that is finite: the scale of the objective
         self.trouble = ""  # why it stopped short, if not at a limit
 
@@ -75,7 +75,7 @@ class Run:
 
     def steps_left(self, passes_a_step: float, reserve: float) -> float:
         """How many more fit within the limits, if `reserve` passes are kept for the checks that must follow."""
-        most, unlimited = self.settings.max_passes, self.settings.max_seconds is not None
+        most, unlimited = self.settings.max_passes, self.settings.time_limit is not None
         if self.late:
             return 0
         if most is not None:

@@ -1,6 +1,6 @@
 """The helpers that generated code calls.
 
-An exported module gets a copy of each one that it uses, so they import nothing from dualderive.
+An exported module gets a copy of each one that it uses, so they use nothing of dualderive but each other.
 """
 
 import ast

@@ -9,7 +9,9 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.quad_form import decomp_quad
+import scipy.sparse as sp
+
+from dualderive.numeric.runtime.arrays import root
 
 
 def flattened(shape: Any, *values: Any) -> Any:
@@ -43,8 +45,19 @@ def power_perspective(u: Any, p: Any, t: Any, shape: Any, constraints: Any) -> A
 
 def sparse_root(matrix: Any) -> Any:
     """A sparse R with R'R equal to the semidefinite matrix."""
-    scale, factor, _ = decomp_quad(matrix)
-    return np.sqrt(scale) * factor.T if factor.size else 0 * matrix
+    pivots = matrix.diagonal()
+    used = sp.eye_array(len(pivots), format="csr")[pivots > 0]
+    units = np.sqrt(pivots[pivots > 0])
+    even = sp.csc_array(used @ matrix @ used.T / units / units[:, None])
+    try:
+        parts = sp.linalg.splu(even, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        pivots = parts.U.diagonal()
+        if pivots.min() > 1e-10 and (parts.perm_r == parts.perm_c).all():
+            factor = (sp.diags_array(pivots**-0.5) @ parts.U).tocsc()[:, parts.perm_c]
+            return used.T @ factor @ sp.diags_array(units) @ used
+    except (RuntimeError, ValueError):
+        pass
+    return used.T @ sp.csr_array(root(even.toarray()) * units) @ used  # it is singular, or nearly
 
 
 def solution(matrix: Any, vector: Any, constraints: Any) -> Any:

@@ -34,7 +34,7 @@ class Argument:
     def __init__(self, writer: Writer, array: Array, rank: int, scope: Scope, symmetric: bool = False) -> None:
         domain, body = array.open()
         self.own = [refinement.axis for refinement in refine({}, domain, writer.facts) if refinement.axis.indices]
-        self.code = writer.expr(body, {**scope, **scope_of(self.own)})
+        self.code = writer.argument(body, {**scope, **scope_of(self.own)})
         if rank == 2 and set(self.code.axes) == set(self.own) and (symmetric or array.symmetric):
             self.code = replace(self.code, symmetric=True)
         self.outer = [axis for axis in self.code.axes if axis not in self.own]
@@ -112,14 +112,14 @@ def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
     x = Code(vector.along(()), binding=vector.code.binding if vector.along(()) == vector.code.text else Binding.SUM)
     if not symbolic:
         return Code(f"np.dot({x.text}, {matrix.code.atom} @ {x.atom})") if plain else None
-    if plain and not inverted:
+    if plain and not inverted and writer.outermost:
         return Code(cvxpy_form(function_of(call), [x.text, matrix.code.text]), symbolic=True)
     if sparse:
         root = f"sparse_root({matrix.code.text})"
         rooted = f"solution({root}.T, {x.text}, constraints)" if inverted else f"{root} @ {x.atom}"
     else:
         whole = Argument(writer, call.arguments[1], 2, {}, symmetric=True).along(())
-        rooted = f"sqrtm({whole}) @ {x.atom}"
+        rooted = f"root({whole}) @ {x.atom}"
     if call.scale is not None:
         return Code(f"cp.quad_over_lin({rooted}, {writer.expr(call.scale, {}).text})", symbolic=True)
     return Code(f"cp.sum_squares({rooted})" if plain else f"cp.norm({rooted})", symbolic=True)
@@ -128,7 +128,7 @@ def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
 def _forms_in_one_matrix(writer: Writer, call: Call, scope: Scope) -> Code:
     vectors, matrix = Argument(writer, call.arguments[0], 1, scope), Argument(writer, call.arguments[1], 2, {}, True)
     rows = writer.merged(vectors.code, [vectors.outer, vectors.own])
-    rooted = f"{rows.at(Binding.MATMUL)} @ sqrtm({matrix.along(())})"
+    rooted = f"{rows.at(Binding.MATMUL)} @ root({matrix.along(())}).T"
     code = Code(f"cp.sum(cp.square({rooted}), axis=1)", (Axis(()),), symbolic=True)
     return replace(writer.unmerged(code, vectors.outer), total=f"cp.sum_squares({rooted})")
 
@@ -164,6 +164,8 @@ def _at_once(call: Call) -> bool:
 def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
     arguments, scale = texts[: len(call.arguments)], None if call.scale is None else texts[-1]
     if writer.symbolic and call.unknown:
+        if call.head.name == "quad_form" and scale is None and not writer.outermost:
+            return f"cp.sum_squares(root({arguments[1]}) @ ({arguments[0]}))"
         return cvxpy_form(function_of(call), arguments, scale)
     return numpy_form(call, arguments, scale, writer.symbolic)
 
@@ -209,6 +211,6 @@ def _elements(writer: Writer, array: Array, batch: Sequence[Axis]) -> str:
     domain, body = array.open()
     axis = elements(batch, domain)
     scope = scope_of([axis])
-    values = writer.unless_empty([axis], lambda: writer.expanded(writer.expr(body, scope), [axis]))
+    values = writer.unless_empty([axis], lambda: writer.expanded(writer.argument(body, scope), [axis]))
     owners = writer.expanded(writer.flat_position(batch, scope), [axis])
     return f"{values.text}, {owners.text}, {writer.count(batch)}"

@@ -44,16 +44,18 @@ _NUMPY = {
     "norm_inf": "np.abs({0}).max(axis=-1, initial=0)",
     "sum_squares": "np.square({0}).sum(axis=-1)",
     "quad_form": "np.vecdot({0}, np.vecdot({1}, np.expand_dims({0}, -2)))",
-    "quad_root": "np.linalg.norm(np.vecdot(sqrtm({1}), np.expand_dims({0}, -2)), axis=-1)",
+    "quad_root": "np.linalg.norm(np.vecdot(root({1}), np.expand_dims({0}, -2)), axis=-1)",
     "quad_over_lin": "times(np.square({0}).sum(axis=-1), np.divide(1, {1}))",
     "matrix_frac": "matrix_frac({0}, {1})",
     "kl_div": "cp.kl_div({0}, {1}).value",
     "trace_sqrtm": "np.linalg.trace(sqrtm({0}))",
     "inv": "np.linalg.inv({0})",
-    "pinv": "np.linalg.pinv({0}, rcond=1e-12)",
+    "pinv": "pinv({0})",
+    "root": "root({0})",
     "sqrtm": "sqrtm({0})",
     "det": "np.linalg.det({0})",
 }
+_KEEPING_SMALL_EIGENVALUES = ("pinv", "sqrtm", "root")
 _OF_NO_ENTRIES = {
     "max": "np.max(1.0 * ({0}), axis=-1, initial=-np.inf)",
     "min": "np.min(1.0 * ({0}), axis=-1, initial=np.inf)",
@@ -97,7 +99,7 @@ def numpy_form(call: Call, arguments: Sequence[str], scale: str | None, free_sta
         outside = "np.inf" if function.shape >= 0 else "-np.inf"
         scale = scale if free_standing else f"lifted({scale}, slack)"
         return f"perspective_value(lambda _u: {plain}, {arguments[0]}, {scale}, {ranks[0]}, {outside})"
-    if not free_standing:
+    if not free_standing and function.name not in _KEEPING_SMALL_EIGENVALUES:
         return f"applied({function.name!r}, slack, {', '.join(arguments)})"
     if function.name in _OF_NO_ENTRIES and not is_regular(call.arguments[0], Facts()):
         return _OF_NO_ENTRIES[function.name].format(*arguments)

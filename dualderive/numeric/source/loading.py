@@ -133,4 +133,5 @@ class _Loader(Writer):
 
 def _item(symbol: Symbol) -> str:
     assert symbol.name.isidentifier()
-    return f'data["{symbol.name}"]'
+    item = f'data["{symbol.name}"]'
+    return f"dense({item})" if symbol.role == "parameter" and symbol.domain.rank == len(symbol.domain.indices) == 2 else item

@@ -12,7 +12,7 @@ from typing import Any
 from dualderive.expr import Symbol
 from dualderive.numeric.runtime import helper_sources
 
-_OWN = "cp np sp math decomp_quad data constraints priced applied lifted slack primal dual"
+_OWN = "cp np sp math Problem data constraints priced applied lifted slack primal dual"
 _RESERVED = frozenset((*keyword.kwlist, *dir(builtins), *helper_sources(), *_OWN.split()))
 
 

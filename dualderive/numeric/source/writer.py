@@ -61,6 +61,8 @@ class Writer(Tensors):
         self.used: dict[Symbol, None] = {}  # the symbols that the code takes from outside
         self.pool: tuple[str, dict[Symbol, int]] = "", {}  # a vector, and the scalar variables that are its entries
         self.valued = False  # whether CVXPY will compute the value, which it gets wrong for an empty matrix
+        # Whether a quadratic form here goes to the solver whole. CVXPY factors any other, and drops small eigenvalues.
+        self.outermost = False
         self.lenient = False  # whether an index may be out of range, in a guard whose value then does not matter
 
     def stored(self, symbol: Symbol) -> Code:
@@ -109,6 +111,12 @@ class Writer(Tensors):
         if terms and (first := next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)):
             terms.insert(0, terms.pop(first))
         return added(terms)
+
+    def argument(self, expr: Expr, scope: Scope) -> Code:
+        outermost, self.outermost = self.outermost, False
+        code = self.expr(expr, scope)
+        self.outermost = outermost
+        return code
 
     def _inner_product(self, plain: Mapping[Atom, Rational]) -> Code:
         weights = ", ".join(repr(float(weight)) for weight in plain.values())
@@ -170,6 +178,8 @@ class Writer(Tensors):
         above, below, arrays, edgy, curved = list[Code](), list[Code](), list[Code](), list[Code](), list[Code]()
         for atom, exponent in factors.items():
             code = _raised(self.atom(atom, scope), max(exponent, -exponent))
+            if exponent < 0 and not self.facts.nonzero(atom.expr):
+                code = self._with_signed_zero(code, atom.expr, exponent)
             if code.symbolic and (isinstance(atom, Call) or not code.axes):
                 curved.append(code)
             elif exponent < 0:
@@ -195,6 +205,14 @@ class Writer(Tensors):
             code = functools.reduce(multiplied, tail)
             return code if bottom is None else divided(code, bottom)
         return functools.reduce(multiplied, [top if bottom is None else divided(top, bottom), *tail])
+
+    def _with_signed_zero(self, code: Code, base: Expr, exponent: Rational) -> Code:
+        """A divisor whose 0 has the sign of its other values, so that the quotient is the right infinity."""
+        negative = exponent.denominator == 1 and exponent % 2 == 1 and self.facts.nonnegative(-base)
+        if code.symbolic or (not negative and (base.integral or isinstance(base.atom, Entry))):
+            return code
+        text = densified(code).text
+        return Code(f"-np.abs({text})" if negative else f"np.add({text}, 0.0)", code.axes, Binding.SUM if negative else Binding.ATOM)
 
     def _closed_at_zero(
         self, arrays: Sequence[Code], scalars: Sequence[Code], edgy: Sequence[Code], over: Sequence[Axis]

@@ -1,0 +1,142 @@
+"""Takes a CVXPY problem to a conic program in numbers, and that program's points back."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import cvxpy as cp
+import numpy as np
+import scipy.sparse as sp
+from cvxpy.reductions.solution import Solution
+from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
+from cvxpy.reductions.solvers.utilities import extract_dual_value, get_dual_values
+
+from dualderive.errors import Unfinished
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.solver.backends import OutOfTime, rotation
+from dualderive.numeric.solver.cones import Cones, Curved, Exponential, Power, Rotated, SecondOrder, Semidefinite
+from dualderive.numeric.solver.convex import Settings, solve_convex
+from dualderive.numeric.solver.integer import Search
+from dualderive.numeric.solver.program import Answer, Program, rows_of, scaled
+
+
+class _Reader(CLARABEL):  # type: ignore[misc]
+    """Asks CVXPY for Clarabel's form, without the generalised power cone, in which Clarabel panics."""
+
+    MIP_CAPABLE = True
+    SUPPORTED_CONSTRAINTS: ClassVar = [own for own in CLARABEL.SUPPORTED_CONSTRAINTS if own is not cp.PowConeND]
+    MI_SUPPORTED_CONSTRAINTS = SUPPORTED_CONSTRAINTS
+
+    def name(self) -> str:
+        return "DUALDERIVE"
+
+    def invert(self, solution: tuple[Numbers, Numbers], inverse_data: Any) -> Any:
+        x, z = solution
+        prices = get_dual_values(z, extract_dual_value, inverse_data[self.EQ_CONSTR] + inverse_data[self.NEQ_CONSTR])
+        return Solution(cp.OPTIMAL, 0.0, {inverse_data[self.VAR_ID]: x}, prices, {})
+
+
+class Canonical:
+    def __init__(self, problem: Any) -> None:
+        if not problem.is_dcp():
+            raise Unfinished("with this data, CVXPY does not accept the problem as convex")
+        self.sign = 1 if isinstance(problem.objective, cp.Minimize) else -1
+        if not any(variable.size for variable in problem.variables()):
+            problem = cp.Problem(problem.objective, [*problem.constraints, cp.Variable() == 0])
+        self._problem = problem
+        # With the default backend, the memory for a product of matrices grows as the square of their size.
+        data, self._chain, self._inverse = problem.get_problem_data(_Reader(), canon_backend="COO", solver_opts={})
+        self._variable, n = data["param_prob"].x, len(data["c"])
+        matrix, curvature = sp.csr_array(data["A"]), sp.csr_array(data.get("P", (n, n)))
+        cones = _cones(data["dims"], matrix, data["b"])
+        self._turn = rotation(cones)
+        matrix, b = (matrix, data["b"]) if self._turn is None else (self._turn @ matrix, self._turn @ data["b"])
+        curvature = (curvature + curvature.T) / 2 if curvature.nnz else curvature
+        matrix.eliminate_zeros()
+        self._program = Program(curvature, data["c"], matrix, b, cones, float(self._inverse[-1]["offset"]))
+
+    @property
+    def height(self) -> int:
+        return len(self._program.b)
+
+    def drop_noise(self, rows: Numbers, constants: Numbers, coefficients: Numbers) -> None:
+        """Sets to 0 the numbers in these rows that are no larger than that."""
+        matrix, b, levels = self._program.A.copy(), self._program.b.copy(), np.zeros(self.height)
+        b[rows[np.abs(b[rows]) <= constants]], levels[rows] = 0, coefficients
+        matrix.data[np.abs(matrix.data) <= levels[rows_of(matrix)]] = 0
+        matrix.eliminate_zeros()
+        self._program = replace(self._program, A=matrix, b=b)
+
+    def solve(self, settings: Settings) -> Answer:
+        """With the value in the problem's own sense."""
+        program = self._program
+        # Below an infinite bound, a row says nothing.
+        idle = np.isposinf(program.b) & (np.arange(len(program.b)) >= program.cones.equations)
+        idle[program.cones.linear :] = False
+        if idle.any():
+            matrix = scaled(program.A, 1.0 * ~idle, np.ones(len(program.c))).copy()
+            matrix.eliminate_zeros()
+            program = replace(program, A=matrix, b=np.where(idle, 1.0, program.b))
+        if np.isinf(program.b[: program.cones.linear]).any():
+            return Answer("infeasible", reason="with this data, a constraint has an infinite side")
+        if not all(np.isfinite(own).all() for own in (program.P.data, program.c, program.A.data, program.b)):
+            return Answer("failed", reason="with this data, a coefficient is infinite or undefined")
+        if not math.isfinite(program.offset):
+            answer = self._solved(program.without_objective(), settings)
+            status: Any = "infeasible" if program.offset > 0 else "unbounded"
+            everywhere = Answer(status, reason="with this data, the objective is infinite everywhere")
+            if math.isnan(program.offset):
+                everywhere = Answer("failed", reason="with this data, the objective is undefined")
+            return everywhere if answer.status == "optimal" else answer
+        answer = self._solved(program, settings)
+        return answer if answer.value is None else replace(answer, value=self.sign * answer.value + 0.0)
+
+    def _solved(self, program: Program, settings: Settings) -> Answer:
+        binary, whole = np.zeros((2, len(program.c)), bool)
+        binary[[int(own[0]) for own in self._variable.boolean_idx]] = True
+        whole[[int(own[0]) for own in self._variable.integer_idx]] = True
+        whole |= binary
+        if not whole.any():
+            try:
+                return solve_convex(program, settings)
+            except OutOfTime:
+                return Answer("limit", reason="the time limit was reached")
+        search = Search(program, whole, settings)
+        answer = search.run(np.where(binary, 0, -np.inf)[whole], np.where(binary, 1, np.inf)[whole])
+        if answer.status not in ("limit", "failed"):
+            return answer
+        known = {"the best value found is": search.best.bound, "none is better than": search.bound}
+        words = [f"{text} {self.sign * value + 0.0:.8g}" for text, value in known.items() if math.isfinite(value)]
+        return replace(answer, reason="; ".join([answer.reason, *words]))
+
+    def store(self, x: Numbers | None, z: Numbers | None) -> None:
+        """Gives the problem's variables and constraints these values, or zeros."""
+        x = np.zeros(len(self._program.c)) if x is None else x
+        z = np.zeros(len(self._program.b)) if z is None or len(z) != len(self._program.b) else z
+        solution = self._chain.invert((x, z if self._turn is None else self._turn @ z), self._inverse)
+        for variable in self._problem.variables():
+            variable.save_value(solution.primal_vars.get(variable.id, np.zeros(variable.shape)))
+        for constraint in self._problem.constraints:
+            if constraint.id in solution.dual_vars:
+                constraint.save_dual_value(solution.dual_vars[constraint.id])
+
+
+def _cones(dims: Any, matrix: Any, b: Numbers) -> Cones:
+    kinds = [dims.soc, [side * (side + 1) // 2 for side in dims.psd], [3] * dims.exp, [3] * len(dims.p3d)]
+    widths = np.concatenate(kinds).astype(int)
+    starts = dims.zero + dims.nonneg + np.cumsum(widths) - widths
+    classes = [SecondOrder, Semidefinite, Exponential, Power, Rotated]
+    codes = np.repeat(np.arange(4), list(map(len, kinds)))
+    if (wide := np.flatnonzero((codes == 0) & (widths > 2))).size:
+        # CVXPY writes u² <= pq with p + q and p - q first, and p and q may be in very different units.
+        rows = sp.hstack([matrix, sp.csr_array(b[:, None])], format="csr")
+        first, second = rows[starts[wide]], rows[starts[wide] + 1]
+        counts = [np.diff((own != 0).indptr) for own in (first + second, first - second, first, second)]
+        codes[wide[counts[0] + counts[1] < counts[2] + counts[3]]] = 4
+    curved: list[Curved] = []
+    for code, width in sorted(set(zip(codes.tolist(), widths.tolist(), strict=True))):
+        rows = starts[(codes == code) & (widths == width), None] + np.arange(width)
+        curved.append(classes[code](rows, np.array(dims.p3d, float) if classes[code] is Power else None))
+    return Cones(dims.zero, dims.nonneg, curved)

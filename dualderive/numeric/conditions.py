@@ -1,0 +1,63 @@
+"""The domains of the functions that a problem applies to its data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from dualderive.errors import InputError
+from dualderive.expr import ZERO, Call, Constraint, Domain, Entry, Expr, Family
+from dualderive.expr.linear import atoms
+from dualderive.functions import function_of
+from dualderive.functions.of_parameters import SQRTM
+from dualderive.model import Problem
+from dualderive.numeric.cancellation import term_sizes
+from dualderive.numeric.evaluate import evaluate
+from dualderive.numeric.instance import Instance
+from dualderive.numeric.violation import violation
+
+_ROUNDING = 1e-9
+
+
+class DataConditions:
+    def __init__(self, problem: Problem) -> None:
+        self._stated = [own for own in problem.constraints if not own.excess.unknown]
+        places = [(problem.objective, Domain(), problem.span)]
+        places += [(own.excess, own.domain, own.span) for own in problem.constraints]
+        places += [(own.definition, own.domain, own.span) for own in problem.abbreviations if own.definition]
+        facts = problem.facts()
+        self._implied = [
+            (replace(own, span=span), call)
+            for expr, domain, span in places
+            for call, own in _domains(expr, domain)
+            if not (own.entrywise and own.relation != "==" and facts.given(own.domain.guards).nonnegative(-own.excess))
+        ]
+
+    def hold(self, instance: Instance) -> bool:
+        """Data outside a domain is refused, unless the problem's own constraints rule it out."""
+        for constraint, call in self._implied:
+            if _is_broken(constraint, instance):
+                if any(_is_broken(own, instance) for own in self._stated):
+                    return False
+                name = function_of(call).written or "a power"
+                raise InputError(f"with this data, {name} has an argument outside its domain", constraint.span)
+        return True
+
+
+def _domains(expr: Expr, around: Domain) -> Iterator[tuple[Call, Constraint]]:
+    nested = expr.where(lambda term: not all(isinstance(atom, Entry) for atom in term.factors))
+    for call, place in atoms(nested, around.with_rank(0)):
+        if isinstance(call, Call) and not call.unknown and not call.symbol and call.scale is None:
+            axes, body = call.arguments[0].open()
+            own = [Constraint(axes, body, ">>", ZERO)] if call.head is SQRTM else function_of(call).domain(call)
+            yield from ((call, each.within(place)) for each in own)
+
+
+def _is_broken(constraint: Constraint, instance: Instance) -> bool:
+    excess = violation(constraint, instance)
+    if not (excess > 0).any():
+        return False
+    sizes = evaluate(Family(constraint.domain, term_sizes(constraint.excess)), instance)
+    return bool(np.any(excess > _ROUNDING * (sizes if constraint.entrywise else sizes.max())))

@@ -1,0 +1,203 @@
+"""Calls Clarabel, SCS and HiGHS. What they return is a claim, and nothing here checks it."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import clarabel
+import numpy as np
+import scipy.sparse as sp
+
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.solver.cones import Cones, Curved, Exponential, Power, Rotated, Semidefinite
+from dualderive.numeric.solver.program import Pair, Program
+
+_LARGEST_ITERATE = 1e100  # Clarabel panics on an iterate that has overflowed
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Clock:
+    """The time that one solve has left, and the way to stop it."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._end = time.monotonic() + (seconds or math.inf)
+
+    @property
+    def left(self) -> float:
+        return max(self._end - time.monotonic(), 0.0)
+
+    def check(self) -> None:
+        if not self.left:
+            raise OutOfTime
+
+    def run(self, work: Callable[[], Any]) -> Any:
+        """In a thread, because compiled code hears no Ctrl-C. The work must stop once no time is left."""
+        self.check()
+        result: Future[Any] = Future()
+
+        def worker() -> None:
+            try:
+                result.set_result(work())
+            except BaseException as error:
+                result.set_exception(error)
+
+        thread = threading.Thread(target=worker, daemon=True)
+        try:
+            thread.start()
+            while thread.is_alive():
+                thread.join(0.1)
+        except KeyboardInterrupt:
+            self._end = -math.inf
+            if thread.is_alive():
+                thread.join(2)
+            raise
+        return result.result()
+
+
+@dataclass(frozen=True)
+class Claim:
+    status: Literal["optimal", "infeasible", "unbounded", "nothing"]
+    pair: Pair
+    steps: int = 0
+    bound: float = -math.inf  # on the optimum over whole numbers
+
+
+def rotation(cones: Cones) -> Any:
+    """Between |u|² <= 2pq and the second-order cone that solvers know, either way."""
+    diagonal, beside = np.ones(len(cones.owners)), np.zeros(len(cones.owners))
+    for own in cones.curved:
+        if isinstance(own, Rotated):
+            k = own.rows[:, 0]
+            diagonal[k], diagonal[k + 1], beside[k] = math.sqrt(0.5), -math.sqrt(0.5), math.sqrt(0.5)
+    return sp.diags_array([diagonal, beside[:-1], beside[:-1]], offsets=[0, 1, -1], format="csr") if beside.any() else None
+
+
+def by_clarabel(program: Program, clock: Clock, tolerance: float, cautious: bool = False, steps: int = 200) -> Claim:
+    settings, cones = clarabel.DefaultSettings(), program.cones
+    settings.verbose, settings.presolve_enable, settings.max_iter = False, False, steps
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
+    settings.tol_infeas_abs = settings.tol_infeas_rel = tolerance
+    settings.tol_ktratio = 100 * tolerance
+    if cautious:
+        settings.max_step_fraction, settings.equilibrate_enable = 0.8, False
+        settings.static_regularization_constant = 1e-11
+    kinds = [clarabel.ZeroConeT(cones.equations), clarabel.NonnegativeConeT(cones.inequalities)]
+    kinds += [_clarabel_cone(own, k) for own, k in _in_order(cones)]
+    turn = rotation(cones)
+    matrix, b = (program.A, program.b) if turn is None else (turn @ program.A, turn @ program.b)
+    curvature = sp.triu(program.P, format="csc") if program.P.nnz else program.P.T
+
+    def work() -> Any:
+        solver = clarabel.DefaultSolver(curvature, program.c, matrix.tocsc(), b, kinds, settings)
+        solver.set_termination_callback(lambda info: not (clock.left and abs(info.cost_primal) < _LARGEST_ITERATE))
+        return solver.solve()
+
+    try:
+        result = clock.run(work)
+    except BaseException as error:  # Clarabel's panics derive from nothing narrower
+        if type(error).__name__ != "PanicException":
+            raise
+        return _nothing(program)
+    clock.check()
+    said, z = str(result.status), np.array(result.z)
+    pair = Pair(np.array(result.x), z if turn is None else turn @ z)
+    if "Infeasible" in said:
+        return Claim("infeasible" if "Primal" in said else "unbounded", pair)
+    return Claim("optimal", pair, result.iterations)  # its last point, whatever it says of it
+
+
+def _in_order(cones: Cones) -> list[tuple[Curved, int]]:
+    return sorted(((own, k) for own in cones.curved for k in range(own.count)), key=lambda one: one[0].rows[one[1], 0])
+
+
+def _clarabel_cone(cone: Curved, k: int) -> Any:
+    if isinstance(cone, Semidefinite):
+        return clarabel.PSDTriangleConeT(cone.side)
+    if isinstance(cone, Power):
+        return clarabel.PowerConeT(float(cone.alpha[k]))
+    return clarabel.ExponentialConeT() if isinstance(cone, Exponential) else clarabel.SecondOrderConeT(cone.width)
+
+
+def by_scs(program: Program, clock: Clock, tolerance: float) -> Claim:
+    import scs
+
+    cones, order = program.cones, np.arange(len(program.b))
+    if not len(order):
+        return _nothing(program)
+    kinds: dict[str, Any] = {"z": cones.equations, "l": cones.inequalities, "q": [], "s": [], "ep": 0, "p": []}
+    for own, k in _in_order(cones):
+        if isinstance(own, Semidefinite):
+            kinds["s"].append(own.side)
+            order[own.rows[k]] = own.rows[k][np.lexsort(own.places[::-1])]  # SCS reads the other triangle
+        elif isinstance(own, Exponential):
+            kinds["ep"] += 1
+        else:
+            kinds["p" if isinstance(own, Power) else "q"].append(own.alpha[k] if isinstance(own, Power) else own.width)
+    turn = rotation(cones)
+    turn = (sp.eye_array(len(order), format="csr") if turn is None else turn)[order]
+    data = {"P": sp.triu(program.P, format="csc"), "c": program.c, "A": (turn @ program.A).tocsc(), "b": turn @ program.b}
+    limit = {"time_limit_secs": clock.left} if clock.left < math.inf else {}
+    result = scs.solve(data, kinds, verbose=False, eps_abs=tolerance, eps_rel=tolerance, max_iters=20_000, **limit)
+    if (code := result["info"]["status_val"]) == scs.SIGINT:
+        raise KeyboardInterrupt
+    clock.check()
+    pair = Pair(result["x"], result["y"] @ turn)
+    if code in (scs.INFEASIBLE, scs.INFEASIBLE_INACCURATE):
+        return Claim("infeasible", pair)
+    return Claim("unbounded" if code in (scs.UNBOUNDED, scs.UNBOUNDED_INACCURATE) else "optimal", pair)
+
+
+def by_highs(program: Program, clock: Clock, whole: Numbers | None = None) -> Claim:
+    """For a linear program. With `whole` variables and no time left, the claim is the best point so far."""
+    import highspy
+
+    (m, n), model, highs = program.A.shape, highspy.HighsLp(), highspy.Highs()
+    options = {"output_flag": False, "small_matrix_value": 1e-12, "time_limit": clock.left}
+    options |= {"infinite_bound": math.inf, "infinite_cost": math.inf, "large_matrix_value": math.inf}
+    if whole is None:
+        # Presolve leaves no rays.
+        options |= {"presolve": "off", "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}  # type: ignore[dict-item]
+    else:
+        options |= {"mip_rel_gap": 1e-9, "mip_abs_gap": 0.0}
+        model.integrality_ = [highspy.HighsVarType(int(own)) for own in whole]
+    for name, value in options.items():
+        highs.setOptionValue(name, value)
+    model.num_row_, model.num_col_, model.col_cost_, model.offset_ = m, n, program.c, program.offset
+    model.col_lower_, model.col_upper_ = np.full(n, -np.inf), np.full(n, np.inf)
+    model.row_lower_, model.row_upper_ = np.where(np.arange(m) < program.cones.equations, program.b, -np.inf), program.b
+    stored, matrix = model.a_matrix_, program.A.tocsc()
+    stored.start_, stored.index_, stored.value_ = matrix.indptr, matrix.indices, matrix.data
+    if highs.passModel(model) == highspy.HighsStatus.kError:
+        return _nothing(program)
+    for event in (highs.cbSimplexInterrupt, highs.cbIpmInterrupt, highs.cbMipInterrupt):
+        event.subscribe(lambda own: None if clock.left else own.interrupt())
+
+    def work() -> Claim:
+        highs.run()
+        said, solution = highs.getModelStatus().name, highs.getSolution()
+        if said == "kInfeasible":
+            return Claim("infeasible", Pair(np.zeros(n), -highs.getDualRay()[2] if whole is None else np.zeros(m)))
+        if "Unbounded" in said:
+            return Claim("unbounded", Pair(highs.getPrimalRay()[2] if whole is None else np.zeros(n), np.zeros(m)))
+        if not solution.value_valid:
+            return _nothing(program)
+        z = -np.array(solution.row_dual) if solution.dual_valid else np.zeros(m)
+        return Claim("optimal", Pair(np.array(solution.col_value), z), bound=highs.getInfo().mip_dual_bound)
+
+    claim: Claim = clock.run(work)
+    if whole is None or claim.status != "optimal":
+        clock.check()
+    return claim
+
+
+def _nothing(program: Program) -> Claim:
+    return Claim("nothing", Pair(np.zeros(len(program.c)), np.zeros(len(program.b))))

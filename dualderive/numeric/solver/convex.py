@@ -1,0 +1,254 @@
+"""Solves a convex program: runs a solver, polishes its point, and tries other units until a certificate holds."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dualderive.numeric.solver import faces
+from dualderive.numeric.solver.backends import Claim, Clock, by_clarabel, by_highs, by_scs
+from dualderive.numeric.solver.certificates import Errors, cleaned, descent_ray, farkas_ray, optimality_errors
+from dualderive.numeric.solver.polish import newton_steps, other_multipliers
+from dualderive.numeric.solver.program import Answer, Pair, Program
+from dualderive.numeric.solver.units import Units, around, as_written, balanced, is_ordinary
+
+EXACT = 1e-11  # a relative error that is put down to rounding
+ACCURATE = 1e-6  # one that ends the search
+ACCEPTABLE = 1e-5  # and one that will do when nothing better is found
+_FAR = 1e3  # in ordinary units: a point or a multiplier that may be on its way to infinity
+_ZOOMS = 3
+_SMALL = 20_000  # nonzeros in a program that is quick to solve again
+
+
+@dataclass(frozen=True)
+class Settings:
+    tolerance: float = ACCURATE
+    solver: str | None = None  # CLARABEL or SCS, to rule out the others
+    thorough: bool = True  # whether to find out which digits are right, and whether the multipliers are unique
+    clock: Clock = field(default_factory=Clock)
+
+
+@dataclass(frozen=True)
+class _Run:
+    solver: str
+    units: Units
+    claim: Claim
+    again: Callable[..., Claim] | None = None  # takes the number of steps
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    run: _Run
+    pair: Pair  # in the run's units
+    errors: Errors
+    exact: bool = False
+    earlier: Pair | None = None  # the Newton step before, if they have converged
+
+    @property
+    def original(self) -> Pair:
+        return self.run.units.original(self.pair)
+
+
+def solve_convex(program: Program, settings: Settings, reducing: bool = True) -> Answer:
+    search = _Search(program, settings)
+    answer = search.certified()
+    if reducing and program.cones.curved and (answer is None or (answer.error and search.may_be_a_mirage())):
+        answer = search.on_faces(answer)
+    if answer is None and search.best and search.best.errors.worst < 1:
+        return Answer("failed", reason=f"the best point found has a relative error of {search.best.errors.worst:.1g}")
+    return answer or Answer("failed", reason=search.doubt)
+
+
+class _Search:
+    def __init__(self, program: Program, settings: Settings) -> None:
+        self.program, self.settings = program, settings
+        self.ordinary = is_ordinary(program)
+        self.home = as_written(program) if self.ordinary else balanced(program)
+        self.small = program.A.nnz + program.P.nnz <= _SMALL
+        self.best: _Candidate | None = None
+        self.nearest_to_zero: _Candidate | None = None
+        self.doubt = "no solver found a point that passes the checks"
+
+    def certified(self) -> Answer | None:
+        for run in self._runs():
+            if run.claim.status == "optimal":
+                self._consider(run)
+                if self.best and self._suffices(self.best):
+                    return self._optimum(self.best)
+                if self.ordinary and not self.settings.thorough and (answer := self._zero()):
+                    return answer
+            elif answer := self._without_optimum(run):
+                return answer
+        if self.best and self.best.errors.worst <= max(ACCEPTABLE, self.settings.tolerance):
+            return self._optimum(self.best)
+        return self._zero()
+
+    def _zero(self) -> Answer | None:
+        """An infimum of 0, as of 1/x, leaves no size to measure the error against but the data's."""
+        near = self.nearest_to_zero
+        if not near or not abs(self.program.value(near.original.x)) / 10 <= near.errors.drift <= 1e-8 * self.home.cost:
+            return None
+        self.best = replace(near, errors=near.errors._replace(size=self.home.cost))
+        answer = self._optimum(self.best)
+        error = abs(answer.bound) + answer.value_error
+        return replace(answer, value=0.0, value_error=error, notes=(f"The value is 0 to within {2 * error:.0e}.", *answer.notes))
+
+    def _runs(self) -> Iterator[_Run]:
+        """In each of two sets of units, one run and then more in the units of the last point."""
+        program, clock, only = self.program, self.settings.clock, self.settings.solver
+        if only == "SCS":
+            yield _Run("SCS", self.home, by_scs(self.home.program, clock, 1e-9))
+            return
+        for cautious in (False, True):
+            start = self.home if not cautious else balanced(program) if self.ordinary else as_written(program)
+            units = start
+            for zoom in range(_ZOOMS + 1):
+                first = not (zoom or cautious) and self.settings.tolerance >= ACCURATE
+                again = functools.partial(by_clarabel, units.program, clock, 1e-9 if first else 1e-12, cautious)
+                yield (run := _Run("CLARABEL", units, again(), again))
+                if not (only or program.cones.curved or program.P.nnz):
+                    yield _Run("HIGHS", units, by_highs(units.program, clock))
+                if run.claim.status == "optimal" and np.isfinite(run.claim.pair.x).all():
+                    units = units.then(around(units.program, run.claim.pair.x))
+                elif not first:
+                    break
+
+    def _suffices(self, best: _Candidate) -> bool:
+        """A small linear or quadratic program is expected to come out exactly."""
+        demanding = self.small and self.settings.thorough and not self.program.cones.curved
+        return best.exact or (best.errors.worst <= self.settings.tolerance and not demanding)
+
+    def _consider(self, run: _Run) -> None:
+        program, (x, z) = run.units.program, run.claim.pair
+        start = Pair(x, z if program.c.any() or program.P.nnz else np.zeros(len(z)))
+        rough = self._judged(run, start)
+        if not self.settings.thorough and rough.errors.worst <= self.settings.tolerance:
+            return
+        last, change = start, math.inf
+        for pair in newton_steps(program, start) if rough.errors.residual < math.inf else ():
+            self.settings.clock.check()
+            # Scaling by the start keeps the rounding error of a point at 0 from passing for a point.
+            for level in (1e-13, 0, 1e-10):
+                clean = Pair(*(cleaned(own, level, np.abs(old).max(initial=0)) for own, old in zip(pair, start, strict=True)))
+                errors = optimality_errors(self.program, run.units.original(clean), self.home.cost)
+                if errors.residual <= EXACT and errors.worst <= 100 * EXACT:
+                    self.best = _Candidate(run, clean, errors, exact=True)
+                    return
+                if errors.residual < 1e-2:
+                    break
+            change, before = max(map(_distance, pair, last)), change
+            if change <= 1e-10 or change > before or not self.small:
+                self._judged(run, pair, last if change <= 1e-6 else None)
+                if change <= 1e-10 or change > before:
+                    return
+            last = pair
+        if last is not start:
+            self._judged(run, last)
+
+    def _judged(self, run: _Run, pair: Pair, earlier: Pair | None = None) -> _Candidate:
+        original = run.units.original(pair)
+        ordinary = self.home.sizes(*(min(own, 1.0) for own in self._reach(original)))
+        candidate = _Candidate(run, pair, optimality_errors(self.program, original, self.home.cost, ordinary), earlier=earlier)
+        if self.best is None or candidate.errors.worst < self.best.errors.worst:
+            self.best = candidate
+        near = self.nearest_to_zero
+        if candidate.errors.residual <= ACCURATE and (near is None or candidate.errors.drift < near.errors.drift):
+            self.nearest_to_zero = candidate
+        return candidate
+
+    @functools.cached_property
+    def _unit(self) -> Pair:
+        return self.home.sizes()
+
+    def _reach(self, pair: Pair) -> tuple[float, float]:
+        """The largest entries of a point and of its multipliers, in ordinary units."""
+        x, z = (float(np.max(np.abs(own) / unit, initial=0)) for own, unit in zip(pair, self._unit, strict=True))
+        return x, z
+
+    def _is_far_out(self) -> bool:
+        return self.best is not None and self._reach(self.best.original)[0] > _FAR
+
+    def may_be_a_mirage(self) -> bool:
+        """Without an interior, points can miss the feasible set by mere rounding and yet do much better."""
+        assert self.best
+        program, pair = self.home.program, self.best.original
+        legs = (program.b - program.A @ (pair.x / self.home.columns))[program.cones.legs]
+        let_off = legs.min() < ACCURATE < optimality_errors(self.program, pair, self.home.cost).residual
+        return self._is_far_out() or bool(let_off)
+
+    def _optimum(self, best: _Candidate) -> Answer:
+        run, units = best.run, best.run.units
+        x, z = pair = best.original
+        error = best.errors.drift + 1e-15 * self.program.sizes.value(np.abs(x))
+        answer = Answer("optimal", run.solver, value=self.program.value(x), value_error=error, x=x, z=z)
+        if not best.exact:
+            answer = replace(answer, error=max(best.errors.worst, EXACT), units=self._unit)
+        if not self.settings.thorough:
+            return answer
+        if best.exact or best.earlier:
+            other = other_multipliers(units.program, best.pair)
+            answer = replace(answer, other_z=None if other is None else units.original(Pair(best.pair.x, other)).z)
+            return replace(answer, earlier=best.earlier and units.original(best.earlier))
+        if self._reach(pair)[1] > _FAR and faces.has_interior(units.program, self._auxiliary) is False:
+            note = "No multipliers exist: no point is strictly feasible, and the solver's grow without limit."
+            answer = replace(answer, z=None, notes=(note,))
+        if self.small and run.again:
+            return replace(answer, earlier=units.original(run.again(max(run.claim.steps - 2, 1)).pair))
+        return replace(answer, error=math.sqrt(answer.error))  # the objective is flat at its optimum
+
+    def _without_optimum(self, run: _Run) -> Answer | None:
+        program, (x, z) = run.units.program, run.claim.pair
+        if run.claim.status == "nothing":
+            return None
+        self.doubt = f"a solver calls the problem {run.claim.status}, but its certificate does not hold"
+        try:
+            ray = farkas_ray(program, z) if run.claim.status == "infeasible" else descent_ray(program, x)
+        except np.linalg.LinAlgError:
+            return None
+        if ray is None:
+            return None
+        if run.claim.status == "infeasible":
+            return Answer("infeasible", run.solver, z=run.units.original(Pair(np.zeros(len(x)), ray)).z)
+        # A direction of descent shows only that the problem is unbounded or infeasible.
+        feasible = solve_convex(self.program.without_objective(), replace(self.settings, thorough=False))
+        return Answer("unbounded", run.solver, x=run.units.columns * ray) if feasible.status == "optimal" else feasible
+
+    def _auxiliary(self, program: Program) -> Answer:
+        settings = Settings(thorough=not program.cones.curved, clock=self.settings.clock)
+        return solve_convex(program, settings, reducing=False)
+
+    def on_faces(self, answer: Answer | None) -> Answer | None:
+        """A second look, at an answer that may be a mirage or at the lack of one."""
+        program = faces.reduced(self.home.program, self._auxiliary)
+        if program is None:
+            return Answer("infeasible", "CLARABEL", "a constraint could be met only in the limit")
+        if program is not self.home.program:
+            other = self._from_face(solve_convex(program, self.settings))
+            agree = answer and abs(other.bound - answer.bound) <= 10 * (other.value_error + answer.value_error)
+            return answer if agree and answer and answer.z is not None and not self._is_far_out() else other
+        if answer and not self._is_far_out():
+            return answer
+        if not faces.has_interior(self.best.run.units.program if answer and self.best else program, self._auxiliary):
+            return Answer("failed", reason="no point is known to be strictly feasible, and no answer could be certified")
+        if faces.reduced(faces.dual_constraints(program), self._auxiliary) is None:
+            return Answer("unbounded", "CLARABEL", "the objective improves without limit, along a curve")
+        return answer
+
+    def _from_face(self, answer: Answer) -> Answer:
+        """Its multipliers are those of other constraints."""
+        columns, cost, none = self.home.columns, self.home.cost, np.zeros(len(self.program.b))
+        earlier, units = (own and Pair(columns * own.x, none) for own in (answer.earlier, answer.units))
+        answer = replace(answer, x=None if answer.x is None else columns * answer.x, z=None, other_z=None)
+        if answer.value is None:
+            return answer
+        note = "No point is strictly feasible, so multipliers need not exist, and none were found."
+        value, error = cost * answer.value, cost * answer.value_error
+        return replace(answer, value=value, value_error=error, earlier=earlier, units=units, notes=(note,))
+
+
+def _distance(values: np.ndarray, others: np.ndarray) -> float:
+    return float(np.abs(values - others).max(initial=0) / max(np.abs(others).max(initial=0), 1e-6))

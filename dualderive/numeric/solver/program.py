@@ -1,0 +1,103 @@
+"""A conic program in numbers, and what can be found out about it."""
+
+from __future__ import annotations
+
+import copy
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.solution import Status
+from dualderive.numeric.solver.cones import Cones
+
+
+class Pair(NamedTuple):
+    """A point and its multipliers."""
+
+    x: Numbers
+    z: Numbers
+
+
+@dataclass(frozen=True)
+class Program:
+    """min x'Px/2 + c'x + offset, with b - Ax in the cones. Multipliers z in their duals have Px + c + A'z = 0."""
+
+    P: Any
+    c: Numbers
+    A: Any
+    b: Numbers
+    cones: Cones
+    offset: float = 0.0
+
+    @staticmethod
+    def linear(c: Numbers, matrix: Any, b: Numbers, cones: Cones) -> Program:
+        return Program(sp.csr_array((len(c), len(c))), c, sp.csr_array(matrix), b, cones)
+
+    @cached_property
+    def transposed(self) -> Any:
+        return self.A.T
+
+    @cached_property
+    def sizes(self) -> Program:
+        """With the magnitude of each number."""
+        return Program(abs(self.P), np.abs(self.c), abs(self.A), np.abs(self.b), self.cones, abs(self.offset))
+
+    def value(self, x: Numbers) -> float:
+        return float(x @ (self.P @ x) / 2 + self.c @ x + self.offset)
+
+    def without_objective(self) -> Program:
+        return Program.linear(np.zeros(len(self.c)), self.A, self.b, self.cones)
+
+    def with_rows(self, matrix: Any, b: Numbers, equations: bool = False) -> Program:
+        """With matrix·x <= b, or == b, as the last rows of their kind."""
+        cones, count = self.cones, len(b)
+        k = cones.equations if equations else cones.linear
+        curved = [copy.copy(own) for own in cones.curved]
+        for own in curved:
+            own.rows = own.rows + count
+        cones = Cones(cones.equations + count * equations, cones.inequalities + count * (not equations), curved)
+        stacked = sp.vstack([self.A[:k], sp.csr_array(matrix), self.A[k:]], format="csr")
+        return replace(self, A=stacked, b=np.insert(self.b, k, b), cones=cones)
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: Status
+    solver: str = ""
+    reason: str = ""
+    value: float | None = None
+    value_error: float = 0.0
+    x: Numbers | None = None  # the optimum, or the direction that shows `unbounded`
+    z: Numbers | None = None  # its multipliers, or the Farkas ray that shows `infeasible`
+    # How far the entries can be trusted, unless all their digits can:
+    error: float = 0.0  # relative to the largest of an array
+    earlier: Pair | None = None  # a point on the way to this one, and so further from the optimum
+    units: Pair | None = None  # what counts as an ordinary size
+    other_z: Numbers | None = None  # other multipliers that are as good
+    notes: tuple[str, ...] = ()
+
+    @property
+    def bound(self) -> float:
+        """The optimal value, which is infinite if there is no optimum."""
+        return self.value if self.value is not None else math.inf if self.status == "infeasible" else -math.inf
+
+
+def rows_of(matrix: Any) -> Numbers:
+    """The row of each stored entry of a CSR matrix."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def scaled(matrix: Any, rows: Numbers, columns: Numbers) -> Any:
+    values = matrix.data * rows[rows_of(matrix)] * columns[matrix.indices]
+    return sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def row_maxima(matrix: Any) -> Numbers:
+    maxima = np.zeros(matrix.shape[0])
+    np.maximum.at(maxima, rows_of(matrix), np.abs(matrix.data))
+    return maxima
