@@ -1,6 +1,6 @@
 """Solves random problems in awkward units, and their derived duals, and counts the wrong answers.
 
-    python benchmarks/units.py [INSTANCES] [SEED]
+python benchmarks/units.py [INSTANCES] [SEED]
 """
 
 import collections

@@ -79,7 +79,9 @@ def solve(
     if method == "conic":
         from dualderive.numeric import solve as conic
 
-        return conic.solve(stated.model, as_data(data), convention=signs, names=names, tolerance=tol, thorough=True, **given)
+        return conic.solve(
+            stated.model, as_data(data), convention=signs, names=names, tolerance=tol, thorough=True, **given
+        )
     from dualderive.numeric import firstorder
     from dualderive.numeric.instance import Instance
 

@@ -1,13 +1,12 @@
 """Finds the numbers of a model that are mere rounding error, such as sum(p) - 1 for probabilities p.
 
-A small number that was given is as good as any other. One that is left when larger terms cancel must not be, or it would
-turn a constraint that always holds into one that never does.
+A small number that was given is as good as any other. One that is left when larger terms cancel must not be, or it
+would turn a constraint that always holds into one that never does.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,9 +24,7 @@ _OF_AN_INVERSE = 1e-12
 
 def term_sizes(expr: Expr) -> Expr:
     """The sum of the magnitudes of all that an expression adds up."""
-    return total(
-        own.domain.sum(abs(own.coefficient) * ABS(replace(own, coefficient=1).body)) for own in expr.products()
-    )
+    return total(own.domain.sum(ABS(own.body)) for own in expr.products())
 
 
 class Cancellation:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dualderive.analysis.occurrences import has_call
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Call, Constraint, Domain, Entry, Expr, Family
 from dualderive.expr.linear import atoms
@@ -22,6 +23,8 @@ _ROUNDING = 1e-9
 
 
 class DataConditions:
+    """Of a problem as it is lowered, in which a quotient that has a limit at 0 is a perspective."""
+
     def __init__(self, problem: Problem) -> None:
         self._stated = [own for own in problem.constraints if not own.excess.unknown]
         places = [(problem.objective, Domain(), problem.span)]
@@ -34,16 +37,36 @@ class DataConditions:
             for call, own in _domains(expr, domain)
             if not (own.entrywise and own.relation != "==" and facts.given(own.domain.guards).nonnegative(-own.excess))
         ]
+        self._divisors = {
+            own: span for expr, domain, span in places for own in _divisors(expr, domain) if not facts.nonzero(own.body)
+        }
 
     def hold(self, instance: Instance) -> bool:
         """Data outside a domain is refused, unless the problem's own constraints rule it out."""
+        for error in self._errors(instance):
+            if any(_is_broken(own, instance) for own in self._stated):
+                return False
+            raise error
+        return True
+
+    def _errors(self, instance: Instance) -> Iterator[InputError]:
         for constraint, call in self._implied:
             if _is_broken(constraint, instance):
-                if any(_is_broken(own, instance) for own in self._stated):
-                    return False
                 name = function_of(call).written or "a power"
-                raise InputError(f"with this data, {name} has an argument outside its domain", constraint.span)
-        return True
+                yield InputError(f"with this data, {name} has an argument outside its domain", constraint.span)
+        for family, span in self._divisors.items():
+            if not evaluate(family, instance).all():
+                yield InputError("with this data, the problem divides by 0, or takes a mean of nothing", span)
+
+
+def _divisors(expr: Expr, around: Domain) -> Iterator[Family]:
+    """Those of the terms that hold a variable. In a constant, a quotient may be infinite."""
+    for product in expr.where(lambda term: term.unknown and term.atom is None).products():
+        place = around.with_rank(0) * product.domain
+        yield from (Family(place, atom.expr) for atom, k in product.factors.items() if k < 0 and not atom.unknown)
+    for call, place in atoms(expr.where(has_call), around.with_rank(0)):
+        for axes, body in (own.open() for own in call.arguments) if isinstance(call, Call) and call.unknown else ():
+            yield from _divisors(body, place * axes)
 
 
 def _domains(expr: Expr, around: Domain) -> Iterator[tuple[Call, Constraint]]:

@@ -51,9 +51,8 @@ class Lowering:
     """Raises `Unfinished` for a problem that is abstract, or not convex apart from its integer variables."""
 
     def __init__(self, problem: Problem) -> None:
-        normal = convex_form(problem)
-        self.prepared, self._variables = prepared(normal), problem.variables
-        self.data_conditions = DataConditions(normal)
+        self.prepared, self._variables = prepared(convex_form(problem)), problem.variables
+        self.data_conditions = DataConditions(self.prepared)
         self.cancellation = Cancellation(self.prepared)
         self._builders: dict[frozenset[Symbol], tuple[list[Symbol], Callable[..., Any]]] = {}
 

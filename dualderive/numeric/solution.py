@@ -42,7 +42,11 @@ class Solution:
             "multipliers": dict(self.multipliers),
             "solver": self.solver,
         }
-        return found | ({"reason": self.reason} if self.reason else {}) | ({"notes": list(self.notes)} if self.notes else {})
+        return (
+            found
+            | ({"reason": self.reason} if self.reason else {})
+            | ({"notes": list(self.notes)} if self.notes else {})
+        )
 
 
 def by_name(

@@ -63,7 +63,12 @@ class _Model:
     """Reads a conic program's points as the problem's variables and multipliers."""
 
     def __init__(
-        self, problem: Problem, lowering: Lowering, instance: Instance, convention: Convention, names: Sequence[str | None] | None
+        self,
+        problem: Problem,
+        lowering: Lowering,
+        instance: Instance,
+        convention: Convention,
+        names: Sequence[str | None] | None,
     ) -> None:
         self._problem, self._instance, self._convention = problem, instance, convention
         self._names = names or [None] * len(problem.constraints)
@@ -143,7 +148,9 @@ class _Model:
 
         variables = {s: estimate(own, earlier[0][s], units[0][s]) for s, own in point.items()}
         variables = {s: np.zeros(len(own)) if s.integral else own for s, own in variables.items()}
-        multipliers = [None if own is None else estimate(own, earlier[1][k], units[1][k]) for k, own in enumerate(prices)]
+        multipliers = [
+            None if own is None else estimate(own, earlier[1][k], units[1][k]) for k, own in enumerate(prices)
+        ]
         return {
             "variables": self._variables(variables),
             "multipliers": self._multipliers(multipliers),

@@ -120,7 +120,9 @@ class ModelWriter:
             mirrored = aligned(select(self.writer, self.writer.stored(symbol), place, scope_of(axes)), axes).text
             # The mean of two whole numbers need not be whole.
             whole = not {"boolean", "integer"}.isdisjoint(flags.values())
-            self.script.lines.append(f"constraints.append({name} == {mirrored})" if whole else f"{name} = ({name} + {mirrored}) / 2")
+            self.script.lines.append(
+                f"constraints.append({name} == {mirrored})" if whole else f"{name} = ({name} + {mirrored}) / 2"
+            )
 
     def _pool(self, places: dict[Symbol, int]) -> None:
         """Many scalars as one vector, because CVXPY spends time on each variable that it has."""

@@ -22,7 +22,11 @@ _FORMS = {
     "exponential": (" + sum(w .* exp(F * x + f))", None, _FUNCTION),
     "logarithm": (" - sum(w .* log(F * x + f))", None, _FUNCTION),
     "power": (" + sum(w .* abs(F * x + f) .^ 3)", None, _FUNCTION),
-    "semidefinite": ("", "S + sum(x[j] * M[j] for j in n) >> 0", dict.fromkeys(("S", "M[j in n]"), "symmetric matrix(r, r)")),
+    "semidefinite": (
+        "",
+        "S + sum(x[j] * M[j] for j in n) >> 0",
+        dict.fromkeys(("S", "M[j in n]"), "symmetric matrix(r, r)"),
+    ),
 }
 KINDS = [*_FORMS, "infeasible LP", "unbounded LP", "infeasible QP", "unbounded QP"]
 

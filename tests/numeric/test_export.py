@@ -31,7 +31,11 @@ def test_an_ordinary_problem_reads_as_a_cvxpy_user_writes_it():
     source = cvxpy_module(LASSO, LASSO)
     assert "cp.Minimize(0.5 * cp.sum_squares(A @ x - b) + lambda_ * cp.norm(x, 1))" in source
     assert "cp.sum(x) == 1,\n        x >= 0," in source
-    assert [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)] == ["primal", "dual"]
+    assert [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)] == [
+        "primal",
+        "dual",
+        "dense",
+    ]
     assert "dualderive" not in source
     assert "SystemExit" not in source
 

@@ -8,8 +8,8 @@ import pytest
 import scipy.sparse as sp
 
 from dualderive.errors import Unfinished
-from dualderive.numeric.solver import integer
 from dualderive.numeric.solve import solve
+from dualderive.numeric.solver import integer
 from dualderive.parse import parse_mapping
 
 

@@ -78,7 +78,9 @@ def rotation(cones: Cones) -> Any:
         if isinstance(own, Rotated):
             k = own.rows[:, 0]
             diagonal[k], diagonal[k + 1], beside[k] = math.sqrt(0.5), -math.sqrt(0.5), math.sqrt(0.5)
-    return sp.diags_array([diagonal, beside[:-1], beside[:-1]], offsets=[0, 1, -1], format="csr") if beside.any() else None
+    return (
+        sp.diags_array([diagonal, beside[:-1], beside[:-1]], offsets=[0, 1, -1], format="csr") if beside.any() else None
+    )
 
 
 def by_clarabel(program: Program, clock: Clock, tolerance: float, cautious: bool = False, steps: int = 200) -> Claim:
@@ -144,7 +146,12 @@ def by_scs(program: Program, clock: Clock, tolerance: float) -> Claim:
             kinds["p" if isinstance(own, Power) else "q"].append(own.alpha[k] if isinstance(own, Power) else own.width)
     turn = rotation(cones)
     turn = (sp.eye_array(len(order), format="csr") if turn is None else turn)[order]
-    data = {"P": sp.triu(program.P, format="csc"), "c": program.c, "A": (turn @ program.A).tocsc(), "b": turn @ program.b}
+    data = {
+        "P": sp.triu(program.P, format="csc"),
+        "c": program.c,
+        "A": (turn @ program.A).tocsc(),
+        "b": turn @ program.b,
+    }
     limit = {"time_limit_secs": clock.left} if clock.left < math.inf else {}
     result = scs.solve(data, kinds, verbose=False, eps_abs=tolerance, eps_rel=tolerance, max_iters=20_000, **limit)
     if (code := result["info"]["status_val"]) == scs.SIGINT:

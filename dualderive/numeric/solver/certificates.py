@@ -1,8 +1,8 @@
 """Judges what a solver claims.
 
 A residual is measured against the size of the terms that add up to it, row by row and column by column. An error of e
-then means that the claim is exactly true of data that differs from the given by the share e of each entry, and no change
-of units alters it.
+then means that the claim is exactly true of data that differs from the given by the share e of each entry, and no
+change of units alters it.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class Errors(NamedTuple):
 
 
 def optimality_errors(program: Program, pair: Pair, cost: float, ordinary: Pair | None = None) -> Errors:
-    """`cost` is an ordinary size of the objective. With `ordinary` sizes of the entries, negligible rows are let off."""
+    """`cost` is an ordinary size of the objective. With `ordinary` sizes of entries, negligible rows are let off."""
     (x, z), sizes, cones = pair, program.sizes, program.cones
     if not (np.isfinite(x).all() and np.isfinite(z).all()):
         return Errors(math.inf, math.inf, 1.0)
@@ -102,7 +102,7 @@ def _sharpened(matrix: sp.csr_array, ray: Numbers) -> Iterator[Numbers]:
     ray, count = ray / np.abs(ray).max(), -1
     for level in (1e-7, 1e-4, 1e-10, 1e-13, 0):
         kept = cleaned(ray, level)
-        if count != (count := np.count_nonzero(kept)):
+        if count != (count := int(np.count_nonzero(kept))):
             yield kept
             terms = abs(matrix) @ np.abs(kept)
             shares = scaled(matrix, 1 / np.where(terms > 0, terms, 1), kept)

@@ -66,7 +66,9 @@ class Curved:
         else:
             mean = self._mean(s)[:, None]
             gradient[:, :2] = mean * np.column_stack([self.alpha, 1 - self.alpha]) / s[:, :2]
-            hessian[:, :2, :2] = -(mean * (self.alpha * (1 - self.alpha))[:, None])[:, None] * _outer([1, -1] / s[:, :2])
+            hessian[:, :2, :2] = -(mean * (self.alpha * (1 - self.alpha))[:, None])[:, None] * _outer(
+                [1, -1] / s[:, :2]
+            )
         return gradient, hessian
 
     def linearised(self, s: Numbers, z: Numbers) -> tuple[Numbers, Numbers]:
@@ -91,7 +93,7 @@ class Curved:
 
     def face(self, dead: Numbers) -> tuple[Numbers, Numbers]:
         """Where the `dead` legs are 0: the coordinates that are 0 too, and the signs of those that the cone lets go."""
-        gone = dead.any(axis=1)[:, None]
+        gone = np.asarray(dead.any(axis=1, keepdims=True))
         return gone & (self.centre == 0), gone * self.centre
 
 
@@ -160,7 +162,7 @@ class Exponential(Curved):
         return gradient, -y[:, None, None] * _outer(np.column_stack([0 * y, 1 / y, -1 / z]))
 
     def face(self, dead: Numbers) -> tuple[Numbers, Numbers]:
-        gone = dead.any(axis=1)[:, None]
+        gone = np.asarray(dead.any(axis=1, keepdims=True))
         return gone & (np.arange(3) == 1), gone * self.centre
 
 
@@ -267,7 +269,7 @@ class Cones:
         for own in self.curved:
             points, room = s[own.rows], sizes[own.rows]
             if not own.holds(points, min(error, 1) * room).all():
-                place = bisect.bisect(_ERRORS, False, key=lambda share: bool(own.holds(points, share * room).all()))  # noqa: B023
+                place = bisect.bisect(_ERRORS, False, key=lambda share: bool(own.holds(points, share * room).all()))
                 error = max(error, _ERRORS[min(place, len(_ERRORS) - 1)])
         return error
 
@@ -279,7 +281,9 @@ def largest_share(parts: Numbers, wholes: Numbers) -> float:
 def block_diagonal(stack: Numbers) -> Any:
     count, width, _ = stack.shape
     which, row, column = np.nonzero(stack)
-    return sp.coo_array((stack[which, row, column], (which * width + row, which * width + column)), (count * width,) * 2)
+    return sp.coo_array(
+        (stack[which, row, column], (which * width + row, which * width + column)), (count * width,) * 2
+    )
 
 
 def _length(rows: Numbers) -> Numbers:

@@ -22,6 +22,7 @@ ACCEPTABLE = 1e-5  # and one that will do when nothing better is found
 _FAR = 1e3  # in ordinary units: a point or a multiplier that may be on its way to infinity
 _ZOOMS = 3
 _SMALL = 20_000  # nonzeros in a program that is quick to solve again
+_NO_MULTIPLIERS = "No point is strictly feasible, and as far as a solver can tell, no multipliers exist."
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,9 @@ class _Search:
         self.best = replace(near, errors=near.errors._replace(size=self.home.cost))
         answer = self._optimum(self.best)
         error = abs(answer.bound) + answer.value_error
-        return replace(answer, value=0.0, value_error=error, notes=(f"The value is 0 to within {2 * error:.0e}.", *answer.notes))
+        return replace(
+            answer, value=0.0, value_error=error, notes=(f"The value is 0 to within {2 * error:.0e}.", *answer.notes)
+        )
 
     def _runs(self) -> Iterator[_Run]:
         """In each of two sets of units, one run and then more in the units of the last point."""
@@ -133,7 +136,9 @@ class _Search:
             self.settings.clock.check()
             # Scaling by the start keeps the rounding error of a point at 0 from passing for a point.
             for level in (1e-13, 0, 1e-10):
-                clean = Pair(*(cleaned(own, level, np.abs(old).max(initial=0)) for own, old in zip(pair, start, strict=True)))
+                clean = Pair(
+                    *(cleaned(own, level, np.abs(old).max(initial=0)) for own, old in zip(pair, start, strict=True))
+                )
                 errors = optimality_errors(self.program, run.units.original(clean), self.home.cost)
                 if errors.residual <= EXACT and errors.worst <= 100 * EXACT:
                     self.best = _Candidate(run, clean, errors, exact=True)
@@ -152,7 +157,9 @@ class _Search:
     def _judged(self, run: _Run, pair: Pair, earlier: Pair | None = None) -> _Candidate:
         original = run.units.original(pair)
         ordinary = self.home.sizes(*(min(own, 1.0) for own in self._reach(original)))
-        candidate = _Candidate(run, pair, optimality_errors(self.program, original, self.home.cost, ordinary), earlier=earlier)
+        candidate = _Candidate(
+            run, pair, optimality_errors(self.program, original, self.home.cost, ordinary), earlier=earlier
+        )
         if self.best is None or candidate.errors.worst < self.best.errors.worst:
             self.best = candidate
         near = self.nearest_to_zero
@@ -189,13 +196,14 @@ class _Search:
             answer = replace(answer, error=max(best.errors.worst, EXACT), units=self._unit)
         if not self.settings.thorough:
             return answer
-        if best.exact or best.earlier:
+        runaway = self.program.cones.curved and self._reach(pair)[1] > _FAR ** (1 + best.exact)
+        if runaway and faces.has_interior(units.program, self._auxiliary) is False:
+            answer = replace(answer, z=None, notes=(_NO_MULTIPLIERS,))
+        elif best.exact or best.earlier:
             other = other_multipliers(units.program, best.pair)
             answer = replace(answer, other_z=None if other is None else units.original(Pair(best.pair.x, other)).z)
+        if best.exact or best.earlier:
             return replace(answer, earlier=best.earlier and units.original(best.earlier))
-        if self._reach(pair)[1] > _FAR and faces.has_interior(units.program, self._auxiliary) is False:
-            note = "No multipliers exist: no point is strictly feasible, and the solver's grow without limit."
-            answer = replace(answer, z=None, notes=(note,))
         if self.small and run.again:
             return replace(answer, earlier=units.original(run.again(max(run.claim.steps - 2, 1)).pair))
         return replace(answer, error=math.sqrt(answer.error))  # the objective is flat at its optimum
@@ -233,7 +241,9 @@ class _Search:
         if answer and not self._is_far_out():
             return answer
         if not faces.has_interior(self.best.run.units.program if answer and self.best else program, self._auxiliary):
-            return Answer("failed", reason="no point is known to be strictly feasible, and no answer could be certified")
+            return Answer(
+                "failed", reason="no point is known to be strictly feasible, and no answer could be certified"
+            )
         if faces.reduced(faces.dual_constraints(program), self._auxiliary) is None:
             return Answer("unbounded", "CLARABEL", "the objective improves without limit, along a curve")
         return answer
@@ -245,9 +255,8 @@ class _Search:
         answer = replace(answer, x=None if answer.x is None else columns * answer.x, z=None, other_z=None)
         if answer.value is None:
             return answer
-        note = "No point is strictly feasible, so multipliers need not exist, and none were found."
         value, error = cost * answer.value, cost * answer.value_error
-        return replace(answer, value=value, value_error=error, earlier=earlier, units=units, notes=(note,))
+        return replace(answer, value=value, value_error=error, earlier=earlier, units=units, notes=(_NO_MULTIPLIERS,))
 
 
 def _distance(values: np.ndarray, others: np.ndarray) -> float:

@@ -63,7 +63,9 @@ def dual_constraints(program: Program) -> Program:
     members = scaled(members, 1.0 * (np.arange(m) >= cones.equations), np.ones(n + m)).copy()
     members.eliminate_zeros()
     stationary = sp.hstack([program.P, program.transposed])
-    return Program.linear(np.zeros(n + m), members, np.zeros(m), cones).with_rows(stationary, -program.c, equations=True)
+    return Program.linear(np.zeros(n + m), members, np.zeros(m), cones).with_rows(
+        stationary, -program.c, equations=True
+    )
 
 
 def has_interior(program: Program, solve: Solve) -> bool | None:

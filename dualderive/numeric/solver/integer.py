@@ -153,7 +153,9 @@ def _within(program: Program, whole: Numbers, lower: Numbers, upper: Numbers) ->
     chosen = sp.eye_array(len(whole), format="csr")[whole]
     ends = np.concatenate([-lower, upper])
     finite = np.isfinite(ends)
-    return program.with_rows(sp.vstack([-chosen, chosen], format="csr")[finite], ends[finite]) if finite.any() else program
+    return (
+        program.with_rows(sp.vstack([-chosen, chosen], format="csr")[finite], ends[finite]) if finite.any() else program
+    )
 
 
 def _is_tame(units: Units) -> bool:

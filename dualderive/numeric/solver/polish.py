@@ -1,7 +1,7 @@
 """Newton's method on the optimality conditions, from a solver's point.
 
-An interior-point method stops short of the boundary, where half of a point's digits may be wrong. For linear rows a step
-holds the active ones as equations and drops the others, which is exact once it has the right ones.
+An interior-point method stops short of the boundary, where half of a point's digits may be wrong. For linear rows a
+step holds the active ones as equations and drops the others, which is exact once it has the right ones.
 """
 
 from __future__ import annotations

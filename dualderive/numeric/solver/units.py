@@ -68,7 +68,9 @@ def balanced(program: Program, fixed: Numbers | None = None) -> Units:
         (program.c[costs], m + costs, cost, nothing),
         (curvature.data, m + rows_of(curvature), m + curvature.indices, cost),
     ]
-    values, *factors = (np.concatenate(own) for own in zip(*(np.broadcast_arrays(*row) for row in numbers), strict=True))
+    values, *factors = (
+        np.concatenate(own) for own in zip(*(np.broadcast_arrays(*row) for row in numbers), strict=True)
+    )
     places = np.column_stack(factors).ravel()
     uses = sp.csr_array((np.ones(len(places)), places, np.arange(0, len(places) + 1, 3)), (len(values), m + n + 2))
     free = np.concatenate([np.ones(n) if fixed is None else ~fixed, [1.0, 0.0]])
@@ -112,7 +114,9 @@ def _restated(program: Program, columns: Numbers, exponents: Numbers, cost: floa
     shrink, ones = 1 / _power_of_two(largest[cones.owners]), np.ones(len(columns))
     curvature, c = scaled(program.P, columns, columns), program.c * columns
     cost = float(cost or _power_of_two(np.abs(np.concatenate([c, curvature.data])).max(initial=0)))
-    restated = Program(curvature / cost, c / cost, scaled(matrix, shrink, ones), shrink * b, cones, program.offset / cost)
+    restated = Program(
+        curvature / cost, c / cost, scaled(matrix, shrink, ones), shrink * b, cones, program.offset / cost
+    )
     return Units(restated, columns, scaled(rows, shrink, np.ones(len(b))), cost)
 
 

@@ -134,4 +134,8 @@ class _Loader(Writer):
 def _item(symbol: Symbol) -> str:
     assert symbol.name.isidentifier()
     item = f'data["{symbol.name}"]'
-    return f"dense({item})" if symbol.role == "parameter" and symbol.domain.rank == len(symbol.domain.indices) == 2 else item
+    return (
+        f"dense({item})"
+        if symbol.role == "parameter" and symbol.domain.rank == len(symbol.domain.indices) == 2
+        else item
+    )

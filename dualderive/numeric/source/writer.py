@@ -212,7 +212,11 @@ class Writer(Tensors):
         if code.symbolic or (not negative and (base.integral or isinstance(base.atom, Entry))):
             return code
         text = densified(code).text
-        return Code(f"-np.abs({text})" if negative else f"np.add({text}, 0.0)", code.axes, Binding.SUM if negative else Binding.ATOM)
+        return Code(
+            f"-np.abs({text})" if negative else f"np.add({text}, 0.0)",
+            code.axes,
+            Binding.SUM if negative else Binding.ATOM,
+        )
 
     def _closed_at_zero(
         self, arrays: Sequence[Code], scalars: Sequence[Code], edgy: Sequence[Code], over: Sequence[Axis]
