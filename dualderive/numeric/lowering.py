@@ -82,6 +82,6 @@ _lowerings: dict[int, Lowering] = {}
 def lowered(problem: Problem) -> Lowering:
     """The problem's lowering, which is kept for as long as the problem is."""
     if id(problem) not in _lowerings:
-        _lowerings[id(problem)] = Lowering(problem)
-        weakref.finalize(problem, _lowerings.pop, id(problem))
+        _lowerings.setdefault(id(problem), Lowering(problem))
+        weakref.finalize(problem, _lowerings.pop, id(problem), None)
     return _lowerings[id(problem)]

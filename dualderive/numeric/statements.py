@@ -39,7 +39,7 @@ def convex_form(problem: Problem) -> Problem:
     for flaw in problem_flaws(normal):
         part = "objective" if flaw.constraint is None else "constraint"
         raise NotConvex(
-            f"this {part} is {'not' if flaw.known else 'not proved to be'} convex, so no solver can certify an optimum",
+            f"this {part} is not proved to be convex, so no solver can certify an optimum",
             problem.span if flaw.constraint is None else flaw.constraint.span,
             flaw.hint or "its dual is convex, and solving that gives a bound",
         )
