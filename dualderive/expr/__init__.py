@@ -1,5 +1,6 @@
 """Expressions in index form, and the algebra that needs no proofs."""
 
+from dualderive.expr.kinds import Kind
 from dualderive.expr.nodes import (
     ONE,
     UNIT,
@@ -28,7 +29,7 @@ from dualderive.expr.nodes import (
     summation,
     total,
 )
-from dualderive.expr.relations import Constraint, Family
+from dualderive.expr.relations import Constraint, Family, declared_domain, unknowns
 
 __all__ = [
     "ONE",
@@ -46,6 +47,7 @@ __all__ = [
     "Guard",
     "Head",
     "Index",
+    "Kind",
     "Node",
     "Product",
     "Rational",
@@ -54,9 +56,11 @@ __all__ = [
     "between",
     "compare",
     "constant",
+    "declared_domain",
     "either",
     "grouped",
     "member",
     "summation",
     "total",
+    "unknowns",
 ]

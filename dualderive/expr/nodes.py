@@ -19,11 +19,12 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal, Self, TypeAlias
 
 from dualderive.errors import Span
+from dualderive.expr.kinds import Kind
 from dualderive.syntax import Tree
 
 Rational: TypeAlias = int | Fraction
@@ -186,6 +187,14 @@ class Symbol:
     @property
     def unknown(self) -> bool:
         return self.role == "variable" or (self.definition is not None and self.definition.unknown)
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.of(*self.attributes)
+
+    def with_kind(self, kind: Kind) -> Symbol:
+        """Another symbol of this name."""
+        return replace(self, attributes=frozenset(kind.words))
 
     @property
     def symmetric(self) -> bool:

@@ -6,8 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dualderive.errors import Span
-from dualderive.expr.nodes import Domain, Expr, Symbol
+from dualderive.expr.cones import FREE, ORIGIN, ORTHANT, SEMIDEFINITE, Cone
+from dualderive.expr.nodes import ZERO, Domain, Expr, Node, Symbol
 from dualderive.syntax import Tree
+
+_CONES = dict.fromkeys(("<=", ">=", "<", ">"), ORTHANT) | {
+    "==": ORIGIN,
+    "!=": FREE,
+    ">>": SEMIDEFINITE,
+    "<<": SEMIDEFINITE,
+}
+_MIRRORED = str.maketrans("<>", "><")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +51,45 @@ class Constraint:
     label: Symbol | None = field(default=None, compare=False)  # in a dual: the primal variable it comes from
     _excess: list[Expr] = field(default_factory=list, init=False, compare=False, repr=False)
 
+    @staticmethod
+    def of_member(domain: Domain, member: Expr, cone: Cone) -> Constraint:
+        if cone.symbol is not None:
+            return Constraint(domain, member, "in dual" if cone.starred else "in", ZERO, cone.symbol)
+        return Constraint(domain, member, {ORIGIN: "==", ORTHANT: ">=", SEMIDEFINITE: ">>"}[cone], ZERO)
+
+    @property
+    def slack_cone(self) -> Cone:
+        """Where minus its `excess` lies; for a strict one, the closure."""
+        return Cone("abstract", self.cone, self.relation == "in dual") if self.cone else _CONES[self.relation]
+
     @property
     def entrywise(self) -> bool:
         return self.relation not in (">>", "<<", "in", "in dual")
+
+    @property
+    def is_equation(self) -> bool:
+        return self.relation == "=="
+
+    @property
+    def is_inequality(self) -> bool:
+        """Entry by entry, strict or not."""
+        return self.slack_cone is ORTHANT
+
+    @property
+    def is_semidefinite(self) -> bool:
+        return self.slack_cone is SEMIDEFINITE
+
+    @property
+    def strict(self) -> bool:
+        return self.relation in ("<", ">")
+
+    @property
+    def closed(self) -> Constraint:
+        return replace(self, relation=self.relation + "=") if self.strict else self
+
+    def flipped(self, left: Expr, right: Expr) -> Constraint:
+        """The opposite relation between these sides, as after multiplying by a negative number."""
+        return replace(self, left=left, relation=self.relation.translate(_MIRRORED), right=right, written=None)
 
     @property
     def direction(self) -> int:
@@ -81,3 +126,16 @@ class Constraint:
             else outer * self.domain.with_rank(outer.rank)
         )
         return replace(self, domain=domain)
+
+
+def declared_domain(symbol: Symbol) -> list[Constraint]:
+    """Its signs and its cone, as constraints."""
+    signs = [Constraint(symbol.domain, symbol.entry, ">=" if sign > 0 else "<=", ZERO) for sign in symbol.kind.signs]
+    if not symbol.kind.semidefinite:
+        return signs
+    return [*signs, Constraint.of_member(symbol.domain.with_rank(2), symbol.entry, SEMIDEFINITE)]
+
+
+def unknowns(node: Node | Constraint) -> list[Symbol]:
+    """Its variables, in the order of their declarations."""
+    return sorted((symbol for symbol in node.symbols if symbol.role == "variable"), key=lambda symbol: symbol.serial)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Call, Expr
+from dualderive.expr import ONE, ZERO, Call, Constraint, Expr
 from dualderive.functions.base import Conjugate, Function, Tilt, factored, holds, positive_factor
 from dualderive.prove import Facts
 
@@ -15,7 +15,7 @@ class Absolute(Function):
     usages = ("abs(t)",)
     cvxpy = "cp.abs({0})"
     reading = "the multiplier is at its bound, with the argument's sign, wherever the argument is not zero"
-    even = homogeneous = True
+    even = homogeneous = vanishes_only_at_zero = True
     unbounded_if_reversed = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
@@ -61,6 +61,9 @@ class PositivePart(Function):
             conditions=(holds(tilt.slope, ">="), holds(tilt.slope, "<=", tilt.weight)),
             escape="one of the two linear pieces slopes the wrong way, and {} can run off along it",
         )
+
+    def sublevel(self, call: Call, weight: Expr, bound: Expr) -> Constraint:
+        return holds(weight * call.arguments[0].scalar, "<=", bound)
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         value = call.arguments[0].scalar

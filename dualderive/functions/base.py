@@ -79,6 +79,8 @@ class Function(Head):
     jointly_homogeneous = False  # the same, with all its arguments scaled together
     # A weight of the wrong sign, plus any linear term, has no bound over the domain.
     unbounded_if_reversed = False
+    vanishes_only_at_zero = False  # it is nonnegative, and 0 only where its first argument is
+    sees_only_product = False  # f(z, K) depends on z only through K·z
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -157,6 +159,14 @@ class Function(Head):
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         """If a zero argument or scale leaves it 0 on a set and infinite elsewhere: that set."""
+        return None
+
+    def sublevel(self, call: Call, weight: Expr, bound: Expr) -> Constraint | None:
+        """A plainer way to say weight · call <= bound, for a positive weight and a nonnegative bound."""
+        return None
+
+    def separated(self, call: Call, variable: Symbol) -> tuple[Expr, Expr] | None:
+        """The call as a product of a factor without the variable and a function of the variable alone."""
         return None
 
     def perspective(self, call: Call, scale: Expr) -> Expr | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Group, constant, total
+from dualderive.expr import ONE, UNIT, ZERO, Array, Call, Constraint, Expr, Group, Symbol, constant, total
 from dualderive.expr.linear import common_factor, content
 from dualderive.functions.base import CONCAVE, Conjugate, Function, Tilt, holds, inner_call, on_domain, scalars
 from dualderive.functions.power import divide
@@ -41,6 +41,11 @@ class Exponential(Function):
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return scalars(call.expr)
+
+    def separated(self, call: Call, variable: Symbol) -> tuple[Expr, Expr] | None:
+        exponent = call.arguments[0].scalar
+        own = exponent.where(lambda term: variable in term.symbols or term == UNIT)
+        return None if call.scale is not None else (EXP(exponent - own), EXP(own))
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         return (holds(call.arguments[0].scalar, "<="),) if call.scale == ZERO else None

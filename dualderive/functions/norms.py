@@ -8,7 +8,8 @@ from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Product
 from dualderive.expr.linear import collect
-from dualderive.functions.absolute import ABS
+from dualderive.expr.ranges import extent
+from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import (
     CONVEX,
     TABLE,
@@ -36,7 +37,7 @@ ESCAPE = "{} can run off in a direction in which the linear term gains more than
 
 class Norm(Function):
     written = "norm"
-    homogeneous = True
+    homogeneous = vanishes_only_at_zero = True
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
@@ -81,6 +82,13 @@ class NamedNorm(Norm):
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr:
         return TABLE[self.dual_name](slopes)
+
+    def sublevel(self, call: Call, weight: Expr, bound: Expr) -> Constraint | None:
+        axes, entry = call.arguments[0].open()
+        if self.order != "inf" or not isinstance(inner := entry.atom, Call) or inner.head is not POS:
+            return None
+        rank = axes.rank if all(extent(axis, axes.guards) for axis in axes.indices) else 0
+        return POS.sublevel(inner, weight, bound).within(axes.with_rank(rank))
 
 
 class EuclideanNorm(NamedNorm):
@@ -167,6 +175,7 @@ class QuadraticRoot(Norm):
     written = ""
     slots = ("vector", "symmetric")
     summary = "the root of a semidefinite form"
+    vanishes_only_at_zero, sees_only_product = False, True
     usages = ("sqrt(x' * P * x)", "sqrt(x' * Q * x)")
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:

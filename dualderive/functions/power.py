@@ -61,7 +61,7 @@ class Square(Function):
     summary = "the square"
     usages = ("t^2",)
     cvxpy = "cp.square({0})"
-    even = True
+    even = vanishes_only_at_zero = True
     unbounded_if_reversed = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:

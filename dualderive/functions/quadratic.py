@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.arrays import delta, product
 from dualderive.expr.linear import atoms, quotient, symmetric_part
 from dualderive.functions.base import (
@@ -70,6 +70,7 @@ class QuadraticForm(Function):
     summary = "a quadratic form"
     usages = ("quad_form(x, P)", "quad_form(x, Q)")
     cvxpy = "cp.quad_form({0}, cp.psd_wrap({1}))"
+    sees_only_product = True
 
     def evaluate(self, np: Any, *arguments: Any) -> Any:
         return np.einsum("...i,...ij,...j->...", arguments[0], arguments[1], arguments[0])
@@ -108,6 +109,10 @@ class QuadraticForm(Function):
         if (found := factored(call.arguments[0], Facts(), signed=True)) and found[0].number:
             return found[0] ** 2 * self(found[1], call.arguments[1], scale=scale)
         return None
+
+    def separated(self, call: Call, variable: Symbol) -> tuple[Expr, Expr] | None:
+        plain = call.with_scale(None).expr
+        return None if call.scale is None or variable in plain.symbols else (plain, POWER(call.scale, -ONE))
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         return (each(times(call.arguments[1], call.arguments[0]), "=="),) if call.scale == ZERO else None
@@ -154,7 +159,7 @@ class QuadOverLin(Function):
     summary = "sum_squares(x)/t on t >= 0, with 0/0 read as 0"
     usages = ("quad_over_lin(x, t)",)
     cvxpy = "cp.quad_over_lin({0}, {1})"
-    jointly_homogeneous = True
+    jointly_homogeneous = vanishes_only_at_zero = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sum(entry**2 for entry in arguments[0]) / arguments[1]
@@ -191,6 +196,10 @@ class QuadOverLin(Function):
             return Conjugate(tilt.fixed(1) * self(tilt.slopes[0], tilt.weight) / 4)
         condition = holds(self(tilt.slopes[0], tilt.weight) / 4 + tilt.slopes[1].scalar, "<=")
         return Conjugate(conditions=(condition,), escape="{} can run off along a ray, on which the terms are linear")
+
+    def separated(self, call: Call, variable: Symbol) -> tuple[Expr, Expr] | None:
+        top, bottom = call.arguments
+        return None if variable in top.symbols else (entries_sum(top.map(SQUARE)), POWER(bottom, -ONE))
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         if is_zero(call.arguments[0]):

@@ -1,0 +1,94 @@
+"""Boxes, balls and simplices: the least of a linear function over each, and the point of each nearest to another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dualderive.expr import ZERO, Array, Call, Domain, Expr
+from dualderive.functions.absolute import ABS, POS
+from dualderive.functions.base import entries_sum, function_of
+from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM, SUM_LARGEST
+from dualderive.functions.norms import HALF, NORM1, NORM2, NORM_INF, QUAD_ROOT, Norm
+from dualderive.functions.power import SQUARE, divide
+from dualderive.functions.quadratic import QUAD_FORM
+from dualderive.prove import DEFINITE, Facts, definiteness
+
+
+def least(values: Sequence[Expr] | Array, sign: int = 1) -> Expr:
+    """With `sign` -1 it is written as -max(-values), so that the dual of a maximisation shows a `max`."""
+    if isinstance(values, Array):
+        return MIN(values) if sign > 0 else -MAX(values.map(lambda entry: -entry))
+    return MINIMUM(*values) if sign > 0 else -MAXIMUM(*(-value for value in values))
+
+
+def greatest(values: Array) -> Expr:
+    return MAX(values)
+
+
+def least_over_interval(cost: Expr, lower: Expr, upper: Expr, sign: int) -> Expr:
+    if lower == -upper:
+        return -upper * ABS(cost)
+    return least((lower * cost, upper * cost), sign) if lower else upper * least((ZERO, cost), sign)
+
+
+def least_over_capped_simplex(costs: Array, size: Expr, exact: bool) -> Expr:
+    """Over 0 <= x <= 1 with sum(x) == size, or at most that."""
+    return -SUM_LARGEST(costs.map(lambda cost: -cost if exact else POS(-cost)), size)
+
+
+def as_ball(call: Call, over: Domain, bound: Expr, facts: Facts) -> tuple[Call, Expr] | None:
+    """The norm and the radius that say Σ call <= bound, for a nonnegative bound."""
+    if call.head in (SQUARE, ABS):
+        entries = Array.of(call.arguments[0].scalar, over)
+        return (Call(NORM2, (entries,)), bound**HALF) if call.head is SQUARE else (Call(NORM1, (entries,)), bound)
+    if over != Domain():
+        return None
+    if call.head is QUAD_FORM and definiteness(call.arguments[1], facts) == DEFINITE:
+        return Call(QUAD_ROOT, call.arguments), bound**HALF
+    return (call, bound) if isinstance(call.head, Norm) else None
+
+
+def dual_norm(norm: Call, slopes: Array, facts: Facts) -> Expr | None:
+    assert isinstance(norm.head, Norm)
+    return norm.head.dual(norm, slopes, facts)
+
+
+def is_cube(norm: Call) -> bool:
+    """Whether its balls are boxes."""
+    return norm.head is NORM_INF or (function_of(norm).even and not norm.arguments[0].rank)
+
+
+def total_magnitude(entries: Array) -> Expr:
+    return NORM1(entries) if entries.rank else ABS(entries)
+
+
+def largest_magnitude(entries: Array) -> Expr:
+    return NORM_INF(entries)
+
+
+def nearest_in_interval(point: Expr, lower: Expr | None, upper: Expr | None) -> tuple[Expr, Expr]:
+    """The nearest point, and the distance to it. One end may be missing."""
+    if lower is None or upper is None:
+        side, end = (1, lower) if upper is None else (-1, upper)
+        assert end is not None
+        return end + side * POS(side * (point - end)), POS(side * (end - point))
+    return MAXIMUM(lower, MINIMUM(point, upper)), POS(ABS(point - (lower + upper) / 2) - (upper - lower) / 2)
+
+
+def nearest_in_ball(point: Array, norm: Call, radius: Expr) -> tuple[Array | None, Expr]:
+    """The nearest point of a ball about 0, where the radius is not 0, and the distance, both in the ball's norm."""
+    length = norm.with_arguments((point, *norm.arguments[1:])).expr
+    return point.map(lambda entry: radius * divide(entry, MAXIMUM(length, radius))), POS(length - radius)
+
+
+def through_norm(call: Call, over: Domain, norm: Call, length: Expr) -> Expr | None:
+    """Σ call, if it depends only on the norm of its argument and rises with that: its value at that `length`."""
+    if call.head is SQUARE and norm.head is NORM2:
+        return SQUARE(length)
+    same = call.head is norm.head and call.symbol is norm.symbol and call.arguments[1:] == norm.arguments[1:]
+    return length if same and over == Domain() else None
+
+
+def squared_norm(norm: Call) -> Expr | None:
+    """As a sum of squares."""
+    return entries_sum(norm.arguments[0].map(SQUARE)) if norm.head is NORM2 else None
