@@ -94,6 +94,8 @@ class Lagrangian:
         """The notes' conditions must hold just where the formula is finite. Poles lie at multipliers of 0."""
         if (formula := self.formula) is None or len(formula.problem.variables) > len(self.held):
             return None
+        if self.stand_ins.abstract:  # a conjugate such as f* has a domain of its own
+            return None
         instance = formula.instance(data)
         stated = [(margin(own, instance, point), is_strict(own)) for own in self._finite_where]
         closed = min((margin(own, instance, point) for own in formula.problem.constraints), default=0)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from dualderive.analysis import implicit_domains
 from dualderive.analysis.occurrences import is_affine
 from dualderive.check.concrete import StandIns
+from dualderive.check.entries import bounds
 from dualderive.check.judging import FAR_APART, Baseline
 from dualderive.check.margins import concrete, margin
 from dualderive.check.programs import Data, Optimum, Point, Program, apart, attempt
@@ -20,6 +23,7 @@ from dualderive.numeric.evaluate import evaluate
 
 _CLEAR_MARGIN = 1e-3
 _ROUNDING = 1e-9
+_FAR = 1e6
 
 
 class Theorem:
@@ -45,10 +49,10 @@ class Theorem:
             return Finding("failed", "the notes say that Slater's condition fails, and a point meets it")
         if claim.point is not None and not self._is_slater_point(data, self._named_point(claim, data)):
             return Finding("failed", "the point that the notes name does not meet Slater's condition")
+        if claim.theorem == "Slater" and not claim.needs_interior and self._reaches_an_edge(data):
+            return Finding("failed", "the notes ask for no interior point, though a function's domain has an edge")
         if not primal.finite or dual.value is None:
             return Finding("skipped", "it needs a primal optimum")
-        if claim.theorem == "Slater" and not claim.needs_interior and not self._is_inside(data, primal.point):
-            return Finding("failed", "the notes ask for no interior point, though a function's domain has an edge")
         if not apart(primal, dual) > FAR_APART:
             return Finding("passed", "no gap")
         if not (claim.proved or self._has_interior(claim, data)):
@@ -70,6 +74,18 @@ class Theorem:
 
     def _is_inside(self, data: Data, point: Point) -> bool:
         return all(margin(edge, self.primal.instance(data), point) > 0 for edge in self._edges)
+
+    def _reaches_an_edge(self, data: Data) -> bool:
+        """Whether the variables' declarations allow a point that is not inside the domains: 0, or a far one."""
+        instance = self.primal.instance(data)
+        for size in (0.0, _FAR, -_FAR) if self._edges else ():
+            point = {
+                v: np.full(instance.count(v.domain), np.clip(0.0 if v.symmetric else size, *bounds(v)))
+                for v in self.primal.problem.variables
+            }
+            if not self._is_inside(data, point):
+                return True
+        return False
 
     def _has_interior(self, claim: StrongDuality, data: Data) -> bool:
         """Whether some feasible point meets the stated hypotheses, by a margin that no solver's error explains."""

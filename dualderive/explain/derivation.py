@@ -329,9 +329,9 @@ def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
 
 
 def dual_program(run: Run, dual: Problem, section: str, detail: Detail) -> Iterator[Step]:
+    strict = [*open_signs(dual.variables), *poles(dual, run.facts)]
     dual = _short_of_its_poles(dual, run)
     yield Step(section, "dual", (Program(dual, tuple(constraint.label for constraint in dual.constraints)),), detail)
-    strict = [*open_signs(dual.variables), *filter(is_strict, dual.constraints)]
     yield from conventions(sides(dual), strict, run.facts, section, detail)
 
 
