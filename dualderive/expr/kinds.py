@@ -30,9 +30,9 @@ class Kind:
     @functools.cache
     def of(*words: str) -> Kind:
         signs = (-1,) * ("nonpositive" in words) + (1,) * ("nonnegative" in words or "positive" in words)
-        values = next((word for word in _VALUES if word in words), "real")
-        structure = next((word for word in _STRUCTURES if word in words), "general")
-        mapping = next((word for word in FUNCTION_KINDS if word in words), "")
+        values: Values = next((word for word in _VALUES if word in words), "real")
+        structure: Structure = next((word for word in _STRUCTURES if word in words), "general")
+        mapping: Mapping = next((word for word in FUNCTION_KINDS if word in words), "")
         return Kind(signs, "positive" in words, values, structure, mapping)
 
     @property
