@@ -329,10 +329,10 @@ def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
 
 
 def dual_program(run: Run, dual: Problem, section: str, detail: Detail) -> Iterator[Step]:
-    strict = [*open_signs(dual.variables), *poles(dual, run.facts)]
+    known = [*open_signs(dual.variables), *poles(dual, run.facts), *dual.constraints]
     dual = _short_of_its_poles(dual, run)
     yield Step(section, "dual", (Program(dual, tuple(constraint.label for constraint in dual.constraints)),), detail)
-    yield from conventions(sides(dual), strict, run.facts, section, detail)
+    yield from conventions(sides(dual), known, run.facts, section, detail)
 
 
 def _short_of_its_poles(dual: Problem, run: Run) -> Problem:
