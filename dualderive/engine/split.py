@@ -17,7 +17,7 @@ from dualderive.engine.sites import (
     with_sites_replaced,
 )
 from dualderive.engine.staying import staying_sites
-from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Symbol, total
+from dualderive.expr import ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Kind, Symbol, total
 from dualderive.expr.linear import all_arguments, ratio
 from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import CONVEX, function_of
@@ -204,7 +204,7 @@ def _new_variable(domain: Domain, body: Expr, symmetric: bool, work: Reformulati
             v.name != symbol.name for v in work.definitions
         ):
             return Symbol(symbol.name, "variable", domain.with_rank(symbol.domain.rank), frozenset(attributes))
-    return work.namer.variable("variable", domain, attributes)
+    return work.namer.variable("variable", domain, Kind.of(*attributes))
 
 
 def _reuse_new_variables(work: Reformulation, count: int) -> None:

@@ -119,7 +119,7 @@ def lagrangian_as_written(run: Run) -> Expr:
     for own in run.multipliers:
         position = own.multiplier.position
         if position is not None and own.constraint is run.normal.constraints[position]:
-            own = replace(own, multiplier=replace(own.multiplier, constraint=run.primal.constraints[position]))
+            own = replace(own, constraint=run.primal.constraints[position])
         priced.append(own)
     objective = run.primal.objective if problem.objective == run.normal.objective else problem.objective
     return lagrangian(replace(problem, objective=objective), priced, bracketed=True)

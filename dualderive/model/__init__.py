@@ -1,6 +1,7 @@
 """Problems, steps and derivations as frozen data, and the table of signs."""
 
-from dualderive.model.derivation import Conjugation, Derivation, Multiplier, Optimality, StrongDuality
+from dualderive.model.derivation import Conjugation, Derivation, Optimality, StrongDuality
+from dualderive.model.multipliers import Multiplier
 from dualderive.model.notes import Detail, Step
 from dualderive.model.problem import Problem
 from dualderive.model.signs import CONVENTIONS, Convention

@@ -9,18 +9,10 @@ from typing import Literal
 from dualderive.errors import Diagnostic
 from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.model.conditions import Condition, Interior
+from dualderive.model.multipliers import Multiplier
 from dualderive.model.notes import Step
 from dualderive.model.problem import Problem
 from dualderive.model.signs import Convention
-
-
-@dataclass(frozen=True, slots=True)
-class Multiplier:
-    """A multiplier of the Lagrangian. Its domain is its constraint's, index for index."""
-
-    symbol: Symbol
-    constraint: Constraint  # of the reformulated problem
-    position: int | None  # of that constraint in the primal; None if the engine brought it in
 
 
 @dataclass(frozen=True)

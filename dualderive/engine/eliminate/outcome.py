@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dualderive.engine.names import Namer
-from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Family, Group, Symbol
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Family, Group, Kind, Symbol
 from dualderive.expr.linear import atoms
 from dualderive.functions.base import is_zero
 from dualderive.functions.exponential import LOG
@@ -45,7 +45,7 @@ class Context:
         return Infinity(-self.sign)
 
     def invent(self, role: str, family: Domain, axes: Domain, attributes: Iterable[str] = ()) -> Array:
-        self.invented.append(self.namer.variable(role, family * axes, attributes))
+        self.invented.append(self.namer.variable(role, family * axes, Kind.of(*attributes)))
         return Array.of(self.invented[-1].entry, axes)
 
 

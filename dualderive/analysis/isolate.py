@@ -1,0 +1,132 @@
+"""Where a symbol stands alone in an indexed expression, so that the expression can be solved for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
+from dualderive.expr.linear import quotient, ratio
+from dualderive.expr.ranges import bounds, in_reading_order, try_loops
+from dualderive.functions.sets import greatest, least
+from dualderive.prove import Facts
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where the guards hold the expression is slope · entry + rest, and it meets each of the symbol's entries once."""
+
+    domain: Domain
+    entry: Entry
+    guards: tuple[Guard, ...]
+    slope: Expr
+    rest: Expr
+
+    def per_entry(self, value: Expr, facts: Facts) -> Expr:
+        """A value at the domain's indices, restated at the symbol's own."""
+        own = self.entry.symbol.domain
+        domain = self.domain.fresh()
+        names = dict(zip(self.domain.indices, domain.indices, strict=True))
+        same = [
+            compare(at.renamed(names), "==", wanted) for at, wanted in zip(self.entry.place, own.entries, strict=True)
+        ]
+        guards = [*same, *domain.guards, *(guard.renamed(names) for guard in self.guards)]
+        return facts.given(own.guards).prune(summation(domain.indices, guards, value.renamed(names)))
+
+    def solution(self, facts: Facts) -> Expr:
+        """The symbol's value at which the expression is 0."""
+        return self.per_entry(quotient(-self.rest, self.slope), facts)
+
+
+def placement(expr: Expr, domain: Domain, symbol: Symbol, facts: Facts) -> Placement | None:
+    """The slope is free of unknowns, but may be 0."""
+    own = expr.holding(symbol)
+    found: set[tuple[Entry, frozenset[Guard]]] = set()
+    slope = ZERO
+    for product in own.products():
+        moving = [atom for atom in product.factors if atom.unknown]
+        entry = moving[0]
+        if len(moving) > 1 or not isinstance(entry, Entry) or entry.symbol is not symbol or product.factors[entry] != 1:
+            return None
+        if not entry.free.isdisjoint(product.indices):
+            return None
+        guards = tuple(guard for guard in product.guards if guard.free.isdisjoint(product.indices))
+        found.add((entry, frozenset(guards)))
+        inner = Domain(product.indices, tuple(guard for guard in product.guards if guard not in guards))
+        slope += inner.sum(product.without(entry).body)
+    if len(found) != 1:
+        return None
+    assert isinstance(entry, Entry)
+    result = Placement(domain, entry, guards, slope, expr - own)
+    plain = not domain.indices and not entry.place and not guards and not domain.guards
+    return result if plain or result.per_entry(ONE, facts) == ONE else None
+
+
+def strict_sign(expr: Expr, facts: Facts) -> int:
+    return 1 if facts.positive(expr) else -1 if facts.positive(-expr) else 0
+
+
+def narrowed(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> Constraint | None:
+    """An entrywise constraint on just the indices that meet the guards; None if there are none."""
+    whole = constraint.domain
+    kept = facts.pruned_guards(whole.indices, _with_ends_cut((*guards, *whole.guards), facts))
+    if kept is None:
+        return None
+    cuts_axes = any(not guard.free.isdisjoint(whole.axes) for guard in set(kept) ^ set(whole.guards))
+    domain, values = pinned(Domain(whole.indices, kept, 0 if cuts_axes else whole.rank), facts)
+    inside = facts.given(domain.guards)
+    left, right = (inside.prune(side.substitute(values)) for side in (constraint.left, constraint.right))
+    return replace(constraint, domain=domain, left=left, right=right, written=None)
+
+
+def _with_ends_cut(guards: tuple[Guard, ...], facts: Facts) -> tuple[Guard, ...]:
+    """A range that misses one of its ends is a shorter range."""
+    for guard in (guard for guard in guards if guard.kind == "!="):
+        others = tuple(other for other in guards if other is not guard)
+        if sign := facts.given(other for other in others if other.kind != "!=").sign(guard.expr):
+            return _with_ends_cut((compare(sign * guard.expr, ">", ZERO), *others), facts)
+    return guards
+
+
+def pinned(domain: Domain, facts: Facts) -> tuple[Domain, dict[Index, Expr]]:
+    """The domain without the family's indices that can take only one value, and those values."""
+    for index in domain.outer.indices:
+        for value in (bound for slope in (1, -1) for bound, _ in bounds(index, domain.guards, slope)):
+            if facts.given(domain.guards).implies(compare(index.expr, "==", value)):
+                guards = [guard.substitute({index: value}) for guard in domain.guards]
+                indices = tuple(other for other in domain.indices if other != index)
+                kept = tuple(guard for guard in guards if not (guard.free.isdisjoint(indices) and facts.implies(guard)))
+                rest, values = pinned(Domain(indices, kept, domain.rank), facts)
+                return rest, {index: value.substitute(values), **values}
+    return domain, {}
+
+
+def outside(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> list[Constraint]:
+    """The constraint on the indices that fail the guards, in disjoint parts."""
+    guards = in_reading_order(guards)
+    parts = (narrowed(constraint, (*guards[:k], *guard.negated()), facts) for k, guard in enumerate(guards))
+    return [part for part in parts if part is not None]
+
+
+def tightest_bound(constraint: Constraint, variable: Symbol, side: int, facts: Facts) -> Expr | None:
+    """If an inequality only bounds each entry below (side -1) or above (+1), once or many times: the tightest bound."""
+    own = constraint.excess.holding(variable)
+    if constraint.relation not in ("<=", ">=") or not own:
+        return None
+    domain, entries = constraint.domain, [a for term in own.terms for a in term.factors if variable in a.symbols]
+    if not isinstance(entry := entries[0], Entry) or any(term.bound or term.guards for term in own.terms):
+        return None
+    used = Domain(
+        tuple(i for i in domain.indices if i in entry.free), tuple(g for g in domain.guards if g.free <= entry.free)
+    )
+    spare = Domain(
+        tuple(i for i in domain.indices if i not in used.indices),
+        tuple(g for g in domain.guards if g not in used.guards),
+    )
+    slope = ratio(own, entry.expr)
+    if slope is None or not facts.given(domain.guards).positive(side * slope) or not try_loops(used):
+        return None
+    found = placement(entry.expr, used, variable, facts)
+    if found is None or not facts.given(used.guards).nonempty(spare):
+        return None
+    bound = quotient(own - constraint.excess, slope)
+    return found.per_entry((greatest if side < 0 else least)(Array.of(bound, spare)) if spare.indices else bound, facts)

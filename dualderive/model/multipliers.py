@@ -1,0 +1,65 @@
+"""Each constraint's multiplier, and the Lagrangian."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dualderive.expr import ZERO, Array, Constraint, Expr, Symbol, declared_domain, grouped, total
+from dualderive.expr.kinds import REAL
+from dualderive.model.problem import Problem
+from dualderive.model.signs import lagrangian_sign
+from dualderive.prove import Facts, is_symmetric
+
+
+@dataclass(frozen=True, slots=True)
+class Multiplier:
+    """Its domain is its constraint's, index for index. `orientation` times it is in the constraint's dual cone."""
+
+    symbol: Symbol
+    constraint: Constraint  # of the reformulated problem
+    position: int | None  # of that constraint in the primal; None if the engine brought it in
+    orientation: int = 1
+
+    @staticmethod
+    def of(constraint: Constraint, name: str, orientation: int, position: int | None, facts: Facts) -> Multiplier:
+        domain, kind = constraint.domain, constraint.slack_cone.dual.kind(orientation) or REAL
+        if domain.rank == 2 and not kind.symmetric:
+            slack = Array.of(constraint.excess, domain.inner)
+            if constraint.is_semidefinite or is_symmetric(slack, facts.given(domain.outer.guards)):
+                kind = replace(kind, structure="symmetric")
+        return Multiplier(Symbol(name, "variable", domain).with_kind(kind), constraint, position, orientation)
+
+    @property
+    def multiplier(self) -> Multiplier:
+        return self
+
+    def sign(self, sense_sign: int) -> int:
+        """The s in s·⟨multiplier, left - right⟩."""
+        return self.orientation * lagrangian_sign(self.constraint, sense_sign)
+
+    def term(self, sense_sign: int, bracketed: bool = False) -> Expr:
+        constraint, sign = self.constraint, self.sign(sense_sign)
+        difference = constraint.left - constraint.right
+        if not bracketed:
+            return constraint.domain.sum(sign * self.symbol.entry * difference)
+        # λ(right - left) shows the constraint as docs/signs.md does, unless that only hides a minus sign.
+        if constraint.direction < 0 and constraint.right and constraint.entrywise and self.orientation > 0:
+            sign, difference = -sign, constraint.right - constraint.left
+        return constraint.domain.sum(sign * self.symbol.entry * grouped(difference))
+
+    def cone_conditions(self) -> list[Constraint]:
+        """Those that its declaration cannot state."""
+        domain, cone = self.constraint.domain, self.constraint.slack_cone.dual
+        if cone.kind(self.orientation) is not None:
+            return []
+        if self.constraint.is_semidefinite:
+            return [Constraint(domain, self.symbol.entry, "<<", ZERO)]
+        return [Constraint.of_member(domain, self.orientation * self.symbol.entry, cone)]
+
+    def conditions(self) -> list[Constraint]:
+        return declared_domain(self.symbol) + self.cone_conditions()
+
+
+def lagrangian(problem: Problem, multipliers: Sequence[Multiplier], bracketed: bool = False) -> Expr:
+    return total([problem.objective, *(multiplier.term(problem.sign, bracketed) for multiplier in multipliers)])
