@@ -2,11 +2,14 @@
 
 A small number that was given is as good as any other. One that is left when larger terms cancel must not be, or it
 would turn a constraint that always holds into one that never does.
+
+The opposite happens in p + M(1 - y), where adding a big M rounds p away, although y = 1 takes M off again.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 
@@ -32,12 +35,15 @@ class Cancellation:
         self._variables = problem.variables
         self._constants: dict[int, tuple[Family, Family]] = {}
         self._coefficients: dict[int, Family] = {}
+        self._beside_whole: dict[int, Family] = {}
         for position, own in enumerate(problem.constraints):
             if not own.entrywise:
                 continue
             constant = own.excess.where(lambda term: not term.unknown)
             if len(constant.terms) > 1 or any(term.bound for term in constant.terms):
                 self._constants[position] = Family(own.domain, constant), Family(own.domain, term_sizes(constant))
+            if constant and any(symbol.role == "variable" and symbol.integral for symbol in own.excess.symbols):
+                self._beside_whole[position] = Family(own.domain, constant)
             linear = own.excess.where(lambda term: term.unknown and not has_call(term))
             if any(map(_has_inverse, linear.terms)):
                 self._coefficients[position] = Family(own.domain, term_sizes(linear))
@@ -55,6 +61,16 @@ class Cancellation:
             ones = {symbol: np.ones(instance.count(symbol.domain)) for symbol in self._variables}
             sizes = evaluate(family, instance, ones)
             yield position, np.zeros(len(sizes)), _OF_AN_INVERSE * sizes
+
+    def summands(self, instance: Instance) -> Iterator[tuple[int, Numbers]]:
+        """By constraint on whole variables: floats whose exact sum is its constant, with a column for each row."""
+        for position, family in self._beside_whole.items():
+            parts = []
+            for product in family.body.products():
+                parts.append(evaluate(Family(family.domain, term := product.close()), instance))
+                if (number := term.number) is not None:
+                    parts.append(np.full(len(parts[-1]), float(number - Fraction(float(number)))))
+            yield position, np.array(parts)
 
 
 def _has_inverse(term: Term) -> bool:

@@ -19,7 +19,7 @@ from dualderive.numeric.solver.backends import OutOfTime, rotation
 from dualderive.numeric.solver.cones import Cones, Curved, Exponential, Power, Rotated, SecondOrder, Semidefinite
 from dualderive.numeric.solver.convex import Settings, solve_convex
 from dualderive.numeric.solver.integer import Search
-from dualderive.numeric.solver.program import Answer, Program, rows_of, scaled
+from dualderive.numeric.solver.program import Answer, Program, rows_of
 
 
 class _Reader(CLARABEL):  # type: ignore[misc]
@@ -56,6 +56,7 @@ class Canonical:
         curvature = (curvature + curvature.T) / 2 if curvature.nnz else curvature
         matrix.eliminate_zeros()
         self._program = Program(curvature, data["c"], matrix, b, cones, float(self._inverse[-1]["offset"]))
+        self._remainders = np.zeros(len(b))  # what rounding took from b
 
     @property
     def height(self) -> int:
@@ -69,6 +70,12 @@ class Canonical:
         matrix.eliminate_zeros()
         self._program = replace(self._program, A=matrix, b=b)
 
+    def recover(self, rows: Numbers, summands: Numbers) -> None:
+        """Given the parts that these rows' constants are the rounded sums of, apart from the sign."""
+        b, sums = self._program.b[rows], summands.sum(axis=0)
+        for k in np.flatnonzero((b != 0) & (np.abs(np.abs(b) - np.abs(sums)) < 1e-14 * np.abs(b))):
+            self._remainders[rows[k]] = math.fsum([*(np.sign(b[k] * sums[k]) * summands[:, k]), -b[k]])
+
     def solve(self, settings: Settings) -> Answer:
         """With the value in the problem's own sense."""
         program = self._program
@@ -76,9 +83,7 @@ class Canonical:
         idle = np.isposinf(program.b) & (np.arange(len(program.b)) >= program.cones.equations)
         idle[program.cones.linear :] = False
         if idle.any():
-            matrix = scaled(program.A, 1.0 * ~idle, np.ones(len(program.c))).copy()
-            matrix.eliminate_zeros()
-            program = replace(program, A=matrix, b=np.where(idle, 1.0, program.b))
+            program = replace(program.without_rows(idle), b=np.where(idle, 1.0, program.b))
         if np.isinf(program.b[: program.cones.linear]).any():
             return Answer("infeasible", reason="with this data, a constraint has an infinite side")
         if not all(np.isfinite(own).all() for own in (program.P.data, program.c, program.A.data, program.b)):
@@ -103,12 +108,16 @@ class Canonical:
                 return solve_convex(program, settings)
             except OutOfTime:
                 return Answer("limit", reason="the time limit was reached")
-        search = Search(program, whole, settings)
+        search = Search(program, whole, settings, self._remainders)
         answer = search.run(np.where(binary, 0, -np.inf)[whole], np.where(binary, 1, np.inf)[whole])
         if answer.status not in ("limit", "failed"):
             return answer
         known = {"the best value found is": search.best.bound, "none is better than": search.bound}
-        words = [f"{text} {self.sign * value + 0.0:.8g}" for text, value in known.items() if math.isfinite(value)]
+        words = [
+            f"{text} {self.sign * (value + search.offset) + 0.0:.8g}"
+            for text, value in known.items()
+            if math.isfinite(value)
+        ]
         return replace(answer, reason="; ".join([answer.reason, *words]))
 
     def store(self, x: Numbers | None, z: Numbers | None) -> None:

@@ -75,13 +75,17 @@ class _Model:
         self._kept = [own.kept for own in lowering.prepared.constraints]
         self._model = lowering.build(instance)
         self.canonical = Canonical(self._model.problem)
-        if noise := list(lowering.cancellation.noise(instance)):
+        noise, summands = list(lowering.cancellation.noise(instance)), list(lowering.cancellation.summands(instance))
+        if noise or summands:
             # The number of each row, passed off as its multiplier, tells where a constraint's rows are.
             self.canonical.store(None, np.arange(1.0, 1 + self.canonical.height))
-            rows = self._model.prices()
+            rows = {position: np.abs(own).astype(int) - 1 for position, own in self._model.prices().items()}
             for position, constants, coefficients in noise:
                 if position in rows:
-                    self.canonical.drop_noise(np.abs(rows[position]).astype(int) - 1, constants, coefficients)
+                    self.canonical.drop_noise(rows[position], constants, coefficients)
+            for position, parts in summands:
+                if position in rows:
+                    self.canonical.recover(rows[position], parts)
 
     def _read(self, x: Numbers | None, z: Numbers | None) -> tuple[dict[Symbol, Numbers], list[Numbers | None]]:
         self.canonical.store(x, z)
@@ -141,10 +145,10 @@ class _Model:
         )
 
         def estimate(values: Numbers, before: Any, unit: Any) -> Numbers:
-            errors = 2 * np.abs(values - before) + answer.error * np.abs(values).max(initial=0)
+            scale = np.maximum(np.abs(unit), np.abs(values))
+            errors = 2 * np.abs(values - before) + answer.error * scale
             # Something may be called 0 only if it is small for its kind.
-            scale = np.maximum(np.abs(unit), np.abs(values).max(initial=0))
-            return np.where(errors <= np.maximum(0.1 * np.abs(values), 1e-2 * scale), errors, np.inf)
+            return np.where(errors <= np.maximum(0.1 * np.abs(values), 1e-2 * scale.max(initial=0)), errors, np.inf)
 
         variables = {s: estimate(own, earlier[0][s], units[0][s]) for s, own in point.items()}
         variables = {s: np.zeros(len(own)) if s.integral else own for s, own in variables.items()}

@@ -163,7 +163,7 @@ def by_scs(program: Program, clock: Clock, tolerance: float) -> Claim:
     return Claim("unbounded" if code in (scs.UNBOUNDED, scs.UNBOUNDED_INACCURATE) else "optimal", pair)
 
 
-def by_highs(program: Program, clock: Clock, whole: Numbers | None = None) -> Claim:
+def by_highs(program: Program, clock: Clock, whole: Numbers | None = None, gap: float = 1e-9) -> Claim:
     """For a linear program. With `whole` variables and no time left, the claim is the best point so far."""
     import highspy
 
@@ -174,7 +174,7 @@ def by_highs(program: Program, clock: Clock, whole: Numbers | None = None) -> Cl
         # Presolve leaves no rays.
         options |= {"presolve": "off", "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}  # type: ignore[dict-item]
     else:
-        options |= {"mip_rel_gap": 1e-9, "mip_abs_gap": 0.0}
+        options |= {"mip_rel_gap": gap, "mip_abs_gap": 0.0, "mip_feasibility_tolerance": 1e-8}
         model.integrality_ = [highspy.HighsVarType(int(own)) for own in whole]
     for name, value in options.items():
         highs.setOptionValue(name, value)

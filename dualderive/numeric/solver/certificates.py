@@ -106,7 +106,10 @@ def _sharpened(matrix: sp.csr_array, ray: Numbers) -> Iterator[Numbers]:
             yield kept
             terms = abs(matrix) @ np.abs(kept)
             shares = scaled(matrix, 1 / np.where(terms > 0, terms, 1), kept)
-            solve = nearest_solution(saddle(sp.eye_array(len(ray)), shares, np.zeros(len(terms))), len(ray))
+            try:
+                solve = nearest_solution(saddle(sp.eye_array(len(ray)), shares, np.zeros(len(terms))), len(ray))
+            except np.linalg.LinAlgError:
+                continue
             start = np.concatenate([np.ones(len(ray)), np.zeros(len(terms))])
             if np.isfinite(factors := solve(start, start)[: len(ray)]).all():
                 yield kept * cleaned(factors, 1e-9, 1.0)

@@ -20,6 +20,8 @@ _ERRORS = [0.0, *np.logspace(-16, 0, 33)]
 class Curved:
     """Cones of one kind and width. Unless it says otherwise, each is g(s) >= 0 for a concave g of degree 1."""
 
+    collapses = True  # whether each of its faces is polyhedral
+
     def __init__(self, rows: Numbers, alpha: Numbers | None = None) -> None:
         self.rows, self.alpha = rows, np.full(len(rows), 0.5) if alpha is None else alpha
         self.count, self.width = rows.shape
@@ -40,6 +42,11 @@ class Curved:
     def centre(self) -> Numbers:
         """A point inside."""
         return np.isin(np.arange(self.width), self.legs).astype(float)
+
+    @property
+    def sides(self) -> Any:
+        """Linear functions that are never negative on the cone, as the rows of a matrix."""
+        return sp.eye_array(self.width, format="csr")[self.legs]
 
     def from_dual(self) -> Any:
         """A linear map from the dual cones onto these, for points laid end to end."""
@@ -92,7 +99,7 @@ class Curved:
         return bases, stiffness
 
     def face(self, dead: Numbers) -> tuple[Numbers, Numbers]:
-        """Where the `dead` legs are 0: the coordinates that are 0 too, and the signs of those that the cone lets go."""
+        """Where the `dead` sides are 0: the coordinates that are 0 too, and the signs of those the cone lets go."""
         gone = np.asarray(dead.any(axis=1, keepdims=True))
         return gone & (self.centre == 0), gone * self.centre
 
@@ -110,6 +117,17 @@ class SecondOrder(Curved):
 
     def _mean(self, s: Numbers) -> Numbers:
         return s[:, 0]
+
+    @property
+    def sides(self) -> Any:
+        """t, then each t - u, then each t + u."""
+        rest, ones = sp.eye_array(self.width - 1), np.ones((self.width - 1, 1))
+        return sp.block_array([[np.ones((1, 1)), None], [ones, -rest], [ones, rest]])
+
+    def face(self, dead: Numbers) -> tuple[Numbers, Numbers]:
+        zero, signs = super().face(dead)
+        zero[:, 1:] &= ~(dead[:, 1 : self.width] | dead[:, self.width :])
+        return zero, signs
 
 
 class Rotated(Curved):
@@ -168,6 +186,8 @@ class Exponential(Curved):
 
 class Semidefinite(Curved):
     """The upper triangle, column by column, with √2 times each entry off the diagonal."""
+
+    collapses = False
 
     @cached_property
     def side(self) -> int:
@@ -245,6 +265,12 @@ class Cones:
         for own in self.curved:
             centre[own.rows] = own.centre
         return centre
+
+    @property
+    def inward(self) -> Numbers:
+        """Inside all the cones but the equations', and inside their duals too."""
+        rows = np.arange(len(self.owners))
+        return np.asarray(self.centre + ((rows >= self.equations) & (rows < self.linear)))
 
     @cached_property
     def from_dual(self) -> Any:

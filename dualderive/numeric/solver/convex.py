@@ -14,13 +14,13 @@ from dualderive.numeric.solver.backends import Claim, Clock, by_clarabel, by_hig
 from dualderive.numeric.solver.certificates import Errors, cleaned, descent_ray, farkas_ray, optimality_errors
 from dualderive.numeric.solver.polish import newton_steps, other_multipliers
 from dualderive.numeric.solver.program import Answer, Pair, Program
-from dualderive.numeric.solver.units import Units, around, as_written, balanced, is_ordinary
+from dualderive.numeric.solver.units import Units, around, as_written, balanced, beyond, is_ordinary
 
 EXACT = 1e-11  # a relative error that is put down to rounding
 ACCURATE = 1e-6  # one that ends the search
 ACCEPTABLE = 1e-5  # and one that will do when nothing better is found
 _FAR = 1e3  # in ordinary units: a point or a multiplier that may be on its way to infinity
-_ZOOMS = 3
+_ZOOMS = 4
 _SMALL = 20_000  # nonzeros in a program that is quick to solve again
 _NO_MULTIPLIERS = "No point is strictly feasible, and as far as a solver can tell, no multipliers exist."
 
@@ -54,10 +54,10 @@ class _Candidate:
         return self.run.units.original(self.pair)
 
 
-def solve_convex(program: Program, settings: Settings, reducing: bool = True) -> Answer:
-    search = _Search(program, settings)
+def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) -> Answer:
+    search = _Search(program, settings, auxiliary)
     answer = search.certified()
-    if reducing and program.cones.curved and (answer is None or (answer.error and search.may_be_a_mirage())):
+    if not auxiliary and program.cones.curved and (answer is None or (answer.error and search.may_be_a_mirage())):
         answer = search.on_faces(answer)
     if answer is None and search.best and search.best.errors.worst < 1:
         return Answer("failed", reason=f"the best point found has a relative error of {search.best.errors.worst:.1g}")
@@ -65,13 +65,14 @@ def solve_convex(program: Program, settings: Settings, reducing: bool = True) ->
 
 
 class _Search:
-    def __init__(self, program: Program, settings: Settings) -> None:
+    def __init__(self, program: Program, settings: Settings, auxiliary: bool) -> None:
         self.program, self.settings = program, settings
         self.ordinary = is_ordinary(program)
         self.home = as_written(program) if self.ordinary else balanced(program)
         self.small = program.A.nnz + program.P.nnz <= _SMALL
         self.best: _Candidate | None = None
         self.nearest_to_zero: _Candidate | None = None
+        self._rays_to_seek = set() if auxiliary else {"infeasible", "unbounded"}
         self.doubt = "no solver found a point that passes the checks"
 
     def certified(self) -> Answer | None:
@@ -117,6 +118,8 @@ class _Search:
                     yield _Run("HIGHS", units, by_highs(units.program, clock))
                 if run.claim.status == "optimal" and np.isfinite(run.claim.pair.x).all():
                     units = units.then(around(units.program, run.claim.pair.x))
+                elif run.claim.status == "infeasible" and program.cones.curved and not first:
+                    units = units.then(beyond(units.program, run.claim.pair.z))
                 elif not first:
                     break
 
@@ -147,7 +150,7 @@ class _Search:
                     break
             change, before = max(map(_distance, pair, last)), change
             if change <= 1e-10 or change > before or not self.small:
-                self._judged(run, pair, last if change <= 1e-6 else None)
+                self._judged(run, pair, last if change <= 1e-9 else None)
                 if change <= 1e-10 or change > before:
                     return
             last = pair
@@ -190,15 +193,21 @@ class _Search:
     def _optimum(self, best: _Candidate) -> Answer:
         run, units = best.run, best.run.units
         x, z = pair = best.original
-        error = best.errors.drift + 1e-15 * self.program.sizes.value(np.abs(x))
+        sizes, lengths = self.program.sizes, np.abs(x)
+        error = best.errors.drift + 2e-16 * (sizes.value(lengths) + np.abs(z) @ (sizes.A @ lengths + sizes.b))
         answer = Answer("optimal", run.solver, value=self.program.value(x), value_error=error, x=x, z=z)
-        if not best.exact:
-            answer = replace(answer, error=max(best.errors.worst, EXACT), units=self._unit)
+        if not best.exact:  # the objective is flat at its optimum, so a point has half the digits of its value
+            answer = replace(answer, error=math.sqrt(max(best.errors.worst, EXACT**1.5)), units=units.sizes())
+        elif (
+            1e-7 * abs(answer.bound) < error < 1e-2 * abs(answer.bound)
+        ):  # ill-conditioned: rounding alone costs digits
+            answer = replace(answer, error=error / abs(answer.bound), units=units.sizes(0, 0))
         if not self.settings.thorough:
             return answer
         runaway = self.program.cones.curved and self._reach(pair)[1] > _FAR ** (1 + best.exact)
         if runaway and faces.has_interior(units.program, self._auxiliary) is False:
-            answer = replace(answer, z=None, notes=(_NO_MULTIPLIERS,))
+            error = max(answer.error, math.sqrt(EXACT))
+            answer = replace(answer, z=None, error=error, units=units.sizes(), notes=(_NO_MULTIPLIERS,))
         elif best.exact or best.earlier:
             other = other_multipliers(units.program, best.pair)
             answer = replace(answer, other_z=None if other is None else units.original(Pair(best.pair.x, other)).z)
@@ -206,20 +215,22 @@ class _Search:
             return replace(answer, earlier=best.earlier and units.original(best.earlier))
         if self.small and run.again:
             return replace(answer, earlier=units.original(run.again(max(run.claim.steps - 2, 1)).pair))
-        return replace(answer, error=math.sqrt(answer.error))  # the objective is flat at its optimum
+        return answer
 
     def _without_optimum(self, run: _Run) -> Answer | None:
-        program, (x, z) = run.units.program, run.claim.pair
-        if run.claim.status == "nothing":
+        program, status, (x, z) = run.units.program, run.claim.status, run.claim.pair
+        if status == "nothing":
             return None
-        self.doubt = f"a solver calls the problem {run.claim.status}, but its certificate does not hold"
-        try:
-            ray = farkas_ray(program, z) if run.claim.status == "infeasible" else descent_ray(program, x)
-        except np.linalg.LinAlgError:
-            return None
+        self.doubt = f"a solver calls the problem {status}, but its certificate does not hold"
+        checked = functools.partial(farkas_ray if status == "infeasible" else descent_ray, program)
+        ray = checked(z if status == "infeasible" else x)
+        if ray is None and program.cones.curved and status in self._rays_to_seek:
+            self._rays_to_seek.remove(status)
+            shortest = faces.shortest_ray(program, status, self._auxiliary)
+            ray = None if shortest is None else checked(shortest)
         if ray is None:
             return None
-        if run.claim.status == "infeasible":
+        if status == "infeasible":
             return Answer("infeasible", run.solver, z=run.units.original(Pair(np.zeros(len(x)), ray)).z)
         # A direction of descent shows only that the problem is unbounded or infeasible.
         feasible = solve_convex(self.program.without_objective(), replace(self.settings, thorough=False))
@@ -227,7 +238,7 @@ class _Search:
 
     def _auxiliary(self, program: Program) -> Answer:
         settings = Settings(thorough=not program.cones.curved, clock=self.settings.clock)
-        return solve_convex(program, settings, reducing=False)
+        return solve_convex(program, settings, auxiliary=True)
 
     def on_faces(self, answer: Answer | None) -> Answer | None:
         """A second look, at an answer that may be a mirage or at the lack of one."""
@@ -241,8 +252,8 @@ class _Search:
         if answer and not self._is_far_out():
             return answer
         if not faces.has_interior(self.best.run.units.program if answer and self.best else program, self._auxiliary):
-            return Answer(
-                "failed", reason="no point is known to be strictly feasible, and no answer could be certified"
+            return answer and Answer(
+                "failed", reason="no point is strictly feasible, and the solver's is too far out to trust"
             )
         if faces.reduced(faces.dual_constraints(program), self._auxiliary) is None:
             return Answer("unbounded", "CLARABEL", "the objective improves without limit, along a curve")

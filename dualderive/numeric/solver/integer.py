@@ -23,17 +23,22 @@ from dualderive.numeric.solver.units import Units, balanced
 
 MOST_NODES = 2000
 _GAP = 1e-8  # the relative gain below which a node is not worth opening
-_WIDEST = 1e6  # the ratio within a row beyond which HiGHS's 1e-6 can hide a whole term
+_WIDE = 1e4  # the ratio within a row from which a big M is worth shrinking
+_WIDEST = 1e6  # and beyond which HiGHS's tolerances can hide a whole term
 
 
 class Search:
-    """Best bound first. `bound` and `best` say how far it has come."""
+    """Best bound first. `bound` and `best` say how far it has come, apart from the `offset`."""
 
-    def __init__(self, program: Program, whole: Numbers, settings: Settings) -> None:
-        self.program, self.whole, self.settings = program, whole, settings
+    def __init__(self, program: Program, whole: Numbers, settings: Settings, remainders: Numbers) -> None:
+        # A constant in the objective would widen every relative tolerance.
+        self.program, self.whole, self.settings = replace(program, offset=0.0), whole, settings
+        self.offset, self.remainders = program.offset, remainders  # the right side is exactly b + remainders
+        self.linear = not (program.cones.curved or program.P.nnz)
         self.quick = replace(settings, thorough=not program.cones.curved)
         self.best, self.bound = Answer("infeasible"), -math.inf
         self._tried: set[bytes] = set()
+        self._guessed = False
 
     def run(self, lower: Numbers, upper: Numbers) -> Answer:
         """Between these bounds on the whole variables."""
@@ -45,7 +50,9 @@ class Search:
             values = answer.x[self.whole]
             sharper = self._relaxed(values, values, replace(self.settings, clock=type(self.settings.clock)()))
             answer = sharper if sharper.status == "optimal" else answer
-        return replace(answer, z=None, other_z=None, notes=())
+        return replace(
+            answer, value=None if answer.value is None else answer.value + self.offset, z=None, other_z=None, notes=()
+        )
 
     @property
     def _level(self) -> float:
@@ -99,34 +106,50 @@ class Search:
         """A linear program in rationals whose relaxation is unbounded is itself unbounded, or infeasible."""
         if self.program.cones.curved:
             return Answer("failed", reason="without integrality, the problem is unbounded")
-        answer = Search(self.program.without_objective(), self.whole, self.quick).run(lower, upper)
+        answer = Search(self.program.without_objective(), self.whole, self.quick, self.remainders).run(lower, upper)
         return Answer("unbounded", answer.solver) if answer.status == "optimal" else answer
 
     def _by_highs(self, lower: Numbers, upper: Numbers) -> Answer | None:
-        """A point and a bound, unless HiGHS cannot be believed. Its point is tried either way."""
-        if self.program.cones.curved or self.program.P.nnz or not (lower < upper).any():
+        """A point and a bound, unless HiGHS cannot be believed."""
+        if not self.linear or not (lower < upper).any():
             return None
         bounded = _within(self.program, self.whole, lower, upper)
         units = balanced(bounded, self.whole)
-        if not _is_tame(units):
-            if self.bound == -math.inf:
-                self._searched(units)
-            bounded = tightened(bounded, self.whole, self.best.bound + abs(self.best.bound) * 1e-6)
-            if not _is_tame(units := balanced(bounded, self.whole)):
+        if _spread(units) > _WIDE:
+            if not self._guessed:
+                self._guess(lower, upper)
+            bounded = tightened(bounded, self.whole, self.best.bound + abs(self.best.bound) * 1e-6, self.remainders)
+            if _spread(units := balanced(bounded, self.whole)) > _WIDEST:
                 return None
-        return self._searched(units)
-
-    def _searched(self, units: Units) -> Answer | None:
         claim = by_highs(units.program, self.settings.clock, self.whole)
         if claim.status != "optimal":
             return Answer("infeasible", "HIGHS") if claim.status == "infeasible" else None
         x, bound = units.columns * claim.pair.x, units.cost * claim.bound
         self._try(x[self.whole])
         if not self.settings.clock.left:
-            self.bound = max(self.bound, bound) if self.bound == -math.inf and _is_tame(units) else self.bound
+            self.bound = bound if self.bound == -math.inf else self.bound
             raise OutOfTime
         # The bound is that of rows met only to HiGHS's tolerance.
-        return Answer("optimal", "HIGHS", value=bound, value_error=1e-7 * abs(bound) + 1e-9 * units.cost, x=x)
+        return Answer("optimal", "HIGHS", value=bound, value_error=5e-7 * abs(bound) + 1e-9 * units.cost, x=x)
+
+    def _guess(self, lower: Numbers, upper: Numbers) -> None:
+        """Looks for any feasible point, since its value bounds the variables, and with them what is needed of a big M.
+
+        HiGHS is given a guess at those bounds. That can only lose points, and the one that it finds is checked.
+        """
+        self._guessed = True
+        bounded, others = _within(self.program, self.whole, lower, upper), ~self.whole
+        relaxed = self._relaxed(lower, upper, self.quick).x
+        scale = np.abs(relaxed[others]).max(initial=0) if relaxed is not None else 0
+        for radius in (scale or 1.0) * np.array([1e2, 1e5]):
+            ends = np.full(others.sum(), radius)
+            guess = tightened(_within(bounded, others, -ends, ends), self.whole, math.inf, self.remainders)
+            units = balanced(guess, self.whole)
+            claim = by_highs(units.program, self.settings.clock, self.whole, gap=0.5)
+            if claim.status == "optimal":
+                self._try(claim.pair.x[self.whole])
+            if self.best.value is not None:
+                return
 
     def _relaxed(self, lower: Numbers, upper: Numbers, settings: Settings) -> Answer:
         """Fixed variables are put in as numbers, so that a big M times 0 is exactly 0."""
@@ -134,8 +157,7 @@ class Search:
         fixed[self.whole] = lower == upper
         point, free = np.zeros(len(fixed)), lower < upper
         point[fixed] = lower[~free]
-        b, terms = program.b - program.A @ point, program.sizes.b + program.sizes.A @ np.abs(point)
-        b[(np.abs(b) <= 1e-14 * terms) & (b != np.rint(b))] = 0  # the rounding error of 0.1 + 0.2 - 0.3
+        b = self._right_side(point)
         c = (program.c + program.P @ point)[~fixed]
         rest = Program(program.P[~fixed][:, ~fixed], c, program.A[:, ~fixed], b, program.cones, program.value(point))
         answer = solve_convex(_within(rest, self.whole[~fixed], lower[free], upper[free]), settings)
@@ -148,6 +170,18 @@ class Search:
         earlier, units = (own and own._replace(x=filled(own.x, point)) for own in (answer.earlier, answer.units))
         return replace(answer, x=None if answer.x is None else filled(answer.x, point), earlier=earlier, units=units)
 
+    def _right_side(self, point: Numbers) -> Numbers:
+        """b - A·point, exactly where its terms cancel."""
+        program, matrix = self.program, self.program.A
+        b, terms = program.b - matrix @ point, program.sizes.b + program.sizes.A @ np.abs(point)
+        for row in np.flatnonzero(1e4 * np.abs(b) < terms):
+            entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
+            parts = np.array([program.b[row], *(-matrix.data[entries] * point[matrix.indices[entries]])])
+            b[row] = math.fsum([*parts, self.remainders[row]])
+            if abs(b[row]) <= 4e-16 * np.abs(parts[parts != np.rint(parts)]).sum():
+                b[row] = 0  # the rounding error of 0.1 + 0.2 - 0.3
+        return np.asarray(b)
+
 
 def _within(program: Program, whole: Numbers, lower: Numbers, upper: Numbers) -> Program:
     chosen = sp.eye_array(len(whole), format="csr")[whole]
@@ -158,10 +192,11 @@ def _within(program: Program, whole: Numbers, lower: Numbers, upper: Numbers) ->
     )
 
 
-def _is_tame(units: Units) -> bool:
+def _spread(units: Units) -> float:
+    """How far the least number is below 1, or below the largest of its row."""
     program = units.program
     largest = row_maxima(program.A)
     shares = np.abs(program.A.data) / largest[rows_of(program.A)]
     costs, ends = np.abs(program.c[program.c != 0]), np.abs(program.b[(program.b != 0) & (largest > 0)])
     least = min(shares.min(initial=1), largest[largest > 0].min(initial=1), ends.min(initial=1))
-    return bool(least * _WIDEST >= 1 and costs.min(initial=1) * _WIDEST >= 1)
+    return float(1 / min(least, costs.min(initial=1)))

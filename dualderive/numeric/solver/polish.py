@@ -42,11 +42,11 @@ def other_multipliers(program: Program, pair: Pair) -> Numbers | None:
     """Multipliers that are as good as the pair's, if the constraints that bind have dependent gradients."""
     if not _is_affordable(program):
         return None
-    (x, z), cones = pair, program.cones
+    x, z = pair
     # A multiplier on the edge of its cone could move only one way, and so is left where it is.
-    inward = cones.centre + (np.arange(len(z)) < cones.linear)
+    inward = 1e-7 * np.abs(z).max(initial=0) * program.cones.inward
     try:
-        basis, stiffness = _linearised(program, program.b - program.A @ x + 1e-7 * np.abs(z).max(initial=0) * inward, z)
+        basis, stiffness = _linearised(program, program.b - program.A @ x + inward, z)
         held = basis[np.isinf(stiffness)]
         count, rows = held.shape[0], held @ program.A
         solve = nearest_solution(saddle(0 * program.P, rows, np.zeros(count)), len(x))

@@ -53,6 +53,12 @@ class Program:
     def without_objective(self) -> Program:
         return Program.linear(np.zeros(len(self.c)), self.A, self.b, self.cones)
 
+    def without_rows(self, chosen: Numbers) -> Program:
+        """With zeros in those rows of A."""
+        matrix = scaled(self.A, 1.0 * ~chosen, np.ones(len(self.c))).copy()
+        matrix.eliminate_zeros()
+        return replace(self, A=matrix)
+
     def with_rows(self, matrix: Any, b: Numbers, equations: bool = False) -> Program:
         """With matrix·x <= b, or == b, as the last rows of their kind."""
         cones, count = self.cones, len(b)
@@ -75,7 +81,7 @@ class Answer:
     x: Numbers | None = None  # the optimum, or the direction that shows `unbounded`
     z: Numbers | None = None  # its multipliers, or the Farkas ray that shows `infeasible`
     # How far the entries can be trusted, unless all their digits can:
-    error: float = 0.0  # relative to the largest of an array
+    error: float = 0.0  # relative to an entry, or to its unit
     earlier: Pair | None = None  # a point on the way to this one, and so further from the optimum
     units: Pair | None = None  # what counts as an ordinary size
     other_z: Numbers | None = None  # other multipliers that are as good

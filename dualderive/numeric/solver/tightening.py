@@ -14,11 +14,14 @@ from dualderive.numeric.solver.program import Program, rows_of
 _ROUNDS = 5
 
 
-def tightened(program: Program, whole: Numbers, cutoff: float) -> Program:
-    """A linear program that has the same points with whole values, among those that cost at most the cutoff."""
+def tightened(program: Program, whole: Numbers, cutoff: float, remainders: Numbers) -> Program:
+    """A linear program with the same points of whole values, among those that cost at most the cutoff.
+
+    The first rows' right sides are exactly b + remainders.
+    """
     lower, upper = _implied_bounds(program, whole, cutoff)
     matrix, b = program.A.copy(), program.b.copy()
-    rows, columns = rows_of(matrix), matrix.indices
+    rows, columns, remainders = rows_of(matrix), matrix.indices, np.pad(remainders, (0, len(b) - len(remainders)))
     most = np.where(matrix.data > 0, matrix.data * upper[columns], matrix.data * lower[columns])
     binary = (whole & (lower >= 0) & (upper <= 1))[columns] & (rows >= program.cones.equations)
     for row in np.unique(rows[binary]):
@@ -29,8 +32,8 @@ def tightened(program: Program, whole: Numbers, cutoff: float) -> Program:
         # In rest + My <= b, one value of y leaves the rest free, and needs no more room than the rest can reach.
         if big < 0 and b[row] < reach < b[row] - big:
             matrix.data[k] = b[row] - reach
-        elif big > 0 and b[row] - big < reach < b[row]:
-            matrix.data[k], b[row] = reach - (b[row] - big), reach
+        elif big > 0 and (room := b[row] - big + remainders[row]) < reach < b[row]:
+            matrix.data[k], b[row] = reach - room, reach
     each, ends = sp.eye_array(len(whole), format="csr"), np.concatenate([-lower, upper])
     settled = np.tile(whole & (lower == upper), 2)
     return replace(program, A=matrix, b=b).with_rows(sp.vstack([-each, each], format="csr")[settled], ends[settled])

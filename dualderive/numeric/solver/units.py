@@ -100,6 +100,16 @@ def around(program: Program, x: Numbers) -> Units:
     return _restated(program, columns, exponents, None)
 
 
+def beyond(program: Program, z: Numbers) -> Units:
+    """For multipliers that almost show infeasibility: where they are small, a feasible point's slacks are large."""
+    cones, prices = program.cones, np.abs(program.cones.from_dual @ z)
+    prices = np.maximum(prices / prices.max(), _ZOOM**3)
+    prices[: cones.linear] = 1
+    exponents = _degrees(cones) @ np.log2(_power_of_two(prices))
+    reach = row_maxima(sp.csr_array(scaled(program.A, 2**exponents, np.ones(len(program.c))).T))
+    return _restated(program, 1 / _power_of_two(reach), exponents, None)
+
+
 def _restated(program: Program, columns: Numbers, exponents: Numbers, cost: float | None) -> Units:
     """Each cone is then scaled as a whole, to have its largest number near 1."""
     cones, factors = program.cones, 2**exponents
