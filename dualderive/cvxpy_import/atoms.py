@@ -12,10 +12,10 @@ from dualderive.cvxpy_import.declarations import lengths, short_number, unsuppor
 from dualderive.cvxpy_import.graphs import is_weighted, needs_sign
 from dualderive.cvxpy_import.loops import rolled_sum
 from dualderive.cvxpy_import.translator import Translator, is_number, kind, rule
-from dualderive.cvxpy_import.trees import ONE, ZERO, add, call, negative, number, times, transposed
 from dualderive.numeric.definiteness import asymmetry
 from dualderive.numeric.runtime.arrays import dense
 from dualderive.render.plain import plain
+from dualderive.render.trees import ONE, ZERO, add, call, negative, number, times, transposed
 from dualderive.syntax import Binary, Compare, For, Keyword, Name, Subscript, Tree
 
 _RENAMED = {"maximum": "max", "minimum": "min"}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
@@ -12,17 +11,12 @@ import cvxpy
 import numpy
 from scipy import sparse
 
-from dualderive.cvxpy_import.trees import call, number, times
 from dualderive.errors import Unfinished
 from dualderive.numeric.definiteness import as_semidefinite, is_definite
-from dualderive.parse.catalogue import function_names
-from dualderive.parse.spelling import plain_name
-from dualderive.parse.words import RESERVED, WORD
 from dualderive.render.plain import plain
+from dualderive.render.trees import FreshNames, call, number, stems_of, times
 from dualderive.syntax import Clause, Name, Number, Tree
 
-# A declared name would hide the function or the word.
-_RESERVED = {*function_names(), *RESERVED, "else", "forall", "inf", "fro", "nuc"}
 _UNNAMED = re.compile(r"(var|param)\d+")
 _WORD = re.compile(r"\w+")
 _ATTRIBUTES = {
@@ -67,12 +61,6 @@ def short_number(value: float) -> Tree | None:
     return number(ratio) if float(ratio) == value else None
 
 
-def _spelt(name: str) -> list[str]:
-    """The model's name for something, as the parser would read it, if it has one that can be."""
-    cleaned = re.sub(r"\W+", "_", plain_name(name)).strip("_")
-    return [cleaned] if re.fullmatch(WORD, cleaned) and not _UNNAMED.fullmatch(cleaned) else []
-
-
 def _stored(array: Any) -> Any:
     return array.data if sparse.issparse(array) else array
 
@@ -101,7 +89,7 @@ class Declarations:
         self.where: dict[str, str] = {}
         self.assume: list[str] = []
         self.data: dict[str, Any] = {}
-        self._taken = set(_RESERVED)
+        self._fresh = FreshNames()
         self._sizes: dict[int, Tree] | None = {} if named_sizes else None
         self._constants: dict[tuple[Any, ...], list[str]] = {}
         self._unnamed: dict[str, int] = {}  # the constants that the model gave no name, each with its rank
@@ -116,15 +104,9 @@ class Declarations:
         for leaf in parameters:
             self._declare_parameter(leaf)
 
-    def _fresh(self, stems: Iterable[str]) -> str:
-        candidates = (f"{stem}{suffix}" for suffix in itertools.chain([""], itertools.count(2)) for stem in stems)
-        name = next(name for name in candidates if name not in self._taken)
-        self._taken.add(name)
-        return name
-
     def _name_leaf(self, leaf: Any, unknown: bool) -> str:
         letters = (_VARIABLE_LETTERS if unknown else _CONSTANT_LETTERS)[len(lengths(leaf.shape))]
-        return self._fresh(_spelt(leaf.name()) or letters)
+        return self._fresh(letters if _UNNAMED.fullmatch(leaf.name()) else stems_of(leaf.name()) or letters)
 
     def _declaration(self, attributes: Iterable[str], shape: Sequence[int]) -> str:
         sizes = ", ".join(plain(self.size(length)) for length in shape)
@@ -195,7 +177,7 @@ class Declarations:
         attributes = _signs(array)
         if array.ndim == 2 and _same(array, array.T):
             attributes.append("symmetric")
-        chosen = self._fresh(_spelt(name or "") or _CONSTANT_LETTERS[array.ndim])
+        chosen = self._fresh(stems_of(name or "") or _CONSTANT_LETTERS[array.ndim])
         self.parameters[chosen] = self._declaration(attributes, array.shape)
         self._store(chosen, array)
         alike.append(chosen)
@@ -265,7 +247,7 @@ class Declarations:
     def finished(self, statement: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The document and its data. Constants that went into families are gone, and the rest are lettered anew."""
         used = set(_WORD.findall(str([statement, self.where, self.assume])))
-        self._taken -= self._unnamed.keys()
+        self._fresh.taken -= self._unnamed.keys()
         new = {name: self._fresh(_CONSTANT_LETTERS[rank]) for name, rank in self._unnamed.items() if name in used}
         gone = self._unnamed.keys() - new.keys()
 

@@ -13,9 +13,9 @@ from dualderive.cvxpy_import.declarations import lengths, unsupported
 from dualderive.cvxpy_import.graphs import in_known_terms
 from dualderive.cvxpy_import.loops import rolled
 from dualderive.cvxpy_import.translator import NeedsLengths, Translator, kind
-from dualderive.cvxpy_import.trees import ZERO
 from dualderive.numeric.runtime.arrays import dense
 from dualderive.render.plain import plain
+from dualderive.render.trees import ZERO
 from dualderive.syntax import Compare, For, Subscript, Tree
 
 _AGAINST_ZERO = {"Zero": "==", "NonNeg": ">=", "NonPos": "<="}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from dualderive.cvxpy_import.declarations import Declarations
-from dualderive.cvxpy_import.trees import ONE, add, call, number, times
+from dualderive.render.trees import ONE, add, call, number, times
 from dualderive.syntax import (
     Binary,
     Clause,

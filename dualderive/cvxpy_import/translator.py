@@ -13,10 +13,10 @@ import numpy
 from scipy import sparse
 
 from dualderive.cvxpy_import.declarations import Declarations, lengths, uniform, unsupported
-from dualderive.cvxpy_import.trees import add, number, times, transposed
 from dualderive.errors import InputError
 from dualderive.parse import parse_mapping
 from dualderive.render.plain import plain
+from dualderive.render.trees import add, number, times, transposed
 from dualderive.syntax import Binary, Bracket, For, Subscript, Tree
 
 Rule: TypeAlias = Callable[["Translator", Any], Tree]
