@@ -156,7 +156,7 @@ def notation_steps(run: Run, found: Findings) -> Iterator[Step]:
         yield from _lagrangian(run.work.problem, run.multipliers, lagrangian_as_written(run), LAGRANGIAN, Detail.BRIEF)
         return
     written = [
-        replace(own, multiplier=replace(own.multiplier, constraint=primal.constraints[position]))
+        replace(own, constraint=primal.constraints[position])
         for own in run.multipliers
         if (position := own.multiplier.position) is not None
     ]
