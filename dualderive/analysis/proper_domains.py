@@ -6,6 +6,7 @@ need t > 0, and x' pinv(X) x needs x in the range of X.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -13,24 +14,33 @@ from dualderive.analysis.occurrences import domains, occurrences, own_domain
 from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Group, Product, Symbol, Term
 from dualderive.expr.linear import atoms, common_factor, inline
 from dualderive.functions import function_of
-from dualderive.functions.base import each
+from dualderive.functions.base import Function, each
 from dualderive.functions.exponential import ENTR, KL_DIV, REL_ENTR
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import POWER, SQUARE, is_reciprocal
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, QUAD_OVER_LIN
 from dualderive.model import Problem
-from dualderive.model.conditions import Condition, InRange, Interior, is_strict, strictly
+from dualderive.model.conditions import Condition, InRange, Interior, closure, is_strict, strictly
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric, satisfied
 
 
-def calls(expr: Expr, around: Domain = Domain()) -> Iterator[tuple[Call, Domain]]:  # noqa: B008
-    """Every call, with the indices and guards that it stands under."""
-    nested = expr.where(_has_more_than_entries)
-    return ((atom, place) for atom, place in atoms(nested, around.with_rank(0)) if isinstance(atom, Call))
+def calls(expr: Expr, around: Domain) -> Iterator[tuple[Call, Domain]]:
+    """Each call that is not defined everywhere, with the indices and guards that it stands under."""
+    found = atoms(expr.where(_has_edge), around.with_rank(0))
+    return ((atom, place) for atom, place in found if isinstance(atom, Call) and _is_partial(atom))
 
 
-def _has_more_than_entries(term: Term) -> bool:
-    return any(isinstance(atom, Call | Group) for atom in term.factors)
+def _is_partial(call: Call) -> bool:
+    return call.scale is not None or call.head is INV or type(function_of(call)).domain is not Function.domain
+
+
+def _has_edge(term: Term) -> bool:
+    return any(isinstance(atom, Call | Group) for atom in term.factors) and _holds_partial_call(term)
+
+
+@functools.lru_cache(maxsize=1024)
+def _holds_partial_call(term: Term) -> bool:
+    return any(isinstance(atom, Call) and _is_partial(atom) for atom, _ in atoms(term.expr))
 
 
 def sides(problem: Problem) -> Iterator[tuple[Expr, Domain]]:
@@ -41,9 +51,12 @@ def sides(problem: Problem) -> Iterator[tuple[Expr, Domain]]:
 
 def finite_where(expr: Expr, facts: Facts, around: Domain = Domain()) -> list[Condition]:  # noqa: B008
     """The domains of its functions, with repeats. A barrier's is open, unless its weight may be 0."""
-    if not any(map(_has_more_than_entries, expr.terms)):
+    if not (expr := expr.where(_has_edge)):
         return []
-    return [*domains(expr, around), *_barriers(expr, facts, around.with_rank(0)), *ranges(expr, facts, around)]
+    if (key := (finite_where, expr, around)) not in facts.memo:
+        barriers = _barriers(expr, facts, around.with_rank(0))
+        facts.memo[key] = (*domains(expr, around), *barriers, *ranges(expr, facts, around))
+    return list(facts.memo[key])
 
 
 def domain_of(problem: Problem, facts: Facts) -> list[Condition]:
@@ -70,8 +83,10 @@ def barriers_in(parameters: Collection[Symbol], expr: Expr, facts: Facts) -> Ite
 
 
 def poles(problem: Problem, facts: Facts) -> Iterator[Condition]:
-    """The barriers whose formula has a value beyond them too, as 1/t does."""
+    """The domains of its quotients, whose formulas have a value beyond them too: t > 0 for 1/t, t >= 0 for x²/t."""
     for side, domain in sides(problem):
+        edges = (edge for kind, edge in closed_edges(side, facts, domain) if kind != "entropies")
+        yield from (closure(edge) for edge in edges if edge.left.unknown)
         divided = side.where(lambda term: any(isinstance(atom, Call) and atom.head is POWER for atom in term.factors))
         yield from _barriers(divided, facts, domain.with_rank(0)) if divided else ()
 
@@ -81,6 +96,15 @@ def ranges(expr: Expr, facts: Facts, around: Domain = Domain()) -> Iterator[InRa
     for call, place in calls(expr, around):
         if call.head is MATRIX_FRAC and not _is_definite(call.arguments[1], facts.given(place.guards)):
             yield InRange(place.with_rank(0), *call.arguments)
+
+
+def pseudo_inverses(problem: Problem, facts: Facts) -> list[Condition]:
+    """What the problem leaves to the domain of each x' pinv(X) x, a formula that has a value outside it too."""
+    found: list[Condition] = []
+    for side, domain in sides(problem):
+        for own in ranges(side, facts, domain):
+            found += [each(own.matrix, ">>").within(own.domain), own]
+    return unstated(found, problem.constraints, facts)
 
 
 def _is_definite(matrix: Array, facts: Facts) -> bool:
@@ -134,6 +158,8 @@ def _numerator(expr: Expr) -> Expr:
 def _without_idle_indices(constraint: Constraint, facts: Facts) -> Constraint:
     """λ > 0 for "λ > 0 for each i", where there is an i."""
     domain, used = constraint.domain, constraint.excess.free
+    if used.issuperset(domain.indices):
+        return constraint
     idle = Domain(tuple(i for i in domain.indices if i not in used), tuple(g for g in domain.guards if g.free - used))
     rank = 0 if constraint.entrywise else domain.rank
     rest = Domain(
@@ -154,6 +180,13 @@ def _scaled_down(constraint: Constraint, facts: Facts) -> Constraint:
 
 def _key(condition: Condition, facts: Facts) -> Hashable:
     """Equal for two spellings of one condition, and for a strict inequality and its closure."""
+    if (key := (_key, condition)) not in facts.memo:
+        facts.memo[key] = _normal_key(condition, facts)
+    found: Hashable = facts.memo[key]
+    return found
+
+
+def _normal_key(condition: Condition, facts: Facts) -> Hashable:
     if isinstance(condition, InRange):
         axes, entry = condition.vector.open()
         square, matrix = condition.matrix.open()
@@ -208,21 +241,27 @@ def _tidied(condition: Condition, facts: Facts) -> Condition:
 
 def unstated(conditions: Iterable[Condition], stated: Sequence[Condition], facts: Facts) -> list[Condition]:
     """Once each, those that the declarations and the stated conditions are not proved to imply."""
-    conditions = once_each((_tidied(own, facts) for own in conditions), facts)
-    if not conditions:
-        return []
-    symbols = frozenset().union(*(condition.symbols for condition in conditions))
-    stated = [own for own in stated if not symbols.isdisjoint(own.symbols)]
-    known = {(_key(own, facts), strict) for own in stated for strict in (False, is_strict(own))}
-    premises = [own for own in stated if isinstance(own, Constraint) and own.entrywise]
-    assuming = facts.assuming(premises) if premises else facts
+    distinct = once_each((_tidied(own, facts) for own in conditions), facts)
+    return [condition for condition in distinct if not _follows(condition, stated, facts)]
 
-    def follows(condition: Condition) -> bool:
-        if isinstance(condition, InRange) and follows(Interior(each(condition.matrix, ">>").within(condition.domain))):
+
+def _follows(condition: Condition, stated: Sequence[Condition], facts: Facts) -> bool:
+    if isinstance(condition, InRange):
+        invertible = Interior(each(condition.matrix, ">>").within(condition.domain))
+        if _follows(invertible, stated, facts):
             return True
-        return (_key(condition, facts), is_strict(condition)) in known or is_proved(condition, assuming)
+    subjects = {symbol for symbol in condition.symbols if symbol.unknown} or condition.symbols
+    related = [own for own in stated if not subjects.isdisjoint(own.symbols)]
+    same = [own for own in related if subjects <= own.symbols and _key(own, facts) == _key(condition, facts)]
+    if any(is_strict(own) or not is_strict(condition) for own in same):
+        return True
+    premises = [c for c in related if c not in same and isinstance(c, Constraint) and _is_bound(c)]
+    return is_proved(condition, facts.assuming(premises) if premises else facts)
 
-    return [condition for condition in conditions if not follows(condition)]
+
+def _is_bound(constraint: Constraint) -> bool:
+    """Premises with sums seldom help the prover, and it is slow to find that out."""
+    return constraint.entrywise and not any(term.bound for term in constraint.excess.terms if term.unknown)
 
 
 def fewest(conditions: Iterable[Condition], facts: Facts) -> list[Condition]:

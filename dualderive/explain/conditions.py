@@ -9,7 +9,7 @@ from dualderive.engine.lagrangian import Priced, lagrangian
 from dualderive.engine.optimality import Findings
 from dualderive.engine.optimality.kkt import Kink, System
 from dualderive.engine.pipeline import Run
-from dualderive.engine.sites import declared_domain, unknowns
+from dualderive.engine.sites import declared_domain
 from dualderive.explain.conventions import conventions
 from dualderive.explain.derivation import LAGRANGIAN, dual_program, lagrangian_as_written, reformulation, released, tags
 from dualderive.explain.phrases import agreeing, listed
@@ -52,7 +52,7 @@ def kkt_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
         if conditions:
             blocks += [say(_HEADINGS.get(kind, kind.capitalize()) + ":"), Display(conditions)]
     for kink in system.kinks:
-        blocks += _kink(kink, run, found)
+        blocks += _kink(kink, found)
     if system.unstated:
         blocks.append(_unstated(run, system))
     yield Step(SECTION, "kkt", tuple(blocks), detail)
@@ -75,7 +75,7 @@ def kkt_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
         yield Step(SECTION, "complementary slackness", (told, Display(lines)))
 
 
-def _kink(kink: Kink, run: Run, found: Findings) -> Iterator[Block]:
+def _kink(kink: Kink, found: Findings) -> Iterator[Block]:
     outcome, new_variables = kink.outcome, found.words.new_variables
     named = tuple(defined(v, new_variables[v]) if v in new_variables else v for v in outcome.variables)
     arguments = all(variable in new_variables for variable in outcome.variables)
@@ -90,13 +90,8 @@ def _kink(kink: Kink, run: Run, found: Findings) -> Iterator[Block]:
     if kink.smooth:
         yield from (say("Inside the function's domain that is an equation:"), Display(kink.smooth))
         told = "At the domain's edge too, it says"
-    mentioned = frozenset().union(*(own.symbols for own in kink.conditions))
-    sources = (found.words.restated(own.entry, own.domain) for own in run.context.invented)
-    if invented := [symbol for source in sources for symbol in unknowns(source) if symbol in mentioned]:
-        yield say(told + " for some {},", tuple(invented))
-    else:
-        yield say(told)
-    yield Display((*(own for symbol in invented for own in declared_domain(symbol)), *kink.conditions))
+    yield say(told + " for some {},", kink.invented) if kink.invented else say(told)
+    yield Display(kink.conditions)
     if outcome.reading and arguments:
         yield say("So {}.", outcome.reading)
 

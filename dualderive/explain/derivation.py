@@ -278,7 +278,8 @@ def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
     conditions = in_full(value, (row for own in outcome.conditions for row in rows_of(own)), facts)
     best = {variable: point for variable, point in outcome.minimiser.items() if not is_infinite(point)}
     blocks = list(outcome.blocks)
-    if best and not outcome.solved:
+    possible = not any(map(never_holds, conditions))
+    if best and possible and not outcome.solved:
         weight = Family(outcome.family, outcome.weight)
         needs = [own for v, point in best.items() for own in best_point_needs(weight, Family(v.domain, point), facts)]
         where = fewest([*conditions, *map(tidied, unstated(needs, conditions, facts))], facts)
@@ -287,7 +288,7 @@ def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
             blocks.append(say("Where {}, the best point is {}. In all,", tuple(where), point))
         else:
             blocks.append(say("The best point is {}, and", point))
-    elif best:
+    elif best and possible:
         blocks.append(say("So"))
     kept = (c for c in run.work.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
     mentioned = value.symbols.union(*(own.symbols for own in conditions))
@@ -338,12 +339,12 @@ def dual_program(run: Run, dual: Problem, section: str, detail: Detail) -> Itera
 def _short_of_its_poles(dual: Problem, run: Run) -> Problem:
     """With λ > 0 where it has 1/λ. A problem file leaves that to the domain of the reciprocal."""
     facts = run.facts
-    if not (needed := unstated(poles(dual, facts), list(open_signs(dual.variables)), facts)):
+    if not (needed := unstated(poles(dual, facts), [*open_signs(dual.variables), *dual.constraints], facts)):
         return dual
     variables = list(dual.variables)
     for position, variable in enumerate(variables):
         positive = Constraint(variable.domain, variable.entry, ">", ZERO)
-        if len(once_each([*needed, positive], facts)) == len(needed):
+        if any(is_strict(own) and len(once_each([own, positive], facts)) == 1 for own in needed):
             variables[position] = replace(variable, attributes=variable.attributes - {"nonnegative"} | {"positive"})
             needed = unstated(needed, [positive], facts)
     constraints = once_each([*dual.constraints, *map(tidied, needed)], facts)

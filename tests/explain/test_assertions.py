@@ -180,3 +180,18 @@ def test_the_conjugate_of_an_indicator_needs_a_set_with_a_point():
     assert "Provided that" in said(dualderive.conjugate(problem("0", "A * x <= b", parameters=data, x="vector(n)")))
     data["b"] = "nonnegative vector(m)"
     assert "Provided that" not in said(dualderive.conjugate(problem("0", "A * x <= b", parameters=data, x="vector(n)")))
+
+
+def test_a_dual_shows_the_domains_that_its_formulas_do_not():
+    data = {"c": "vector(n)", "v[i in p]": "vector(n)"}
+    objective = "matrix_frac(c, sum(x[i] * v[i] * v[i]' for i in p))"
+    design = problem(objective, "sum(x) == 1", parameters=data, x="nonnegative vector(p)")
+    assert re.search(r"Z†.* Z ⪰ 0 .*range\(Z\)", said(dualderive.derive(design), "dual"))
+    quotient = said(dualderive.derive(problem("c * x", "x^2 == 1", parameters={"c": "scalar"})), "dual")
+    assert "m₀ ≥ 0" in quotient
+
+
+def test_nothing_is_recovered_from_a_dual_with_no_point():
+    text = said(dualderive.derive(problem("-x^2", "0 <= x <= 1")))
+    assert re.search(r"g\([^=]*\) = −∞", text)
+    assert not re.search("best point|gap =|as written", text)

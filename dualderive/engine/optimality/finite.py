@@ -48,6 +48,8 @@ def limits(
     values: Iterable[tuple[Expr, Domain]], conditions: Sequence[Condition], facts: Facts
 ) -> dict[str, tuple[Condition, ...]]:
     """By kind of formula, what the conditions leave open and must hold for it to be as written, and not a limit."""
+    if any(map(never_holds, conditions)):
+        return {}
     stated = ((side, c.domain) for c in conditions if isinstance(c, Constraint) for side in (c.left, c.right))
     edges: dict[str, list[Constraint]] = {}
     for value, domain in (*values, *stated):

@@ -19,7 +19,7 @@ from dualderive.engine.optimality.subgradients import Inclusion, inclusion_of
 from dualderive.engine.optimality.terms import Vocabulary, resolved
 from dualderive.engine.pipeline import Run
 from dualderive.engine.placement import placement
-from dualderive.engine.sites import declared_domain
+from dualderive.engine.sites import declared_domain, unknowns
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Rational, Symbol, Term, total
 from dualderive.expr.linear import all_negative
 from dualderive.functions.base import simplified_constraint
@@ -35,6 +35,7 @@ class Kink:
 
     outcome: Outcome
     conditions: tuple[Condition, ...]
+    invented: tuple[Symbol, ...]  # by a conjugate: the conditions must hold for some value of these
     inclusion: Inclusion | None  # the same, with subgradients
     smooth: tuple[Constraint, ...]  # the same, inside the function's domain
 
@@ -239,6 +240,10 @@ def _kink(outcome: Outcome, run: Run, stated: _Statement) -> Kink:
     whole = outcome.terms - outcome.value
     left = Expr({term: coefficient for term, coefficient in whole.terms.items() if coefficient > 0})
     conditions = [*map(stated.condition, needed), stated.constraint(Constraint(family, left, "==", left - whole))]
+    mentioned = frozenset().union(*(own.symbols for own in conditions))
+    sources = (stated.value(own.entry, own.domain) for own in run.context.invented)
+    invented = tuple(symbol for source in sources for symbol in unknowns(source) if symbol in mentioned)
+    conditions = [*(own for symbol in invented for own in declared_domain(symbol)), *conditions]
     inclusion = inclusion_of(outcome, facts)
     if inclusion is not None:
         slopes = tuple(Family(own.domain, stated.value(own.body, own.domain)) for own in inclusion.slopes)
@@ -246,6 +251,7 @@ def _kink(outcome: Outcome, run: Run, stated: _Statement) -> Kink:
     return Kink(
         outcome,
         tuple(own for own in conditions if not isinstance(own, Constraint) or own.excess.symbols),
+        invented,
         inclusion,
         tuple(own.map_within(stated.value) for own in outcome.smooth),
     )

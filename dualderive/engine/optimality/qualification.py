@@ -55,13 +55,10 @@ def _with_hypotheses(found: StrongDuality, constraints: Sequence[Constraint], ru
     ]
     strict = _inequalities(once_each(map(strictly, curved + cones), facts))
     interior = _inequalities(once_each([*strict, *edges], facts))[len(strict) :]
-    abstract = {
-        call.symbol
-        for side, domain in sides(problem)
-        for call, _ in calls(side, domain)
-        if call.symbol and call.unknown and call.symbol.attributes.isdisjoint(("norm", "affine"))
-    }
-    return replace(found, strict=strict, interior=interior, abstract=tuple(s for s in problem.given if s in abstract))
+    applied = {symbol for side, _ in sides(problem) for term in side.terms if term.unknown for symbol in term.symbols}
+    functions = (symbol for symbol in problem.given if symbol.role == "function" and symbol in applied)
+    abstract = tuple(symbol for symbol in functions if symbol.attributes.isdisjoint(("norm", "affine")))
+    return replace(found, strict=strict, interior=interior, abstract=abstract)
 
 
 def _inequalities(conditions: Sequence[Constraint | Interior | InRange]) -> tuple[Constraint | Interior, ...]:

@@ -32,6 +32,7 @@ class Vocabulary:
         }
         self.definitions = {symbol: value for symbol, value in values.items() if symbol.name not in names}
         self._replaced = self.new_variables | {s: value for s, value in values.items() if s.name in names}
+        self._in_the_dual = self.new_variables | values
         self._known = {*run.primal.variables, *final, *self.definitions}
 
     def restated(self, expr: Expr, domain: Domain = Domain()) -> Expr:  # noqa: B008
@@ -40,9 +41,7 @@ class Vocabulary:
         return simplified(replace_symbols(expr, self._replaced), self._facts.given(domain.guards))
 
     def in_dual_variables(self, expr: Expr, domain: Domain) -> Expr:
-        return simplified(
-            replace_symbols(self.restated(expr, domain), self.definitions), self._facts.given(domain.guards)
-        )
+        return simplified(replace_symbols(expr, self._in_the_dual), self._facts.given(domain.guards))
 
     def has_values(self, expr: Expr) -> bool:
         return self._known.issuperset(unknowns(expr))

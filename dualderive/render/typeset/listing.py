@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dualderive.analysis.proper_domains import once_each, ranges, sides
+from dualderive.analysis.proper_domains import pseudo_inverses
 from dualderive.expr import Constraint, Expr, Rational, Symbol
 from dualderive.model import Problem
 from dualderive.model.notes import Program
@@ -58,9 +58,7 @@ def listing(formulas: Formulas, program: Program, with_data: bool) -> Listing:
     variables, lines = lifter.bounded(legible)
     tags = {id(constraint): tag for constraint, tag in zip(constraints, program.tags, strict=False)}
     tagged = [_tagged(lifter, line, [tags.get(id(own)) for own in line.constraints]) for line in lines]
-    # A pseudo-inverse alone would give a value outside the range too.
-    facts = problem.facts()
-    implied = once_each((own for side, domain in sides(problem) for own in ranges(side, facts, domain)), facts)
+    implied = pseudo_inverses(problem, problem.facts())
     found = Listing(
         problem.sense,
         lifter.objective(legible),
