@@ -33,8 +33,12 @@ class Errors(NamedTuple):
     size: float  # what the drift is measured against
 
     @property
+    def gap(self) -> float:
+        return self.drift / self.size if self.size else math.inf if self.drift else 0
+
+    @property
     def worst(self) -> float:
-        return max(self.residual, self.drift / self.size if self.size else math.inf if self.drift else 0)
+        return max(self.residual, self.gap)
 
 
 def optimality_errors(program: Program, pair: Pair, cost: float, ordinary: Pair | None = None) -> Errors:

@@ -197,7 +197,7 @@ class _Search:
         error = best.errors.drift + 2e-16 * (sizes.value(lengths) + np.abs(z) @ (sizes.A @ lengths + sizes.b))
         answer = Answer("optimal", run.solver, value=self.program.value(x), value_error=error, x=x, z=z)
         if not best.exact:  # the objective is flat at its optimum, so a point has half the digits of its value
-            answer = replace(answer, error=math.sqrt(max(best.errors.worst, EXACT**1.5)), units=units.sizes())
+            answer = replace(answer, error=max(best.errors.residual, math.sqrt(max(best.errors.gap, EXACT**1.5))), units=units.sizes())
         elif (
             1e-7 * abs(answer.bound) < error < 1e-2 * abs(answer.bound)
         ):  # ill-conditioned: rounding alone costs digits

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -31,10 +32,7 @@ def nearest_solution(matrix: Any, positive: int) -> Callable[[Numbers, Numbers],
         def step(residual: Numbers) -> Any:
             return lapack.dgetrs(*factors, residual)[0] if size else residual
     else:
-        try:
-            step = qdldl.Solver(sp.triu(matrix + sp.diags_array(1e-8 * signs), format="csc"), upper=True).solve
-        except (ValueError, RuntimeError) as error:
-            raise np.linalg.LinAlgError(str(error)) from None
+        step = _factored(matrix, signs)
 
     def solve(right: Numbers, start: Numbers) -> Numbers:
         point, last = start, np.inf
@@ -43,9 +41,22 @@ def nearest_solution(matrix: Any, positive: int) -> Callable[[Numbers, Numbers],
             if not (length := np.abs(change).max(initial=0)) < 0.9 * last:
                 break
             point, last = point + change, length
+            if length <= 1e-16 * max(np.abs(point).max(initial=0), np.abs(start).max(initial=0)):
+                break
         return point
 
     return solve
+
+
+def _factored(matrix: Any, signs: Numbers) -> Any:
+    """Without pivoting, too small a shift can be lost in rounding."""
+    for shift in (1e-8, 1e-6):
+        with contextlib.suppress(ValueError, RuntimeError):
+            solve = qdldl.Solver(sp.triu(matrix + sp.diags_array(shift * signs), format="csc"), upper=True).solve
+            trial = solve(signs)
+            if np.abs(matrix @ trial + shift * signs * trial - signs).max() < 0.1:
+                return solve
+    raise np.linalg.LinAlgError("the system is too ill-conditioned")
 
 
 def saddle(corner: Any, rows: Any, diagonal: Numbers) -> Any:

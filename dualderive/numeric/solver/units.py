@@ -16,6 +16,7 @@ from dualderive.numeric.solver.program import Pair, Program, row_maxima, rows_of
 
 _ORDINARY = 1e3  # numbers within this factor of 1 need no other units
 _OUTLIER = 10  # binary digits by which an entry may stand out before it gets less say in the units
+_MOST_REWEIGHED = 50_000  # among more numbers, an outlier has little say anyway
 _ZOOM = 1e-5  # how far one step may shrink the unit of what looks like 0
 
 
@@ -80,7 +81,7 @@ def balanced(program: Program, fixed: Numbers | None = None) -> Units:
     # Where the numbers leave it open, an exponential is not shifted and nothing is scaled.
     shifts = _shifts(program.cones, m + n + 2)
     anchor = 1e-4 * shifts.T @ shifts + 1e-9 * sp.eye_array(m + n + 2)
-    for _ in range(4):
+    for _ in range(4 if len(values) <= _MOST_REWEIGHED else 1):
         weighted = design.T * weights
         exponents = nearest_solution(weighted @ design + anchor, m + n + 2)(-weighted @ logarithms, np.zeros(m + n + 2))
         misfit = np.abs(logarithms + design @ exponents)
