@@ -9,14 +9,15 @@ import numpy as np
 
 from dualderive.analysis.occurrences import has_call
 from dualderive.errors import InputError
-from dualderive.expr import ZERO, Call, Constraint, Domain, Entry, Expr, Family
+from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Family
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
-from dualderive.functions.of_parameters import SQRTM
 from dualderive.model import Problem
 from dualderive.numeric.cancellation import term_sizes
+from dualderive.numeric.definiteness import as_semidefinite
 from dualderive.numeric.evaluate import evaluate
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.nesting import matrices
 from dualderive.numeric.violation import violation
 
 _ROUNDING = 1e-9
@@ -73,14 +74,16 @@ def _domains(expr: Expr, around: Domain) -> Iterator[tuple[Call, Constraint]]:
     nested = expr.where(lambda term: not all(isinstance(atom, Entry) for atom in term.factors))
     for call, place in atoms(nested, around.with_rank(0)):
         if isinstance(call, Call) and not call.unknown and not call.symbol and call.scale is None:
-            axes, body = call.arguments[0].open()
-            own = [Constraint(axes, body, ">>", ZERO)] if call.head is SQRTM else function_of(call).domain(call)
-            yield from ((call, each.within(place)) for each in own)
+            yield from ((call, own.within(place)) for own in function_of(call).domain(call))
 
 
 def _is_broken(constraint: Constraint, instance: Instance) -> bool:
+    if not constraint.entrywise:
+        slack = evaluate(Family(constraint.domain, -constraint.excess), instance)
+        stacks = matrices(constraint.domain, slack, instance)
+        return any(as_semidefinite((own + own.mT) / 2, _ROUNDING) is None for own in stacks if own.size)
     excess = violation(constraint, instance)
     if not (excess > 0).any():
         return False
     sizes = evaluate(Family(constraint.domain, term_sizes(constraint.excess)), instance)
-    return bool(np.any(excess > _ROUNDING * (sizes if constraint.entrywise else sizes.max())))
+    return bool(np.any(excess > _ROUNDING * sizes))

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from dualderive.expr import ZERO, Constraint, Symbol, constant
 from dualderive.expr.linear import transposed
 from dualderive.model import Problem
 from dualderive.numeric.admission import needed_symbols
+from dualderive.numeric.definiteness import as_semidefinite
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.nesting import matrices
 from dualderive.numeric.runtime.arrays import dense
@@ -39,11 +38,9 @@ def _observed(symbol: Symbol, instance: Instance) -> Iterator[Constraint]:
     row, column = domain.axes
     square = {guard.substitute({row: column.expr, column: row.expr}) for guard in domain.guards} == set(domain.guards)
     if square and max(values.shape[-2:]) <= _LARGEST_SPECTRUM:
-        stacks = matrices(domain, dense(values), instance)
-        spectrum = np.concatenate([np.linalg.eigvalsh(stack + stack.mT).ravel() for stack in stacks])
-        noise, part = (
-            1e-12 * np.abs(spectrum).max(),
-            entry if symbol.symmetric else entry + transposed(entry, row, column),
-        )
-        if spectrum.min() >= -noise or spectrum.max() <= noise:
-            yield Constraint(domain, part, ">>" if spectrum.min() >= -noise else "<<", ZERO)
+        stacks = list(matrices(domain, dense(values), instance))
+        part = entry if symbol.symmetric else entry + transposed(entry, row, column)
+        if all(as_semidefinite(own + own.mT) is not None for own in stacks):
+            yield Constraint(domain, part, ">>", ZERO)
+        elif all(as_semidefinite(-own - own.mT) is not None for own in stacks):
+            yield Constraint(domain, part, "<<", ZERO)

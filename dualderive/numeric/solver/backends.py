@@ -147,9 +147,9 @@ def by_scs(program: Program, clock: Clock, tolerance: float) -> Claim:
     turn = rotation(cones)
     turn = (sp.eye_array(len(order), format="csr") if turn is None else turn)[order]
     data = {
-        "P": sp.triu(program.P, format="csc"),
+        "P": sp.csc_matrix(sp.triu(program.P)),
         "c": program.c,
-        "A": (turn @ program.A).tocsc(),
+        "A": sp.csc_matrix(turn @ program.A),
         "b": turn @ program.b,
     }
     limit = {"time_limit_secs": clock.left} if clock.left < math.inf else {}

@@ -57,7 +57,11 @@ class _Candidate:
 def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) -> Answer:
     search = _Search(program, settings, auxiliary)
     answer = search.certified()
-    if not auxiliary and program.cones.curved and (answer is None or (answer.error and search.may_be_a_mirage())):
+    if (
+        not auxiliary
+        and program.cones.curved
+        and (answer is None or (answer.status == "optimal" and search.may_be_a_mirage()))
+    ):
         answer = search.on_faces(answer)
     if answer is None and search.best and search.best.errors.worst < 1:
         return Answer("failed", reason=f"the best point found has a relative error of {search.best.errors.worst:.1g}")
@@ -67,9 +71,9 @@ def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) 
 class _Search:
     def __init__(self, program: Program, settings: Settings, auxiliary: bool) -> None:
         self.program, self.settings = program, settings
-        self.ordinary = is_ordinary(program)
-        self.home = as_written(program) if self.ordinary else balanced(program)
         self.small = program.A.nnz + program.P.nnz <= _SMALL
+        self.ordinary = is_ordinary(program, strictly=self.small)
+        self.home = as_written(program) if self.ordinary else balanced(program)
         self.best: _Candidate | None = None
         self.nearest_to_zero: _Candidate | None = None
         self._rays_to_seek = set() if auxiliary else {"infeasible", "unbounded"}
@@ -137,11 +141,9 @@ class _Search:
         last, change = start, math.inf
         for pair in newton_steps(program, start) if rough.errors.residual < math.inf else ():
             self.settings.clock.check()
-            # Scaling by the start keeps the rounding error of a point at 0 from passing for a point.
-            for level in (1e-13, 0, 1e-10):
-                clean = Pair(
-                    *(cleaned(own, level, np.abs(old).max(initial=0)) for own, old in zip(pair, start, strict=True))
-                )
+            # A row whose terms all vanish holds only if they are exactly 0.
+            for level, scale in ((1e-13, 0), (0, 0), (1e-13, 1), (1e-10, 1)):
+                clean = Pair(cleaned(pair.x, level, scale), cleaned(pair.z, level, scale))
                 errors = optimality_errors(self.program, run.units.original(clean), self.home.cost)
                 if errors.residual <= EXACT and errors.worst <= 100 * EXACT:
                     self.best = _Candidate(run, clean, errors, exact=True)
@@ -194,10 +196,14 @@ class _Search:
         run, units = best.run, best.run.units
         x, z = pair = best.original
         sizes, lengths = self.program.sizes, np.abs(x)
-        error = best.errors.drift + 2e-16 * (sizes.value(lengths) + np.abs(z) @ (sizes.A @ lengths + sizes.b))
+        error = best.errors.drift + 2e-16 * float(sizes.value(lengths) + np.abs(z) @ (sizes.A @ lengths + sizes.b))
         answer = Answer("optimal", run.solver, value=self.program.value(x), value_error=error, x=x, z=z)
         if not best.exact:  # the objective is flat at its optimum, so a point has half the digits of its value
-            answer = replace(answer, error=max(best.errors.residual, math.sqrt(max(best.errors.gap, EXACT**1.5))), units=units.sizes())
+            answer = replace(
+                answer,
+                error=max(best.errors.residual, math.sqrt(max(best.errors.gap, EXACT**1.5))),
+                units=units.sizes(),
+            )
         elif (
             1e-7 * abs(answer.bound) < error < 1e-2 * abs(answer.bound)
         ):  # ill-conditioned: rounding alone costs digits

@@ -46,12 +46,12 @@ def as_written(program: Program) -> Units:
     return Units(program, np.ones(len(program.c)))
 
 
-def is_ordinary(program: Program) -> bool:
-    """Whether each row and column has its largest entry near 1, and so have the right side and the objective."""
+def is_ordinary(program: Program, strictly: bool) -> bool:
+    """Whether each row and column has its largest entry near 1, and so have b and c: if `strictly`, all of theirs."""
     sizes, columns = program.sizes, np.zeros(len(program.c))
     np.maximum.at(columns, sizes.A.indices, sizes.A.data)
     whole = [own.max(initial=0) for own in (sizes.b, sizes.c, sizes.P.data)]
-    largest = np.concatenate([row_maxima(sizes.A), columns, whole])
+    largest = np.concatenate([row_maxima(sizes.A), columns, whole, *[sizes.b, sizes.c] * strictly])
     return bool(np.all((largest == 0) | ((largest <= _ORDINARY) & (largest >= 1 / _ORDINARY))))
 
 
