@@ -3,7 +3,7 @@
 from dualderive.api.bundled import example, examples
 from dualderive.api.notes import Notes
 from dualderive.api.numerical import solve, verify
-from dualderive.api.problem import Constraint, Problem, from_cvxpy, from_dict, load, loads
+from dualderive.api.problem import Constraint, Problem, from_cvxpy, from_dict, from_sympy, load, loads
 from dualderive.api.symbolic import Conjugate, Derivation, conjugate, derive, kkt
 from dualderive.errors import DualderiveError, InputError, Unfinished
 
@@ -22,6 +22,7 @@ __all__ = [
     "examples",
     "from_cvxpy",
     "from_dict",
+    "from_sympy",
     "kkt",
     "load",
     "loads",

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dualderive import model as records
@@ -62,7 +62,14 @@ class Problem(Notes):
     def _expression(self, expr: Expr) -> sympy.Expr:
         from dualderive.render.to_sympy import to_sympy
 
-        return to_sympy(expr, self.notation)
+        return self._restored(to_sympy(expr, self.notation))
+
+    def _restored(self, expression: Any) -> Any:
+        if not self.originals:
+            return expression
+        from dualderive.sympy_import import restored
+
+        return restored(expression, self.originals)
 
     @property
     def constraints(self) -> list[Constraint]:
@@ -75,7 +82,9 @@ class Problem(Notes):
             relation = own.relation
             if own.cone:
                 relation = f"in {own.cone.name}" if relation == "in" else f"in dual({own.cone.name})"
-            found.append(Constraint(own.name, left, relation, right, tuple(limits), condition))
+            left, right, condition = map(self._restored, (left, right, condition))
+            bounds = tuple((index, self._restored(first), self._restored(last)) for index, first, last in limits)
+            found.append(Constraint(own.name, left, relation, right, bounds, condition))
         return found
 
     @property
@@ -84,11 +93,11 @@ class Problem(Notes):
         from dualderive.render.to_sympy import sympy_symbol
 
         declared = (*self.model.given, *self.model.variables)
-        return {symbol.name: sympy_symbol(symbol) for symbol in declared if symbol.role != "function"}
+        return {symbol.name: self._restored(sympy_symbol(symbol)) for symbol in declared if symbol.role != "function"}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as its file, since symbols are told apart by identity."""
-        return loads, (self.yaml(),)
+        return loads, (self.yaml(),), {"originals": self.originals}
 
     def yaml(self) -> str:
         """As a problem file."""
@@ -128,6 +137,30 @@ def from_cvxpy(problem: cvxpy.Problem) -> tuple[Problem, dict[str, Any]]:
     except InputError as error:  # the caller did not write the text that it points into
         fault = error.diagnostics[0]
         raise Unfinished(f"cannot import the model: {fault.message}", fault.span) from None
+
+
+def from_sympy(
+    *,
+    variables: Iterable[Any],
+    minimize: Any = None,
+    maximize: Any = None,
+    subject_to: Iterable[Any] | Mapping[str, Any] = (),
+    assume: Iterable[Any] = (),
+    attributes: Mapping[Any, str] | None = None,
+    title: str = "",
+) -> Problem:
+    """A problem in SymPy's expressions. Its dual's are in the same symbols, and any that is no variable is data.
+
+    A constraint is a relation or `(left, "<=", right)`, and limits as in a `Sum` may follow either in a tuple.
+    `attributes` adds the format's words to a symbol's own assumptions, as in `{X: "psd"}`.
+    """
+    from dualderive.sympy_import import import_problem
+
+    if (minimize is None) == (maximize is None):
+        raise InputError("give either minimize or maximize", hint="minimize=0 asks only for feasibility")
+    sense, objective = ("minimize", minimize) if maximize is None else ("maximize", maximize)
+    mapping, originals = import_problem(sense, objective, variables, subject_to, assume, attributes or {})
+    return replace(from_dict({"title": title} | mapping if title else mapping), originals=originals)
 
 
 def as_problem(source: Source) -> Problem:

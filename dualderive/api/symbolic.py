@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from dualderive import model as records
 from dualderive.api.notes import Notes
@@ -20,14 +20,14 @@ def unfinished(obstacle: Diagnostic) -> Unfinished:
     return Unfinished(obstacle.message, obstacle.span, obstacle.hint)
 
 
-def _closed_form(found: records.Problem | None, primal: records.Problem, obstacle: Diagnostic | None) -> Problem:
+def _closed_form(found: records.Problem | None, primal: Problem, obstacle: Diagnostic | None) -> Problem:
     if found is not None:
-        return Problem(found, primal)
+        return Problem(found, primal.model, primal.originals)
     if obstacle is not None:
         raise unfinished(obstacle)
     raise Unfinished(
         "the functions are abstract, so the answer keeps its infimum and cannot be written as a problem",
-        primal.span,
+        primal.model.span,
         "the text, LaTeX, Markdown and JSON formats show it",
     )
 
@@ -37,6 +37,7 @@ class Derivation(Notes):
     """The steps from a primal to its dual, and what holds at their optima."""
 
     model: records.Derivation
+    originals: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def steps(self) -> tuple[records.Step, ...]:
@@ -48,7 +49,7 @@ class Derivation(Notes):
 
     @property
     def primal(self) -> Problem:
-        return Problem(self.model.primal)
+        return Problem(self.model.primal, originals=self.originals)
 
     @property
     def convex(self) -> bool:
@@ -63,18 +64,16 @@ class Derivation(Notes):
     @property
     def dual(self) -> Problem:
         """Raises `Unfinished` if an infimum remains."""
-        return _closed_form(self.model.dual, self.model.primal, self.obstacle)
+        return _closed_form(self.model.dual, self.primal, self.obstacle)
 
     @property
     def lagrangian(self) -> sympy.Expr:
-        from dualderive.render.to_sympy import to_sympy
-
-        return to_sympy(self.model.lagrangian, self.notation)
+        return self.primal._expression(self.model.lagrangian)
 
     @property
     def dual_function(self) -> Problem:
         """g as the infimum leaves it: the objective where the constraints hold, and infinite elsewhere."""
-        return _closed_form(self.model.dual_function, self.model.primal, self.obstacle)
+        return _closed_form(self.model.dual_function, self.primal, self.obstacle)
 
     def yaml(self) -> str:
         """The dual, as a problem file."""
@@ -107,6 +106,7 @@ class Conjugate(Notes):
     """The steps from a function to its convex conjugate."""
 
     model: records.Conjugation
+    originals: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def steps(self) -> tuple[records.Step, ...]:
@@ -124,7 +124,7 @@ class Conjugate(Notes):
     @property
     def function(self) -> Problem:
         """A problem whose optimal value is the conjugate. Raises `Unfinished` if a supremum remains."""
-        return _closed_form(self.model.function, self.model.primal, self.obstacle)
+        return _closed_form(self.model.function, Problem(self.model.primal, originals=self.originals), self.obstacle)
 
     def yaml(self) -> str:
         """`function`, as a problem file."""
@@ -142,7 +142,8 @@ def derive(problem: Source, *, signs: records.Convention = "standard", new_varia
     from dualderive import explain
 
     require_choice("signs", signs, records.CONVENTIONS)
-    return Derivation(explain.derive(as_problem(problem).model, signs, new_variables))
+    stated = as_problem(problem)
+    return Derivation(explain.derive(stated.model, signs, new_variables), stated.originals)
 
 
 def kkt(problem: Source, *, signs: records.Convention = "standard", new_variables: bool = True) -> Notes:
@@ -169,4 +170,5 @@ def conjugate(
         return Conjugate(replace(found, steps=(first, reading(found.primal, first.section), *later)))
     if variables or parameters or assume:
         raise InputError("a problem declares its own variables, parameters and assumptions")
-    return Conjugate(explain.conjugate(as_problem(function).model))
+    stated = as_problem(function)
+    return Conjugate(explain.conjugate(stated.model), stated.originals)

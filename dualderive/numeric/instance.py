@@ -251,6 +251,8 @@ class Instance:
 
 def _with_dense_items(value: Any) -> Any:
     """Only a whole parameter can be sparse, and not the matrices of a family."""
+    if getattr(value, "is_Matrix", False):  # SymPy's
+        return value.tolist()
     return list(map(dense, value)) if isinstance(value, list | tuple) and any(map(sp.issparse, value)) else value
 
 
