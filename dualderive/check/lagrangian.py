@@ -16,7 +16,8 @@ from dualderive.check.optima import best
 from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, distance
 from dualderive.check.report import Finding, figure
 from dualderive.check.variants import invented, renamed, with_data
-from dualderive.expr import Symbol
+from dualderive.expr import Call, Symbol, Term
+from dualderive.functions import function_of
 from dualderive.model import Derivation, Multiplier
 from dualderive.model.conditions import Condition, is_strict
 from dualderive.model.signs import orientation
@@ -25,6 +26,11 @@ from dualderive.numeric.violation import violation
 
 _DIFFERENT = 2e-3
 _PLAIN = 1e-6  # a condition that fails by this much does not fail by rounding
+
+
+def _has_domain(term: Term) -> bool:
+    """Only such a term is infinite for a better reason than overflow."""
+    return any(isinstance(a, Call) and a.scale is None and function_of(a).domain(a) for a in term.factors)
 
 
 class Lagrangian:
@@ -99,7 +105,7 @@ class Lagrangian:
         instance = formula.instance(data)
         stated = [(margin(own, instance, point), is_strict(own)) for own in self._finite_where]
         closed = min((margin(own, instance, point) for own in formula.problem.constraints), default=0)
-        finite = math.isfinite(value_of(formula.problem.objective, instance, point))
+        finite = math.isfinite(value_of(formula.problem.objective.where(_has_domain), instance, point))
         if not all(margin(own, instance, point) > 0 for own in self._as_written_where):
             return None
         if all(room > 0 if strict else room >= 0 for room, strict in stated) and (closed < -_PLAIN or not finite):

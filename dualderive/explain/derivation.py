@@ -293,6 +293,10 @@ def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
     kept = (c for c in run.work.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
     mentioned = value.symbols.union(*(own.symbols for own in conditions))
     invented = tuple(symbol for symbol in run.context.invented if symbol in mentioned)
+    if invented:
+        unknown = agreeing(invented, "a new unknown", "new unknowns")
+        told = f"For {{}}, what is needed below must hold for some value of {unknown} {{}}."
+        blocks.insert(0, say(told, outcome.variables, invented))
     infimum = _best(outcome.variables, _collected(outcome, sign), kept, run)
     blocks.append(Display((equation(infimum, _by_cases(value, conditions, invented, run)),)))
     yield Step(section, outcome.rule, tuple(blocks))
@@ -324,7 +328,7 @@ def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
         blocks.append(say("This holds as written where {}. At the edge the formula stands for its closure.", inside))
     if invented:
         joins = agreeing(invented, "joins", "join")
-        blocks.append(say(f"The dual optimises over {{}} too, which so {joins} its variables.", invented))
+        blocks.append(say(f"So {{}} {joins} the dual's variables.", invented))
     detail = Detail.BRIEF if run.dual else Detail.DUAL
     yield Step(DUAL_FUNCTION, "dual function", tuple(blocks), detail)
 

@@ -104,7 +104,7 @@ def samples(count):
 
 def printed(tree, notation, style=Style.DISPLAY, room=None):
     printer = Printer(Names(notation, SYMBOLS, {}), style, room or notation.room)
-    return printer.box(Paper(Shapes(SYMBOLS))(tree))
+    return printer.box(Paper(Shapes(SYMBOLS), all_definite=lambda: True)(tree))
 
 
 @pytest.fixture(scope="module")

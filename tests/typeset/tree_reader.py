@@ -51,6 +51,7 @@ ENTRYWISE = {
 }
 WHOLE = {
     "inv": np.linalg.inv,
+    "pinv": np.linalg.pinv,
     "trace": np.trace,
     "sum": np.sum,
     "mean": np.mean,

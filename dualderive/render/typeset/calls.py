@@ -183,8 +183,12 @@ def _big(printer: Printer, operator: str, family: For) -> Piece:
     return _operand(printer, heads, family.body)
 
 
-def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree, conditions: Sequence[Tree]) -> Piece:
-    notation, script = printer.notation, printer.script
+def extremum_head(printer: Printer, tree: Extra) -> Box:
+    """The operator of `inf_over` and its kin, with what it ranges over."""
+    notation, script, operator = printer.notation, printer.script, tree.function.removesuffix("_over")
+    variables, _, *conditions = tree.arguments
+    assert isinstance(variables, Bracket)
+    over = variables.items
     # inf over x ≥ 0 names x once. A free y comes after it, since y, x ≥ 0 would give y a sign too.
     listed = set(over)
     named = [listed.intersection(_sides(condition)) for condition in conditions]
@@ -197,10 +201,7 @@ def _extremum(printer: Printer, operator: str, over: Sequence[Tree], body: Tree,
     shown = ([own[0], ELLIPSIS, own[-1]] if own[_MOST_LISTED:] else own for own in groups)
     limits = [script.box(item) for group in shown for item in group]
     lines = packed(limits, row(notation.sign(","), notation.space("thin")), printer.room / 5)
-    head = notation.big(operator, lines if notation.built_up else limits, None, printer.style)
-    # The limits of min and max would run into each other.
-    crowded = notation.built_up and isinstance(body, Extra)
-    return _operand(printer, [row(head, notation.space("thin")) if crowded else head], body)
+    return notation.big(operator, lines if notation.built_up else limits, None, printer.style)
 
 
 def _sides(condition: Tree) -> Iterator[Tree]:
@@ -233,10 +234,13 @@ def _extra(printer: Printer, tree: Extra) -> Piece:
             scaled = printer.closed(weight).box, notation.space("thin"), notation.sign("∂"), printer.box(body)
             return Piece(row(*scaled), Level.PRODUCT, open=True)
         case "subdifferential", [body, argument]:
-            head = printer.with_scripts(Piece(notation.sign("∂")), printer.script.box(argument))
+            partial = printer.with_scripts(Piece(notation.sign("∂")), printer.script.box(argument))
             return Piece(
-                row(head.box, notation.space("thin"), printer.box(body, Level.POWER)), Level.PRODUCT, open=True
+                row(partial.box, notation.space("thin"), printer.box(body, Level.POWER)), Level.PRODUCT, open=True
             )
-        case name, [Bracket() as over, body, *conditions]:
-            return _extremum(printer, name.removesuffix("_over"), over.items, body, conditions)
+        case _, [Bracket(), body, *_]:
+            head = extremum_head(printer, tree)
+            # The limits of min and max would run into each other.
+            crowded = notation.built_up and isinstance(body, Extra)
+            return _operand(printer, [row(head, notation.space("thin")) if crowded else head], body)
     raise TypeError(f"no way to typeset {tree}")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from dualderive.render.typeset import arrays, ranges
 from dualderive.render.typeset.boxes import EMPTY, Box, Height, row, wrap
+from dualderive.render.typeset.calls import extremum_head
 from dualderive.render.typeset.extras import Extra
 from dualderive.render.typeset.printer import Printer
 from dualderive.render.typeset.programs import tag_room
@@ -14,6 +16,10 @@ from dualderive.syntax import Compare, For, Tree
 
 _WIDEST_LEFT_SIDE = 0.4  # of a line, for the rest to hang from it
 _WIDEST_BESIDE_CASES = 0.25
+
+
+def _is_cases(tree: Tree) -> TypeGuard[Extra]:
+    return isinstance(tree, Extra) and tree.function == "cases"
 
 
 def _links(printer: Printer, tree: Tree, stop: Box) -> tuple[Box, list[Box]]:
@@ -26,9 +32,13 @@ def _links(printer: Printer, tree: Tree, stop: Box) -> tuple[Box, list[Box]]:
     printer = replace(printer, room=printer.room - min(left.width, printer.room * _WIDEST_LEFT_SIDE) - 2 * quad.width)
     *sides, last = body.operands[1:]
     boxes = [printer.box(side) for side in sides]
-    if isinstance(last, Extra) and last.function == "cases" and ending is stop:
-        hangs = left.width <= whole_line.room * _WIDEST_BESIDE_CASES
-        boxes.append(arrays.cases(printer if hangs else whole_line, last.arguments, stop).box)
+    head, cases = EMPTY, last
+    if isinstance(last, Extra) and last.function.endswith("_over") and _is_cases(last.arguments[1]):
+        head, cases = row(extremum_head(printer, last), printer.notation.space("word")), last.arguments[1]
+    if _is_cases(cases) and ending is stop:
+        line = printer if left.width <= whole_line.room * _WIDEST_BESIDE_CASES else whole_line
+        brace = arrays.cases(replace(line, room=line.room - head.width), cases.arguments, stop).box
+        boxes.append(brace if head is EMPTY else row(head, brace))
     else:
         boxes.append(row(printer.box(last), ending))
     return left, [row(printer.infix(printer.relation(r)), box) for r, box in zip(body.relations, boxes, strict=True)]
