@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dualderive import engine
+from dualderive import engine, lp
 from dualderive.engine.conjugation import conjugated
 from dualderive.engine.optimality import findings
 from dualderive.engine.pipeline import run
+from dualderive.explain import linear_programs
 from dualderive.explain.conclusions import gap_steps, recovery_steps, sensitivity_steps
 from dualderive.explain.conditions import dual_steps, kkt_steps, notation_steps
 from dualderive.explain.conjugates import conjugation_steps
@@ -19,6 +20,8 @@ __all__ = ["conjugate", "derive", "kkt"]
 
 
 def derive(problem: Problem, convention: Convention = "standard", new_variables: bool = True) -> Derivation:
+    if written := lp.written_out(problem):
+        return linear_programs.derivation(lp.Transposition(written, convention))
     result = run(problem, convention, new_variables)
     found = findings(result)
     record = engine.record(result, found)
@@ -34,6 +37,8 @@ def derive(problem: Problem, convention: Convention = "standard", new_variables:
 
 def kkt(problem: Problem, convention: Convention = "standard", new_variables: bool = True) -> Derivation:
     """With no derivation, so the conditions are in the Lagrangian's own multipliers, and the dual comes after them."""
+    if written := lp.written_out(problem):
+        return linear_programs.kkt(lp.Transposition(written, convention))
     result = run(problem, convention, new_variables)
     found = findings(result, rescaled=False)
     record = engine.record(result, found)

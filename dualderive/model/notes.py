@@ -113,7 +113,7 @@ class Program:
     """A whole problem, with its variables' domains and abbreviations, and a tag for each of its constraints."""
 
     problem: Problem
-    tags: tuple[Symbol | None, ...] = ()
+    tags: tuple[Symbol | Expr | None, ...] = ()
 
 
 Block: TypeAlias = Sentence | Display | Program

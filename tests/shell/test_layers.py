@@ -9,7 +9,20 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "dualderive"
 LAYERS = [
-    *("errors", "syntax", "expr", "prove", "functions", "model", "parse", "analysis", "engine", "explain", "render"),
+    *(
+        "errors",
+        "syntax",
+        "expr",
+        "prove",
+        "functions",
+        "model",
+        "parse",
+        "analysis",
+        "lp",
+        "engine",
+        "explain",
+        "render",
+    ),
     *("numeric", "check", "cvxpy_import", "sympy_import", "api", "__init__", "cli", "__main__"),
 ]
 # They are handed the engine's results as data, so that they cannot share its mistakes.

@@ -1,0 +1,167 @@
+"""The notes of a linear program that is written out: its dual is its transpose, and its optima are complementary."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dualderive.explain import lagrangian as pricing
+from dualderive.explain.phrases import D_STAR, P_STAR, agreeing
+from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Symbol, Term, declared_domain, total
+from dualderive.lp import Transposition
+from dualderive.lp.duality import as_expr, combination, entry_of, residual, times
+from dualderive.model import Derivation, Detail, Step
+from dualderive.model.multipliers import lagrangian
+from dualderive.model.notes import Block, Cases, Chain, Display, Infinity, Named, Program, Total, equation, say
+
+_FUNCTION, _DUAL, _CONDITIONS = "The dual function", "The dual problem", "Optimality conditions"
+
+
+def derivation(lp: Transposition) -> Derivation:
+    record = lp.record()
+    signs = tuple(sign for variable in lp.primal.variables for sign in declared_domain(variable))
+    steps = (
+        Step("The primal problem", "primal", (say("The problem is"), _primal(lp)), Detail.BRIEF),
+        *pricing.lagrangian_steps(record, _as_written(lp, record), signs),
+        *_dual_function(lp),
+        *_dual(lp),
+    )
+    conclusions = (_STRONG_DUALITY, *_kkt(lp, Detail.FULL), *_gap(lp), _sensitivity(lp))
+    return replace(record, steps=steps, conclusions=conclusions)
+
+
+def kkt(lp: Transposition) -> Derivation:
+    record = lp.record()
+    whole = Named("L", (*lp.primal.variables, *(own.symbol for own in lp.multipliers)))
+    told = say("With the multipliers that stand beside the constraints, the Lagrangian is")
+    steps = (
+        Step("Primal problem", "primal", (_primal(lp),), Detail.DUAL),
+        Step(pricing.SECTION, "lagrangian", (told, Display((equation(whole, _as_written(lp, record)),))), Detail.BRIEF),
+    )
+    dual = [Step(_DUAL, "dual", (say("The Lagrange dual is"), _dual_program(lp)))]
+    if lp.slacks:
+        dual.append(Step(_DUAL, "multipliers", (say("The multipliers that it lacks are its slacks:"), _slacks(lp))))
+    conclusions = (_STRONG_DUALITY, *_kkt(lp, Detail.DUAL), _sensitivity(lp), *dual, *_gap(lp))
+    return replace(record, steps=steps, conclusions=conclusions)
+
+
+def _primal(lp: Transposition) -> Program:
+    return Program(lp.primal, tuple(own.symbol for own in lp.multipliers))
+
+
+def _as_written(lp: Transposition, record: Derivation) -> Expr:
+    if lp.normal is lp.primal:
+        return record.lagrangian
+    pairs = zip(lp.multipliers, lp.primal.constraints, strict=True)
+    return lagrangian(lp.primal, [replace(own, constraint=written) for own, written in pairs], bracketed=True)
+
+
+def _tag(name: Term) -> Symbol | Expr:
+    entry = entry_of(name)
+    return entry.expr if entry.place else entry.symbol
+
+
+def _dual_function(lp: Transposition) -> Iterator[Step]:
+    lost, signs = Infinity(-lp.primal.sign), pricing.signs_of(lp.multipliers)
+    parts = [times(residual(row, lp.transpose, 1), row.name) for row in lp.transpose.rows]
+    shown = Display((equation(Named("L"), total([*parts, lp.dual_objective])),))
+    yield Step(_FUNCTION, "collecting terms", (say("We collect the terms of each variable."), shown))
+    conditions = tuple(lp.conditions.values())
+    if conditions:
+        told = say(
+            "A variable that appears linearly takes its term to {} unless its coefficient is zero or, where the "
+            "variable has a sign, has the sign that makes zero its best value. Then the term's best value is zero. "
+            + agreeing(parts, "That asks for", "Variable by variable, that asks for"),
+            lost,
+        )
+        yield Step(_FUNCTION, "linear", (told, Display(conditions, tuple(map(_tag, lp.conditions)))))
+    elif any(parts):
+        yield Step(_FUNCTION, "linear", (say("By the variables' signs, the best value of each one's term is zero."),))
+    never = any(not condition.symbols for condition in conditions)
+    value = lost if never else Cases(lp.dual_objective, conditions, lost) if conditions else lp.dual_objective
+    shown = Display((equation(Named("g", tuple(own.symbol for own in lp.multipliers)), value),))
+    opening = say("Adding the parts, for {},", signs) if signs else say("Adding the parts,")
+    yield Step(_FUNCTION, "dual function", (opening, shown), Detail.BRIEF)
+
+
+def _slacks(lp: Transposition) -> Display:
+    return Display(tuple(Constraint(Domain(), name.expr, "==", value) for name, value in lp.slacks.items()))
+
+
+def _dual_program(lp: Transposition) -> Program:
+    return Program(lp.dual, tuple(map(_tag, lp.dual_rows)))
+
+
+def _dual(lp: Transposition) -> Iterator[Step]:
+    if slacks := tuple(map(_tag, lp.slacks)):
+        stand = agreeing(slacks, "{} stands", "Each of {} stands") + " only in one equation, as a slack:"
+        dropped = say("Dropping a slack turns its equation into an inequality.")
+        yield Step("Simplifying", "slack multiplier", (say(stand, slacks), _slacks(lp), dropped))
+    if lp.dual_rows:
+        told = (
+            "The dual optimises {} where it is finite, so the conditions become constraints, each beside the variable "
+            "that it comes from:"
+        )
+        yield Step(_DUAL, "conditions", (say(told, Named("g")),))
+    yield Step(_DUAL, "dual", (_dual_program(lp),), Detail.DUAL)
+
+
+_STRONG_DUALITY = Step(
+    "Strong duality",
+    "strong duality",
+    (
+        say(
+            "The problem is a linear program, so feasibility is enough: {} whenever it or its dual has a feasible "
+            "point. If that value is finite, both optima are attained.",
+            equation(D_STAR, P_STAR),
+        ),
+    ),
+    Detail.BRIEF,
+)
+
+
+def _kkt(lp: Transposition, detail: Detail) -> Iterator[Step]:
+    blocks: list[Block] = []
+    for kind, conditions in lp.kkt.items():
+        blocks += [say(f"{kind.capitalize()}:"), Display(conditions)] if conditions else []
+    yield Step(_CONDITIONS, "kkt", tuple(blocks), detail)
+    told = (
+        "The problem is convex, so a point is optimal if and only if it meets these conditions, with some multipliers."
+    )
+    yield Step(_CONDITIONS, "necessary and sufficient", (say(told),), detail)
+    if lines := tuple(_implications(lp)):
+        told = (
+            "Complementary slackness leads from the dual's optimum to the primal's. Only tight constraints have a "
+            "price, and a variable is zero where its constraint in the dual is not tight:"
+        )
+        yield Step(_CONDITIONS, "complementary slackness", (say(told), Display(lines)))
+
+
+def _implications(lp: Transposition) -> Iterator[Chain]:
+    for row, price in zip(lp.program.rows, lp.transpose.columns, strict=True):
+        if price.sign and row.entries:
+            priced = Chain((price.name.expr, ZERO), (">" if price.sign > 0 else "<",))
+            tight = equation(combination(row.entries, lp.program.columns), as_expr(row.bound))
+            yield Chain((priced, tight), ("implies",))
+    for name, condition in lp.conditions.items():
+        if condition.is_inequality and condition.symbols:
+            loose = Chain((condition.left, condition.right), (condition.relation[0],))
+            yield Chain((loose, equation(name.expr, ZERO)), ("implies",))
+
+
+def _gap(lp: Transposition) -> Iterator[Step]:
+    if lp.gap:
+        told = say(
+            "At any feasible pair, the distance between the two objectives is a sum of nonnegative terms. "
+            "It bounds how far each side is from its optimum:"
+        )
+        yield Step("The duality gap", "gap", (told, Display((equation(Named("gap"), Total(lp.gap)),))))
+
+
+def _sensitivity(lp: Transposition) -> Step:
+    rates = (Family(own.symbol.domain, -own.sign(lp.primal.sign) * own.symbol.entry) for own in lp.multipliers)
+    told = say(
+        "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality "
+        "and where the optimal multipliers exist and are unique:"
+    )
+    return Step("Sensitivity", "sensitivity", (told, Display(lp.primal.constraints, tuple(rates))))

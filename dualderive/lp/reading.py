@@ -1,0 +1,183 @@
+"""Recognises a linear program whose variables are scalars, or small arrays that are met one entry at a time."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from dualderive.analysis import normalise
+from dualderive.analysis.curvature import is_discrete
+from dualderive.analysis.occurrences import is_affine
+from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Symbol, Term, constant
+from dualderive.expr.linear import derivative
+from dualderive.expr.ranges import interval
+from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
+from dualderive.model import Problem, names
+from dualderive.model.names import Namer, is_sign_bound
+
+Place: TypeAlias = tuple[Expr, ...]
+# A column is named by its variable's entry, and a row by its constraint's position and its place in that family.
+Program: TypeAlias = LinearProgram[Term, tuple[int, Place]]
+
+_MOST_ENTRIES = 100_000
+_CONSTANT = -1  # stands for a column in the terms that have no variable
+
+
+@dataclass(frozen=True)
+class WrittenOut:
+    primal: Problem  # as parsed
+    normal: Problem
+    program: Program
+
+
+class _NotWrittenOut(Exception):
+    pass
+
+
+def written_out(problem: Problem) -> WrittenOut | None:
+    """None unless it is such a program, with a constraint to price and only real variables."""
+    if any(is_discrete(variable) or len(variable.kind.signs) > 1 for variable in problem.variables):
+        return None
+    if not problem.constraints or not _has_scalar_rows(problem):
+        return None
+    try:
+        return _Reader(problem).read()
+    except _NotWrittenOut:
+        return None
+
+
+def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str | None, ...]:
+    """For any problem. Linear rows are numbered y1, y2, ..., also where the variables are discrete."""
+    terms = (term for side in _sides(problem) for term in side.terms)
+    as_rows = _has_scalar_rows(problem) and is_affine(Expr(dict.fromkeys(terms, 1)))
+    return names.multiplier_names(problem, namer, as_rows)
+
+
+def _sides(problem: Problem) -> Iterator[Expr]:
+    yield problem.objective
+    for constraint in problem.constraints:
+        yield from (constraint.left, constraint.right)
+
+
+def _has_scalar_rows(problem: Problem) -> bool:
+    """Whether each constraint is one row with no sum over variables, or else a family of signs."""
+    if any(constraint.kept or not constraint.entrywise for constraint in problem.constraints):
+        return False
+    rows = [c for c in problem.constraints if not (c.domain.indices and is_sign_bound(c))]
+    arrays = [variable for variable in problem.variables if variable.domain.indices]
+    if any(row.domain.indices for row in rows) or any(v.kind.symmetric or _ranges(v.domain) is None for v in arrays):
+        return False
+    summed = (term.bound and term.unknown for row in rows for side in (row.left, row.right) for term in side.terms)
+    return not arrays or (bool(rows) and not any(summed))
+
+
+def _ranges(domain: Domain) -> list[range] | None:
+    ranges = []
+    for index in domain.indices:
+        span = interval(index, domain.guards)
+        first, last = (span.first.number, span.last.number) if span else (None, None)
+        if not isinstance(first, int) or not isinstance(last, int):
+            return None
+        ranges.append(range(first, last + 1))
+    return ranges if math.prod(max(own.stop - own.start, 1) for own in ranges) <= _MOST_ENTRIES else None
+
+
+def _places(domain: Domain) -> list[Place]:
+    if not domain.guards:
+        return [()]
+    if (ranges := _ranges(domain)) is None:
+        raise _NotWrittenOut
+    box = itertools.product(*([constant(number) for number in own] for own in ranges))
+    if len(domain.guards) == 2 * len(ranges):
+        return list(box)
+    truths = {place: {guard.truth for guard in domain.guards_at(place)} for place in box}
+    if any(None in truth for truth in truths.values()):
+        raise _NotWrittenOut
+    return [place for place, truth in truths.items() if False not in truth]
+
+
+def _at(expr: Expr, domain: Domain, place: Place) -> Expr:
+    return expr.substitute(dict(zip(domain.indices, place, strict=True))) if place else expr
+
+
+class _Reader:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.entries = {v: [Entry(v, place) for place in _places(v.domain)] for v in problem.variables}
+        self.positions = {entry.term: j for j, entry in enumerate(itertools.chain(*self.entries.values()))}
+        self.positions[UNIT] = _CONSTANT
+
+    def read(self) -> WrittenOut:
+        problem = self.problem
+        in_numbers = all(side.terms.keys() <= self.positions.keys() for side in _sides(problem))
+        normal = problem if in_numbers and not problem.vanished else normalise(problem)
+        if normal is not problem and not (_has_scalar_rows(normal) and self._is_met_by_entry(normal)):
+            raise _NotWrittenOut
+        costs = self._coefficients(normal.objective)
+        columns = [
+            Column(entry.term, costs.get(j, 0), sum(entry.symbol.kind.signs))
+            for j, entry in enumerate(itertools.chain(*self.entries.values()))
+        ]
+        rows = [
+            self._row(constraint, position, place)
+            for position, constraint in enumerate(normal.constraints)
+            for place in _places(constraint.domain)
+        ]
+        return WrittenOut(problem, normal, LinearProgram(problem.sign, columns, rows, costs.get(_CONSTANT, 0)))
+
+    def _is_met_by_entry(self, problem: Problem) -> bool:
+        """An array that is only ever taken whole reads better whole in the dual too."""
+        terms = [term for side in _sides(problem) for term in side.terms if term.unknown]
+        whole = {symbol for term in terms if term.bound or term.free for symbol in term.symbols}
+        numbered = {symbol for term in terms if not (term.bound or term.free) for symbol in term.symbols}
+        return not any(symbol.unknown and symbol.domain.indices for symbol in whole - numbered)
+
+    def _row(self, constraint: Constraint, position: int, place: Place) -> Row[tuple[int, Place]]:
+        entries = self._coefficients(_at(constraint.left, constraint.domain, place))
+        for j, entry in self._coefficients(_at(constraint.right, constraint.domain, place)).items():
+            _add(entries, j, -entry)
+        bound = -entries.pop(_CONSTANT, 0)
+        return Row((position, place), entries, 0 if constraint.is_equation else constraint.direction, bound)
+
+    def _coefficients(self, expr: Expr) -> dict[int, Coefficient]:
+        coefficients: dict[int, Coefficient] = {}
+        for term, number in expr.terms.items():
+            if (j := self.positions.get(term)) is None:
+                for j, coefficient in self._with_data(Expr({term: number})):
+                    _add(coefficients, j, coefficient)
+            elif j in coefficients:
+                _add(coefficients, j, number)
+            else:
+                coefficients[j] = number
+        return coefficients
+
+    def _with_data(self, expr: Expr) -> Iterator[tuple[int, Expr]]:
+        """The columns of one term that holds parameters or a sum."""
+        if not expr.unknown:
+            yield _CONSTANT, expr
+            return
+        (product,) = expr.products()
+        entry = next((atom for atom in product.factors if atom.unknown), None)
+        if not is_affine(expr) or not isinstance(entry, Entry) or entry.symbol not in self.entries:
+            raise _NotWrittenOut
+        if entry.term in self.positions:
+            yield self.positions[entry.term], product.without(entry).close()
+        elif entry.free and not any(part.symbols for part in entry.place):
+            yield from self._spread(expr, entry.symbol)
+        else:
+            raise _NotWrittenOut
+
+    def _spread(self, expr: Expr, array: Symbol) -> Iterator[tuple[int, Expr]]:
+        gradient = derivative(expr, array, array.domain.entries)
+        return ((self.positions[entry.term], _at(gradient, array.domain, entry.place)) for entry in self.entries[array])
+
+
+def _add(coefficients: dict[int, Coefficient], j: int, addend: Coefficient) -> None:
+    value = coefficients[j] + addend if j in coefficients else addend
+    if not value:
+        coefficients.pop(j, None)
+    else:
+        coefficients[j] = value.number or value if isinstance(value, Expr) else value
