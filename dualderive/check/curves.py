@@ -9,7 +9,8 @@ import numpy as np
 
 from dualderive.check.edits import Claim
 from dualderive.check.entries import magnitude
-from dualderive.check.programs import Data, Program
+from dualderive.check.judging import SLIGHT
+from dualderive.check.programs import Data, Program, apart
 from dualderive.check.report import Curve, Trial
 from dualderive.check.runs import Run
 from dualderive.check.variants import invented
@@ -17,6 +18,7 @@ from dualderive.expr import Constraint, Domain, Expr, constant
 
 _POINTS = 61
 _MOST_TRIED = 8
+_FAR = 200
 
 
 def curve_of(run: Run, trial: Trial, claim: Claim | None) -> Curve | None:
@@ -25,6 +27,8 @@ def curve_of(run: Run, trial: Trial, claim: Claim | None) -> Curve | None:
     dual = examiner.program(claim.problem) if claim else examiner.lagrangian.formula
     if dual is None or not dual.convex or not (optimum := dual.solved(trial.data)).finite:
         return None
+    if magnitude(optimum.point) > _FAR and apart(near := dual.within(trial.data, _FAR / 100), optimum) <= SLIGHT:
+        optimum = near  # along a ray of optima, a solver ends anywhere
     reach = magnitude(optimum.point)
     entries = [
         (variable, place, value)

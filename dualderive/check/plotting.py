@@ -30,7 +30,7 @@ def _dual_function(axes: Any, report: Report) -> None:
     assert curve is not None and trial is not None
     number = [other is trial for other in report.instances].index(True) + 1
     name = curve.multiplier
-    label = "dual objective, with the other variables at their best" if curve.others else f"g({name})"
+    label = "dual objective, the rest at their best" if curve.others else f"g({name})"
     axes.plot(*zip(*curve.points, strict=True), label=label)
     if trial.primal is not None and math.isfinite(trial.primal):
         axes.axhline(trial.primal, color="black", linestyle="--", linewidth=1, label="$p^*$")
