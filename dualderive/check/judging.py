@@ -62,12 +62,20 @@ def judge(baseline: Baseline, dual: Side) -> Judgement:
     if p is None:
         return Judgement("inconclusive", f"p* is unknown: {baseline.primal.optimum.reason}")
     if apart(baseline.primal.optimum, dual.optimum) <= AGREEMENT and not (astray and math.isfinite(p)):
+        if _is_blurred(baseline.primal.optimum, dual.optimum):
+            return Judgement("inconclusive", f"the solvers' errors are too large to tell {figure(p)} from {figure(d)}")
         return Judgement("strong", _without_gap(baseline.primal.optimum))
     if miss <= DIFFERENT and (gap := _gap(baseline, dual, p, d)):
         return Judgement("weak", gap)
     why = "the dual is not convex, so its optimum was only sought locally" if dual.optimum.status == "local" else ""
     note = f"p* = {figure(p)} and d* = {figure(d)} differ, but {why or 'not beyond the doubt that the solvers leave'}"
     return Judgement("inconclusive", note, suspect=astray and baseline.truth is baseline.primal)
+
+
+def _is_blurred(one: Optimum, other: Optimum) -> bool:
+    """Whether they agree only because the error of one is as large as the other, which is known well."""
+    difference = abs((one.value or 0) - (other.value or 0))
+    return any(1000 * optimum.error < optimum.size < difference / FAR_APART for optimum in (one, other))
 
 
 def _fault(baseline: Baseline, dual: Side, d: float) -> str:

@@ -197,8 +197,7 @@ class Program:
         if self._broken(instance, point):
             return Optimum("unknown", reason="the solver's point breaks a constraint as it is written")
         method = solution.solver if self.convex or solution.solver == "HIGHS" else "branch and bound"
-        error = getattr(solution, "error", 1e-8 * (1 + abs(solution.value)))
-        return self.optimum(data, Optimum("optimal", solution.value, point, solution.prices, method, error=error))
+        return self.optimum(data, Optimum("optimal", solution.value, point, solution.prices, method, error=solution.error))
 
     def _broken(self, instance: Instance, point: Point) -> bool:
         for written, normal in zip(self.problem.constraints, self.normal.constraints, strict=False):

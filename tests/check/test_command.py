@@ -29,7 +29,7 @@ def run(*words):
 def test_the_table_reports_each_check():
     result = run("--samples", "2")
     assert (result.exit_code, result.stderr) == (0, "")
-    assert result.stdout.count("passed on 2") == 4
+    assert result.stdout.count("passed on 2") == 5
     assert result.stdout.splitlines()[-1].startswith("strong: ")
 
 
