@@ -113,7 +113,8 @@ class Examiner:
             return self.trial(baseline, dual.optimum, judgement, {}), True
         weak, pair = weak_duality(baseline, dual, rng)
         checks = {"weak_duality": weak, "dual_function": self.lagrangian.check(data, rng, dual.optimum)}
-        checks["strong_duality"] = self._theorem.check(baseline, dual.optimum)
+        confirmed = Optimum("unknown") if judgement.verdict == "inconclusive" else dual.optimum
+        checks["strong_duality"] = self._theorem.check(baseline, confirmed)
         primal = baseline.primal.optimum
         if judgement.verdict == "strong" and primal.finite and baseline.slater:
             checks["optimality"] = self._conditions.check(data, rng, primal, dual.optimum, pair)
