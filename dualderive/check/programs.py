@@ -214,12 +214,8 @@ class Program:
             return optimum.value is not None
         tolerance = min(max(within / 4 / (optimum.size or math.inf), 1e-6), 5e-3) if optimum.finite else 5e-3
         other = self.solved(data, tolerance, "CLARABEL" if optimum.method == "SCS" else "SCS")
-        if other.value is None and optimum.status == "unbounded":
-            near, far = (self.within(data, radius) for radius in (1e2, 1e4))
-            return near.finite and far.finite and distance(near.value or 0, far.value or 0) > 1
-        if other.value is None and optimum.method != "SCS" and magnitude(optimum.point) < 1e3:
-            # SCS often has no answer at all. Bounds on the variables send Clarabel along another path.
-            other = self.within(data, 10 + 10 * magnitude(optimum.point) if optimum.finite else 1e4)
+        if other.value is None:  # SCS often has no answer at all
+            other = self.solved(data, 1e-9)
         return other.value is not None and (other.value == optimum.value or abs(other.value - optimum.value) < within)
 
     def sharply(self, data: Data) -> tuple[float, float] | None:
