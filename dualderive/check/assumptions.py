@@ -103,7 +103,7 @@ def _moved(
     target = 0 if condition.relation == "==" else -rng.uniform(0, 1) * rng.choice((0.1, 0.5, 1))
     usable = np.isfinite(now) and np.isfinite(then) and abs(then - now) > _NOISE and condition.relation != "!="
     distance = (target - now) * nudge / (then - now) if usable else rng.normal()
-    if not symbol.attributes.isdisjoint(("psd", "pd")):
+    if symbol.kind.semidefinite:
         return np.asarray(flat + direction * max(np.rint(distance / grid) * grid, -0.5))
     moved = on_grid(symbol, flat + distance * direction, grid)
     if symbol.member_of is not None:
@@ -116,7 +116,7 @@ def _direction(
 ) -> Numbers:
     """The symbol's own direction, that of the identity, all its entries, one row, or one entry."""
     members, kind = instance.members(symbol.domain), rng.random()
-    if kind < 0.15 or not symbol.attributes.isdisjoint(("psd", "pd")):
+    if kind < 0.15 or symbol.kind.semidefinite:
         return flat * 1.0
     if not condition.entrywise and members.shape[1] >= 2 and kind < 0.7:
         return np.where(members[:, -1] == members[:, -2], 1.0, 0.0)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dualderive.check.judging import BOTH_INFEASIBLE, RIGHT_VALUE
 from dualderive.check.report import Finding, Report, Trial
 from dualderive.check.runs import Run
 
@@ -53,13 +55,14 @@ class Tally:
 
     def _caveats(self, trials: list[Trial]) -> Iterator[str]:
         examiner = self.run.examiner(0)
-        if general := [symbol.name for symbol in examiner.stand_ins.abstract if "function" in symbol.attributes]:
+        if general := [symbol.name for symbol in examiner.stand_ins.abstract if symbol.kind.mapping == "function"]:
             yield f"The stand-ins for {', '.join(general)} keep it convex; others may leave a gap."
         if self.run.fixed:
             return
         if not examiner.primal.convex:
             yield "The problem is not convex, so other instances may have a gap."
-        elif gap := next((t for t in self.edges if t.verdict == "weak" and t.primal_status == "optimal"), None):
-            yield f"Where {gap.edge}, no point is strictly feasible and there is a gap."
+        else:
+            gaps = (t for t in self.edges if t.verdict == "weak" and t.note not in (BOTH_INFEASIBLE, RIGHT_VALUE))
+            yield from (f"Where {gap.edge}, {gap.note}." for gap in itertools.islice(gaps, 1))
         if all(trial.primal_status in ("infeasible", "unbounded") for trial in trials):
             yield "No instance with an optimum was found: if there is one, give it with --data."

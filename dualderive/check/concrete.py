@@ -22,7 +22,6 @@ from dualderive.functions.power import ABS_POWER, SQUARE
 from dualderive.model import Problem
 
 ROUNDS = 3
-_KINDS = ("norm", "convex", "concave")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,10 +80,10 @@ class StandIns:
     def __init__(self, primal: Problem, round_: int) -> None:
         self.abstract = [symbol for symbol in primal.given if symbol.role in ("function", "cone")]
         self._choice = {symbol.name: (round_ + k) % ROUNDS for k, symbol in enumerate(self.abstract)}
-        self._kinds = {s.name: next((k for k in _KINDS if k in s.attributes), "affine") for s in self.abstract}
+        self._kinds = {s.name: s.kind.mapping for s in self.abstract}
         # A function of no declared curvature takes one that keeps the problem convex, so that d* can be found.
         for symbol in self.abstract:
-            for kind in ("convex", "concave", "affine") if "function" in symbol.attributes else ():
+            for kind in ("convex", "concave", "affine") if symbol.kind.mapping == "function" else ():
                 self._kinds[symbol.name] = kind
                 if not any(problem_flaws(normalise(self.problem(primal)))):
                     break

@@ -50,7 +50,7 @@ def edges(drawer: Drawer, dual: Problem | None, least: int) -> Iterator[Edge]:
     """Every kind of edge once; then pairs of zeros, and all again, until there are `least`."""
     facts = drawer.problem.facts()
     numbers = [s for s in drawer.symbols if s not in drawer.structure and s.member_of is None]
-    numbers = [s for s in numbers if "pd" not in s.attributes]
+    numbers = [s for s in numbers if s.kind.structure != "pd"]
     zeroable = [s for s in numbers if not facts.given(s.domain.guards).nonzero(s.entry)]
     arrays = [s for s in zeroable if s.domain.indices]
     kinds = [*_alone(zeroable), *_together(numbers, zeroable)]
@@ -88,7 +88,7 @@ def _together(numbers: Sequence[Symbol], zeroable: Sequence[Symbol]) -> Iterator
     if (arrays := [symbol for symbol in zeroable if symbol.domain.indices])[1:]:
         yield _all(arrays, _zero_at(slice(1)), "{} start with zeros")
     # Differences such as a - b and 1 - a vanish, and matrices lose rank with no zero to show it.
-    if ones := [symbol for symbol in numbers if "nonpositive" not in symbol.attributes]:
+    if ones := [symbol for symbol in numbers if -1 not in symbol.kind.signs]:
         yield _all(ones, _filled(1), "every entry of {} is 1")
     arrays = [symbol for symbol in numbers if symbol.domain.indices and not symbol.symmetric]
     if any(symbol.domain.indices[1:] for symbol in arrays):
@@ -142,7 +142,7 @@ def _zero_at(axes: slice) -> Change:
     """Zeroes the entries that share those indices with the first entry. A `psd` matrix stays so."""
 
     def change(symbol: Symbol, flat: Numbers, instance: Instance) -> Numbers:
-        members = instance.members(symbol.domain)[:, slice(1) if "psd" in symbol.attributes else axes]
+        members = instance.members(symbol.domain)[:, slice(1) if symbol.kind.semidefinite else axes]
         chosen = np.all(members == members[:1], axis=1)
         return np.asarray(flat * ~(chosen | chosen[mirrored(symbol, instance)]))
 

@@ -96,8 +96,8 @@ class Editor:
         ]
         yield from self._mutated(lambda tree: mutations.names(tree, list(map(list, dict.fromkeys(map(tuple, alike))))))
 
-    def _named(self, attribute: str) -> list[str]:
-        return [symbol.name for symbol in self.claim.problem.given if attribute in symbol.attributes]
+    def _named(self, mapping: str) -> list[str]:
+        return [symbol.name for symbol in self.claim.problem.given if symbol.kind.mapping == mapping]
 
     def _numbers(self) -> list[Tree]:
         """Those of the derived dual that the claim has too few of."""

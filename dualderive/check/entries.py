@@ -13,28 +13,22 @@ from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.violation import violation
 
-_BOUNDS = {
-    "positive": (0.0, math.inf),
-    "nonnegative": (0.0, math.inf),
-    "nonpositive": (-math.inf, 0.0),
-    "binary": (0.0, 1.0),
-    "sign": (-1.0, 1.0),
-}
-
 
 def bounds(symbol: Symbol) -> tuple[float, float]:
     """The closed interval that its attributes allow each entry."""
-    own = [(-math.inf, math.inf), *(_BOUNDS[name] for name in symbol.attributes if name in _BOUNDS)]
-    return max(low for low, _ in own), min(high for _, high in own)
+    low, high = symbol.kind.two_values or (-math.inf, math.inf)
+    return float(max(low, 0) if 1 in symbol.kind.signs else low), float(
+        min(high, 0) if -1 in symbol.kind.signs else high
+    )
 
 
 def on_grid(symbol: Symbol, flat: Numbers, step: float) -> Numbers:
     """The nearest multiples of `step` that its attributes allow."""
-    if "sign" in symbol.attributes:
+    if symbol.kind.values == "sign":
         return np.where(flat < 0, -1.0, 1.0)
     step = 1 if symbol.integral else step
     low, high = bounds(symbol)
-    low = step if "positive" in symbol.attributes or symbol.member_of is not None else low
+    low = step if symbol.kind.strict or symbol.member_of is not None else low
     return np.clip(np.rint(flat / step) * step, low, high).astype(float)
 
 

@@ -11,7 +11,17 @@ import numpy as np
 
 from dualderive.check.concrete import StandIns
 from dualderive.check.entries import magnitude
-from dualderive.check.judging import BOTH_INFEASIBLE, FAR_APART, INVALID, SLIGHT, Baseline, Judgement, Side, judge
+from dualderive.check.judging import (
+    BOTH_INFEASIBLE,
+    FAR_APART,
+    INVALID,
+    RIGHT_VALUE,
+    SLIGHT,
+    Baseline,
+    Judgement,
+    Side,
+    judge,
+)
 from dualderive.check.lagrangian import Lagrangian
 from dualderive.check.optima import best
 from dualderive.check.optimality import Conditions
@@ -75,9 +85,10 @@ class Examiner:
     def at_edge(
         self, data: Data, rng: np.random.Generator, dual: Program, truth: Program | None
     ) -> tuple[Baseline, Optimum, Judgement]:
-        """The optimal values alone. A search would be slow, so without a solver for p* the dual meets only `truth`."""
+        """The optimal values alone, and with no more than one solve each if they agree."""
         primal = quick = Optimum("unknown", reason="it was not sought")
-        if not dual.undefined(data) and self.primal.convex and dual.convex:
+        solvable = dual.convex and not dual.undefined(data)
+        if solvable and self.primal.convex:
             if not self._has_no_optimum(data, dual) and (primal := self.primal.solved(data)).value is not None:
                 quick = dual.solved(data)
             baseline = Baseline(data, Side(self.primal, primal), None, None)
@@ -85,16 +96,14 @@ class Examiner:
                 return baseline, quick, Judgement("weak", BOTH_INFEASIBLE)
             if quick.value is None or apart(primal, quick) <= SLIGHT:
                 return baseline, quick, judge(baseline, Side(dual, quick))
-        elif self.primal.relaxes_to_convex:
-            primal = self.primal.solved(data)
+        # A search for p* is slow, but any feasible point refutes an unbounded dual.
+        elif self.primal.relaxes_to_convex or (solvable and dual.solved(data).status == "unbounded"):
+            primal = best(self.primal, data, rng)
         baseline = self.baseline(data, rng, primal, truth)
         side, judgement = self.compared(baseline, dual, rng)
-        if (
-            judgement.verdict == "inconclusive"
-            and baseline.truth
-            and apart(side.optimum, baseline.truth.optimum) <= AGREEMENT
-        ):
-            judgement = Judgement("weak" if primal.value is not None else "strong", "d* is the Lagrange dual's optimum")
+        miss = apart(side.optimum, baseline.truth.optimum) if baseline.truth else math.nan
+        if judgement.verdict == "inconclusive" and miss <= AGREEMENT:
+            judgement = Judgement("weak", RIGHT_VALUE)
         return baseline, side.optimum, judgement
 
     def _has_no_optimum(self, data: Data, dual: Program) -> bool:

@@ -13,6 +13,7 @@ from dualderive.check.slater import BOXES
 DIFFERENT = 5e-4  # values further apart than this differ, if a second solver confirms both
 FAR_APART = 2e-2  # the same, where an optimum may not be attained
 INVALID = "the bound is invalid"
+RIGHT_VALUE = "d* is the Lagrange dual's optimum"
 BOTH_INFEASIBLE = "the primal and the dual are both infeasible"
 SLIGHT = 3e-6  # values nearer than this are not solved for again
 _MODERATE = 200

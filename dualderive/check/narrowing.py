@@ -34,7 +34,7 @@ def narrowings(claim: Claim) -> Iterator[str]:
             yield f"it defines {symbol.name}, which is data in the primal"
     for symbol in _as_declared(claim):
         if symbol.name in given and symbol is not (original := given[symbol.name]):
-            for attribute in sorted(symbol.attributes):
+            for attribute in symbol.kind.words:
                 if not _has(original, attribute, primal):
                     yield f"it declares {symbol.name} {attribute}, which the primal does not"
             if symbol.member_of is not None and symbol.member_of != original.member_of:
@@ -42,7 +42,7 @@ def narrowings(claim: Claim) -> Iterator[str]:
 
 
 def _has(symbol: Symbol, attribute: str, problem: Problem) -> bool:
-    if any(attribute == stated or attribute in _IMPLIED.get(stated, ()) for stated in symbol.attributes):
+    if any(attribute == stated or attribute in _IMPLIED.get(stated, ()) for stated in symbol.kind.words):
         return True
     if attribute in _SIGNS:
         return problem.facts().satisfies(Constraint(symbol.domain, symbol.entry, _SIGNS[attribute], ZERO))

@@ -19,7 +19,7 @@ from dualderive.check.assumptions import Values
 from dualderive.check.entries import blocks, bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
 from dualderive.check.random_data import Drawer, Style
-from dualderive.check.variants import closed, inlined, invented, relaxed, squared_distance, tightened
+from dualderive.check.variants import inlined, invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.model import Problem
@@ -46,7 +46,7 @@ class Planter:
             listed = (*problem.constraints, *implicit_domains(problem))
             found += [_replaced(constraint.map(inlined), twins | copies) for constraint in listed]
         found += [c for c in self.drawer.conditions if c.relation != "!="]
-        return [closed(constraint) for constraint in dict.fromkeys(found)]
+        return [constraint.closed for constraint in dict.fromkeys(found)]
 
     @cached_property
     def _moving(self) -> _Stage:
@@ -131,9 +131,7 @@ class _Stage:
         self.centres = {symbol: invented("parameter", symbol.domain) for symbol in (*chosen, *planter.variables)}
         copies = self.moved | {variable: self.centres[variable] for variable in pinned}
         constraints = [_replaced(constraint, copies) for constraint in constraints]
-        constraints += [
-            sign for copy in self.moved.values() if "positive" in copy.attributes for sign in declared(copy)
-        ]
+        constraints += [sign for copy in self.moved.values() if copy.kind.strict for sign in declared(copy)]
 
         unknowns = self.moved | {variable: variable for variable in planter.variables if variable not in pinned}
         # The point gives way more readily than the data.
@@ -178,7 +176,7 @@ def _movable(drawer: Drawer, constraints: Sequence[Constraint], held: bool) -> l
     binding = {s for constraint in constraints if constraint.excess.unknown for s in constraint.symbols}
     chosen: list[Symbol] = []
     for symbol in sorted(drawer.symbols, key=lambda symbol: len(symbol.domain.indices), reverse=held):
-        real = symbol.role == "parameter" and not symbol.integral and symbol.attributes.isdisjoint(("psd", "pd"))
+        real = symbol.role == "parameter" and not symbol.integral and not symbol.kind.semidefinite
         wanted = real and symbol in binding and symbol not in in_guards
         if wanted and all(_affine_in(c.excess, {*chosen, symbol}, held) for c in constraints if symbol in c.symbols):
             chosen.append(symbol)

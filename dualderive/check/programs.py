@@ -13,7 +13,7 @@ import numpy as np
 from dualderive.analysis import implicit_domains, is_convex, normalise
 from dualderive.analysis.curvature import problem_flaws
 from dualderive.check.entries import magnitude
-from dualderive.check.variants import Boxed, Pulled, closed, coefficients, with_data
+from dualderive.check.variants import Boxed, Pulled, coefficients, with_data
 from dualderive.errors import InputError, Unfinished
 from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.model import Problem
@@ -94,7 +94,7 @@ class Program:
     """Solvers see the normal form. Their points are judged on the problem as it was written."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = replace(problem, constraints=tuple(map(closed, problem.constraints)))
+        self.problem = replace(problem, constraints=tuple(constraint.closed for constraint in problem.constraints))
         self.normal = normalise(self.problem)
         self.convex = is_convex(self.normal)
         self.relaxes_to_convex = self.convex or not any(problem_flaws(self.normal))
@@ -197,7 +197,9 @@ class Program:
         if self._broken(instance, point):
             return Optimum("unknown", reason="the solver's point breaks a constraint as it is written")
         method = solution.solver if self.convex or solution.solver == "HIGHS" else "branch and bound"
-        return self.optimum(data, Optimum("optimal", solution.value, point, solution.prices, method, error=solution.error))
+        return self.optimum(
+            data, Optimum("optimal", solution.value, point, solution.prices, method, error=solution.error)
+        )
 
     def _broken(self, instance: Instance, point: Point) -> bool:
         for written, normal in zip(self.problem.constraints, self.normal.constraints, strict=False):

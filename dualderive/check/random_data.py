@@ -16,6 +16,7 @@ from dualderive.check.entries import blocks, bounds, on_grid
 from dualderive.check.variants import written_parts
 from dualderive.errors import InputError
 from dualderive.expr import Constraint, Family, Symbol
+from dualderive.expr.kinds import Kind
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
@@ -148,31 +149,31 @@ def _shaped_by(symbol: Symbol) -> set[Symbol]:
 
 
 def _drawn(symbol: Symbol, instance: Instance, rng: np.random.Generator, style: Style, scale: float) -> Numbers:
-    count, attributes = instance.count(symbol.domain), symbol.attributes
+    count, kind = instance.count(symbol.domain), symbol.kind
     if symbol.role == "set":
         return _membership(symbol, instance, rng)
     if symbol.role == "size":
         return rng.integers(1 if count > 2 else 2, min(4, style.largest) + 1, count)
     if symbol.member_of is not None:
         return np.asarray(rng.integers(1, evaluate(Family(symbol.domain, symbol.member_of), instance).astype(int) + 1))
-    if two := next((v for name, v in (("sign", (-1, 1)), ("binary", (0, 1))) if name in attributes), None):
+    if two := kind.two_values:
         return rng.permutation(np.concatenate([rng.permutation(two), rng.choice(two, count)])[:count])
     scale *= style.spread ** rng.uniform(-1, 1) * max(1, 2 * style.step)
     sizes = rng.integers(1, 4, count) if symbol.integral else np.maximum(scale * rng.uniform(0, 2, count), style.step)
-    signed = attributes.isdisjoint(("positive", "nonnegative")) and not symbol.integral
+    signed = 1 not in kind.signs and not symbol.integral
     signed &= symbol.symmetric or rng.random() > 0.3  # costs and demands are often positive without saying so
-    signs = -1 if "nonpositive" in attributes else rng.choice((-1, 1), count) if signed else 1
+    signs = -1 if -1 in kind.signs else rng.choice((-1, 1), count) if signed else 1
     flat = on_grid(symbol, sizes * signs, style.step)
     for block in blocks(symbol, instance) if symbol.symmetric else ():
-        flat[block] = _symmetric(flat[block], attributes, rng, style)
+        flat[block] = _symmetric(flat[block], kind, rng, style)
     return flat
 
 
-def _symmetric(matrix: Numbers, attributes: frozenset[str], rng: np.random.Generator, style: Style) -> Numbers:
-    if attributes.isdisjoint(("psd", "pd")):
+def _symmetric(matrix: Numbers, kind: Kind, rng: np.random.Generator, style: Style) -> Numbers:
+    if not kind.semidefinite:
         return np.triu(matrix) + np.triu(matrix, 1).T
-    size, unit = len(matrix), max(style.step, 1 / 2) if "integer" not in attributes else 1
-    lowest = 1 if "positive" in attributes else 0 if "nonnegative" in attributes else -2
+    size, unit = len(matrix), 1 if kind.discrete else max(style.step, 1 / 2)
+    lowest = 1 if kind.strict else 0 if 1 in kind.signs else -2
     root = unit * rng.integers(lowest, 3, (size, size))
     return np.asarray(root @ root.T + unit * np.eye(size))
 

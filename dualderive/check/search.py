@@ -59,7 +59,7 @@ class _Space:
         """The values to try for each whole unknown."""
         ends = np.clip([self.lower, self.upper], -3, 3).astype(int).T.tolist()
         return {
-            position: (-1, 1) if "sign" in owner.attributes else range(low, high + 1)
+            position: (-1, 1) if owner.kind.values == "sign" else range(low, high + 1)
             for position, (owner, (low, high)) in enumerate(zip(self.owners, ends, strict=True))
             if is_discrete(owner)
         }

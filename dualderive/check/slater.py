@@ -53,7 +53,7 @@ class Interior:
         solution = attempt(self.problem, self.program.instance(data))
         if solution.value is None:
             return False if solution.status == "infeasible" else None
-        return solution.value > min(_LEAST_MARGIN, 1000 * solution.error)
+        return bool(solution.value > min(_LEAST_MARGIN, 1000 * solution.error))
 
     @cached_property
     def _has_barrier(self) -> bool:

@@ -93,11 +93,6 @@ def tightened(constraint: Constraint, margin: Expr) -> Constraint:
     return Constraint(constraint.domain, constraint.excess + margin * unit, relation, 0 * unit)
 
 
-def closed(constraint: Constraint) -> Constraint:
-    strict = constraint.relation in ("<", ">")
-    return replace(constraint, relation=f"{constraint.relation}=") if strict else constraint
-
-
 @dataclass(frozen=True)
 class Boxed:
     """Each variable between two parameters."""

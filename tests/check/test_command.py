@@ -1,11 +1,16 @@
 """`dualderive verify` from end to end."""
 
+import gc
 import json
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib import rcParams
 
 import dualderive
 from dualderive.api.bundled import example_text
@@ -77,6 +82,31 @@ def test_a_second_dual_is_not_dropped():
     result = run("--dual", "mine.yaml", "--dual", "primal.yaml")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "more than once" in result.stderr
+
+
+def test_verify_leaves_the_process_alone_in_threads():
+    def surroundings():
+        return (
+            sys.stdout,
+            list(warnings.filters),
+            gc.get_threshold(),
+            gc.isenabled(),
+            np.geterr(),
+            dict.get(rcParams, "backend"),
+        )
+
+    def observed(_):
+        seen = []
+        problem = dualderive.example("least-norm")
+        report = dualderive.verify(problem, samples=1, curve=True, progress=lambda *_: seen.append(sys.stdout))
+        plot(report)
+        return report.verdict, set(seen)
+
+    observed(None)  # importing a library may add filters
+    before = surroundings()
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(observed, range(3))) == [("strong", {before[0]})] * 3
+    assert surroundings() == before
 
 
 def test_progress_runs_up_to_its_total():

@@ -109,6 +109,15 @@ def test_an_edge_with_no_optimum_or_no_interior_is_no_fault(primal):
     assert (report.verdict, bool(report.edges)) == ("strong", True)
 
 
+def test_an_unbounded_dual_of_a_nonconvex_problem_is_refuted_at_an_edge():
+    primal = problem({"a": "scalar"}, {"x, y": "scalar"}, "minimize y^2", "a * x + y >= 1", "y^2 >= 1/4")
+    derivation = dualderive.derive(primal).model
+    text = "variables: {u: nonnegative}\nmaximize: u + 1/4\nsubject_to: a * u == 0"
+    report = verify(replace(derivation, dual=parse_problem(text, inherit=derivation.primal)), samples=3)
+    assert report.verdict == "wrong"
+    assert report.reason.startswith("where a is 0, the bound is invalid")
+
+
 AT_LEAST = problem({"a": "scalar", "w": "nonnegative"}, {"x": "scalar"}, "minimize x^2 + w", "x >= a")
 
 
