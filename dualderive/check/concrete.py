@@ -80,7 +80,7 @@ class StandIns:
     def __init__(self, primal: Problem, round_: int) -> None:
         self.abstract = [symbol for symbol in primal.given if symbol.role in ("function", "cone")]
         self._choice = {symbol.name: (round_ + k) % ROUNDS for k, symbol in enumerate(self.abstract)}
-        self._kinds = {s.name: s.kind.mapping for s in self.abstract}
+        self._kinds = {s.name: s.kind.mapping.replace("function", "affine") for s in self.abstract}
         # A function of no declared curvature takes one that keeps the problem convex, so that d* can be found.
         for symbol in self.abstract:
             for kind in ("convex", "concave", "affine") if symbol.kind.mapping == "function" else ():

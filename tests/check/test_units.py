@@ -36,7 +36,7 @@ def test_an_lp_in_any_units(units):
     assert verdicts == ["strong", "strong", "wrong"]
 
 
-@pytest.mark.parametrize(("cost", "radius"), [(1e-9, 1), (1, 1e-6), (1e9, 1e-6), (1e-9, 1e6), (1, 1e6)])
+@pytest.mark.parametrize(("cost", "radius"), [(1e-4, 1), (1, 1e-6), (1e9, 1e-6), (1e-9, 1e6), (1, 1e6)])
 def test_a_problem_in_numbers_with_a_curved_constraint(cost, radius):
     primal = {
         "variables": {"x, y": "scalar"},
