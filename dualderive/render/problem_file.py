@@ -16,9 +16,9 @@ from dualderive.prove import Facts
 from dualderive.render.lift import Declaration, Lifter, Line
 from dualderive.render.lift.hidden import Hidden, Respeller
 from dualderive.render.lift.shapes import shape_of
-from dualderive.render.lift.trees import subtrees
 from dualderive.render.plain import plain, plain_clauses
-from dualderive.syntax import Name, Number, Tree
+from dualderive.syntax import Number, Tree
+from dualderive.trees import names_in
 
 # Text that YAML takes as it stands: it starts with no indicator, and has no `: ` or ` #`.
 _PLAIN_START = re.compile(r"""[^\s\-?:,\[\]{}#&*!|>'"%@`]|-\S""")
@@ -200,4 +200,4 @@ def _used_abbreviations(problem: Problem) -> list[Symbol]:
 
 def _names_in(*written: Tree | None) -> set[str]:
     """A term that cancels is still in the user's text."""
-    return {own.text for tree in written if tree for own in subtrees(tree) if isinstance(own, Name)}
+    return {name for tree in written if tree for name in names_in(tree)}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational
 from dualderive.expr.linear import all_negative, common_factor
@@ -17,11 +16,9 @@ from dualderive.functions.power import ABS_POWER, POWER, SQUARE, is_reciprocal
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
 from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.stacks import array_tree, whole_array
-from dualderive.render.lift.trees import call, multiplied, transposed
+from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Apply, Bracket, For, Keyword, Name, Subscript, Tree
-
-if TYPE_CHECKING:
-    from dualderive.render.lift.writer import Writer
+from dualderive.trees import call, multiplied, transposed
 
 
 def divisor_of(atom: Atom) -> Expr | None:

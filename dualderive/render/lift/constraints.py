@@ -14,9 +14,10 @@ from dualderive.model import Problem
 from dualderive.render.lift.axes import NeedsIndices
 from dualderive.render.lift.operands import reads_better_by_index
 from dualderive.render.lift.stacks import array_tree
-from dualderive.render.lift.trees import call, numeral, positive_first
+from dualderive.render.lift.trees import positive_first
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import Compare, For, Member, Name, Tree
+from dualderive.trees import call, numeral
 
 
 class Line(NamedTuple):

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dualderive.expr import Index
 from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, of_array
 from dualderive.render.lift.style import leading_name
-from dualderive.render.lift.trees import call, multiplied, transposed
+from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Apply, Binary, Range, Subscript, Tree
-
-if TYPE_CHECKING:
-    from dualderive.render.lift.writer import Writer
+from dualderive.trees import call, multiplied, transposed
 
 
 class Link(NamedTuple):

@@ -9,9 +9,9 @@ from fractions import Fraction
 from dualderive.errors import Unfinished
 from dualderive.expr import Symbol
 from dualderive.functions import TABLE
-from dualderive.render.lift.trees import call, multiplied, negation, numeral, rewritten, subtrees, transposed
 from dualderive.render.plain import plain
 from dualderive.syntax import Apply, Binary, Bracket, Clause, Compare, Conditional, For, Keyword, Name, Range, Sum, Tree
+from dualderive.trees import call, multiplied, negation, numeral, rewritten, subtrees, transposed
 
 _LINEAR = ("sum", "mean", "dot", "trace", "diag", "ones", "zeros", "eye", "size", "dual")
 _WORDS = {*_LINEAR, "sqrt", "inf", "fro", "nuc", *(function.written for function in TABLE.values())}

@@ -15,6 +15,7 @@ from dualderive.render.lift.declarations import Declaration, declaration, defini
 from dualderive.render.lift.monomials import Layout
 from dualderive.render.lift.stacks import array_tree
 from dualderive.render.lift.style import LETTERS, RangeKey, Style, interval_key, place_keys, range_keys
+from dualderive.render.lift.sums import SumWriter
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import For, Tree
 
@@ -30,7 +31,7 @@ class Lifter:
     def __init__(self, problem: Problem, typeset: bool = False, others: Iterable[Symbol] = ()) -> None:
         style = Style(problem)
         declared = frozenset(symbol.name for symbol in (*problem.symbols, *others))
-        self._writer = Writer(style, Layout(style.decimals, typeset), problem.facts(), typeset, declared)
+        self._writer: Writer = SumWriter(style, Layout(style.decimals, typeset), problem.facts(), typeset, declared)
         self._constraints: dict[tuple[Constraint, bool], Tree] = {}
         self._usual_names: dict[Index, str] = {}
         self._formula: dict[Index, str] | None = None

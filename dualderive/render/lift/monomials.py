@@ -8,8 +8,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dualderive.expr import Rational
-from dualderive.render.lift.trees import call, is_short_decimal, magnitude, multiplied, numeral, positive_first
+from dualderive.render.lift.trees import is_short_decimal, magnitude, positive_first
 from dualderive.syntax import Apply, Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
+from dualderive.trees import call, multiplied, numeral
 
 _USUAL = (Fraction(1, 2), Fraction(1, 4))
 

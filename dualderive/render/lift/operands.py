@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, Atom, Call, Entry, Expr, Group, Index, Rational, Symbol
 from dualderive.expr.arrays import sizes
@@ -15,11 +14,10 @@ from dualderive.render.lift.contraction import Link, Operand, entrywise_spelling
 from dualderive.render.lift.monomials import Factor, Order
 from dualderive.render.lift.shapes import is_stacked
 from dualderive.render.lift.sparse import pattern
-from dualderive.render.lift.trees import WHOLE_AXIS, call, magnitude, multiplied, numeral
+from dualderive.render.lift.trees import WHOLE_AXIS, magnitude
+from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Apply, Binary, Name, Range, Subscript, Tree
-
-if TYPE_CHECKING:
-    from dualderive.render.lift.writer import Writer
+from dualderive.trees import call, multiplied, numeral
 
 
 def scalar_factor(writer: Writer, atom: Atom, exponent: Rational) -> Factor:

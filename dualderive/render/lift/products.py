@@ -6,7 +6,6 @@ import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dualderive.expr import Atom, Call, Domain, Entry, Expr, Group, Guard, Index, Product, Rational
 from dualderive.expr.linear import connected
@@ -14,15 +13,13 @@ from dualderive.expr.ranges import Members, implied_ranges, interval, try_loops
 from dualderive.functions.power import SQUARE
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity
 from dualderive.render.lift.calls import spelt_out
-from dualderive.render.lift.clauses import condition, set_tree
 from dualderive.render.lift.contraction import Contraction, Link, Operand
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order
 from dualderive.render.lift.operands import operand, scalar_factor
-from dualderive.render.lift.trees import call, magnitude, numeral
+from dualderive.render.lift.trees import magnitude
+from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Binary, Keyword, Tree
-
-if TYPE_CHECKING:
-    from dualderive.render.lift.writer import Writer
+from dualderive.trees import call, numeral
 
 # With more indices than this that could be hidden, it is all of them or none.
 _MOST_INDICES_TO_CHOOSE_FROM = 5
@@ -39,7 +36,7 @@ def monomial(writer: Writer, product: Product, axes: Sequence[Axis]) -> Monomial
     if tests := [guard for guard in product.guards if guard.free.isdisjoint(varying)]:
         rest = Product(magnitude(product.coefficient), product.indices, _other(product.guards, tests), product.factors)
         inside = _unconditional(writer.given(tests), rest, axes)
-        binder = Binder(condition=condition(writer, tests))
+        binder = Binder(condition=writer.condition(tests))
         return Monomial(1 if product.coefficient > 0 else -1, (), inside.array, binder, (inside,))
     return _unconditional(writer, product, axes)
 
@@ -100,7 +97,7 @@ def _count(writer: Writer, product: Product) -> Tree | None:
     """`size(E)`, if the sum counts a subset."""
     found = try_loops(product.domain)
     if found and not found.conditions and len(found.generators) == 1 and isinstance(found.generators[0], Members):
-        return call("size", set_tree(writer, found.generators[0].subset, found.generators[0].family))
+        return call("size", writer.set_tree(found.generators[0].subset, found.generators[0].family))
     return None
 
 

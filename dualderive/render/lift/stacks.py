@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from dualderive.expr import ONE, UNIT, Domain, Expr, Index, Term, between, constant
 from dualderive.expr.linear import all_negative
@@ -13,11 +12,9 @@ from dualderive.expr.ranges import Interval, bounds
 from dualderive.prove.pieces import free_guards, pieces
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity, is_own_transpose, upright
 from dualderive.render.lift.monomials import Factor, Monomial, Order, of_array
-from dualderive.render.lift.trees import call, transposed
+from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Bracket, Tree
-
-if TYPE_CHECKING:
-    from dualderive.render.lift.writer import Writer
+from dualderive.trees import call, transposed
 
 # An axis of known length up to this is typed out, even if most of its entries are alike.
 _LONGEST_LITERAL = 12

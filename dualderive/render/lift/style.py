@@ -10,7 +10,6 @@ from typing import TypeAlias
 from dualderive.expr import Entry, Guard, Index, Node, Symbol
 from dualderive.expr.ranges import Interval, bounds, implied_ranges, loops
 from dualderive.model import Problem
-from dualderive.render.lift.trees import subtrees
 from dualderive.syntax import (
     Apply,
     Binary,
@@ -25,6 +24,7 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
+from dualderive.trees import subtrees
 
 # What an index runs over: the names in its upper bound (so 1..T-1 and 2..T are alike), or a subset and a coordinate.
 RangeKey: TypeAlias = tuple[frozenset[str], int]

@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
 from dualderive.expr.linear import inline
-from dualderive.expr.ranges import Interval, Loops, Members, extent, interval, loops, loops_in_order
+from dualderive.expr.ranges import Interval, Loops, Members, extent, in_reading_order, interval, loops, loops_in_order
 from dualderive.prove import Facts
 from dualderive.render.lift.axes import Axis
-from dualderive.render.lift.clauses import clause, condition, set_tree
-from dualderive.render.lift.factoring import Part, factored
-from dualderive.render.lift.monomials import Layout, Monomial, of_array, signed_sum
-from dualderive.render.lift.operands import subscripted
-from dualderive.render.lift.products import monomial
+from dualderive.render.lift.monomials import Layout, Monomial, of_array
 from dualderive.render.lift.shapes import Shape, is_size, is_stacked, shape_of
-from dualderive.render.lift.sparse import on_patterns, pattern
-from dualderive.render.lift.stacks import cuts_an_axis, stacked
 from dualderive.render.lift.style import RangeKey, Style, interval_key, range_keys
-from dualderive.render.lift.trees import Recovered, call, magnitude
-from dualderive.syntax import Binary, Clause, For, Name, Tree
+from dualderive.render.lift.trees import Recovered
+from dualderive.syntax import Clause, Compare, For, Logic, Member, Name, Range, Subscript, Tree
+from dualderive.trees import call
 
-_LONG_SUM = 8
+_REVERSED = {">=": "<=", ">": "<", "==": "==", "!=": "!="}
 _KEYWORDS = frozenset(("for", "in", "if", "and", "or", "not"))
 
 
@@ -39,7 +35,9 @@ class Head(NamedTuple):
 
 
 @dataclass(slots=True)
-class Writer:
+class Writer(ABC):
+    """`sums.SumWriter` completes it, with the modules that take a writer."""
+
     style: Style
     layout: Layout
     assumed: Facts
@@ -92,7 +90,7 @@ class Writer:
 
     def head(self, found: Loops) -> Head:
         """Of loops whose indices have their names."""
-        return Head(tuple(clause(self, generator) for generator in found.generators), condition(self, found.conditions))
+        return Head(tuple(self._clause(generator) for generator in found.generators), self.condition(found.conditions))
 
     def name(self, symbol: Symbol) -> Tree:
         namesake = self.style.symbols.get(symbol.name)
@@ -138,37 +136,12 @@ class Writer:
     def scalar(self, expr: Expr, bracketed: bool = True) -> Tree:
         return self.sum(expr, (), bracketed)
 
+    @abstractmethod
     def sum(self, expr: Expr, axes: Sequence[Axis], bracketed: bool = True) -> Tree:
         """A vector or matrix over the axes, or a scalar that stands for every entry. Raises `NeedsIndices`."""
-        if expr.free.isdisjoint(axis.index for axis in axes) and (linear := self._linear(expr, bracketed)):
-            return linear
-        return self.layout.sum(self.terms(expr, axes), bracketed)
 
-    def terms(self, expr: Expr, axes: Sequence[Axis]) -> list[Monomial]:
-        if len(axes) == 2 and (sparse := expr.where(lambda term: pattern(self, term, axes))):
-            dense = [own if own.array else self.filled(own, axes) for own in self.terms(expr - sparse, axes)]
-            return [*dense, *on_patterns(self, sparse, axes)]
-        if axes and any(cuts_an_axis(term, axes) for term in expr.terms):
-            return stacked(self, expr, axes)
-        found = [self._monomial(part, axes)._replace(kin=part.kin) for part in factored(expr, self.may_leave)]
-        if any(term.array for term in found):
-            found = [self.filled(term, axes) if self._needs_ones(term, axes) else term for term in found]
-        return found
-
-    def _monomial(self, part: Part, axes: Sequence[Axis]) -> Monomial:
-        number = part.product.coefficient
-        if part.term is None or part.term.free or self.names or self.guards:
-            return monomial(self, part.product, axes)
-        key = (part.term, magnitude(number))
-        if key not in self.lifted:
-            self.lifted[key] = monomial(self, replace(part.product, coefficient=magnitude(number)), ())
-        found = self.lifted[key]
-        return found if number > 0 else found._replace(number=-found.number)
-
-    def _needs_ones(self, term: Monomial, axes: Sequence[Axis]) -> bool:
-        """A scalar beside a matrix is too easily read as a multiple of the identity."""
-        habit = "ones" in self.style.functions and axes[0].forced and bool(term.factors) and not self.typeset
-        return not term.array and (len(axes) == 2 or habit)
+    @abstractmethod
+    def terms(self, expr: Expr, axes: Sequence[Axis]) -> list[Monomial]: ...
 
     def filled(self, term: Monomial, axes: Sequence[Axis]) -> Monomial:
         """A scalar times the array of ones."""
@@ -186,7 +159,7 @@ class Writer:
     def size(self, expr: Expr) -> Tree:
         """A dimension, as in `vector(J[g])`."""
         atom = expr.atom
-        return set_tree(self, atom.symbol, atom.place) if isinstance(atom, Entry) else self.index(expr)
+        return self.set_tree(atom.symbol, atom.place) if isinstance(atom, Entry) else self.index(expr)
 
     def may_leave(self, atom: Atom, guards: Sequence[Guard], under: Product) -> bool:
         """Whether an atom's indices stay in range once it stands outside a product's guards."""
@@ -197,27 +170,54 @@ class Writer:
             return True
         return self.facts.given(guards).in_range(atom.expr)
 
-    def _linear(self, expr: Expr, bracketed: bool) -> Tree | None:
-        """The short way for numbers times entries, of which a written-out linear program has very many."""
-        terms: list[tuple[int, Tree]] = []
-        # x/2 stays as it is, but not beside (2/3) y.
-        in_front = bool(self.style.decimals) or len(expr.terms) > _LONG_SUM or _has_unlike_fractions(expr)
-        for term, number in expr.terms.items():
-            atom, size = term.atom, magnitude(number)
-            if term == UNIT:
-                tree = self.layout.number(size)
-            elif isinstance(atom, Entry | Index) and (type(number) is int or in_front):
-                tree = Name(self.names[atom]) if isinstance(atom, Index) else subscripted(self, atom, ())[0]
-                tree = tree if size == 1 else Binary("*", self.layout.number(size), tree)
-            else:
-                return None
-            terms.append((1 if number > 0 else -1, tree))
-        return signed_sum(terms, bracketed)
+    def _clause(self, generator: Interval | Members) -> Clause:
+        names = tuple(self.names[index] for index in generator.indices)
+        if isinstance(generator, Members):
+            return Clause(names, self.set_tree(generator.subset, generator.family))
+        last = generator.last.atom
+        if generator.first == ONE and isinstance(last, Entry) and last.symbol.role == "size":
+            return Clause(names, self.set_tree(last.symbol, last.place))
+        return Clause(names, Range(self.index(generator.first), self.index(generator.last)))
 
+    def set_tree(self, symbol: Symbol, family: Sequence[Expr]) -> Tree:
+        """`n`, `Y[i]`, `E` or `S[j]`."""
+        return Subscript(Name(symbol.name), tuple(map(self.index, family))) if family else Name(symbol.name)
 
-def _has_unlike_fractions(expr: Expr) -> bool:
-    fractions = {magnitude(number) for number in expr.terms.values() if number.denominator > 1}
-    return len(fractions) > 1 and any(fraction.numerator > 1 for fraction in fractions)
+    def condition(self, guards: Sequence[Guard]) -> Tree | None:
+        if not guards:
+            return None
+        trees = tuple(self._test(guard) for guard in in_reading_order(guards))
+        return trees[0] if len(trees) == 1 else Logic("and", trees)
+
+    def _test(self, guard: Guard) -> Tree:
+        if guard.kind == "or" and guard.truth is None:
+            possible = (branch for branch in guard.branches if not any(own.truth is False for own in branch))
+            tests = (self.condition([own for own in branch if not own.truth]) for branch in possible)
+            first, *others = filter(None, tests)
+            return Logic("or", (first, *others)) if others else first
+        if guard.kind == "or":
+            return self._comparison(ONE, "!=" if guard.truth else "==")
+        if guard.symbol is None:
+            return self._comparison(guard.expr, guard.kind)
+        split = len(guard.parts) - guard.symbol.domain.rank
+        container = self.set_tree(guard.symbol, guard.parts[:split])
+        return Member(tuple(map(self.index, guard.parts[split:])), container, guard.kind == "not in")
+
+    def _comparison(self, expr: Expr, relation: str) -> Tree:
+        """`expr relation 0`, with an index alone on the left where that is possible."""
+        indices = [index for index in self.names if expr.slope(index) in (1, -1)]
+        subject = next((index for index in (indices if relation in ("==", "!=") else reversed(indices))), None)
+        varying = expr.where(lambda term: term != UNIT)
+        if relation == ">=" and expr.integral and (number := expr.terms.get(UNIT, 0)) < 0:
+            against_number = len(varying.terms) == 1
+            # t < T for t <= T-1, and t > 1 for t >= 2
+            if number == (-2 if against_number else -1):
+                expr, relation = expr + 1, ">"
+        lead = subject.expr if isinstance(subject, Index) else varying
+        if lead and expr.terms[next(iter(lead.terms))] < 0:
+            expr, relation = -expr, _REVERSED[relation]
+        left = subject.expr if subject else expr.where(lambda term: term != UNIT and expr.terms[term] > 0)
+        return Compare((self.index(left), self.index(left - expr)), (relation,))
 
 
 def _keys(index: Index, generator: Interval | Members, domain: Domain) -> list[RangeKey]:
