@@ -14,20 +14,51 @@ from dualderive.model import Derivation, Detail, Step
 from dualderive.model.multipliers import lagrangian
 from dualderive.model.notes import Block, Cases, Chain, Display, Infinity, Named, Program, Total, equation, say
 
-_FUNCTION, _DUAL, _CONDITIONS = "The dual function", "The dual problem", "Optimality conditions"
+_PRIMAL, _FUNCTION, _DUAL = "The primal problem", "The dual function", "The dual problem"
+_CONDITIONS = "Optimality conditions"
+_MOST_NONZEROS_TOLD = 2_000
 
 
 def derivation(lp: Transposition) -> Derivation:
-    record = lp.record()
     signs = tuple(sign for variable in lp.primal.variables for sign in declared_domain(variable))
+    if lp.program.nonzeros > _MOST_NONZEROS_TOLD:
+        return lp.record(_in_words(lp, signs), (_STRONG_DUALITY, _SLACKNESS_IN_WORDS, _sensitivity(lp)))
+    record = lp.record()
     steps = (
-        Step("The primal problem", "primal", (say("The problem is"), _primal(lp)), Detail.BRIEF),
+        Step(_PRIMAL, "primal", (say("The problem is"), _primal(lp)), Detail.BRIEF),
         *pricing.lagrangian_steps(record, _as_written(lp, record), signs),
         *_dual_function(lp),
         *_dual(lp),
     )
     conclusions = (_STRONG_DUALITY, *_kkt(lp, Detail.FULL), *_gap(lp), _sensitivity(lp))
     return replace(record, steps=steps, conclusions=conclusions)
+
+
+def _in_words(lp: Transposition, signs: tuple[Constraint, ...]) -> Iterator[Step]:
+    """A large program's derivation. Its lists would be cut to a few lines, which teach less than their rule does."""
+    primal, program = lp.primal, lp.program
+    size = (
+        f"The problem is a linear program. Its matrix is {len(program.rows):,} by {len(program.columns):,}, with "
+        f"{program.nonzeros:,} nonzeros. It {primal.sense}s"
+    )
+    rows = Display(primal.constraints, tuple(own.symbol for own in lp.multipliers))
+    blocks: list[Block] = [
+        say(size),
+        Display((primal.objective,)),
+        say("subject to these constraints, each beside its multiplier:"),
+        rows,
+    ]
+    blocks += [say("The variables' declared signs are {}.", signs)] if signs else []
+    yield Step(_PRIMAL, "primal", (say("The problem is"), _primal(lp)) if primal.given else tuple(blocks), Detail.BRIEF)
+    told = say(
+        "The Lagrangian is affine in each variable. Its best value is finite only if each free variable's coefficient "
+        "is zero, and each signed one's has the sign that makes zero its best value. These conditions are the dual's "
+        "constraints, each beside its variable, so the dual's matrix is the transpose of the primal's, up to signs."
+        + " A row that only gives a variable a sign counts as that sign." * (lp.signed is not program)
+        + " What is left of the Lagrangian is the dual's objective."
+    )
+    yield Step(_DUAL, "conditions", (told,))
+    yield Step(_DUAL, "dual", (_dual_program(lp),), Detail.DUAL)
 
 
 def kkt(lp: Transposition) -> Derivation:
@@ -117,6 +148,18 @@ _STRONG_DUALITY = Step(
         ),
     ),
     Detail.BRIEF,
+)
+
+
+_SLACKNESS_IN_WORDS = Step(
+    _CONDITIONS,
+    "complementary slackness",
+    (
+        say(
+            "A feasible pair is optimal if and only if each constraint that is not tight, in either problem, has a "
+            "zero variable beside it in the other. The kkt command states these conditions."
+        ),
+    ),
 )
 
 

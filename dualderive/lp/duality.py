@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from dualderive.analysis.arrange import arranged
 from dualderive.expr import (
@@ -26,26 +26,13 @@ from dualderive.expr import (
 from dualderive.expr.linear import all_negative
 from dualderive.lp.reading import Place, Program, WrittenOut, multiplier_names
 from dualderive.lp.sparse import RELATIONS, Coefficient, Column, LinearProgram, Row
-from dualderive.model import Convention, Derivation, Multiplier, Optimality, Problem, StrongDuality
+from dualderive.model import Convention, Derivation, Multiplier, Optimality, Problem, Step, StrongDuality
 from dualderive.model.multipliers import lagrangian
 from dualderive.model.signs import orientation
 from dualderive.prove import satisfied
 
 # Its columns are entries of multipliers, and its rows those of the primal's variables; or the other way round.
 _Named: TypeAlias = LinearProgram[Term, Term]
-
-
-class Complement(NamedTuple):
-    """A signed variable of one problem, and the row of the other that has to be tight unless the variable is 0."""
-
-    variable: Column[Term]
-    row: Row[Term]
-    room: Expr  # the row's bound less its sum, or the reverse: whichever the row keeps nonnegative
-
-    @property
-    def product(self) -> Expr:
-        """Nonnegative at any feasible pair."""
-        return times(self.room, self.variable.name) * self.variable.sign
 
 
 class Transposition:
@@ -61,13 +48,18 @@ class Transposition:
         )
         rows = [Row(self._price(*row.name), *row[1:]) for row in written.program.rows]
         self.program: _Named = LinearProgram(self.primal.sign, written.program.columns, rows, written.program.offset)
-        self.transpose = self.program.transposed(convention)
         self._signs = self._sign_rows(written.program)
         self.signed = self._with_signs() if self._signs else self.program
-        self.signed_transpose = self.signed.transposed(convention) if self._signs else self.transpose
+        self.signed_transpose = self.signed.transposed(convention)
+
+    @cached_property
+    def transpose(self) -> _Named:
+        return self.program.transposed(self.convention) if self._signs else self.signed_transpose
 
     def _price(self, position: int, place: Place) -> Term:
-        return Entry(self.multipliers[position].symbol, place).term
+        symbol = self.multipliers[position].symbol
+        (term,) = (symbol.at(*place) if place else symbol.entry).terms
+        return term
 
     def _sign_rows(self, program: Program) -> dict[int, tuple[int, int]]:
         """For a free column, the row that gives it a sign, and that sign. A family counts whole or not at all."""
@@ -145,39 +137,29 @@ class Transposition:
 
     @cached_property
     def dual_objective(self) -> Expr:
-        costs = {i: column.cost for i, column in enumerate(self.transpose.columns) if column.cost}
-        return as_expr(self.program.offset) + combination(costs, self.transpose.columns)
+        columns = self.signed_transpose.columns
+        costs = {i: column.cost for i, column in enumerate(columns) if column.cost}
+        return as_expr(self.program.offset) + combination(costs, columns)
 
-    def _dual_problem(self, variables: Iterable[Symbol], rows: Mapping[Term, Constraint], title: str = "") -> Problem:
-        primal = self.primal
-        abbreviations = tuple(symbol for symbol in primal.abbreviations if not symbol.unknown)
-        sense = "maximize" if primal.sign > 0 else "minimize"
+    @cached_property
+    def dual(self) -> Problem:
+        primal, slacks = self.primal, {entry_of(self.program.rows[i].name).symbol for i, _ in self._signs.values()}
         return Problem(
-            sense,  # type: ignore[arg-type]
+            "maximize" if primal.sign > 0 else "minimize",
             self.dual_objective,
-            tuple(variables),
-            tuple(rows.values()),
+            tuple(own.symbol for own in self.multipliers if own.symbol not in slacks),
+            tuple(self.dual_rows.values()),
             primal.given,
-            abbreviations,
+            tuple(symbol for symbol in primal.abbreviations if not symbol.unknown),
             primal.assumptions,
-            title=title,
+            title=primal.title and f"{primal.title} (dual)",
             latex=primal.latex,
         )
 
     @cached_property
-    def dual(self) -> Problem:
-        slacks = {entry_of(self.program.rows[i].name).symbol for i, _ in self._signs.values()}
-        variables = (own.symbol for own in self.multipliers if own.symbol not in slacks)
-        return self._dual_problem(variables, self.dual_rows, self.primal.title and f"{self.primal.title} (dual)")
-
-    @cached_property
-    def complements(self) -> list[Complement]:
-        """In the Lagrangian's multipliers."""
-        return [*_complements(self.transpose, self.program), *_complements(self.program, self.transpose)]
-
-    @cached_property
     def products(self) -> tuple[Expr, ...]:
-        return tuple(own.product for own in self.complements)
+        """Of complementary slackness, in the Lagrangian's multipliers."""
+        return (*_products(self.transpose, self.program), *_products(self.program, self.transpose))
 
     @cached_property
     def gap(self) -> tuple[Expr, ...]:
@@ -186,8 +168,7 @@ class Transposition:
             return ()
         if not self._signs:
             return self.products
-        primal, dual = self.signed, self.signed_transpose
-        return tuple(own.product for own in (*_complements(dual, primal), *_complements(primal, dual)))
+        return (*_products(self.signed_transpose, self.signed), *_products(self.signed, self.signed_transpose))
 
     @cached_property
     def kkt(self) -> dict[str, tuple[Constraint, ...]]:
@@ -201,28 +182,58 @@ class Transposition:
             "stationarity": tuple(self.conditions.values()),
         }
 
-    def record(self) -> Derivation:
-        symbols, gap = [own.symbol for own in self.multipliers], tuple(Family(Domain(), term) for term in self.gap)
-        return Derivation(
+    def record(self, steps: Iterable[Step] = (), conclusions: Iterable[Step] = ()) -> Derivation:
+        record = _Record(
             primal=self.primal,
             convention=self.convention,
             convex=True,
             reformulated=self.normal,
             multipliers=self.multipliers,
-            lagrangian=lagrangian(self.normal, self.multipliers, bracketed=True),
-            dual_function=self._dual_problem(symbols, self.conditions),
-            finite_where=tuple(self.conditions.values()),
+            lagrangian=ZERO,
             dual=self.dual,
-            multiplier_values={symbol: symbol.entry for symbol in symbols} | self.definitions,
             strong_duality=StrongDuality("Slater"),
-            optimality=Optimality(self.definitions, self.kkt, sufficient=True, necessary=True, gap=gap),
+            steps=tuple(steps),
+            conclusions=tuple(conclusions),
         )
+        for name in vars(_Record).keys() & {field.name for field in fields(record)}:
+            del vars(record)[name]
+        vars(record)["source"] = self
+        return record
 
 
-def _complements(variables_of: _Named, rows_of: _Named) -> Iterator[Complement]:
+class _Record(Derivation):
+    """These fields are made when they are first read: each is as long as the program, and the dual needs none."""
+
+    source: Transposition
+
+    @cached_property
+    def lagrangian(self) -> Expr:
+        return lagrangian(self.reformulated, self.multipliers, bracketed=True)
+
+    @cached_property
+    def dual_function(self) -> Problem:
+        variables = tuple(own.symbol for own in self.multipliers)
+        return replace(self.source.dual, variables=variables, constraints=self.finite_where, title="")
+
+    @cached_property
+    def finite_where(self) -> tuple[Constraint, ...]:
+        return tuple(self.source.conditions.values())
+
+    @cached_property
+    def multiplier_values(self) -> dict[Symbol, Expr]:
+        return {own.symbol: own.symbol.entry for own in self.multipliers} | self.source.definitions
+
+    @cached_property
+    def optimality(self) -> Optimality:
+        gap = tuple(Family(Domain(), term) for term in self.source.gap)
+        return Optimality(self.source.definitions, self.source.kkt, sufficient=True, necessary=True, gap=gap)
+
+
+def _products(variables_of: _Named, rows_of: _Named) -> Iterator[Expr]:
+    """Each signed variable of one program times the slack of its row in the other: nonnegative at a feasible pair."""
     for column, row in zip(variables_of.columns, rows_of.rows, strict=True):
-        if column.sign and (room := residual(row, rows_of, row.direction)):
-            yield Complement(column, row, room)
+        if column.sign and (slack := residual(row, rows_of, row.direction)):
+            yield times(slack, column.name) * column.sign
 
 
 def entry_of(name: Term) -> Entry:

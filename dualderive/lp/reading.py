@@ -11,7 +11,7 @@ from typing import TypeAlias
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.occurrences import is_affine
-from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Symbol, Term, constant
+from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Symbol, Term, constant
 from dualderive.expr.linear import derivative
 from dualderive.expr.ranges import interval
 from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
@@ -51,15 +51,16 @@ def written_out(problem: Problem) -> WrittenOut | None:
 
 def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str | None, ...]:
     """For any problem. Linear rows are numbered y1, y2, ..., also where the variables are discrete."""
-    terms = (term for side in _sides(problem) for term in side.terms)
-    as_rows = _has_scalar_rows(problem) and is_affine(Expr(dict.fromkeys(terms, 1)))
-    return names.multiplier_names(problem, namer, as_rows)
+    return names.multiplier_names(problem, namer, _has_scalar_rows(problem) and is_affine(Expr(_terms(problem))))
 
 
-def _sides(problem: Problem) -> Iterator[Expr]:
-    yield problem.objective
+def _terms(problem: Problem) -> dict[Term, Rational]:
+    """Each once, with one of its coefficients."""
+    terms = dict(problem.objective.terms)
     for constraint in problem.constraints:
-        yield from (constraint.left, constraint.right)
+        terms.update(constraint.left.terms)
+        terms.update(constraint.right.terms)
+    return terms
 
 
 def _has_scalar_rows(problem: Problem) -> bool:
@@ -107,13 +108,16 @@ class _Reader:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.entries = {v: [Entry(v, place) for place in _places(v.domain)] for v in problem.variables}
-        self.positions = {entry.term: j for j, entry in enumerate(itertools.chain(*self.entries.values()))}
-        self.positions[UNIT] = _CONSTANT
+        positions = {entry.term: j for j, entry in enumerate(itertools.chain(*self.entries.values()))}
+        positions[UNIT] = _CONSTANT
+        terms = _terms(problem)
+        self.in_numbers = terms.keys() <= positions.keys() and not problem.vanished
+        # The problem's own objects are the keys, so that most are found by identity.
+        self.positions = {term: positions[term] for term in terms if term in positions} | positions
 
     def read(self) -> WrittenOut:
         problem = self.problem
-        in_numbers = all(side.terms.keys() <= self.positions.keys() for side in _sides(problem))
-        normal = problem if in_numbers and not problem.vanished else normalise(problem)
+        normal = problem if self.in_numbers else normalise(problem)
         if normal is not problem and not (_has_scalar_rows(normal) and self._is_met_by_entry(normal)):
             raise _NotWrittenOut
         costs = self._coefficients(normal.objective)
@@ -130,7 +134,7 @@ class _Reader:
 
     def _is_met_by_entry(self, problem: Problem) -> bool:
         """An array that is only ever taken whole reads better whole in the dual too."""
-        terms = [term for side in _sides(problem) for term in side.terms if term.unknown]
+        terms = [term for term in _terms(problem) if term.unknown]
         whole = {symbol for term in terms if term.bound or term.free for symbol in term.symbols}
         numbered = {symbol for term in terms if not (term.bound or term.free) for symbol in term.symbols}
         return not any(symbol.unknown and symbol.domain.indices for symbol in whole - numbered)

@@ -41,6 +41,10 @@ class LinearProgram(Generic[ColumnName, RowName]):
     rows: Sequence[Row[RowName]]
     offset: Coefficient = 0  # of the objective
 
+    @property
+    def nonzeros(self) -> int:
+        return sum(len(row.entries) for row in self.rows)
+
     def transposed(self, convention: Convention) -> LinearProgram[RowName, ColumnName]:
         """The dual. Each column has its row's name, and each row its column's.
 
@@ -73,7 +77,7 @@ class LinearProgram(Generic[ColumnName, RowName]):
 
 def _balance(*coefficients: Coefficient) -> int:
     """The plus signs in print, less the minus signs."""
-    return sum(_balance(*c.terms.values()) if isinstance(c, Expr) else (c > 0) - (c < 0) for c in coefficients)
+    return sum([_balance(*c.terms.values()) if isinstance(c, Expr) else (c > 0) - (c < 0) for c in coefficients])
 
 
 def _is_mostly_negative(row: Row[RowName]) -> bool:

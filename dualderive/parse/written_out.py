@@ -1,4 +1,4 @@
-"""Reads the long rows of a linear program that is written out, such as `3 x1 - 2.5*x[7] + ... <= 4`, in one pass.
+"""Reads the rows of a linear program that is written out, such as `3 x1 - 2.5*x[7] + ... <= 4`, in one pass.
 
 It gives what the grammar gives, several times faster. Whatever is not plainly such a row is left to the grammar, which
 also has all the messages.
@@ -6,6 +6,7 @@ also has all the messages.
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import dataclass, replace
 
@@ -17,9 +18,9 @@ from dualderive.parse.scope import Scope
 from dualderive.parse.source import Source
 from dualderive.parse.trees import exact
 from dualderive.parse.values import Value
-from dualderive.syntax import Binary, Compare, Number, Sum, Tree
+from dualderive.syntax import Binary, Compare, Name, Number, Sum, Tree
 
-FEWEST_CHARACTERS = 120  # shorter rows have little to gain
+FEWEST_CHARACTERS = 2_000  # in all rows so far: fewer have little to gain
 
 _NUMERAL = r"(?>[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?)(?![0-9])"
 _ENTRY = r"[A-Za-z][A-Za-z0-9_]*+(?:\[[0-9, ]+\])?"
@@ -40,15 +41,17 @@ class RowReader:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
+        self.characters = 0  # of the rows so far
         self.numerals: dict[str, tuple[Number, Rational] | None] = {}
         self.entries: dict[str, tuple[Tree, Term] | None] = {}
 
     def read(self, source: Source) -> Tree | None:
         """A sum of multiples of distinct scalar variables, alone or compared with a number."""
         text = source.text
-        if len(text) < FEWEST_CHARACTERS or (source.spans_lines and _SIDE_BY_SIDE.search(text)):
+        self.characters += len(text)
+        if self.characters < FEWEST_CHARACTERS or (source.spans_lines and _SIDE_BY_SIDE.search(text)):
             return None
-        bound = _BOUND.search(text, len(text) - 60)
+        bound = _BOUND.search(text, max(len(text) - 60, 0))
         row = self._sum(source, len((text[: bound.start()] if bound else text).rstrip()))
         if row is None or bound is None:
             return row
@@ -79,10 +82,11 @@ class RowReader:
                 terms[entry[1]] = numeral[1] if sign > 0 else -numeral[1]
             else:
                 return None
-        if not 1 < len(terms) == len(trees) <= limits.MOST_TOKENS // 4:
+        if not len(terms) == len(trees) <= limits.MOST_TOKENS // 4 or (first[1] and len(trees) == 1):
             return None
         span = source.span(0, end)
-        return Known(Value(Sum(tuple(trees), span=span), Expr(terms)), span=span)
+        tree = Sum(tuple(trees), span=span) if len(trees) > 1 else replace(trees[0][1], span=span)
+        return Known(Value(tree, Expr(terms)), span=span)
 
     def _numeral(self, digits: str) -> tuple[Number, Rational] | None:
         if digits not in self.numerals:
@@ -96,11 +100,9 @@ class RowReader:
         if text not in self.entries:
             self.entries[text] = None
             symbol = self.scope.context.names.symbols.get(text.partition("[")[0])
-            try:
-                is_variable = symbol is not None and symbol.role == "variable"
-                value = self.scope.value(parse_line(Source.alone(text, ""))) if is_variable else None
-            except InputError:
-                value = None
-            if value is not None and value.rank == 0:
-                self.entries[text] = value.tree, next(iter(value.body.terms))
+            if symbol is not None and symbol.role == "variable":
+                with contextlib.suppress(InputError):
+                    value = self.scope.value(Name(text) if text == symbol.name else parse_line(Source.alone(text, "")))
+                    if value.rank == 0:
+                        self.entries[text] = value.tree, next(iter(value.body.terms))
         return self.entries[text]

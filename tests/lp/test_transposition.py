@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -179,3 +180,17 @@ def test_the_notes_print_in_every_format(seed):
     for notes in (dualderive.derive(sample(seed).text), dualderive.kkt(sample(seed).text)):
         assert all("Primal feasibility" in text for text in (notes.text(), notes.latex()))
         assert "linear program" in notes.json()
+
+
+def test_a_large_program_has_short_notes_and_a_whole_record():
+    names = [f"x{j}" for j in range(1, 51)]
+    rows = [" + ".join(f"{1 + (i * j) % 7}*{name}" for j, name in enumerate(names)) + " >= 1" for i in range(50)]
+    problem = {"variables": {", ".join(names): "nonnegative"}, "minimize": " + ".join(names), "subject_to": rows}
+    derivation = dualderive.derive(problem)
+    text, dual = derivation.text(), derivation.text("dual")
+    assert "50 by 50, with 2,500 nonzeros" in text
+    assert len(text.splitlines()) - len(dual.splitlines()) < 80
+    record = replace(derivation.model, steps=())
+    assert len(record.optimality.gap) == len(record.optimality.kkt["complementary slackness"]) == 100
+    assert len(record.lagrangian.terms) == 100
+    assert record.dual_function.constraints == record.finite_where == record.dual.constraints
