@@ -121,7 +121,7 @@ class _Model:
             tuple(prices),
             answer.solver,
             error=answer.value_error,
-            notes=(*answer.notes, *self._if_not_unique(answer)),
+            notes=(*answer.notes, *self._if_not_unique(answer), *self._if_pinned(answer)),
         )
         return replace(solution, errors=self._errors(answer, point, prices)) if thorough else solution
 
@@ -134,10 +134,18 @@ class _Model:
         note = f"The multipliers are not unique ({listed}). These are one choice, and need not be rates of change."
         return [note] if names else []
 
+    def _if_pinned(self, answer: Answer) -> list[str]:
+        """u² <= 0 is solved as u == 0."""
+        pairs = zip(self._problem.constraints, self._kept, strict=False)
+        lost = [np.zeros(self._instance.count(own.domain)) if kept and not own.kept else None for own, kept in pairs]
+        names = ", ".join(self._multipliers([own if own is not None and own.size else None for own in lost]))
+        note = f"Where no point meets a constraint strictly, its multiplier need not exist, and is not shown ({names})."
+        return [note] if names and answer.z is not None else []
+
     def _errors(
         self, answer: Answer, point: Mapping[Symbol, Numbers], prices: Sequence[Numbers | None]
     ) -> dict[str, Any]:
-        if answer.units is None:
+        if answer.units is None or not (answer.error or answer.earlier):
             return {}
         earlier, units = (
             self._read(own.x, None if answer.z is None else own.z) if own else (point, prices)

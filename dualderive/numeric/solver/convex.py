@@ -55,6 +55,7 @@ class _Candidate:
 
 
 def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) -> Answer:
+    """An `auxiliary` program serves another's solve: it leads to no further ones, and its answer is not explained."""
     search = _Search(program, settings, auxiliary)
     answer = search.certified()
     if (
@@ -70,12 +71,12 @@ def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) 
 
 class _Search:
     def __init__(self, program: Program, settings: Settings, auxiliary: bool) -> None:
-        self.program, self.settings = program, settings
+        self.program, self.settings, self.auxiliary = program, settings, auxiliary
         self.small = program.A.nnz + program.P.nnz <= _SMALL
         self.ordinary = is_ordinary(program, strictly=self.small)
         self.home = as_written(program) if self.ordinary else balanced(program)
         self.best: _Candidate | None = None
-        self.nearest_to_zero: _Candidate | None = None
+        self.settled: list[_Candidate] = []  # with small residuals, whatever their gaps
         self._rays_to_seek = set() if auxiliary else {"infeasible", "unbounded"}
         self.doubt = "no solver found a point that passes the checks"
 
@@ -95,12 +96,16 @@ class _Search:
 
     def _zero(self) -> Answer | None:
         """An infimum of 0, as of 1/x, leaves no size to measure the error against but the data's."""
-        near = self.nearest_to_zero
+        ranked = sorted(self.settled, key=lambda own: own.errors.drift)
+        near = ranked[0] if ranked else None
         if not near or not abs(self.program.value(near.original.x)) / 10 <= near.errors.drift <= 1e-8 * self.home.cost:
             return None
         self.best = replace(near, errors=near.errors._replace(size=self.home.cost))
         answer = self._optimum(self.best)
         error = abs(answer.bound) + answer.value_error
+        # An entry that moves on while the value falls is not known.
+        further = (own.original for own in ranked if own.errors.drift > 1e6 * near.errors.drift)
+        answer = replace(answer, earlier=next(further, answer.earlier))
         return replace(
             answer, value=0.0, value_error=error, notes=(f"The value is 0 to within {2 * error:.0e}.", *answer.notes)
         )
@@ -167,9 +172,8 @@ class _Search:
         )
         if self.best is None or candidate.errors.worst < self.best.errors.worst:
             self.best = candidate
-        near = self.nearest_to_zero
-        if candidate.errors.residual <= ACCURATE and (near is None or candidate.errors.drift < near.errors.drift):
-            self.nearest_to_zero = candidate
+        if candidate.errors.residual <= ACCURATE:
+            self.settled.append(candidate)
         return candidate
 
     @functools.cached_property
@@ -193,35 +197,34 @@ class _Search:
         return self._is_far_out() or bool(let_off)
 
     def _optimum(self, best: _Candidate) -> Answer:
-        run, units = best.run, best.run.units
-        x, z = pair = best.original
-        sizes, lengths = self.program.sizes, np.abs(x)
-        error = best.errors.drift + 2e-16 * float(sizes.value(lengths) + np.abs(z) @ (sizes.A @ lengths + sizes.b))
-        answer = Answer("optimal", run.solver, value=self.program.value(x), value_error=error, x=x, z=z)
+        units, sizes, (x, z) = best.run.units, self.program.sizes, best.original
+        value, terms = self.program.value(x), sizes.value(np.abs(x)) + np.abs(z) @ (sizes.A @ np.abs(x) + sizes.b)
+        error = best.errors.drift + 2e-16 * float(terms)
+        answer = Answer("optimal", best.run.solver, value=value, value_error=error, x=x, z=z)
         if not best.exact:  # the objective is flat at its optimum, so a point has half the digits of its value
-            answer = replace(
-                answer,
-                error=max(best.errors.residual, math.sqrt(max(best.errors.gap, EXACT**1.5))),
-                units=units.sizes(),
-            )
-        elif (
-            1e-7 * abs(answer.bound) < error < 1e-2 * abs(answer.bound)
-        ):  # ill-conditioned: rounding alone costs digits
-            answer = replace(answer, error=error / abs(answer.bound), units=units.sizes(0, 0))
-        if not self.settings.thorough:
+            answer = replace(answer, error=max(best.errors.residual, math.sqrt(max(best.errors.gap, EXACT**1.5))))
+        if self.auxiliary or not self.settings.thorough:
             return answer
-        runaway = self.program.cones.curved and self._reach(pair)[1] > _FAR ** (1 + best.exact)
+        earlier = self._less_accurate(best)
+        answer = replace(answer, earlier=earlier and units.original(earlier), units=units.sizes())
+        if best.exact and 1e-7 * abs(value) < error < 1e-2 * abs(value):  # rounding alone costs digits
+            answer = replace(answer, error=error / abs(value))
+        runaway = self.program.cones.curved and self._reach(best.original)[1] > _FAR ** (1 + best.exact)
         if runaway and faces.has_interior(units.program, self._auxiliary) is False:
             error = max(answer.error, math.sqrt(EXACT))
-            answer = replace(answer, z=None, error=error, units=units.sizes(), notes=(_NO_MULTIPLIERS,))
-        elif best.exact or best.earlier:
-            other = other_multipliers(units.program, best.pair)
-            answer = replace(answer, other_z=None if other is None else units.original(Pair(best.pair.x, other)).z)
-        if best.exact or best.earlier:
-            return replace(answer, earlier=best.earlier and units.original(best.earlier))
-        if self.small and run.again:
-            return replace(answer, earlier=units.original(run.again(max(run.claim.steps - 2, 1)).pair))
-        return answer
+            return replace(answer, z=None, error=error, units=self._unit, notes=(_NO_MULTIPLIERS,))
+        other = other_multipliers(units.program, best.pair) if best.exact or best.earlier else None
+        return answer if other is None else replace(answer, other_z=units.original(Pair(best.pair.x, other)).z)
+
+    def _less_accurate(self, best: _Candidate) -> Pair | None:
+        """A point whose distance from the best one shows that one's error."""
+        if best.earlier or not self.small:
+            return best.earlier
+        if best.exact:  # Newton's method comes back to it with other rounding errors
+            random = np.random.default_rng(0)
+            start = Pair(*(own * random.normal(1, 1e-10, len(own)) for own in best.pair))
+            return next(newton_steps(best.run.units.program, start), None)
+        return best.run.again(max(best.run.claim.steps - 2, 1)).pair if best.run.again else None
 
     def _without_optimum(self, run: _Run) -> Answer | None:
         program, status, (x, z) = run.units.program, run.claim.status, run.claim.pair

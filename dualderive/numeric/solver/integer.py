@@ -15,7 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.solver.backends import OutOfTime, by_highs
+from dualderive.numeric.solver.backends import Clock, OutOfTime, by_highs
 from dualderive.numeric.solver.convex import Settings, solve_convex
 from dualderive.numeric.solver.program import Answer, Program, row_maxima, rows_of
 from dualderive.numeric.solver.tightening import tightened
@@ -46,10 +46,10 @@ class Search:
             answer = self._explored(lower, upper)
         except OutOfTime:
             return Answer("limit", reason="the time limit was reached")
-        if answer.status == "optimal" and answer.x is not None and self.settings.thorough and not self.quick.thorough:
+        if answer.status == "optimal" and answer.x is not None and self.settings.thorough:
             values = answer.x[self.whole]
-            sharper = self._relaxed(values, values, replace(self.settings, clock=type(self.settings.clock)()))
-            answer = sharper if sharper.status == "optimal" else answer
+            sharper = self._relaxed(values, values, replace(self.settings, clock=Clock()), final=True)
+            answer = replace(sharper, solver=answer.solver) if sharper.status == "optimal" else answer
         return replace(
             answer, value=None if answer.value is None else answer.value + self.offset, z=None, other_z=None, notes=()
         )
@@ -97,7 +97,7 @@ class Search:
         if rounded.tobytes() in self._tried:
             return None
         self._tried.add(rounded.tobytes())
-        answer = self._relaxed(rounded, rounded, replace(self.quick, clock=type(self.quick.clock)()))
+        answer = self._relaxed(rounded, rounded, replace(self.quick, clock=Clock()))
         if answer.status == "optimal" and answer.bound < self.best.bound:
             self.best = answer
         return answer if answer.status in ("failed", "unbounded") else None
@@ -151,7 +151,7 @@ class Search:
             if self.best.value is not None:
                 return
 
-    def _relaxed(self, lower: Numbers, upper: Numbers, settings: Settings) -> Answer:
+    def _relaxed(self, lower: Numbers, upper: Numbers, settings: Settings, final: bool = False) -> Answer:
         """Fixed variables are put in as numbers, so that a big M times 0 is exactly 0."""
         program, fixed = self.program, self.whole.copy()
         fixed[self.whole] = lower == upper
@@ -160,7 +160,8 @@ class Search:
         b = self._right_side(point)
         c = (program.c + program.P @ point)[~fixed]
         rest = Program(program.P[~fixed][:, ~fixed], c, program.A[:, ~fixed], b, program.cones, program.value(point))
-        answer = solve_convex(_within(rest, self.whole[~fixed], lower[free], upper[free]), settings)
+        rest = _within(rest, self.whole[~fixed], lower[free], upper[free])
+        answer = solve_convex(rest, settings, auxiliary=not (final or program.cones.curved))
 
         def filled(values: Numbers, others: Numbers) -> Numbers:
             entries = others.copy()

@@ -82,7 +82,7 @@ class Answer:
     z: Numbers | None = None  # its multipliers, or the Farkas ray that shows `infeasible`
     # How far the entries can be trusted, unless all their digits can:
     error: float = 0.0  # relative to an entry, or to its unit
-    earlier: Pair | None = None  # a point on the way to this one, and so further from the optimum
+    earlier: Pair | None = None  # a point that is no nearer to the optimum
     units: Pair | None = None  # what counts as an ordinary size
     other_z: Numbers | None = None  # other multipliers that are as good
     notes: tuple[str, ...] = ()

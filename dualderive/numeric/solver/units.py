@@ -88,7 +88,7 @@ def balanced(program: Program, fixed: Numbers | None = None) -> Units:
         if misfit.max(initial=0) <= _OUTLIER:
             break
         weights = 1 / (1 + (misfit / _OUTLIER) ** 2)
-    exponents = np.clip(np.rint(exponents), -500, 500)
+    exponents = np.clip(np.rint(exponents), -1000, 1000)
     return _restated(program, 2 ** exponents[m:cost], degrees @ exponents[:m], 2 ** -exponents[cost])
 
 
@@ -133,7 +133,7 @@ def _restated(program: Program, columns: Numbers, exponents: Numbers, cost: floa
 
 def _power_of_two(sizes: Numbers) -> Numbers:
     """Scaling by one adds no rounding error."""
-    return np.asarray(2 ** np.clip(np.rint(np.log2(np.where(sizes > 0, sizes, 1))), -500, 500))
+    return np.asarray(2 ** np.clip(np.rint(np.log2(np.where(sizes > 0, sizes, 1))), -1000, 1000))
 
 
 def _degrees(cones: Cones) -> Any:
