@@ -267,7 +267,9 @@ def _require_symmetry(translator: Translator, matrix: Any) -> None:
         if asymmetry(dense(matrix.value)[None]):
             raise unsupported("a function of a symmetric matrix at a constant that is not symmetric")
     elif (tree := translator.tree(matrix)) is not translator.symmetric_part(matrix):
-        symmetry = Compare((tree, transposed(tree)), ("==",))
+        place, clauses = translator.names.indices[:2], translator.names.clauses(matrix.shape)
+        mirrored = Compare((Subscript(tree, place), Subscript(tree, place[::-1])), ("==",))
+        symmetry = For(mirrored, clauses, Compare(place, ("<",)))
         if matrix.is_constant():
             translator.names.assume.append(plain(symmetry))
         else:

@@ -80,7 +80,7 @@ class Translator:
             case MatrixElement():
                 return self._element(*expression.args)
             case sympy.Add():
-                return add(*map(self.tree, expression.as_ordered_terms()))
+                return self._added(expression.as_ordered_terms())
             case sympy.Mul():
                 return self._product(expression)
             case sympy.Pow():
@@ -99,6 +99,9 @@ class Translator:
                     else tree
                 )
         return self._call(expression)
+
+    def _added(self, terms: Sequence[Any]) -> Tree:
+        return add(*map(self.tree, sorted(terms, key=lambda term: bool(term.could_extract_minus_sign()))))
 
     def _place(self, indices: Sequence[Any]) -> tuple[Tree, ...]:
         self.in_subscripts |= sympy.Tuple(*indices).free_symbols - self._bound.keys()
@@ -167,7 +170,7 @@ class Translator:
             case sympy.Transpose() | sympy.Adjoint():
                 return transposed(self.tree(matrix.arg)) if shape else self.tree(matrix.arg)
             case sympy.MatAdd():
-                return add(*map(self.tree, matrix.args))
+                return self._added(matrix.args)
             case sympy.MatMul():
                 scale = sympy.Mul(*(own for own in matrix.args if not is_matrix(own)))
                 tree = self.tree(-scale if scale.could_extract_minus_sign() else scale)
