@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import cvxpy as cp
@@ -62,13 +63,36 @@ class Canonical:
     def height(self) -> int:
         return len(self._program.b)
 
-    def drop_noise(self, rows: Numbers, constants: Numbers, coefficients: Numbers) -> None:
-        """Sets to 0 the numbers in these rows that are no larger than that."""
-        matrix, b, levels = self._program.A.copy(), self._program.b.copy(), np.zeros(self.height)
-        b[rows[np.abs(b[rows]) <= constants]], levels[rows] = 0, coefficients
-        matrix.data[np.abs(matrix.data) <= levels[rows_of(matrix)]] = 0
-        matrix.eliminate_zeros()
-        self._program = replace(self._program, A=matrix, b=b)
+    @property
+    def width(self) -> int:
+        return len(self._program.c)
+
+    @cached_property
+    def least_coefficient(self) -> float:
+        sizes = np.abs(np.concatenate([self._program.A.data, self._program.c]))
+        return float(sizes[sizes > 0].min(initial=math.inf))
+
+    def _coefficients(self) -> Any:
+        """The objective counts as the row after the last."""
+        return sp.vstack([self._program.A, sp.csr_array(self._program.c[None])], format="csr")
+
+    def columns_below(self, rows: Numbers, levels: Numbers) -> Numbers:
+        """Those that have a coefficient in one of these rows that is no larger than the row's level."""
+        matrix = self._coefficients()[rows]
+        return np.unique(matrix.indices[np.abs(matrix.data) <= levels[rows_of(matrix)]])
+
+    def drop_coefficients(self, rows: Numbers, column: int, levels: Numbers) -> None:
+        matrix, limits = self._coefficients(), np.zeros(self.height + 1)
+        limits[rows] = levels
+        if (noise := (matrix.indices == column) & (np.abs(matrix.data) <= limits[rows_of(matrix)])).any():
+            matrix.data[noise] = 0
+            matrix.eliminate_zeros()
+            self._program = replace(self._program, A=matrix[:-1], c=matrix[[-1]].toarray()[0])
+
+    def drop_constants(self, rows: Numbers, levels: Numbers) -> None:
+        b = self._program.b.copy()
+        b[rows[np.abs(b[rows]) <= levels]] = 0
+        self._program = replace(self._program, b=b)
 
     def recover(self, rows: Numbers, summands: Numbers) -> None:
         """Given the parts that these rows' constants are the rounded sums of, apart from the sign."""

@@ -53,7 +53,7 @@ class Lowering:
     def __init__(self, problem: Problem) -> None:
         self.prepared, self._variables = prepared(convex_form(problem)), problem.variables
         self.data_conditions = DataConditions(self.prepared)
-        self.cancellation = Cancellation(self.prepared)
+        self.cancellation = Cancellation(self.prepared, frozenset(problem.variables))
         self._builders: dict[frozenset[Symbol], tuple[list[Symbol], Callable[..., Any]]] = {}
 
     def build(self, instance: Instance) -> Model:

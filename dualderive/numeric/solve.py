@@ -75,17 +75,7 @@ class _Model:
         self._kept = [own.kept for own in lowering.prepared.constraints]
         self._model = lowering.build(instance)
         self.canonical = Canonical(self._model.problem)
-        noise, summands = list(lowering.cancellation.noise(instance)), list(lowering.cancellation.summands(instance))
-        if noise or summands:
-            # The number of each row, passed off as its multiplier, tells where a constraint's rows are.
-            self.canonical.store(None, np.arange(1.0, 1 + self.canonical.height))
-            rows = {position: np.abs(own).astype(int) - 1 for position, own in self._model.prices().items()}
-            for position, constants, coefficients in noise:
-                if position in rows:
-                    self.canonical.drop_noise(rows[position], constants, coefficients)
-            for position, parts in summands:
-                if position in rows:
-                    self.canonical.recover(rows[position], parts)
+        lowering.cancellation.mend(self.canonical, self._model, instance)
 
     def _read(self, x: Numbers | None, z: Numbers | None) -> tuple[dict[Symbol, Numbers], list[Numbers | None]]:
         self.canonical.store(x, z)

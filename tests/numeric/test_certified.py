@@ -203,6 +203,23 @@ def test_factors_follow_a_change_of_units(rank):
     np.testing.assert_allclose(np.diag(arrays.pinv(np.diag([*units, 0]))), [*(1 / units), 0])
 
 
+@pytest.mark.parametrize(
+    ("objective", "constraint", "value"),
+    [
+        ("(x - 1)^2", "a*x - a + 0.2 == a*x + 0.2 - a", 0),
+        ("(x - 1)^2", "a*x + b*x == c*x", 0),
+        ("(x - 1)^2", "sum(p) * x == x", 0),
+        ("x^2 + (a + b - c) * y", "x >= 1", 1),
+        ("x^2 + (sum(p) - 1) * y", "x >= 1", 1),
+        ("x^2 + 1e-40 * y^2", "x + a*x + 1e-20*y >= 1", 1 / (1 + 1.1**2)),
+    ],
+)
+def test_terms_that_cancel_leave_nothing(objective, constraint, value):
+    problem = stated(f"min {objective}", constraint, parameters={"a, b, c": "scalar", "p": "vector(n)"})
+    data = {"a": 0.1, "b": 0.7, "c": 0.8, "p": [0.7, 0.2, 0.1]}
+    assert dualderive.solve(problem, data).value == pytest.approx(value)
+
+
 def test_rounding_error_is_not_a_small_number():
     data = {"a": 0.1, "b": 0.7, "c": 0.8, "P": [[1, 0.3], [0.7, 3]]}
     balanced = stated(
