@@ -10,7 +10,6 @@ from dualderive.expr import ONE, Constraint, Domain, Expr
 from dualderive.prove import Facts
 
 FLIPPED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<", "==": "==", "<<": ">>", ">>": "<<"}
-CLOSED = {"<": "<=", ">": ">="}
 
 
 def _signed(expr: Expr, sign: int) -> Expr:
@@ -26,16 +25,9 @@ def with_left(constraint: Constraint, left: Expr, sign: int) -> Constraint:
     return replace(constraint, left=sign * left, relation=relation, right=right, written=None)
 
 
-def _is_row(constraint: Constraint) -> bool:
-    return constraint.left.unknown and not constraint.right.unknown and all(t.unknown for t in constraint.left.terms)
-
-
-def arranged(constraint: Constraint, columns: bool = False) -> Constraint:
-    """With `columns`, as a row of a linear program in numbers: every unknown on the left, the constant on the right."""
-    if constraint.cone is not None:
+def arranged(constraint: Constraint) -> Constraint:
+    if constraint.slack_cone.symbol:
         return constraint
-    if columns and constraint.relation != "==" and _is_row(constraint):
-        return with_left(constraint, constraint.left, 1)
     whole = constraint.left - constraint.right
     moving = whole.where(lambda term: term.unknown)
     calls = moving.where(has_call)
@@ -43,8 +35,6 @@ def arranged(constraint: Constraint, columns: bool = False) -> Constraint:
     rest = whole - lead
     plus, minus = len(_signed(lead, 1).terms), len(_signed(lead, -1).terms)
     sign = 1 if plus > minus or not lead else -1 if plus < minus else 1 if next(iter(lead.terms.values())) > 0 else -1
-    if columns:
-        return with_left(constraint, lead, sign if constraint.relation == "==" else 1)
     if not constraint.entrywise:
         sign = -constraint.direction
         plain = not _signed(sign * lead, -1) and not _signed(sign * rest, 1) and not any(t.guards for t in rest.terms)
@@ -74,10 +64,6 @@ def in_order(objective: Expr) -> Expr:
     if first is None and not any(term.unknown for term, _ in terms):
         first = next((item for item in terms if item[1] > 0), None)
     return Expr(dict([first, *terms] if first else terms))
-
-
-def closed(constraint: Constraint) -> Constraint:
-    return replace(constraint, relation=CLOSED.get(constraint.relation, constraint.relation))
 
 
 def divided_through(constraint: Constraint, facts: Facts) -> Constraint:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
-from dualderive.expr.linear import quotient, ratio
-from dualderive.expr.ranges import bounds, in_reading_order, try_loops
-from dualderive.functions.sets import greatest, least
+from dualderive.expr import ONE, ZERO, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
+from dualderive.expr.linear import quotient
+from dualderive.expr.ranges import bounds, in_reading_order
 from dualderive.prove import Facts
 
 
@@ -61,10 +60,6 @@ def placement(expr: Expr, domain: Domain, symbol: Symbol, facts: Facts) -> Place
     return result if plain or result.per_entry(ONE, facts) == ONE else None
 
 
-def strict_sign(expr: Expr, facts: Facts) -> int:
-    return 1 if facts.positive(expr) else -1 if facts.positive(-expr) else 0
-
-
 def narrowed(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> Constraint | None:
     """An entrywise constraint on just the indices that meet the guards; None if there are none."""
     whole = constraint.domain
@@ -105,28 +100,3 @@ def outside(constraint: Constraint, guards: tuple[Guard, ...], facts: Facts) -> 
     guards = in_reading_order(guards)
     parts = (narrowed(constraint, (*guards[:k], *guard.negated()), facts) for k, guard in enumerate(guards))
     return [part for part in parts if part is not None]
-
-
-def tightest_bound(constraint: Constraint, variable: Symbol, side: int, facts: Facts) -> Expr | None:
-    """If an inequality only bounds each entry below (side -1) or above (+1), once or many times: the tightest bound."""
-    own = constraint.excess.holding(variable)
-    if constraint.relation not in ("<=", ">=") or not own:
-        return None
-    domain, entries = constraint.domain, [a for term in own.terms for a in term.factors if variable in a.symbols]
-    if not isinstance(entry := entries[0], Entry) or any(term.bound or term.guards for term in own.terms):
-        return None
-    used = Domain(
-        tuple(i for i in domain.indices if i in entry.free), tuple(g for g in domain.guards if g.free <= entry.free)
-    )
-    spare = Domain(
-        tuple(i for i in domain.indices if i not in used.indices),
-        tuple(g for g in domain.guards if g not in used.guards),
-    )
-    slope = ratio(own, entry.expr)
-    if slope is None or not facts.given(domain.guards).positive(side * slope) or not try_loops(used):
-        return None
-    found = placement(entry.expr, used, variable, facts)
-    if found is None or not facts.given(used.guards).nonempty(spare):
-        return None
-    bound = quotient(own - constraint.excess, slope)
-    return found.per_entry((greatest if side < 0 else least)(Array.of(bound, spare)) if spare.indices else bound, facts)

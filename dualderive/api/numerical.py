@@ -63,7 +63,7 @@ def solve(
     `CertifiedSolution`. They tell `progress` the passes made and the gap. `sampling` is for `bcfw`; `batch`,
     `diameter` and `gradient_bound` are for `sgd`.
     """
-    from dualderive.engine import multiplier_names
+    from dualderive.lp import multiplier_names
 
     require_choice("signs", signs, CONVENTIONS)
     require_choice("method", method, METHODS)

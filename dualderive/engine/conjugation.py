@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import copy
 from dataclasses import replace
 
 from dualderive.analysis.proper_domains import once_each
-from dualderive.engine.names import Namer
-from dualderive.engine.obstacle import obstacle
+from dualderive.engine.dualise import Dualisation, dualise
 from dualderive.engine.optimality.qualification import slater_point, strong_duality
 from dualderive.engine.optimality.recovery import recovery
 from dualderive.engine.optimality.terms import Vocabulary
-from dualderive.engine.pipeline import Run, run
-from dualderive.errors import Diagnostic
 from dualderive.expr import Symbol, total
 from dualderive.model import Conjugation, Problem, StrongDuality
+from dualderive.model.names import Namer
 
 
-def conjugated(problem: Problem) -> tuple[Conjugation, Run]:
+def conjugated(problem: Problem) -> tuple[Conjugation, Dualisation]:
     """With the run that dualised the tilted problem."""
     namer = Namer(problem)
     slopes = {
@@ -41,14 +38,11 @@ def conjugated(problem: Problem) -> tuple[Conjugation, Run]:
         given=(*problem.given, *slopes.values()),
     )
     # Stationarity in the variable itself is the shorter argument, where it goes through.
-    result = run(tilted, "standard", new_variables=False, namer=copy.deepcopy(namer))
-    if result.dual is None or result.dual.tiers:
-        result = run(tilted, "standard", new_variables=True, namer=namer)
-    if (function := result.dual_problem()) is None:
-        why = obstacle(result) or Diagnostic(
-            "the conjugate of these abstract functions has no closed form", problem.span
-        )
-        return Conjugation(problem, letter, slopes, obstacle=why), result
+    result = dualise(tilted, new_variables=False, namer=namer)
+    if result.dual is None or result.dual.variables:
+        result = dualise(tilted, namer=namer)
+    if (function := result.dual_problem) is None:
+        return Conjugation(problem, letter, slopes), result
     best = recovery(result, Vocabulary(result), {}).values() if result.convex else {}
     found = Conjugation(
         problem,
@@ -62,7 +56,7 @@ def conjugated(problem: Problem) -> tuple[Conjugation, Run]:
     return found, result
 
 
-def _proviso(result: Run) -> StrongDuality | None:
+def _proviso(result: Dualisation) -> StrongDuality | None:
     """Even with no interior to find, f must have a domain: the conjugate of ∞ is -∞."""
     strong = strong_duality(result)
     assert strong is not None, "no constraint of a conjugate is priced"

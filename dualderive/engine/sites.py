@@ -2,39 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from dualderive.analysis.hessians import is_quadratic_call
+from dualderive.analysis.isolate import Placement, placement
 from dualderive.analysis.occurrences import Occurrence, has_call, locate, own_domain, same_place, unknown_call
-from dualderive.engine.placement import Placement, placement
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Node, Product, Symbol, total
+from dualderive.engine.algebra import Algebra
+from dualderive.expr import Array, Call, Constraint, Domain, Expr, Product, Symbol, total, unknowns
 from dualderive.functions import function_of
 from dualderive.model import Problem
 from dualderive.prove import Facts, is_symmetric
-
-SIGNS = {"nonnegative": 1, "positive": 1, "nonpositive": -1}
-
-
-def unknowns(node: Node | Constraint) -> list[Symbol]:
-    return sorted((symbol for symbol in node.symbols if symbol.role == "variable"), key=lambda symbol: symbol.serial)
+from dualderive.prove.claims import Sign
 
 
-def declared_signs(variable: Symbol) -> list[int]:
-    return sorted({SIGNS[attribute] for attribute in variable.attributes if attribute in SIGNS})
-
-
-def is_semidefinite(variable: Symbol) -> bool:
-    return not variable.attributes.isdisjoint(("psd", "pd"))
-
-
-def declared_domain(variable: Symbol) -> list[Constraint]:
-    """Its sign and its cone, as constraints."""
-    relations = [">=" if sign > 0 else "<=" for sign in declared_signs(variable)] + [">>"] * is_semidefinite(variable)
-    domains = {
-        relation: variable.domain.with_rank(2) if relation == ">>" else variable.domain for relation in relations
-    }
-    return [Constraint(domain, variable.entry, relation, ZERO) for relation, domain in domains.items()]
+def clusters(groups: Iterable[Iterable[Symbol]]) -> list[list[Symbol]]:
+    """The variables, in the sets that the groups link."""
+    linked: dict[Symbol, list[Symbol]] = {}
+    for group in groups:
+        joined = list(dict.fromkeys(other for variable in group for other in linked.get(variable, [variable])))
+        linked.update(dict.fromkeys(joined, joined))
+    return list({id(cluster): cluster for cluster in linked.values()}.values())
 
 
 @dataclass(eq=False)
@@ -126,14 +114,15 @@ def map_with_domains(problem: Problem, change: Callable[[Expr, Domain], Expr]) -
     return replace(problem, objective=objective, written=written, constraints=constraints)
 
 
-def argument_placement(own: Occurrence, argument: Array, facts: Facts) -> tuple[Domain, Placement] | None:
+def argument_placement(own: Occurrence, argument: Array, algebra: Algebra) -> tuple[Domain, Placement] | None:
     """If the argument is slope · (an entry of one variable) + data, and meets each entry once: its axes and how."""
     variables = unknowns(argument)
     axes, body = argument.open()
-    found = placement(body, own.domain * axes, variables[0], facts) if len(variables) == 1 else None
-    if found is None or found.guards or not facts.given(found.domain.guards).nonzero(found.slope):
+    found = placement(body, own.domain * axes, variables[0], algebra.facts) if len(variables) == 1 else None
+    if found is None or found.guards:
         return None
-    return axes, found
+    nonzero = algebra.given(found.domain.guards).proves("the argument's slope is not 0", Sign(found.slope, "!="))
+    return (axes, found) if nonzero else None
 
 
 def direct_variable(own: Occurrence, facts: Facts) -> Symbol | None:
@@ -142,12 +131,12 @@ def direct_variable(own: Occurrence, facts: Facts) -> Symbol | None:
     moving = [argument for argument in call.arguments if argument.unknown]
     if len(moving) != 1 or (call.scale is not None and call.scale.unknown):
         return None
-    if (placed := argument_placement(own, moving[0], facts)) is None:
+    if (placed := argument_placement(own, moving[0], Algebra(facts))) is None:
         return None
     variable, inside = placed[1].entry.symbol, facts.given(own.domain.guards)
     slot = function.slots[min(call.arguments.index(moving[0]), len(function.slots) - 1)]
     if variable.symmetric and slot == "entry":
-        return variable if not variable.attributes - {"symmetric"} and treats_halves_alike(own, facts) else None
+        return variable if variable.kind.is_subspace and treats_halves_alike(own, facts) else None
     if variable.symmetric and not (is_symmetric(moving[0], inside) and call.symbol is None):
         return None
     if (slot == "symmetric" and not variable.symmetric) or (
@@ -169,9 +158,9 @@ def needs_clipping(own: Occurrence, placed: Placement, facts: Facts) -> int | No
     scaling = inside.sign(placed.slope) if not placed.rest else 0
     implied = [(c.relation, Array.of(c.left, c.domain)) for c in own_domain(own.call)]
     (argument,) = (argument for argument in own.call.arguments if argument.unknown)
-    if is_semidefinite(variable):
-        return 0 if scaling > 0 and (">>", argument) in implied and not declared_signs(variable) else None
-    signs = declared_signs(variable)
-    if not signs or (signs == [scaling] and (">=", argument) in implied):
+    signs = variable.kind.signs
+    if variable.kind.semidefinite:
+        return 0 if scaling > 0 and (">>", argument) in implied and not signs else None
+    if not signs or (signs == (scaling,) and (">=", argument) in implied):
         return 0
     return signs[0] * scaling if function_of(own.call).even and scaling and len(signs) == 1 else None

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from dualderive import engine, lp
 from dualderive.engine.conjugation import conjugated
+from dualderive.engine.dualise import dualise
 from dualderive.engine.optimality import findings
-from dualderive.engine.pipeline import run
+from dualderive.errors import Diagnostic
 from dualderive.explain import linear_programs
 from dualderive.explain.conclusions import gap_steps, recovery_steps, sensitivity_steps
 from dualderive.explain.conditions import dual_steps, kkt_steps, notation_steps
 from dualderive.explain.conjugates import conjugation_steps
 from dualderive.explain.derivation import derivation_steps
 from dualderive.explain.duality import strong_duality_step
+from dualderive.explain.obstacles import obstacle
 from dualderive.model import Conjugation, Convention, Derivation, Problem
 
 __all__ = ["conjugate", "derive", "kkt"]
@@ -22,9 +24,9 @@ __all__ = ["conjugate", "derive", "kkt"]
 def derive(problem: Problem, convention: Convention = "standard", new_variables: bool = True) -> Derivation:
     if written := lp.written_out(problem):
         return linear_programs.derivation(lp.Transposition(written, convention))
-    result = run(problem, convention, new_variables)
+    result = dualise(problem, convention=convention, new_variables=new_variables)
     found = findings(result)
-    record = engine.record(result, found)
+    record = replace(engine.record(result, found), obstacle=obstacle(result))
     conclusions = (
         strong_duality_step(result, record.strong_duality),
         *kkt_steps(result, record, found),
@@ -39,9 +41,9 @@ def kkt(problem: Problem, convention: Convention = "standard", new_variables: bo
     """With no derivation, so the conditions are in the Lagrangian's own multipliers, and the dual comes after them."""
     if written := lp.written_out(problem):
         return linear_programs.kkt(lp.Transposition(written, convention))
-    result = run(problem, convention, new_variables)
+    result = dualise(problem, convention=convention, new_variables=new_variables)
     found = findings(result, rescaled=False)
-    record = engine.record(result, found)
+    record = replace(engine.record(result, found), obstacle=obstacle(result))
     conclusions = (
         strong_duality_step(result, record.strong_duality),
         *kkt_steps(result, record, found),
@@ -55,4 +57,6 @@ def kkt(problem: Problem, convention: Convention = "standard", new_variables: bo
 
 def conjugate(problem: Problem) -> Conjugation:
     record, result = conjugated(problem)
-    return replace(record, steps=tuple(conjugation_steps(result, record)))
+    abstract = Diagnostic("the conjugate of these abstract functions has no closed form", problem.span)
+    why = (obstacle(result) or abstract) if record.function is None else None
+    return replace(record, obstacle=why, steps=tuple(conjugation_steps(result, record)))

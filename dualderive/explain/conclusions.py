@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dualderive.analysis.proper_domains import domain_of, open_signs
+from dualderive.engine.dualise import Dualisation
 from dualderive.engine.optimality import Findings
 from dualderive.engine.optimality.recovery import Recovered
-from dualderive.engine.pipeline import Run
 from dualderive.explain.conventions import conventions
 from dualderive.explain.phrases import agreeing
 from dualderive.expr import ZERO, Constraint, Domain, Family, Symbol
@@ -22,7 +22,7 @@ def _formula(own: Recovered) -> Formula:
     return Constraint(own.subject.domain, own.subject.body, "==", own.value)
 
 
-def recovery_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
+def recovery_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
     point = found.recovery
     if not (point.formulas or point.tight or point.rest):
         return
@@ -53,7 +53,7 @@ def recovery_steps(run: Run, record: Derivation, found: Findings) -> Iterator[St
         yield Step("Recovering the primal", "recovery", tuple(blocks))
 
 
-def gap_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
+def gap_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
     if (gap := found.gap) is None:
         return
     section = "The duality gap"
@@ -78,11 +78,11 @@ def gap_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
     )
 
 
-def sensitivity_steps(run: Run, found: Findings) -> Iterator[Step]:
+def sensitivity_steps(run: Dualisation, found: Findings) -> Iterator[Step]:
     lines: list[Constraint] = []
     rates: list[Formula] = []
     for own in run.multipliers if run.convex else ():
-        if (position := own.multiplier.position) is not None and own.constraint.cone is None:
+        if (position := own.position) is not None and own.constraint.cone is None:
             turned = run.normal.constraints[position].direction * own.constraint.direction
             rate = -own.sign(run.primal.sign) * turned * own.symbol.entry
             lines.append(run.primal.constraints[position])

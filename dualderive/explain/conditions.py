@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dualderive.engine.lagrangian import Priced, lagrangian
+from dualderive.engine.dualise import Dualisation
+from dualderive.engine.eliminate.conjugates import Conjugacy
 from dualderive.engine.optimality import Findings
 from dualderive.engine.optimality.kkt import Kink, System
-from dualderive.engine.pipeline import Run
-from dualderive.engine.sites import declared_domain
 from dualderive.explain.conventions import conventions
 from dualderive.explain.derivation import LAGRANGIAN, dual_program, lagrangian_as_written, reformulation, released, tags
 from dualderive.explain.phrases import agreeing, listed
-from dualderive.expr import Entry, Expr, Family, Symbol, grouped
+from dualderive.expr import Entry, Expr, Family, Symbol, declared_domain, grouped
+from dualderive.functions import function_of
 from dualderive.model import Derivation, Detail, Problem, Step
+from dualderive.model.multipliers import Multiplier, lagrangian
 from dualderive.model.notes import (
     Block,
     Chain,
@@ -32,7 +33,7 @@ SECTION = "Optimality conditions"
 _HEADINGS = {"domain": "The functions' domains"}
 
 
-def kkt_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
+def kkt_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
     detail = Detail.FULL if found.words.rescaled else Detail.DUAL
     if (system := found.system) is None:
         told = say(
@@ -92,11 +93,15 @@ def _kink(kink: Kink, found: Findings) -> Iterator[Block]:
         told = "At the domain's edge too, it says"
     yield say(told + " for some {},", kink.invented) if kink.invented else say(told)
     yield Display(kink.conditions)
-    if outcome.reading and arguments:
-        yield say("So {}.", outcome.reading)
+    if (
+        arguments
+        and isinstance(outcome.argument, Conjugacy)
+        and (reading := function_of(outcome.argument.term.call).reading)
+    ):
+        yield say("So {}.", reading)
 
 
-def _unstated(run: Run, system: System) -> Block:
+def _unstated(run: Dualisation, system: System) -> Block:
     gradient = "subgradient" if run.primal.sign > 0 else "supergradient"
     kind = gradient if run.convex else "generalised (Clarke) gradient"
     confined = any(map(declared_domain, system.unstated)) or bool(system.groups["domain"])
@@ -104,8 +109,8 @@ def _unstated(run: Run, system: System) -> Block:
     return say(f"Stationarity in {{}}: zero is a {kind} of the Lagrangian there{normal}.", system.unstated)
 
 
-def _standing(run: Run, record: Derivation, system: System) -> Iterator[Block]:
-    priced = any(own.multiplier.position is not None for own in run.multipliers) or system.kept_multipliers
+def _standing(run: Dualisation, record: Derivation, system: System) -> Iterator[Block]:
+    priced = any(own.position is not None for own in run.multipliers) or system.kept_multipliers
     with_some = ", with some multipliers" * bool(priced or _uses_new_symbols(run, system))
     if not record.optimality.sufficient:
         yield say("The problem is not proved convex, so these conditions need not be sufficient.")
@@ -124,55 +129,65 @@ def _standing(run: Run, record: Derivation, system: System) -> Iterator[Block]:
         )
 
 
-def _uses_new_symbols(run: Run, system: System) -> bool:
+def _uses_new_symbols(run: Dualisation, system: System) -> bool:
     """Whether the conditions mention a multiplier that no constraint of the primal has, or a new variable."""
-    others = {own.symbol for own in run.multipliers if own.multiplier.position is None}
+    others = {own.symbol for own in run.multipliers if own.position is None}
     conditions = (own for group in system.conditions().values() for own in group)
-    named = any(variable in run.work.definitions for kink in system.kinks for variable in kink.outcome.variables)
-    unnamed = any(variable in run.work.definitions for variable in system.unstated)
+    named = any(
+        variable in run.reformulation.definitions for kink in system.kinks for variable in kink.outcome.variables
+    )
+    unnamed = any(variable in run.reformulation.definitions for variable in system.unstated)
     return named or unnamed or (bool(others) and any(not others.isdisjoint(own.symbols) for own in conditions))
 
 
-def _is_reformulated(run: Run, found: Findings) -> bool:
+def _is_reformulated(run: Dualisation, found: Findings) -> bool:
     system = found.system
-    return bool(run.work.definitions) and (system is None or bool(run.work.released) or _uses_new_symbols(run, system))
+    return bool(run.reformulation.definitions) and (
+        system is None or bool(run.reformulation.released) or _uses_new_symbols(run, system)
+    )
 
 
-def notation_steps(run: Run, found: Findings) -> Iterator[Step]:
+def notation_steps(run: Dualisation, found: Findings) -> Iterator[Step]:
     """The primal with its multipliers and its Lagrangian. New variables wait for the dual, if only it needs them."""
     primal = run.primal
     yield Step("Primal problem", "primal", (Program(primal, tags(run, primal)),), Detail.DUAL)
     early = _is_reformulated(run, found)
     if early:
         yield from (replace(step, detail=Detail.DUAL) for step in reformulation(run))
-    if run.work.released:
+    if run.reformulation.released:
         yield Step(LAGRANGIAN, "multipliers", tuple(released(run)), Detail.DUAL)
-    if early or not run.work.definitions:
-        yield from _lagrangian(run.work.problem, run.multipliers, lagrangian_as_written(run), LAGRANGIAN, Detail.BRIEF)
+    if early or not run.reformulation.definitions:
+        yield from _lagrangian(
+            run.reformulation.problem, run.multipliers, lagrangian_as_written(run), LAGRANGIAN, Detail.BRIEF
+        )
         return
     written = [
         replace(own, constraint=primal.constraints[position])
         for own in run.multipliers
-        if (position := own.multiplier.position) is not None
+        if (position := own.position) is not None
     ]
     yield from _lagrangian(primal, written, lagrangian(primal, written, bracketed=True), LAGRANGIAN, Detail.BRIEF)
 
 
-def _lagrangian(problem: Problem, priced: list[Priced], value: Expr, section: str, detail: Detail) -> Iterator[Step]:
+def _lagrangian(
+    problem: Problem, priced: Sequence[Multiplier], value: Expr, section: str, detail: Detail
+) -> Iterator[Step]:
     if priced:
         name = Named("L", (*problem.variables, *(own.symbol for own in priced)))
         told = say("With the multipliers that stand beside the constraints, the Lagrangian is")
         yield Step(section, "lagrangian", (told, Display((equation(name, value),))), detail)
 
 
-def dual_steps(run: Run, record: Derivation, found: Findings) -> Iterator[Step]:
+def dual_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
     """The dual that the recovery and the gap speak of, and how its variables give the multipliers."""
     if record.dual is None:
         return
     section = "The dual problem"
-    if run.work.definitions and not _is_reformulated(run, found):
+    if run.reformulation.definitions and not _is_reformulated(run, found):
         yield from (replace(step, section=section, detail=Detail.FULL) for step in reformulation(run))
-        yield from _lagrangian(run.work.problem, run.multipliers, lagrangian_as_written(run), section, Detail.FULL)
+        yield from _lagrangian(
+            run.reformulation.problem, run.multipliers, lagrangian_as_written(run), section, Detail.FULL
+        )
     yield Step(section, "introduction", (say("The Lagrange dual is"),))
     yield from dual_program(run, record.dual, section, Detail.FULL)
     mentioned = {own.symbol for own in run.multipliers}

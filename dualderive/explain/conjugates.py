@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dualderive.analysis.proper_domains import domain_of, fewest
+from dualderive.engine.dualise import Dualisation
 from dualderive.engine.optimality.finite import in_full, never_holds
-from dualderive.engine.pipeline import Run
 from dualderive.explain.conventions import conventions
 from dualderive.explain.derivation import inner_steps, lagrangian_as_written, quotient_convention, reformulation
 from dualderive.explain.duality import provided
 from dualderive.explain.phrases import agreeing, ranging_over
+from dualderive.explain.rewrites import simplifying_steps
 from dualderive.expr import Domain
 from dualderive.expr.linear import inline
 from dualderive.model import Conjugation, Detail, Step
 from dualderive.model.notes import Block, Cases, Display, Extremum, Formula, Infinity, Named, defined, equation, say
 
 
-def conjugation_steps(run: Run, record: Conjugation) -> Iterator[Step]:
+def conjugation_steps(run: Dualisation, record: Conjugation) -> Iterator[Step]:
     problem, name = record.primal, Named(f"{record.letter}*", tuple(record.slopes.values()))
     domain = ranging_over(problem.variables, problem.constraints, domain_of(run.normal, run.facts), run.facts)
     lost = run.normal.constraints[len(problem.constraints) :]
@@ -33,14 +34,14 @@ def conjugation_steps(run: Run, record: Conjugation) -> Iterator[Step]:
         yield _lagrangian(run, record)
     yield from inner_steps(run, "The supremum")
     if run.dual is not None:
-        yield from run.dual.steps
+        yield from simplifying_steps(run.dual.history)
         yield from _answer(name, run, record)
 
 
-def _lagrangian(run: Run, record: Conjugation) -> Step:
+def _lagrangian(run: Dualisation, record: Conjugation) -> Step:
     symbols = tuple(own.symbol for own in run.multipliers)
     signs = tuple(condition for own in run.multipliers for condition in own.conditions())
-    whole = equation(Named("L", (*run.work.problem.variables, *symbols)), lagrangian_as_written(run))
+    whole = equation(Named("L", (*run.reformulation.problem.variables, *symbols)), lagrangian_as_written(run))
     bound = "For any multipliers" + " with {}" * bool(signs) + ", its supremum is an upper bound on the conjugate."
     least = "We seek the least such bound." if record.proviso else "By strong duality the least such bound is exact."
     blocks = (
@@ -53,7 +54,7 @@ def _lagrangian(run: Run, record: Conjugation) -> Step:
     return Step("The supremum", "multipliers", blocks)
 
 
-def _answer(name: Named, run: Run, record: Conjugation) -> Iterator[Step]:
+def _answer(name: Named, run: Dualisation, record: Conjugation) -> Iterator[Step]:
     assert run.dual is not None and record.function is not None
     section, variables = "The conjugate", record.function.variables
     objective = inline(record.function.objective, lambda symbol: symbol.unknown)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dualderive.analysis import implicit_domains
+from dualderive.analysis.entries import rows_of
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.analysis.proper_domains import (
     domain_of,
@@ -17,23 +18,26 @@ from dualderive.analysis.proper_domains import (
     sides,
     unstated,
 )
-from dualderive.engine.columns import in_columns, rows_of
+from dualderive.engine.dualise import Dualisation
+from dualderive.engine.eliminate.conjugates import Conjugacy
 from dualderive.engine.eliminate.dispatch import Remainder
 from dualderive.engine.eliminate.outcome import Outcome, is_infinite
-from dualderive.engine.lagrangian import lagrangian
 from dualderive.engine.optimality.finite import in_full, never_holds, tidied
 from dualderive.engine.optimality.recovery import best_point_needs
-from dualderive.engine.pipeline import Run, inner_value
-from dualderive.engine.reformulate import is_polyhedral
+from dualderive.engine.slater import is_polyhedral
+from dualderive.explain.arguments import argued, collected, infimum, rule_of
 from dualderive.explain.conventions import conventions
-from dualderive.explain.phrases import D_STAR, P_STAR, agreeing, prose, ranging_over
-from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Symbol, total
+from dualderive.explain.lagrangian import lagrangian_steps, signs_of
+from dualderive.explain.obstacles import reason
+from dualderive.explain.phrases import D_STAR, agreeing, ranging_over
+from dualderive.explain.rewrites import blocks_of, simplifying_steps
+from dualderive.expr import ZERO, Constraint, Domain, Entry, Expr, Family, Symbol, total
 from dualderive.model import Derivation, Detail, Problem, Step, StrongDuality
 from dualderive.model.conditions import Condition, is_strict
+from dualderive.model.multipliers import lagrangian
 from dualderive.model.notes import (
     Block,
     Cases,
-    Chain,
     Display,
     Extremum,
     Formula,
@@ -52,26 +56,26 @@ PRIMAL, LAGRANGIAN, DUAL_FUNCTION, DUAL = (
     "The dual function",
     "The dual problem",
 )
-# More scalars than this that appear linearly are dealt with in one step.
-_MOST_TOLD_APART = 2
 
 
-def derivation_steps(run: Run, record: Derivation) -> Iterator[Step]:
+def derivation_steps(run: Dualisation, record: Derivation) -> Iterator[Step]:
     yield from _primal(run)
     yield from reformulation(run)
-    yield from _lagrangian(run)
+    yield from _lagrangian(run, record)
     yield from inner_steps(run)
     yield from _dual_function(run, record)
-    yield from run.dual.steps if run.dual else ()
+    yield from simplifying_steps(run.dual.history) if run.dual else ()
     yield from _dual(run, record)
 
 
-def tags(run: Run, problem: Problem) -> tuple[Symbol | None, ...]:
+def tags(run: Dualisation, problem: Problem) -> tuple[Symbol | None, ...]:
     symbols = {id(own.constraint): own.symbol for own in run.multipliers}
-    return tuple(symbols.get(id(constraint)) for constraint in run.work.problem.constraints[: len(problem.constraints)])
+    return tuple(
+        symbols.get(id(constraint)) for constraint in run.reformulation.problem.constraints[: len(problem.constraints)]
+    )
 
 
-def _primal(run: Run) -> Iterator[Step]:
+def _primal(run: Dualisation) -> Iterator[Step]:
     primal = run.primal
     yield Step(PRIMAL, "primal", (say("The problem is"), Program(primal, tags(run, primal))), Detail.BRIEF)
     lost = run.normal.constraints[len(primal.constraints) :]
@@ -83,26 +87,26 @@ def _primal(run: Run) -> Iterator[Step]:
         yield Step(PRIMAL, "kept constraints", (say("We keep {} inside the inner problem.", kept),))
 
 
-def quotient_convention(run: Run, section: str, detail: Detail) -> Iterator[Step]:
+def quotient_convention(run: Dualisation, section: str, detail: Detail) -> Iterator[Step]:
     """Of the primal's own x²/y, which is finite at x = y = 0."""
     strict = [own for own in domain_of(run.normal, run.facts) if is_strict(own)]
     found = conventions(sides(run.normal), [*strict, *open_signs(run.primal.variables)], run.facts, section, detail)
     return (replace(step, rule="reading the primal") for step in found if step.rule == "reading quotients")
 
 
-def reformulation(run: Run) -> Iterator[Step]:
-    work, section = run.work, "New variables"
+def reformulation(run: Dualisation) -> Iterator[Step]:
+    work, section = run.reformulation, "New variables"
     if work.definitions:
-        yield Step(section, "new variables", tuple(work.blocks))
+        yield Step(section, "new variables", tuple(block for rewrite in work.rewrites for block in blocks_of(rewrite)))
         problem = replace(work.problem, abbreviations=_still_written(run))
         yield Step(
             section, "reformulation", (say("The problem is now"), Program(problem, tags(run, problem))), Detail.BRIEF
         )
 
 
-def _still_written(run: Run) -> tuple[Symbol, ...]:
+def _still_written(run: Dualisation) -> tuple[Symbol, ...]:
     """The abbreviations that the reformulated problem shows, where it is still as the user wrote it."""
-    primal, problem = run.primal, run.work.problem
+    primal, problem = run.primal, run.reformulation.problem
     pairs = zip(primal.constraints, problem.constraints, strict=False)
     shown = set(primal.objective.symbols if problem.written else ()).union(
         *(c.symbols for c, own in pairs if own.written)
@@ -113,11 +117,11 @@ def _still_written(run: Run) -> tuple[Symbol, ...]:
     return tuple(symbol for symbol in primal.abbreviations if symbol in shown)
 
 
-def lagrangian_as_written(run: Run) -> Expr:
+def lagrangian_as_written(run: Dualisation) -> Expr:
     """The Lagrangian, in the user's spelling wherever no new variable has changed that."""
-    problem, priced = run.work.problem, []
+    problem, priced = run.reformulation.problem, []
     for own in run.multipliers:
-        position = own.multiplier.position
+        position = own.position
         if position is not None and own.constraint is run.normal.constraints[position]:
             own = replace(own, constraint=run.primal.constraints[position])
         priced.append(own)
@@ -125,57 +129,25 @@ def lagrangian_as_written(run: Run) -> Expr:
     return lagrangian(replace(problem, objective=objective), priced, bracketed=True)
 
 
-def _named(run: Run) -> tuple[Named, Named, tuple[Symbol, ...], tuple[Symbol, ...]]:
-    variables, multipliers = run.work.problem.variables, tuple(own.symbol for own in run.multipliers)
+def _named(run: Dualisation) -> tuple[Named, Named, tuple[Symbol, ...], tuple[Symbol, ...]]:
+    variables, multipliers = run.reformulation.problem.variables, tuple(own.symbol for own in run.multipliers)
     return Named("L", variables + multipliers), Named("g", multipliers), variables, multipliers
 
 
-def _lagrangian(run: Run) -> Iterator[Step]:
-    sign, problem = run.primal.sign, run.work.problem
-    whole, _, _, multipliers = _named(run)
-    if not multipliers:
-        told = say(
-            "No constraint gets a multiplier, so the Lagrangian is the objective, and the dual is its optimal value."
-        )
-        yield Step(LAGRANGIAN, "lagrangian", (told, Display((equation(whole, problem.objective),))), Detail.BRIEF)
+def _lagrangian(run: Dualisation, record: Derivation) -> Iterator[Step]:
+    if run.multipliers:
+        inner_set = _inner_problem(run, run.lagrangian).conditions
+        yield from lagrangian_steps(record, lagrangian_as_written(run), inner_set, released(run))
         return
-    signs = _signs(run)
-    free = tuple(own.symbol for own in run.multipliers if not own.conditions())
-    which = " that is not kept" * any(constraint.kept for constraint in run.primal.constraints)
-    blocks: list[Block] = [say(f"Each constraint{which} gets the multiplier that stands beside it above.")]
-    blocks += released(run)
-    if run.convention == "shadow-price":
-        blocks.append(
-            say(
-                "The multipliers have the signs of shadow prices: under strong duality, an optimal one that is unique "
-                "is the optimum's rate of change in its constraint's right-hand side."
-            )
-        )
-    if signs:
-        blocks.append(say("So that breaking an inequality never pays, we require {}.", signs))
-    if free:
-        blocks.append(say(f"An equation can fail on either side, so {{}} {agreeing(free, 'is', 'are')} free.", free))
-    yield Step(LAGRANGIAN, "multipliers", tuple(blocks))
-    adds = sign > 0 or run.convention == "shadow-price"
-    told = say(
-        "The Lagrangian "
-        + ("adds the priced constraints to" if adds else "subtracts the priced constraints from")
-        + " the objective:"
-    )
-    shown = Display((equation(whole, lagrangian_as_written(run)),))
-    yield Step(LAGRANGIAN, "lagrangian", (told, shown), Detail.BRIEF)
-    yield _min_max(run)
+    told = "No constraint gets a multiplier, so the Lagrangian is the objective, and the dual is its optimal value."
+    shown = Display((equation(_named(run)[0], run.reformulation.problem.objective),))
+    yield Step(LAGRANGIAN, "lagrangian", (say(told), shown), Detail.BRIEF)
 
 
-def _signs(run: Run) -> tuple[Constraint, ...]:
-    return tuple(condition for own in run.multipliers for condition in own.conditions())
-
-
-def released(run: Run) -> Iterator[Block]:
-    if not (constraints := run.work.released):
+def released(run: Dualisation) -> Iterator[Block]:
+    if not (constraints := run.reformulation.released):
         return
-    inner = {id(run.work.problem.constraints[k]) for k, role in run.work.roles.items() if role == "inner"}
-    priced = [own for own in run.multipliers if id(own.constraint) in inner]
+    priced = [own for own in run.multipliers if own.position is None and not own.constraint.defines]
     strictly = ", strictly where they are not affine" * (not all(map(is_polyhedral, constraints)))
     inside = " in the relative interior of the functions' domains" * _has_domains(run)
     yield say("We price these constraints of the inner problem too:")
@@ -183,46 +155,22 @@ def released(run: Run) -> Iterator[Block]:
     yield say(f"That leaves the inner problem's value as it is, provided that some point{inside} meets them{strictly}.")
 
 
-def _has_domains(run: Run) -> bool:
+def _has_domains(run: Dualisation) -> bool:
     return any(implicit_domains(run.normal)) or any(symbol.role == "function" for symbol in run.primal.given)
 
 
-def _inner_problem(run: Run, body: Formula) -> Extremum:
-    problem = run.work.problem
+def _inner_problem(run: Dualisation, body: Formula) -> Extremum:
+    problem = run.reformulation.problem
     kept = (constraint for constraint in problem.constraints if constraint.kept)
     over = ranging_over(problem.variables, kept, domain_of(problem, run.facts), run.facts)
-    return Extremum(run.context.infimum, problem.variables, body, over)
+    return Extremum(infimum(run.primal.sign), problem.variables, body, over)
 
 
-def _min_max(run: Run) -> Step:
-    sign, signs = run.primal.sign, _signs(run)
-    whole, function, _, multipliers = _named(run)
-    inner = _inner_problem(run, whole)
-    outer = Extremum("sup" if sign > 0 else "inf", multipliers, whole, signs)
-    told_primal = (
-        "Where the priced constraints hold, the multipliers can do no better than make their terms zero; where one "
-        f"fails, they can take {{}} to {{}}. So the primal is a {'min-max' if sign > 0 else 'max-min'} problem:"
-    )
-    move, relation = ("lower", "<=") if sign > 0 else ("raise", ">=")
-    blocks: list[Block] = [
-        say(told_primal, Named("L"), Infinity(sign)),
-        Display((equation(P_STAR, replace(inner, body=outer)),)),
-        say(f"The dual swaps the two. That can only {move} the value, which is weak duality:"),
-        Display((Chain((D_STAR, replace(outer, body=inner), P_STAR), ("==", relation)),)),
-        say("The inner problem defines the dual function {}.", equation(function, inner)),
-    ]
-    return Step(LAGRANGIAN, "min-max", tuple(blocks))
-
-
-def _collected(outcome: Outcome, sign: int) -> Expr:
-    return sign * (outcome.family.sum(outcome.terms) if outcome.collected is None else outcome.collected)
-
-
-def inner_steps(run: Run, section: str = DUAL_FUNCTION) -> Iterator[Step]:
+def inner_steps(run: Dualisation, section: str = DUAL_FUNCTION) -> Iterator[Step]:
     if run.standing:
         return
-    sign, inner, context = run.primal.sign, run.inner, run.context
-    parts = [_collected(outcome, sign) for outcome in inner.outcomes] + [sign * own.terms for own in inner.remainders]
+    sign, inner = run.primal.sign, run.inner
+    parts = [collected(outcome, sign) for outcome in inner.outcomes] + [sign * own.terms for own in inner.remainders]
     if section == DUAL_FUNCTION and run.multipliers:
         families = [own.constraint for own in run.multipliers if own.constraint.domain.outer.indices]
         sums = any(term.bound and term.unknown for c in families if c.written for term in c.excess.terms)
@@ -230,56 +178,45 @@ def inner_steps(run: Run, section: str = DUAL_FUNCTION) -> Iterator[Step]:
         apart = " The parts share no variable, so each is dealt with alone." if len(parts) > 1 else ""
         shown = Display((equation(Named("L"), total([*parts, sign * inner.constant])),))
         yield Step(section, "collecting terms", (say(told + " the terms of each variable." + apart), shown))
-    scalars = [
-        o for o in inner.outcomes if o.rule == "linear" and not o.family.indices and not o.value and len(o.blocks) == 1
-    ]
-    if len(scalars) <= _MOST_TOLD_APART:
-        scalars = []
-    else:
-        told_together = say(
-            "A variable that appears linearly takes its term to {} unless its coefficient is zero or, where the "
-            "variable has a sign, "
-            "has the sign that makes zero its best value. Then the term's best value is zero. Variable by variable, "
-            "that asks for",
-            context.lost,
-        )
-        rows = tuple(in_columns(outcome.conditions[0] for outcome in scalars))
-        yield Step(section, "linear", (told_together, Display(rows, tuple(o.variables[0] for o in scalars))))
-    told_already = set(map(id, scalars))
-    for outcome in (outcome for outcome in inner.outcomes if id(outcome) not in told_already):
+    for outcome in inner.outcomes:
         yield from _eliminated(outcome, run, section)
     for remainder in inner.remainders:
-        reason = prose(remainder.why.reason)
-        told_stuck = say("No rule gives the best value over {}: {}. What remains is", remainder.variables, reason)
+        told_stuck = say(
+            "No rule gives the best value over {}: {}. What remains is", remainder.variables, reason(remainder.why)
+        )
         yield Step(section, "stuck", (told_stuck, Display((_remaining(remainder, run),))), Detail.BRIEF)
 
 
-def _best(variables: tuple[Symbol, ...], terms: Expr, kept: Iterable[Constraint], run: Run) -> Extremum:
+def _best(variables: tuple[Symbol, ...], terms: Expr, kept: Iterable[Constraint], run: Dualisation) -> Extremum:
     over = ranging_over(variables, kept, finite_where(terms, run.facts), run.facts)
-    return Extremum(run.context.infimum, variables, terms, over)
+    return Extremum(infimum(run.primal.sign), variables, terms, over)
 
 
-def _remaining(remainder: Remainder, run: Run) -> Extremum:
+def _remaining(remainder: Remainder, run: Dualisation) -> Extremum:
     return _best(remainder.variables, run.primal.sign * remainder.terms, remainder.kept, run)
 
 
-def _by_cases(value: Formula, conditions: tuple[Condition, ...], invented: tuple[Symbol, ...], run: Run) -> Formula:
+def _by_cases(
+    value: Formula, conditions: tuple[Condition, ...], invented: tuple[Symbol, ...], run: Dualisation
+) -> Formula:
     """With the unknowns that a conjugate brought in chosen as well as the conditions allow."""
     if any(map(never_holds, conditions)):
-        return run.context.lost
-    cases = Cases(value, conditions, run.context.lost) if conditions else value
+        return Infinity(-run.primal.sign)
+    cases = Cases(value, conditions, Infinity(-run.primal.sign)) if conditions else value
     operator = "sup" if run.primal.sign > 0 else "inf"
     return Extremum(operator, invented, cases, ranging_over(invented, (), (), run.facts)) if invented else cases
 
 
-def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
+def _eliminated(outcome: Outcome, run: Dualisation, section: str) -> Iterator[Step]:
     sign, facts = run.primal.sign, run.facts
     value = with_quotients_merged(sign * (outcome.family.sum(outcome.value) + outcome.constant), facts)
     conditions = in_full(value, (row for own in outcome.conditions for row in rows_of(own)), facts)
     best = {variable: point for variable, point in outcome.minimiser.items() if not is_infinite(point)}
-    blocks = list(outcome.blocks)
+    blocks = list(argued(outcome.argument, outcome, sign, facts))
+    equations = outcome.argument.stationarity if isinstance(outcome.argument, Conjugacy) else ()
+    solved = equations and all(isinstance(line.left.atom, Entry) for line in equations)
     possible = not any(map(never_holds, conditions))
-    if best and possible and not outcome.solved:
+    if best and possible and not solved:
         weight = Family(outcome.family, outcome.weight)
         needs = [own for v, point in best.items() for own in best_point_needs(weight, Family(v.domain, point), facts)]
         where = fewest([*conditions, *map(tidied, unstated(needs, conditions, facts))], facts)
@@ -290,21 +227,19 @@ def _eliminated(outcome: Outcome, run: Run, section: str) -> Iterator[Step]:
             blocks.append(say("The best point is {}, and", point))
     elif best and possible:
         blocks.append(say("So"))
-    kept = (c for c in run.work.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
-    mentioned = value.symbols.union(*(own.symbols for own in conditions))
-    invented = tuple(symbol for symbol in run.context.invented if symbol in mentioned)
-    if invented:
+    if invented := outcome.invented:
         unknown = agreeing(invented, "a new unknown", "new unknowns")
         told = f"For {{}}, what is needed below must hold for some value of {unknown} {{}}."
         blocks.insert(0, say(told, outcome.variables, invented))
-    infimum = _best(outcome.variables, _collected(outcome, sign), kept, run)
-    blocks.append(Display((equation(infimum, _by_cases(value, conditions, invented, run)),)))
-    yield Step(section, outcome.rule, tuple(blocks))
+    kept = (c for c in run.reformulation.problem.constraints if c.kept and not c.symbols.isdisjoint(outcome.variables))
+    least = _best(outcome.variables, collected(outcome, sign), kept, run)
+    blocks.append(Display((equation(least, _by_cases(value, conditions, outcome.invented, run)),)))
+    yield Step(section, rule_of(outcome), tuple(blocks))
     yield from conventions([(value, Domain())], conditions, facts, section)
 
 
-def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
-    function, signs = _named(run)[1], _signs(run)
+def _dual_function(run: Dualisation, record: Derivation) -> Iterator[Step]:
+    function, signs = _named(run)[1], signs_of(run.multipliers)
     if run.standing:
         told = say(
             "The functions are abstract, so the inner problem stands as it is. Whatever they are, {} is "
@@ -315,10 +250,10 @@ def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
         shown = Display((equation(function, _inner_problem(run, lagrangian_as_written(run))),))
         yield Step(DUAL_FUNCTION, "dual function", (told, shown), Detail.DUAL)
         return
-    closed_form = inner_value(run)
+    closed_form = run.inner_value
     remaining = tuple(_remaining(remainder, run) for remainder in run.inner.remainders)
     value = Total((closed_form, *remaining)) if remaining else closed_form
-    invented = tuple(run.context.invented)
+    invented = tuple(run.inner.invented)
     opening = "Adding the parts, for {}," if signs else "Adding the parts," if run.multipliers else "So"
     blocks: list[Block] = [
         say(opening, *[signs] * bool(signs)),
@@ -333,14 +268,14 @@ def _dual_function(run: Run, record: Derivation) -> Iterator[Step]:
     yield Step(DUAL_FUNCTION, "dual function", tuple(blocks), detail)
 
 
-def dual_program(run: Run, dual: Problem, section: str, detail: Detail) -> Iterator[Step]:
+def dual_program(run: Dualisation, dual: Problem, section: str, detail: Detail) -> Iterator[Step]:
     known = [*open_signs(dual.variables), *poles(dual, run.facts), *dual.constraints]
     dual = _short_of_its_poles(dual, run)
     yield Step(section, "dual", (Program(dual, tuple(constraint.label for constraint in dual.constraints)),), detail)
     yield from conventions(sides(dual), known, run.facts, section, detail)
 
 
-def _short_of_its_poles(dual: Problem, run: Run) -> Problem:
+def _short_of_its_poles(dual: Problem, run: Dualisation) -> Problem:
     """With λ > 0 where it has 1/λ. A problem file leaves that to the domain of the reciprocal."""
     facts = run.facts
     if not (needed := unstated(poles(dual, facts), [*open_signs(dual.variables), *dual.constraints], facts)):
@@ -349,7 +284,7 @@ def _short_of_its_poles(dual: Problem, run: Run) -> Problem:
     for position, variable in enumerate(variables):
         positive = Constraint(variable.domain, variable.entry, ">", ZERO)
         if any(is_strict(own) and len(once_each([own, positive], facts)) == 1 for own in needed):
-            variables[position] = replace(variable, attributes=variable.attributes - {"nonnegative"} | {"positive"})
+            variables[position] = variable.with_kind(replace(variable.kind, signs=(1,), strict=True))
             needed = unstated(needed, [positive], facts)
     constraints = once_each([*dual.constraints, *map(tidied, needed)], facts)
     return replace(
@@ -357,7 +292,7 @@ def _short_of_its_poles(dual: Problem, run: Run) -> Problem:
     )
 
 
-def _dual(run: Run, record: Derivation) -> Iterator[Step]:
+def _dual(run: Dualisation, record: Derivation) -> Iterator[Step]:
     _, function, _, multipliers = _named(run)
     if (dual := record.dual) is not None:
         if run.conditions and (dual.variables or dual.constraints):
@@ -367,13 +302,13 @@ def _dual(run: Run, record: Derivation) -> Iterator[Step]:
             yield Step(DUAL, "conditions", (say(told, Named("g")),))
         yield from dual_program(run, dual, DUAL, Detail.DUAL)
     elif run.standing:
-        best = Extremum("sup" if run.primal.sign > 0 else "inf", multipliers, function, _signs(run))
+        best = Extremum("sup" if run.primal.sign > 0 else "inf", multipliers, function, signs_of(run.multipliers))
         yield Step(DUAL, "dual", (Display((equation(D_STAR, best),)),), Detail.DUAL)
     if not run.convex and (dual is not None or run.standing):
         yield Step(DUAL, "bound", (_bound(run, record.strong_duality),), Detail.DUAL)
 
 
-def _bound(run: Run, strong: StrongDuality | None) -> Block:
+def _bound(run: Dualisation, strong: StrongDuality | None) -> Block:
     if strong is None or not strong.proved:
         verdict = "which may or may not be tight"
     elif strong.theorem == "S-lemma":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dualderive.analysis.curvature import Flaw, curvature, is_discrete, wanted_curvature
-from dualderive.engine.pipeline import Run
+from dualderive.engine.dualise import Dualisation
 from dualderive.explain.phrases import D_STAR, P_STAR, agreeing, listed, prose
 from dualderive.expr import Constraint
 from dualderive.model import Detail, Step, StrongDuality
@@ -17,7 +17,7 @@ _ATTAINED = "the dual optimum is attained if it is finite"
 _MOST_FLAWS_TOLD = 3
 
 
-def strong_duality_step(run: Run, strong: StrongDuality | None) -> Step:
+def strong_duality_step(run: Dualisation, strong: StrongDuality | None) -> Step:
     blocks = [] if run.convex else list(_not_proved_convex(run, advise=strong is None))
     if strong is None:
         weak = Chain((D_STAR, P_STAR), ("<=" if run.primal.sign > 0 else ">=",))
@@ -27,7 +27,7 @@ def strong_duality_step(run: Run, strong: StrongDuality | None) -> Step:
     return Step("Strong duality", "strong duality", tuple(blocks), Detail.BRIEF)
 
 
-def _not_proved_convex(run: Run, advise: bool) -> Iterator[Block]:
+def _not_proved_convex(run: Dualisation, advise: bool) -> Iterator[Block]:
     if discrete := tuple(filter(is_discrete, run.primal.variables)):
         told = f"{{}} {agreeing(discrete, 'takes', 'take')} only whole values"
         yield say(f"The theorems for convex problems do not apply: {told}.", discrete)
@@ -38,7 +38,7 @@ def _not_proved_convex(run: Run, advise: bool) -> Iterator[Block]:
             yield say("Hint: {}.", prose(flaw.hint))
 
 
-def _flaw(flaw: Flaw, run: Run) -> Block:
+def _flaw(flaw: Flaw, run: Dualisation) -> Block:
     """Terms can cancel and weights can be 0, so a flaw never shows that a problem is not convex."""
     if flaw.constraint is None:
         wanted, other = ("convex", "concave")[:: run.primal.sign]
@@ -53,7 +53,7 @@ def _flaw(flaw: Flaw, run: Run) -> Block:
     )
 
 
-def _theorem(run: Run, strong: StrongDuality) -> Iterator[Block]:
+def _theorem(run: Dualisation, strong: StrongDuality) -> Iterator[Block]:
     if strong.theorem == "exact":
         yield say("The problem is convex." if run.convex else "That does not matter here.")
         yield say("No constraint is priced, so the dual is the problem itself, and {}.", _NO_GAP)

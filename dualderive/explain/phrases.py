@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence, Sized
 from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.proper_domains import once_each, unstated
 from dualderive.engine.optimality.finite import tidied
-from dualderive.engine.sites import declared_domain
-from dualderive.expr import Constraint, Symbol
+from dualderive.expr import Constraint, Symbol, declared_domain
 from dualderive.model.conditions import Condition
 from dualderive.model.notes import Named, WholeValued
 from dualderive.prove import Facts

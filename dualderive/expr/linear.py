@@ -25,6 +25,7 @@ from dualderive.expr.nodes import (
     Term,
     compare,
     constant,
+    grouped,
     total,
 )
 
@@ -69,10 +70,10 @@ def multiply_out(expr: Expr, which: Callable[[Group], bool] = lambda group: grou
                 body *= atom.expr**exponent
         return product.domain.sum(body)
 
-    grouped = expr.where(lambda term: any(opens(*factor) for factor in term.factors.items()))
-    if not grouped:
+    closed = expr.where(lambda term: any(opens(*factor) for factor in term.factors.items()))
+    if not closed:
         return expr
-    return total(expanded(t.open(c)) if t in grouped.terms else Expr({t: c}) for t, c in expr.terms.items())
+    return total(expanded(t.open(c)) if t in closed.terms else Expr({t: c}) for t, c in expr.terms.items())
 
 
 def derivative(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
@@ -235,6 +236,11 @@ def all_negative(expr: Expr) -> bool:
     return bool(expr) and all(coefficient < 0 for coefficient in expr.terms.values())
 
 
+def bracketed(coefficient: Expr) -> Expr:
+    """As one factor, with a minus sign that all its terms share outside."""
+    return -grouped(-coefficient) if all_negative(coefficient) else grouped(coefficient)
+
+
 def denominator_of(expr: Expr) -> Atom | None:
     """A factor, outside any sum, that some term divides by."""
     for term in expr.terms:
@@ -288,6 +294,12 @@ def cancel(expr: Expr) -> Expr:
             if (exact := _formal_quotient(coefficient, group.inner)) is not None:
                 expr = expr - core * coefficient * group.inner**-1 + core * exact
     return expr
+
+
+def numeric_ratio(expr: Expr, base: Expr) -> Rational | None:
+    """The number c with expr == c · base."""
+    factor = ratio(expr, base)
+    return None if factor is None else factor.number
 
 
 def ratio(expr: Expr, base: Expr, nonzero: Proof = is_declared_nonzero) -> Expr | None:

@@ -753,26 +753,8 @@ class Expr(Node):
         assert isinstance(other, Expr)
         if (number := self.number) is not None:
             return other * number
-        if (row := self._times_new_entry(other, first=False) or other._times_new_entry(self, first=True)) is not None:
-            return row
         rights = list(other.products())
         return total((left * right).close() for left in self.products() for right in rights)
-
-    def _times_new_entry(self, factor: Expr, first: bool) -> Expr | None:
-        """A long row times a multiplier, where nothing can merge or cancel and so no term needs closing."""
-        if len(factor.terms) != 1 or len(self.terms) < 2:
-            return None
-        ((own, scale),) = factor.terms.items()
-        if not isinstance(entry := own.atom, Entry) or entry.symbol in self.symbols:
-            return None
-        if any(term.bound or term.guards for term in self.terms):
-            return None
-        return Expr(
-            {
-                Term((), (), {entry: 1, **term.factors} if first else {**term.factors, entry: 1}): _reduced(c * scale)
-                for term, c in self.terms.items()
-            }
-        )
 
     def __rmul__(self, other: Rational) -> Expr:
         return self * other

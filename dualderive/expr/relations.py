@@ -49,6 +49,7 @@ class Constraint:
     written: Tree | None = field(default=None, compare=False, repr=False)  # one link of a chain, with its `for`
     span: Span | None = field(default=None, compare=False, repr=False)
     label: Symbol | None = field(default=None, compare=False)  # in a dual: the primal variable it comes from
+    defines: Symbol | None = field(default=None, compare=False)  # the new variable that it was brought in for
     _excess: list[Expr] = field(default_factory=list, init=False, compare=False, repr=False)
 
     @staticmethod

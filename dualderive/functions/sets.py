@@ -21,8 +21,13 @@ def least(values: Sequence[Expr] | Array, sign: int = 1) -> Expr:
     return MINIMUM(*values) if sign > 0 else -MAXIMUM(*(-value for value in values))
 
 
-def greatest(values: Array) -> Expr:
-    return MAX(values)
+def greatest(values: Sequence[Expr] | Array) -> Expr:
+    return MAX(values) if isinstance(values, Array) else MAXIMUM(*values)
+
+
+def part_on_side(value: Expr, side: int) -> Expr:
+    """The value where it has that sign, and 0 elsewhere."""
+    return side * POS(side * value)
 
 
 def least_over_interval(cost: Expr, lower: Expr, upper: Expr, sign: int) -> Expr:
@@ -71,22 +76,14 @@ def nearest_in_interval(point: Expr, lower: Expr | None, upper: Expr | None) -> 
     if lower is None or upper is None:
         side, end = (1, lower) if upper is None else (-1, upper)
         assert end is not None
-        return end + side * POS(side * (point - end)), POS(side * (end - point))
+        return end + part_on_side(point - end, side), POS(side * (end - point))
     return MAXIMUM(lower, MINIMUM(point, upper)), POS(ABS(point - (lower + upper) / 2) - (upper - lower) / 2)
 
 
-def nearest_in_ball(point: Array, norm: Call, radius: Expr) -> tuple[Array | None, Expr]:
+def nearest_in_ball(point: Array, norm: Call, radius: Expr) -> tuple[Array, Expr]:
     """The nearest point of a ball about 0, where the radius is not 0, and the distance, both in the ball's norm."""
     length = norm.with_arguments((point, *norm.arguments[1:])).expr
     return point.map(lambda entry: radius * divide(entry, MAXIMUM(length, radius))), POS(length - radius)
-
-
-def through_norm(call: Call, over: Domain, norm: Call, length: Expr) -> Expr | None:
-    """Σ call, if it depends only on the norm of its argument and rises with that: its value at that `length`."""
-    if call.head is SQUARE and norm.head is NORM2:
-        return SQUARE(length)
-    same = call.head is norm.head and call.symbol is norm.symbol and call.arguments[1:] == norm.arguments[1:]
-    return length if same and over == Domain() else None
 
 
 def squared_norm(norm: Call) -> Expr | None:

@@ -12,6 +12,7 @@ from dualderive.model.conditions import Condition, Interior
 from dualderive.model.multipliers import Multiplier
 from dualderive.model.notes import Step
 from dualderive.model.problem import Problem
+from dualderive.model.rewrite import Rewrite
 from dualderive.model.signs import Convention
 
 
@@ -91,6 +92,8 @@ class Derivation:
     multiplier_values: Mapping[Symbol, Expr] = field(default_factory=dict)
     # Each new variable, at its own `domain.indices`, in the primal's variables.
     new_variables: Mapping[Symbol, Expr] = field(default_factory=dict)
+    # The reformulation's steps, which end at `reformulated`, then those from `dual_function` to `dual`.
+    rewrites: tuple[Rewrite, ...] = ()
     strong_duality: StrongDuality | None = None  # None: no theorem applies, and there may be a gap
     optimality: Optimality = field(default_factory=Optimality)
     # Why there is no dual. With neither this nor a dual, the functions are abstract and the min-max form is the answer.

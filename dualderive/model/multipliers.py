@@ -30,10 +30,6 @@ class Multiplier:
                 kind = replace(kind, structure="symmetric")
         return Multiplier(Symbol(name, "variable", domain).with_kind(kind), constraint, position, orientation)
 
-    @property
-    def multiplier(self) -> Multiplier:
-        return self
-
     def sign(self, sense_sign: int) -> int:
         """The s in s·⟨multiplier, left - right⟩."""
         return self.orientation * lagrangian_sign(self.constraint, sense_sign)

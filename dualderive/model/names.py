@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -37,6 +38,11 @@ class Namer:
         indices = {index.hint for domain in domains for index in domain.outer.indices}
         named = {constraint.name for constraint in problem.constraints if constraint.name}
         self._taken = set(map(_spelling, {symbol.name for symbol in problem.symbols} | indices | named))
+
+    def copy(self) -> Namer:
+        twin = copy.copy(self)
+        twin._taken = set(self._taken)
+        return twin
 
     def free(self, name: str) -> bool:
         return _spelling(name) not in self._taken

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TypeAlias
 
 from dualderive.expr import UNIT, Expr, Rational, Term
+from dualderive.prove.witnesses import Farkas
 
 Inequality: TypeAlias = tuple[Expr, bool]  # expr > 0 if strict, else expr >= 0
-_Row: TypeAlias = tuple[dict[Term, Rational], Rational, bool]
+# Its terms, its constant, whether it is strict, and where it comes from: an inequality, or above + scale · below.
+_Row: TypeAlias = tuple[dict[Term, Rational], Rational, bool, "Expr | tuple[_Row, Rational, _Row]"]
 
 # Past this the prover gives up, which only ever loses a proof.
 _MOST_ROWS = 400
 
 
-def contradictory(inequalities: Iterable[Inequality]) -> bool:
+def contradiction(inequalities: Iterable[Inequality]) -> Farkas | None:
     rows: list[_Row] = [
-        ({term: c for term, c in expr.terms.items() if term != UNIT}, expr.terms.get(UNIT, 0), strict)
+        ({term: c for term, c in expr.terms.items() if term != UNIT}, expr.terms.get(UNIT, 0), strict, expr)
         for expr, strict in inequalities
     ]
     while len(rows) <= _MOST_ROWS:
-        if any(not terms and (offset < 0 or (strict and offset == 0)) for terms, offset, strict in rows):
-            return True
-        signs = Counter((term, c > 0) for terms, _, _ in rows for term, c in terms.items())
+        if false := next((row for row in rows if not row[0] and (row[1] < 0 or (row[2] and row[1] == 0))), None):
+            return Farkas(tuple(_multiples(false, 1)))
+        signs = Counter((term, c > 0) for row in rows for term, c in row[0].items())
         if not signs:
-            return False
+            return None
         # A term of one sign can be made as large as its rows need.
         if one_sided := {term for term, sign in signs if (term, not sign) not in signs}:
             rows = [row for row in rows if one_sided.isdisjoint(row[0])]
@@ -34,7 +36,15 @@ def contradictory(inequalities: Iterable[Inequality]) -> bool:
         pivot = min((term for term, _ in signs), key=lambda term: signs[term, True] * signs[term, False])
         above, below = ([row for row in rows if row[0].get(pivot, 0) * sign > 0] for sign in (1, -1))
         rows = [row for row in rows if pivot not in row[0]] + [_combined(a, b, pivot) for a in above for b in below]
-    return False
+    return None
+
+
+def _multiples(row: _Row, multiplier: Rational) -> Iterator[tuple[Rational, Expr, bool]]:
+    if isinstance(origin := row[3], Expr):
+        yield multiplier, origin, row[2]
+    else:
+        yield from _multiples(origin[0], multiplier)
+        yield from _multiples(origin[2], multiplier * origin[1])
 
 
 def _combined(above: _Row, below: _Row, pivot: Term) -> _Row:
@@ -43,4 +53,5 @@ def _combined(above: _Row, below: _Row, pivot: Term) -> _Row:
     terms = dict(above[0])
     for term, coefficient in below[0].items():
         terms[term] = terms.get(term, 0) + scale * coefficient
-    return {term: c for term, c in terms.items() if c}, above[1] + scale * below[1], above[2] or below[2]
+    terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
+    return terms, above[1] + scale * below[1], above[2] or below[2], (above, scale, below)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dualderive.expr import (
@@ -27,6 +27,7 @@ from dualderive.expr import (
     constant,
     total,
 )
+from dualderive.expr.kinds import REAL, Kind
 from dualderive.expr.linear import (
     atoms,
     common_factor,
@@ -39,8 +40,9 @@ from dualderive.expr.linear import (
 )
 from dualderive.expr.ranges import Interval, implied_ranges, try_loops
 from dualderive.prove.constants import leaves, with_values
-from dualderive.prove.elimination import Inequality, contradictory
+from dualderive.prove.elimination import Inequality, contradiction
 from dualderive.prove.matrices import is_semidefinite_form
+from dualderive.prove.witnesses import Inference, Method, Witness
 
 # A sign is 2 for positive, 1 for nonnegative, their negatives, or 0 for unknown.
 _SIGNS = {"positive": 2, "nonnegative": 1, "nonpositive": -1, "negative": -2, "": 0}
@@ -56,6 +58,7 @@ class _Effort:
 
     depth: int = 0
     steps: int = 0
+    premises: list[Witness] = field(default_factory=list)  # what it has used so far
 
     @property
     def exhausted(self) -> bool:
@@ -71,7 +74,7 @@ class Facts:
 
     def __init__(self, assumptions: Sequence[Constraint] = (), guards: tuple[Guard, ...] = ()) -> None:
         self.assumptions, self.guards = tuple(assumptions), guards
-        self._known: dict[tuple[Expr, bool], bool] = {}
+        self._known: dict[tuple[Expr, bool], Inference | None] = {}
         self._narrower: dict[tuple[Guard, ...], Facts] = {}
         self._rows: list[Inequality] | None = None
         self._settled: dict[Guard, tuple[Guard, ...] | None] = {}
@@ -93,6 +96,13 @@ class Facts:
         facts = Facts(self.assumptions, guards)
         facts._effort = self._effort
         return facts
+
+    def witnessed(self, holds: Callable[[Facts], object]) -> tuple[Witness, ...] | None:
+        """What a successful proof rested on."""
+        outer, self._effort.premises = self._effort.premises, []
+        proved = holds(self)
+        premises, self._effort.premises = self._effort.premises, outer
+        return tuple(premises) if proved else None
 
     def nonnegative(self, expr: Expr) -> bool:
         return self._holds(expr, strict=False)
@@ -117,7 +127,7 @@ class Facts:
             return False
         return all(
             exponent < 0
-            or (isinstance(atom, Entry) and "sign" in atom.symbol.attributes)
+            or (isinstance(atom, Entry) and atom.symbol.kind.values == "sign")
             or (isinstance(atom, Group) and self.nonzero(atom.inner))
             or (atom.expr != expr and self.nonzero(atom.expr))
             for atom, exponent in term.factors.items()
@@ -272,44 +282,49 @@ class Facts:
     def _holds(self, expr: Expr, strict: bool) -> bool:
         if (number := expr.number) is not None:
             return number > 0 or (number == 0 and not strict)
-        if (expr, strict) not in self._known:
-            if self._effort.exhausted:
-                return False
-            self._known[expr, strict] = False  # a proof may not rest on itself
-            self._effort.descend(1)
-            self._known[expr, strict] = self._proves(expr, strict)
-            self._effort.depth -= 1
-            if self._effort.exhausted:
-                return self._known.pop((expr, strict))
-        return self._known[expr, strict]
+        effort, key = self._effort, (expr, strict)
+        if (inference := self._known.get(key)) is None and key not in self._known and not effort.exhausted:
+            self._known[key] = None  # a proof may not rest on itself
+            effort.descend(1)
+            outer, effort.premises = effort.premises, []
+            if method := self._proves(expr, strict):
+                inference = self._known[key] = Inference(self.guards, expr, strict, method, tuple(effort.premises))
+            effort.depth, effort.premises = effort.depth - 1, outer
+            if effort.exhausted:
+                del self._known[key]
+        if inference is not None:
+            effort.premises.append(inference)
+        return inference is not None
 
-    def _proves(self, expr: Expr, strict: bool) -> bool:
+    def _proves(self, expr: Expr, strict: bool) -> Method | None:
         if not strict and Guard(">=", (expr,)) in self.guards:
-            return True
+            return "guard"
         signs = []
         for term, coefficient in expr.terms.items():
             signs.append(self._term_sign(term) * (1 if coefficient > 0 else -1))
             if signs[-1] <= 0:
                 break
         if min(signs) > 0 and (not strict or max(signs) == 2):
-            return True
+            return "signs of terms"
         hopeless = not any(term.unknown and not isinstance(term.atom, Entry) for term in expr.terms) and any(
             self._is_unbounded(term, coefficient) for term, coefficient in expr.terms.items()
         )
         if hopeless or len(expr.terms) > _MOST_TERMS:
-            return False
+            return None
+        self._effort.premises.clear()
         if self._refutes([(-expr - 1, False) if expr.integral and not strict else (-expr, not strict)]):
-            return True
+            return "refutation"
         if all(term == UNIT or isinstance(term.atom, Index) for term in expr.terms):
-            return False
-        return any(self._holds(simpler, strict) for simpler in self._equivalents(expr, strict))
+            return None
+        self._effort.premises.clear()
+        return "rewriting" if any(self._holds(simpler, strict) for simpler in self._equivalents(expr, strict)) else None
 
     def _is_unbounded(self, term: Term, coefficient: Rational) -> bool:
         """Whether a plain variable can take this term to -∞, which saves a search for a proof."""
         atom = term.atom
         if not isinstance(atom, Entry) or atom.symbol.role != "variable" or self._speaks_of(atom.symbol):
             return False
-        return atom.symbol.attributes <= ({"nonnegative"} if coefficient < 0 else {"nonpositive"})
+        return atom.symbol.kind in (REAL, Kind((1 if coefficient < 0 else -1,)))
 
     def _equivalents(self, expr: Expr, strict: bool) -> Iterator[Expr]:
         """Simpler expressions whose sign, if proved, is this one's."""
@@ -373,7 +388,7 @@ class Facts:
             sign = _SIGNS[atom.head.sign(atom, self)]
             return sign if atom.scale is None or abs(sign) < 2 else sign // 2
         if isinstance(atom, Entry):
-            if "positive" in atom.symbol.attributes and not atom.unknown:
+            if atom.symbol.kind.strict and not atom.unknown:
                 return 2
             if atom.symbol.definition is None and not self._speaks_of(atom.symbol):
                 if not (bounds := _declared_bounds(atom)):
@@ -404,7 +419,8 @@ class Facts:
                 if term not in seen and len(seen) < _MOST_TERMS:
                     seen.add(term)
                     rows += self._facts_about(term)
-        if contradictory(rows):
+        if (farkas := contradiction(rows)) is not None:
+            self._effort.premises.append(farkas)
             return True
         for guard in self.guards if splits else ():
             if cases := _cases(guard):
@@ -500,18 +516,16 @@ def _places(term: Term) -> Iterator[Expr]:
 @functools.lru_cache(maxsize=4096)
 def _declared_bounds(entry: Entry) -> list[Inequality]:
     symbol, value = entry.symbol, entry.expr
-    attributes, rows = symbol.attributes, list[Inequality]()
-    on_diagonal = symbol.symmetric and entry.place[-1] == entry.place[-2]
-    # For a variable, `positive` and `pd` mean `nonnegative` and `psd`.
-    if "positive" in attributes or (on_diagonal and "pd" in attributes):
-        strict = not symbol.unknown
-        rows.append((value - 1, False) if strict and symbol.integral else (value, strict))
-    if "nonnegative" in attributes or (on_diagonal and "psd" in attributes):
+    kind, rows = symbol.kind, list[Inequality]()
+    on_diagonal = kind.semidefinite and entry.place[-1] == entry.place[-2]
+    if not symbol.unknown and (kind.strict or (on_diagonal and kind.structure == "pd")):
+        rows.append((value - 1, False) if symbol.integral else (value, True))
+    elif 1 in kind.signs or on_diagonal:
         rows.append((value, False))
-    if "nonpositive" in attributes:
+    if -1 in kind.signs:
         rows.append((-value, False))
-    if "binary" in attributes or "sign" in attributes:
-        rows += [(value + int("sign" in attributes), False), (1 - value, False)]
+    if ends := kind.two_values:
+        rows += [(value - ends[0], False), (ends[1] - value, False)]
     if symbol.member_of is not None:
         last = symbol.member_of.substitute(dict(zip(symbol.domain.indices, entry.place, strict=True)))
         rows += [(value - 1, False), (last - value, False)]

@@ -2,20 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import Protocol, Self
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Entry, Expr, Index, Product, compare, total
+from dualderive.expr import (
+    ONE,
+    ZERO,
+    Array,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Guard,
+    Index,
+    Product,
+    compare,
+    total,
+)
 from dualderive.expr.linear import cancel, exact_quotient, inline, multiply_out, quotient, transposed
 from dualderive.expr.mirror import Mirror, mirror, renamings
 from dualderive.prove.constants import entries, with_values
 
-if TYPE_CHECKING:
-    from dualderive.prove.facts import Facts
-
 UNPROVED, SEMIDEFINITE, DEFINITE = 0, 1, 2
+
+
+class Facts(Protocol):
+    """What is known of scalars. The two provers call each other: x'Px is nonnegative, and so w·P is semidefinite."""
+
+    assumptions: tuple[Constraint, ...]
+
+    def given(self, guards: Iterable[Guard]) -> Self: ...
+    def nonnegative(self, expr: Expr) -> bool: ...
+    def positive(self, expr: Expr) -> bool: ...
+    def nonzero(self, expr: Expr) -> bool: ...
+    def nonempty(self, domain: Domain) -> bool: ...
+    def implies(self, guard: Guard) -> bool: ...
+    def satisfies(self, constraint: Constraint) -> bool: ...
+    def prune(self, expr: Expr) -> Expr: ...
 
 
 def is_symmetric(matrix: Array, facts: Facts) -> bool:
@@ -85,7 +111,7 @@ def sum_of_squares(rows: Sequence[Sequence[Expr]], facts: Facts) -> list[Square]
 def _of_entry(body: Expr, row: Index, column: Index, facts: Facts) -> int:
     best = _by_terms(body, row, column, facts)
     for fact in facts.assumptions:
-        if best == DEFINITE or fact.relation not in (">>", "<<") or not fact.symbols & body.symbols:
+        if best == DEFINITE or not fact.is_semidefinite or not fact.symbols & body.symbols:
             continue
         for known in _instances(fact, body, row, column, facts):
             for term in known.terms:
@@ -181,16 +207,13 @@ def _of_mirror(found: Mirror | None, row: Index | None, facts: Facts) -> int:
 def _declared(matrix: Entry | Call, facts: Facts) -> int:
     if isinstance(matrix, Call):
         return int(matrix.head.definiteness(matrix, facts))
-    attributes = matrix.symbol.attributes
-    if "pd" in attributes and not matrix.unknown:
-        return DEFINITE
-    if "psd" in attributes or "pd" in attributes:
-        return SEMIDEFINITE
+    if (kind := matrix.symbol.kind).semidefinite:
+        return DEFINITE if kind.structure == "pd" and not matrix.unknown else SEMIDEFINITE
     if len(matrix.place) != 2:
         return UNPROVED
     whole = Array.of(matrix.symbol.entry, matrix.symbol.domain)
     for fact in facts.assumptions:
-        if fact.relation in (">>", "<<") and Array.of(-fact.excess, fact.domain) == whole:
+        if fact.is_semidefinite and Array.of(-fact.excess, fact.domain) == whole:
             return SEMIDEFINITE
     return _by_entries(whole, facts) if matrix.symbol.value is not None and is_symmetric(whole, facts) else UNPROVED
 

@@ -4,8 +4,7 @@ import pytest
 
 import dualderive
 from dualderive.analysis import normal_form
-from dualderive.engine.sites import declared_domain
-from dualderive.expr import Array
+from dualderive.expr import Array, declared_domain
 from dualderive.expr.linear import inline
 from dualderive.parse import parse_value
 
@@ -38,7 +37,7 @@ def test_textbook_form(name):
     assert normal(dual.objective, dual) == normal(parse_value(objective, dual).body, dual)
     constraints = [*dual.constraints, *(own for variable in dual.variables for own in declared_domain(variable))]
     found = {
-        equal: {Array.of(normal(c.excess, dual), c.domain) for c in constraints if (c.relation == "==") == equal}
+        equal: {Array.of(normal(c.excess, dual), c.domain) for c in constraints if (c.is_equation) == equal}
         for equal in (False, True)
     }
     assert found[False] == {as_array(parse_value(text, dual), dual) for text in inequalities}

@@ -77,14 +77,14 @@ def forgotten(problem):
 @pytest.mark.parametrize("name", dualderive.examples())
 def test_a_bundled_problem_and_its_dual_read_back(name):
     primal = dualderive.example(name).model
-    for problem in filter(None, (forgotten(primal), engine.derive(primal).dual)):
+    for problem in filter(None, (forgotten(primal), engine.dualise(primal).dual_problem)):
         check_file(problem, primal)
 
 
 def check_composed(seed):
     text, data = composed(seed, wide=seed % 3 > 0)
     primal = parse_problem(text)
-    for problem in filter(None, (forgotten(primal), engine.derive(primal).dual)):
+    for problem in filter(None, (forgotten(primal), engine.dualise(primal).dual_problem)):
         check_file(problem, primal, data)
 
 
@@ -106,7 +106,7 @@ def test_a_name_that_hides_a_function_leaves_the_dual_its_value(hidden):
         "variables": {"x": "vector(n)"},
     }
     primal = dualderive.from_dict(problem | {"minimize": objective}).model
-    check_file(engine.derive(primal).dual, primal)
+    check_file(engine.dualise(primal).dual_problem, primal)
 
 
 def test_a_hidden_function_with_no_other_spelling_is_named():

@@ -77,7 +77,9 @@ def test_the_printed_dual_has_the_value_of_the_primal_and_of_the_engines_dual():
             assert dual == (pytest.approx(primal) if np.isfinite(primal) else None), seed
         outcomes.add((primal is None, dual is None))
         if "vector" not in program.text:
-            general = optimum(*as_arrays(engine.derive(parse_problem(program.text), convention).dual))
+            general = optimum(
+                *as_arrays(engine.dualise(parse_problem(program.text), convention=convention).dual_problem)
+            )
             assert general == (None if dual is None else pytest.approx(dual)), seed
     assert len(outcomes) == 4
 
@@ -92,7 +94,7 @@ def test_the_multipliers_and_the_dual_function_are_the_engines():
 
     for seed in (seed for seed in SEEDS if "vector" not in sample(seed).text):
         ours = transposed(seed)
-        general = engine.derive(ours.primal, ours.convention)
+        general = engine.dualise(ours.primal, convention=ours.convention)
         declared = [[(own.symbol.name, own.symbol.kind) for own in d.multipliers] for d in (ours, general)]
         assert declared[0] == declared[1], seed
         assert by_name(ours.dual_function.objective) == by_name(general.dual_function.objective), seed

@@ -1,80 +1,92 @@
-"""What minimising the Lagrangian over one variable comes to."""
+"""What minimising over some variables comes to, and the argument for it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
-from dualderive.engine.names import Namer
-from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Family, Group, Kind, Symbol
+from dualderive.engine.algebra import Algebra
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Group, Kind, Symbol
+from dualderive.expr.kinds import REAL
 from dualderive.expr.linear import atoms
+from dualderive.functions import function_of
 from dualderive.functions.base import is_zero
-from dualderive.functions.exponential import LOG
-from dualderive.functions.power import POWER
-from dualderive.model.notes import Block, Chain, Infinity
+from dualderive.model.names import Namer
 from dualderive.prove import Facts
+from dualderive.prove.claims import Proved
+
+Obstacle: TypeAlias = Literal[
+    "abstract",
+    "unknown set",
+    "discrete coupling",
+    "several terms",
+    "several norms",
+    "curved on a set",
+    "coupled entries",
+    "endpoint outside a domain",
+    "unknown composition",
+    "inside an argument",
+    "unknown curvature",
+    "unsigned weight",
+    "reversed weight",
+    "unknown conjugate",
+    "coupled indices",
+    "quadratic over signs",
+    "quadratic over a cone",
+]
 
 
 class Stuck(Exception):
-    """No rule gives this infimum in closed form."""
+    """No rule gives this infimum in closed form. `call` is the function in the way, and `facts` those at its place."""
 
-    def __init__(self, reason: str, hint: str = "") -> None:
-        super().__init__(reason)
-        self.reason, self.hint = reason, hint
+    def __init__(self, obstacle: Obstacle, call: Call | None = None, facts: Facts | None = None) -> None:
+        super().__init__(obstacle)
+        self.obstacle, self.call, self.facts = obstacle, call, facts
 
 
 @dataclass
 class Context:
-    """Rules always minimise. When the primal maximises they see minus its Lagrangian, and `sign` turns it back."""
+    """Of one infimum. Rules always minimise: when the primal maximises they see minus its Lagrangian."""
 
-    sign: int
-    facts: Facts
+    sign: int  # turns that back
+    algebra: Algebra
     namer: Namer
     invented: list[Symbol] = field(default_factory=list)
 
     @property
-    def infimum(self) -> str:
-        return "inf" if self.sign > 0 else "sup"
+    def facts(self) -> Facts:
+        return self.algebra.facts
 
-    @property
-    def least(self) -> str:
-        return "least" if self.sign > 0 else "greatest"
-
-    @property
-    def lost(self) -> Infinity:
-        return Infinity(-self.sign)
-
-    def invent(self, role: str, family: Domain, axes: Domain, attributes: Iterable[str] = ()) -> Array:
-        self.invented.append(self.namer.variable(role, family * axes, Kind.of(*attributes)))
+    def invent(self, role: str, family: Domain, axes: Domain, kind: Kind = REAL) -> Array:
+        self.invented.append(self.namer.variable(role, family * axes, kind))
         return Array.of(self.invented[-1].entry, axes)
 
 
-@dataclass
+class Argument:
+    """What one rule found on its way. Each rule has its own subclass."""
+
+
+@dataclass(frozen=True)
 class Outcome:
-    """For each member of the family: the least `terms` is `value` where the conditions hold, and -∞ elsewhere."""
+    """For each member of the family: the least `terms` is `value` where the conditions hold, and -∞ elsewhere.
+
+    Summed over the family, with `constant` added, the terms are those that the rule was `given`.
+    """
 
     variables: tuple[Symbol, ...]
-    rule: str
+    argument: Argument
     family: Domain
     terms: Expr
     value: Expr = ZERO
-    conditions: list[Constraint] = field(default_factory=list)  # each over the family too
-    minimiser: dict[Symbol, Expr] = field(default_factory=dict)  # at the variable's own indices
+    conditions: tuple[Constraint, ...] = ()  # each over the family too
+    minimiser: Mapping[Symbol, Expr] = field(default_factory=dict)  # at the variable's own indices
     weight: Expr = ONE  # of its function: where that is 0, every point is as good as the minimiser
-    blocks: list[Block] = field(default_factory=list)  # the argument, up to the result
-    # Expressions that the dual may call by a name, each with the kind of name.
-    namable: list[tuple[str, Family]] = field(default_factory=list)
-    collected: Expr | None = None  # the terms as the notes show them, if they show them otherwise
-    vanishes: bool = False  # `terms` is `value` wherever the conditions hold
     distance: Expr | None = None  # `terms` less `value`, where that is a square about the minimiser
-    product: tuple[Expr, Expr] | None = None  # the same as two nonnegative factors: a cost and the room above a bound
-    smooth: list[Constraint] = field(default_factory=list)  # stationarity inside the function's domain
-    solved: bool = False  # the blocks end with the minimiser itself
-    # Each variable at a point that the dual invents, which is its optimum if the null space there is idle.
-    points: dict[Symbol, Expr] = field(default_factory=dict)
-    inclusions: list[Chain] = field(default_factory=list)  # stationarity, with subgradients
-    reading: str = ""  # what attaining the value says of the multipliers
-    constant: Expr = ZERO  # left over, for the whole family, when squares were multiplied out
+    constant: Expr = ZERO
+    given: Expr = ZERO
+    invented: tuple[Symbol, ...] = ()  # `value` is the greatest that these can make it
+    obligations: tuple[Proved, ...] = ()
 
 
 def is_infinite(value: Expr) -> bool:
@@ -85,4 +97,6 @@ def is_infinite(value: Expr) -> bool:
 def is_pole(atom: Atom) -> bool:
     if isinstance(atom, Group):
         return not atom.inner
-    return isinstance(atom, Call) and atom.head in (LOG, POWER) and atom.scale is None and is_zero(atom.arguments[0])
+    if not isinstance(atom, Call) or atom.scale is not None or not is_zero(atom.arguments[0]):
+        return False
+    return not atom.arguments[0].rank and function_of(atom).is_barrier(atom, Facts())

@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from dualderive.analysis.curvature import is_discrete
+from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
-from dualderive.engine.placement import placement, strict_sign
-from dualderive.engine.sites import argument_placement, declared_signs, is_semidefinite, unknowns
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Entry, Expr, Index, Symbol
-from dualderive.expr.linear import quotient
-from dualderive.functions.norms import HALF, NORM2, QUAD_ROOT, Norm
-from dualderive.functions.power import SQUARE
-from dualderive.functions.quadratic import QUAD_FORM
-from dualderive.prove import DEFINITE, Facts, definiteness
-
-NO_KNOWN_SET = (
-    "its domain and the kept constraints are not proved to be a box, a ball or a simplex with a point in it",
-    "say under `assume` that the bounds are in order, or take the constraints out of `keep`",
-)
+from dualderive.engine.algebra import Algebra, Refused
+from dualderive.engine.sites import argument_placement
+from dualderive.expr import ONE, ZERO, Call, Constraint, Domain, Entry, Expr, Index, Symbol, constant, unknowns
+from dualderive.functions import sets
+from dualderive.prove import Facts
+from dualderive.prove.claims import NonEmpty, Sign, Whole
 
 
-@dataclass
+@dataclass(frozen=True)
 class Region:
     """A variable's domain with the kept constraints on it: bounds, and at most one budget or ball."""
 
@@ -41,113 +34,123 @@ class Region:
     def box(self) -> tuple[Expr, Expr] | None:
         return None if self.lower is None or self.upper is None or self.size is not None else (self.lower, self.upper)
 
+    @property
+    def half_line(self) -> tuple[int, Expr] | None:
+        """The side on which each entry lies, and its one bound."""
+        ends = [(side, end) for side, end in ((1, self.lower), (-1, self.upper)) if end is not None]
+        return ends[0] if len(ends) == 1 and self.size is None and not self.variable.kind.semidefinite else None
 
-def region_of(variable: Symbol, kept: Sequence[Constraint], facts: Facts) -> Region | None:
+
+def region_of(variable: Symbol, kept: Sequence[Constraint], algebra: Algebra) -> Region | None:
     """None unless they make a set whose support function is known, and which is proved not to be empty.
 
     The bounds of a box may hold other variables.
     """
-    attributes, inside = variable.attributes, facts.given(variable.domain.guards)
-    bounds: dict[int, list[Expr]] = {1: [], -1: []}
-    for sign in declared_signs(variable):
-        bounds[sign].append(ZERO)
-    if "binary" in attributes or "sign" in attributes:
-        bounds = {1: [ZERO if "binary" in attributes else -ONE, *bounds[1]], -1: [ONE, *bounds[-1]]}
-    if kept and (variable.symmetric or "sign" in attributes):
+    kind = variable.kind
+    if (kept and kind.symmetric) or (kind.values == "sign" and (kept or kind.signs)):
         return None
-    if ("sign" in attributes and declared_signs(variable)) or (is_semidefinite(variable) and is_discrete(variable)):
+    if kind.semidefinite and kind.discrete:
         return None
-    others = []
-    for constraint in kept:
-        found = placement(constraint.excess, constraint.domain, variable, facts) if constraint.entrywise else None
-        sign = strict_sign(found.slope, facts.given(constraint.domain.guards)) if found and not found.guards else 0
-        if found and sign and constraint.relation != "==":
-            bounds[-sign].append(found.solution(facts))
-        else:
-            others.append(constraint)
-    for sign, own in bounds.items():
-        tightest = [b for b in own if all(inside.nonnegative(sign * (b - other)) for other in own)]
-        if own and (not tightest or (is_discrete(variable) and not tightest[0].integral)):
+    try:
+        region, others = _within_bounds(variable, kept, algebra)
+        if not others:
+            return region
+        if len(others) > 1 or not others[0].entrywise or any(unknowns(c) != [variable] for c in kept):
             return None
-        bounds[sign] = tightest
-    region = Region(variable, next(iter(bounds[1]), None), next(iter(bounds[-1]), None))
-    if region.lower is not None and region.upper is not None and not inside.nonnegative(region.upper - region.lower):
+        return (_with_budget if is_affine(others[0].excess) else _with_ball)(region, others[0], algebra)
+    except Refused:
         return None
-    if not others:
-        return region
-    if len(others) > 1 or not others[0].entrywise or any(unknowns(c) != [variable] for c in kept):
-        return None
-    return (
-        _with_budget(region, others[0], facts) if is_affine(others[0].excess) else _with_ball(region, others[0], facts)
-    )
 
 
-def _aligned(region: Region, entry: Entry, family: Domain, axes: Domain, facts: Facts) -> dict[Index, Index] | None:
-    """Sets the region's family and axes, in the variable's own indices, if the entry is each of its entries once."""
-    own = region.variable.domain
+def _within_bounds(variable: Symbol, kept: Sequence[Constraint], algebra: Algebra) -> tuple[Region, list[Constraint]]:
+    """With the constraints that are no bounds."""
+    kind, inside, others = variable.kind, algebra.given(variable.domain.guards), []
+    ends = dict(zip((1, -1), kind.two_values or (), strict=False))
+    bounds = {side: [constant(ends[side])] if ends else [] for side in (1, -1)}
+    for side in kind.signs:
+        bounds[side].append(ZERO)
+    for constraint in kept:
+        placed = placement(constraint.excess, constraint.domain, variable, algebra.facts)
+        if placed is None or placed.guards or not constraint.is_inequality:
+            others.append(constraint)
+        else:
+            side = -algebra.given(constraint.domain.guards).sign(
+                "the kept bound's slope has a strict sign", placed.slope
+            )
+            bounds[side].append(algebra.solved("the kept bound's slope has a strict sign", placed))
+    lower, upper = (_tightest(bounds[side], side, variable, inside) for side in (1, -1))
+    if lower is not None and upper is not None:
+        inside.require("the bounds are in order", Sign(upper - lower, ">="))
+    return Region(variable, lower, upper), others
+
+
+def _tightest(bounds: Sequence[Expr], side: int, variable: Symbol, algebra: Algebra) -> Expr | None:
+    for bound in bounds:
+        others = (other for other in bounds if other is not bound)
+        if all(algebra.proves("one bound is the tightest", Sign(side * (bound - other), ">=")) for other in others):
+            if variable.kind.discrete:
+                algebra.require("a whole variable's bound is whole", Whole(bound))
+            return bound
+    if bounds:
+        raise Refused
+    return None
+
+
+def _aligned(
+    region: Region, entry: Entry, family: Domain, axes: Domain, facts: Facts
+) -> tuple[Region, dict[Index, Index]]:
+    """With its family and axes in the variable's own indices, if the entry is each of its entries once."""
     indices = [part.atom for part in entry.place]
     if set(indices) != {*family.indices, *axes.indices} or not placement(
         entry.expr, family * axes, entry.symbol, facts
     ):
-        return None
-    names = {old: new for old, new in zip(indices, own.indices, strict=True) if isinstance(old, Index)}
-    region.family, region.axes = family.renamed(names).with_rank(0), axes.renamed(names)
-    return names
+        raise Refused
+    names = {old: new for old, new in zip(indices, entry.symbol.domain.indices, strict=True) if isinstance(old, Index)}
+    return replace(region, family=family.renamed(names).with_rank(0), axes=axes.renamed(names)), names
 
 
-def _with_budget(region: Region, constraint: Constraint, facts: Facts) -> Region | None:
+def _with_budget(region: Region, constraint: Constraint, algebra: Algebra) -> Region | None:
     moving = constraint.excess.where(lambda term: term.unknown)
     product = next(moving.products())
     entry, size = next(iter(product.factors)), (moving - constraint.excess) / product.coefficient
     if len(moving.terms) > 1 or len(product.factors) > 1 or not isinstance(entry, Entry) or region.lower != ZERO:
         return None
-    names = _aligned(region, entry, constraint.domain, product.domain, facts)
-    if names is None or (product.coefficient < 0 and constraint.relation != "=="):
+    if product.coefficient < 0 and not constraint.is_equation:
         return None
-    region.size, region.exact = size.renamed(names), constraint.relation == "=="
-    inside = facts.given(region.family.guards)
-    if not inside.nonnegative(region.size) or not inside.nonempty(region.axes):
-        return None
-    if is_discrete(region.variable) and not region.size.integral:
-        return None
-    if region.upper is None or facts.given(region.variable.domain.guards).nonnegative(region.upper - region.size):
-        region.upper = None
-        return region
-    fits = inside.positive(region.size) and inside.nonnegative(region.axes.sum(ONE) - region.size)
-    return region if region.upper == ONE and fits else None
+    region, names = _aligned(region, entry, constraint.domain, product.domain, algebra.facts)
+    size, inside, variable = size.renamed(names), algebra.given(region.family.guards), region.variable
+    region = replace(region, size=size, exact=constraint.is_equation)
+    inside.require("the budget is nonnegative", Sign(size, ">="))
+    inside.require("the simplex has a vertex", NonEmpty(region.axes))
+    if variable.kind.discrete:
+        inside.require("a whole variable's budget is whole", Whole(size))
+    entries = algebra.given(variable.domain.guards)
+    if region.upper is None or entries.proves("the budget is within the caps", Sign(region.upper - size, ">=")):
+        return replace(region, upper=None)
+    inside.require("the capped budget is positive", Sign(size, ">"))
+    inside.require("the caps can hold the kept budget", Sign(region.axes.sum(ONE) - size, ">="))
+    return region if region.upper == ONE else None
 
 
-def _with_ball(region: Region, constraint: Constraint, facts: Facts) -> Region | None:
-    inside = facts.given(constraint.domain.guards)
-    found, rest = occurrences(constraint.excess, inside)
-    if len(found) > 1 or rest.unknown or constraint.relation == "==" or is_discrete(region.variable):
+def _with_ball(region: Region, constraint: Constraint, algebra: Algebra) -> Region | None:
+    inside = algebra.given(constraint.domain.guards)
+    (term, *others), rest = occurrences(constraint.excess, inside.facts)
+    if others or rest.unknown or constraint.is_equation or not region.variable.kind.is_subspace:
         return None
-    own, call = found[0], found[0].call
-    if region.lower is not None or region.upper is not None or call.scale is not None:
+    if region.lower is not None or region.upper is not None or term.call.scale is not None:
         return None
-    if (
-        not own.weight.free.isdisjoint(own.domain.indices)
-        or not inside.positive(own.weight)
-        or not inside.nonnegative(-rest)
-    ):
+    if not term.weight.free.isdisjoint(term.domain.indices):
         return None
-    size = quotient(-rest, own.weight)
-    if call.head is SQUARE:
-        norm = NORM2(Array.of(call.arguments[0].scalar, own.domain)).atom
-    elif own.domain.indices or own.domain.guards:
+    inside.require("the ball's level is nonnegative", Sign(-rest, ">="))
+    level = inside.quotient(-rest, inside.require("the ball's weight is positive", Sign(term.weight, ">")))
+    if (ball := sets.as_ball(term.call, term.domain, level, inside.facts)) is None:
         return None
-    elif call.head is QUAD_FORM and definiteness(call.arguments[1], inside) == DEFINITE:
-        norm = QUAD_ROOT(*call.arguments).atom
-    else:
-        norm = call
-    if not isinstance(norm, Call) or not isinstance(norm.head, Norm):
-        return None
-    placed = argument_placement(Occurrence(constraint.domain, norm, ONE), norm.arguments[0], facts)
+    norm, radius = ball
+    placed = argument_placement(Occurrence(constraint.domain, norm, ONE), norm.arguments[0], algebra)
     if placed is None or placed[1].slope.number not in (1, -1):
         return None
-    names = _aligned(region, placed[1].entry, constraint.domain, placed[0], facts)
-    if names is None or norm.head.dual(norm, norm.arguments[0], inside) is None:
+    region, names = _aligned(region, placed[1].entry, constraint.domain, placed[0], algebra.facts)
+    if sets.dual_norm(norm, norm.arguments[0], inside.facts) is None:
         return None
-    region.size = (size if norm is call else size**HALF).renamed(names)
-    region.norm, region.centre = norm.renamed(names), (-placed[1].rest * placed[1].slope).renamed(names)
-    return region
+    centre = -placed[1].rest * placed[1].slope
+    return replace(region, size=radius.renamed(names), norm=norm.renamed(names), centre=centre.renamed(names))

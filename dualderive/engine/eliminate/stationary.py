@@ -2,77 +2,66 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from dualderive.analysis import normal_form
-from dualderive.engine.arrange import arranged
+from dualderive.analysis.isolate import placement
 from dualderive.engine.eliminate.linear import coefficient_of
-from dualderive.engine.eliminate.outcome import Context, Outcome
-from dualderive.engine.placement import placement
-from dualderive.engine.sites import declared_signs, is_semidefinite
+from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
 from dualderive.expr import ZERO, Call, Constraint, Entry, Expr, Symbol, total
-from dualderive.expr.linear import atoms, content, quotient, replace_symbols
+from dualderive.expr.linear import atoms, content, replace_symbols
 from dualderive.functions import function_of
 from dualderive.functions.base import Function
-from dualderive.functions.extremes import MAXIMUM, MINIMUM
-from dualderive.model.notes import Display, say
+from dualderive.functions.sets import greatest, least
+from dualderive.prove.claims import Sign
+
+
+@dataclass(frozen=True)
+class StationaryPoint(Argument):
+    """SymPy's root of the equation, which is checked at sample points and not proved."""
+
+    equation: Constraint
 
 
 def eliminate_by_stationarity(nonlinear: Expr, linear: Expr, variable: Symbol, context: Context) -> Outcome | None:
-    """The terms must be Σ w·φ(x) + v·x, with w positive data and φ written in numbers."""
-    domain, facts = variable.domain, context.facts.given(variable.domain.guards)
+    """inf w·φ(x) + c·x is at φ'(x) = -c/w or at an end of φ's domain, where w > 0 and φ is written in numbers."""
+    domain, inside = variable.domain, context.algebra.given(variable.domain.guards)
     point, slope = Symbol(variable.name, "variable"), Symbol("slope", "variable")
-    summand = None if variable.symmetric or is_semidefinite(variable) else _summand(nonlinear, variable, point, context)
+    summand = None if variable.symmetric else _summand(nonlinear, variable, point, context)
     if summand is None:
         return None
     weight = content(summand)
-    function = summand / weight
+    if not (positive := inside.proves("the smooth function's weight is positive", Sign(weight, ">"))):
+        return None
+    function = inside.quotient(summand, positive)
     calls = (atom for atom, _ in atoms(function) if isinstance(atom, Call))
-    if function.symbols != {point} or function.free or not facts.positive(weight):
+    if function.symbols != {point} or function.free:
         return None
     if any(type(function_of(call)).formula is Function.formula for call in calls):
         return None
     # SymPy takes longer to load than most derivations do, so only this rule loads it.
     from dualderive.engine.eliminate.legendre import legendre_transform
 
-    if (found := legendre_transform(function, point, declared_signs(variable), slope)) is None:
+    if (found := legendre_transform(function, point, variable.kind.signs, slope)) is None:
         return None
     cost = coefficient_of(linear, variable, context.facts)
-    tilt = quotient(-cost, weight)
-    outcome = Outcome(
+    tilt = inside.quotient(-cost, positive)
+    clipped, beyond, conditions = tilt, ZERO, []
+    for end, side, clip in ((found.lower, 1, greatest), (found.upper, -1, least)):
+        if end.slope is not None and end.place is None:
+            conditions.append(Constraint(domain, tilt, (">" if side > 0 else "<") + "=" * end.attained, end.slope))
+        elif end.slope is not None and end.place is not None:
+            clipped, beyond = clip((clipped, end.slope)), beyond + end.place * (tilt - clip((tilt, end.slope)))
+    derivative = replace_symbols(found.derivative, {point: variable.entry})
+    return Outcome(
         (variable,),
-        "stationary point",
+        StationaryPoint(Constraint(domain, weight * derivative, "==", -cost)),
         domain,
         replace_symbols(summand, {point: variable.entry}) + cost * variable.entry,
+        -weight * normal_form(replace_symbols(found.value, {slope: clipped}) + beyond, inside.facts),
+        tuple(conditions),
+        {variable: replace_symbols(found.maximiser, {slope: clipped})},
     )
-    clipped, beyond = tilt, ZERO
-    for end, side, clip in ((found.lower, 1, MAXIMUM), (found.upper, -1, MINIMUM)):
-        if end.slope is not None and end.place is None:
-            relation = (">" if side > 0 else "<") + "=" * end.attained
-            outcome.conditions.append(Constraint(domain, tilt, relation, end.slope))
-        elif end.slope is not None and end.place is not None:
-            clipped, beyond = clip(clipped, end.slope), beyond + end.place * (tilt - clip(tilt, end.slope))
-    outcome.value = -weight * normal_form(replace_symbols(found.value, {slope: clipped}) + beyond, facts)
-    outcome.minimiser = {variable: replace_symbols(found.maximiser, {slope: clipped})}
-    derivative = replace_symbols(found.derivative, {point: variable.entry})
-    outcome.blocks = [
-        say(
-            "The function of {} is smooth, and its second derivative keeps one sign on its domain. So the terms are "
-            "{} where their derivative is zero, or else at an end of the domain:",
-            variable,
-            context.least,
-        ),
-        Display((Constraint(domain, weight * derivative, "==", -cost),)),
-    ]
-    if outcome.conditions:
-        needed = tuple(map(arranged, outcome.conditions))
-        outcome.blocks.append(
-            say(
-                "That needs {}. Otherwise the linear term takes over as {} runs off, and the terms reach {}.",
-                needed,
-                variable,
-                context.lost,
-            )
-        )
-    return outcome
 
 
 def _summand(nonlinear: Expr, variable: Symbol, point: Symbol, context: Context) -> Expr | None:

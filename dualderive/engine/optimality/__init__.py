@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from dualderive.analysis.proper_domains import domain_of, unstated
+from dualderive.engine.dualise import Dualisation
 from dualderive.engine.optimality.finite import never_holds
 from dualderive.engine.optimality.gap import Gap, gap_terms
 from dualderive.engine.optimality.kkt import System, kkt_system
 from dualderive.engine.optimality.recovery import Recovery, recovery, tight_values
 from dualderive.engine.optimality.terms import Vocabulary
-from dualderive.engine.pipeline import Run
 from dualderive.model import Optimality, StrongDuality
 
 
@@ -21,7 +21,7 @@ class Findings:
     recovery: Recovery
     gap: Gap | None
 
-    def record(self, run: Run, strong: StrongDuality | None) -> Optimality:
+    def record(self, run: Dualisation, strong: StrongDuality | None) -> Optimality:
         convex = run.convex
         system, point = self.system or System({}), self.recovery
         values = point.values() if convex else {}
@@ -33,7 +33,7 @@ class Findings:
         return Optimality(
             self.words.definitions,
             system.conditions(),
-            tuple(own.multiplier for own in system.kept_multipliers),
+            system.kept_multipliers,
             system.unstated,
             convex,
             convex and qualified,
@@ -43,7 +43,7 @@ class Findings:
         )
 
 
-def findings(run: Run, rescaled: bool = True) -> Findings:
+def findings(run: Dualisation, rescaled: bool = True) -> Findings:
     """With `rescaled`, a name in the KKT conditions means the dual's variable. Without, it means the Lagrangian's."""
     words, tight = Vocabulary(run, rescaled), tight_values(run)
     if run.dual is None or any(map(never_holds, run.dual.constraints)):

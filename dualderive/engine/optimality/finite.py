@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
+from dualderive.analysis.arrange import arranged
 from dualderive.analysis.proper_domains import barriers_in, closed_edges, finite_where, is_proved, once_each, unstated
-from dualderive.engine.arrange import arranged
-from dualderive.engine.pipeline import Run, inner_value
+from dualderive.engine.dualise import Dualisation
 from dualderive.expr import Constraint, Domain, Expr, Symbol
 from dualderive.model.conditions import Condition, InRange, Interior
 from dualderive.prove import Facts
@@ -31,10 +31,8 @@ def tidied(condition: Condition) -> Condition:
     return Interior(arranged(condition.constraint)) if isinstance(condition, Interior) else arranged(condition)
 
 
-def domain_of_g(run: Run) -> tuple[Condition, ...]:
-    if run.dual and run.dual.in_numbers:
-        return tuple(dict.fromkeys(arranged(own, True) for own in run.conditions if not is_proved(own, run.facts)))
-    return in_full(inner_value(run), run.conditions, run.facts)
+def domain_of_g(run: Dualisation) -> tuple[Condition, ...]:
+    return in_full(run.inner_value, run.conditions, run.facts)
 
 
 def never_holds(condition: Condition) -> bool:
@@ -59,8 +57,6 @@ def limits(
     return {kind: own for kind, own in reached.items() if own}
 
 
-def g_as_written(run: Run, finite: Sequence[Condition]) -> tuple[Condition, ...]:
-    if run.dual and run.dual.in_numbers:
-        return ()
-    found = limits([(inner_value(run), Domain())], finite, run.facts)
+def g_as_written(run: Dualisation, finite: Sequence[Condition]) -> tuple[Condition, ...]:
+    found = limits([(run.inner_value, Domain())], finite, run.facts)
     return tuple(once_each((own for edges in found.values() for own in edges), run.facts))

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dualderive.engine.eliminate.linear import bracketed
+from dualderive.engine.dualise import Dualisation
+from dualderive.engine.eliminate.linear import Linear
 from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.optimality.terms import Vocabulary
-from dualderive.engine.pipeline import Run
 from dualderive.expr import ONE, Domain, Expr, Family, Symbol, grouped, total
-from dualderive.expr.linear import common_factor, replace_symbols
+from dualderive.expr.linear import bracketed, common_factor, replace_symbols
 from dualderive.expr.ranges import interval
 from dualderive.functions import simplified
 
@@ -39,7 +39,7 @@ class Gap:
     shares: Shares | None
 
 
-def gap_terms(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> Gap | None:
+def gap_terms(run: Dualisation, words: Vocabulary, tight: dict[Symbol, Expr]) -> Gap | None:
     parts = [part for part in _parts(run, words) if part.body] if run.dual else []
     if not parts or not all(words.has_values(part.body) for part in parts):
         return None
@@ -47,31 +47,31 @@ def gap_terms(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> Gap | N
     return Gap(tuple(map(_by_block, parts)), terms, _shares(parts, run, tight))
 
 
-def _parts(run: Run, words: Vocabulary) -> Iterator[_Part]:
-    defining = {id(run.work.problem.constraints[position]) for position in run.work.owners.values()}
+def _parts(run: Dualisation, words: Vocabulary) -> Iterator[_Part]:
     for own in run.multipliers:
         constraint, domain = own.constraint, own.constraint.domain
-        if constraint.relation != "==" and id(constraint) not in defining:
+        if not constraint.is_equation and not constraint.defines:
             price = words.in_dual_variables(own.orientation * own.symbol.entry, domain)
             body = bracketed(price) * bracketed(words.restated(-constraint.excess, domain))
             yield _Part(domain, body) if constraint.entrywise else _Part(domain.outer, domain.inner.sum(body))
     for outcome in run.inner.outcomes:
-        if outcome.product is not None:
-            cost, room = outcome.product
-            price = words.in_dual_variables(cost, outcome.family)
-            yield _Part(outcome.family, bracketed(price) * bracketed(room))
-        elif not outcome.vanishes:
+        linear = outcome.argument if isinstance(outcome.argument, Linear) else None
+        if linear and (half_line := linear.region.half_line):
+            side, bound = half_line
+            price = words.in_dual_variables(side * linear.cost, outcome.family)
+            yield _Part(outcome.family, bracketed(price) * bracketed(side * (linear.region.variable.entry - bound)))
+        elif not (linear and outcome.conditions and outcome.conditions[0].is_equation):
             excess = outcome.terms - outcome.value if outcome.distance is None else outcome.distance
             yield _Part(outcome.family, words.in_dual_variables(excess, outcome.family), outcome)
 
 
-def _shown(part: _Part, run: Run, words: Vocabulary) -> Expr:
+def _shown(part: _Part, run: Dualisation, words: Vocabulary) -> Expr:
     """As one factor, so that each term of the display is nonnegative; with w(α) where the dual has that name."""
     body, outcome = part.body, part.outcome
     if outcome is None or run.dual is None:
         return body
     variable = outcome.variables[0]
-    named = next((symbol for symbol in run.dual.abbreviations if symbol.name == variable.name), None)
+    named = next((symbol for symbol in run.dual.problem.abbreviations if symbol.name == variable.name), None)
     if outcome.distance is not None and named is not None and variable in outcome.minimiser:
         best = words.in_dual_variables(outcome.minimiser[variable], variable.domain)
         moved = variable.entry + best - named.at(*variable.domain.entries)
@@ -90,7 +90,7 @@ def _by_block(part: _Part) -> Family:
     return Family(Domain(domain.indices[:1], own), rest.sum(body))
 
 
-def _shares(parts: list[_Part], run: Run, tight: dict[Symbol, Expr]) -> Shares | None:
+def _shares(parts: list[_Part], run: Dualisation, tight: dict[Symbol, Expr]) -> Shares | None:
     """The gap block by block, if each dual point gives a feasible primal point at which it splits."""
     recovered = [
         part.outcome.variables[0]

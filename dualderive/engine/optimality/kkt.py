@@ -5,25 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from dualderive.analysis.arrange import arranged, divided_through
 from dualderive.analysis.curvature import is_discrete
+from dualderive.analysis.entries import by_entry, rows_of
+from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.proper_domains import domain_of, unstated
-from dualderive.engine.arrange import FLIPPED, arranged, divided_through
-from dualderive.engine.columns import by_entry, in_columns, rows_of
-from dualderive.engine.eliminate.linear import bracketed
+from dualderive.engine.dualise import Dualisation
+from dualderive.engine.eliminate.conjugates import Conjugacy
 from dualderive.engine.eliminate.outcome import Outcome
-from dualderive.engine.lagrangian import Priced, priced
 from dualderive.engine.optimality.finite import in_full
 from dualderive.engine.optimality.gradients import gradient_of
 from dualderive.engine.optimality.subgradients import Inclusion, inclusion_of
 from dualderive.engine.optimality.terms import Vocabulary, resolved
-from dualderive.engine.pipeline import Run
-from dualderive.engine.placement import placement
-from dualderive.engine.sites import declared_domain, unknowns
-from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Rational, Symbol, Term, total
-from dualderive.expr.linear import all_negative
+from dualderive.expr import (
+    ZERO,
+    Constraint,
+    Domain,
+    Expr,
+    Family,
+    Rational,
+    Symbol,
+    Term,
+    declared_domain,
+    total,
+    unknowns,
+)
+from dualderive.expr.linear import all_negative, bracketed
 from dualderive.functions.base import simplified_constraint
 from dualderive.model.conditions import Condition, InRange, Interior, changed, strictly
+from dualderive.model.multipliers import Multiplier
 from dualderive.model.signs import orientation
 
 _MOST_TERMS_WITH_SIDES = 2
@@ -53,7 +64,7 @@ class System:
     groups: Mapping[str, tuple[Condition, ...]]
     kinks: tuple[Kink, ...] = ()
     unstated: tuple[Symbol, ...] = ()
-    kept_multipliers: tuple[Priced, ...] = ()
+    kept_multipliers: tuple[Multiplier, ...] = ()
     supports: tuple[Support, ...] = ()
 
     def conditions(self) -> dict[str, tuple[Condition, ...]]:
@@ -78,31 +89,31 @@ def pairing(domain: Domain, first: Expr, second: Expr, entrywise: bool) -> Const
     return Constraint(domain.outer, domain.inner.sum(first * bracketed(second)), "==", ZERO)
 
 
-def _convex_outcomes(run: Run) -> dict[Symbol, Outcome]:
+def _convex_outcomes(run: Dualisation) -> dict[Symbol, Outcome]:
     """Only of convex terms is a stationary point one that attains the inner optimum."""
     flawed = {symbol for flaw in run.flaws for symbol in flaw.term.symbols}
     return {v: own for own in run.inner.outcomes if flawed.isdisjoint(own.variables) for v in own.variables}
 
 
-def _kept_multipliers(run: Run, outcomes: Mapping[Symbol, Outcome]) -> Iterator[Priced]:
+def _kept_multipliers(run: Dualisation, outcomes: Mapping[Symbol, Outcome]) -> Iterator[Multiplier]:
     """For the kept constraints that no inner optimum accounts for."""
-    written = run.primal.constraints
-    for position, constraint in enumerate(run.work.problem.constraints):
+    written, namer = run.primal.constraints, run.namer.copy()
+    for position, constraint in enumerate(run.reformulation.problem.constraints):
         if constraint.kept and any(
             symbol.role == "variable" and symbol not in outcomes for symbol in constraint.symbols
         ):
-            role = "equality" if constraint.relation == "==" else "inequality"
-            name = run.work.namer.pick("matrix" if constraint.domain.rank == 2 else role)
+            role = "equality" if constraint.is_equation else "inequality"
+            name = namer.pick("matrix" if constraint.domain.rank == 2 else role)
             if position < len(written):
                 sign = orientation(written[position], run.primal.sign, run.convention)
-                yield priced(constraint, name, sign, position, run.facts)
+                yield Multiplier.of(constraint, name, sign, position, run.facts)
             else:
-                yield priced(constraint, name, 1, None, run.facts)
+                yield Multiplier.of(constraint, name, 1, None, run.facts)
 
 
-def _gradients(run: Run, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -> dict[Symbol, Expr]:
+def _gradients(run: Dualisation, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -> dict[Symbol, Expr]:
     """Of the variables for which a gradient says it all."""
-    problem, found = run.work.problem, {}
+    problem, found = run.reformulation.problem, {}
     terms: dict[Symbol, dict[Term, Rational]] = {variable: {} for variable in problem.variables}
     for term, coefficient in lagrangian.terms.items():
         for symbol in term.symbols:
@@ -117,25 +128,24 @@ def _gradients(run: Run, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -
     return {v: own for v, own in found.items() if v not in outcomes or all(u in found for u in outcomes[v].variables)}
 
 
-def _stationarity(run: Run, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -> _Stationarity:
-    gradients, problem = _gradients(run, lagrangian, outcomes), run.work.problem
+def _stationarity(run: Dualisation, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]) -> _Stationarity:
+    gradients, problem = _gradients(run, lagrangian, outcomes), run.reformulation.problem
     found = _Stationarity(smooth=set(gradients))
-    prices = {id(own.constraint): own.symbol for own in run.multipliers}
+    prices = {own.constraint.defines: own.symbol for own in run.multipliers}
     for variable in problem.variables:
         if (gradient := gradients.get(variable)) is None:
             if (outcome := outcomes.get(variable)) is None:
                 found.unstated.append(variable)
             elif variable is outcome.variables[0]:
                 found.kinks.append(outcome)
-        elif variable in run.work.owners:
-            price = prices[id(problem.constraints[run.work.owners[variable]])]
+        elif price := prices.get(variable):
             own = placement(gradient, variable.domain, price, run.facts)
             assert own is not None
             found.gradients[price] = own.solution(run.facts)
         elif cones := declared_domain(variable):
             (cone,) = cones
-            relation = cone.relation if run.primal.sign > 0 else FLIPPED[cone.relation]
-            found.equations.append(replace(cone, left=gradient, relation=relation, label=variable))
+            signed = replace(cone, left=gradient) if run.primal.sign > 0 else cone.flipped(gradient, ZERO)
+            found.equations.append(replace(signed, label=variable))
             if cone.entrywise and (entries := by_entry(gradient, cone.domain)):
                 found.products += [pairing(Domain(), variable.at(*at), own, True) for at, own in entries.items()]
             else:
@@ -148,9 +158,8 @@ def _stationarity(run: Run, lagrangian: Expr, outcomes: Mapping[Symbol, Outcome]
 class _Statement:
     """Puts formulas of the Lagrangian in the user's variables, with each multiplier that is a gradient written out."""
 
-    def __init__(self, run: Run, words: Vocabulary, gradients: dict[Symbol, Expr]) -> None:
+    def __init__(self, run: Dualisation, words: Vocabulary, gradients: dict[Symbol, Expr]) -> None:
         self._facts, self._words, self._gradients = run.facts, words, gradients
-        self._in_numbers = bool(run.dual and run.dual.in_numbers)
 
     def value(self, expr: Expr, domain: Domain) -> Expr:
         return self._words.restated(resolved(expr, self._gradients), domain)
@@ -159,8 +168,8 @@ class _Statement:
         """Without a positive factor or a minus sign that all its terms share."""
         own = constraint.map_within(self.value)
         own = own if own is constraint else simplified_constraint(own, self._facts)
-        own = own if self._in_numbers else divided_through(own, self._facts)
-        turned = own.relation == "==" and not own.right and all_negative(own.left)
+        own = divided_through(own, self._facts)
+        turned = own.is_equation and not own.right and all_negative(own.left)
         return replace(own, left=-own.left) if turned else own
 
     def condition(self, condition: Condition) -> Condition:
@@ -171,7 +180,7 @@ class _Statement:
         return arranged(self.constraint(condition))
 
 
-def kkt_system(run: Run, words: Vocabulary) -> System | None:
+def kkt_system(run: Dualisation, words: Vocabulary) -> System | None:
     if any(map(is_discrete, run.primal.variables)):
         return None
     outcomes = _convex_outcomes(run)
@@ -179,10 +188,9 @@ def kkt_system(run: Run, words: Vocabulary) -> System | None:
     lagrangian = total([run.lagrangian, *(own.term(run.primal.sign) for own in kept)])
     stationarity = _stationarity(run, lagrangian, outcomes)
     stated = _Statement(run, words, stationarity.gradients)
-    signed = [own for own in (*run.multipliers, *kept) if own.constraint.relation != "=="]
+    signed = [own for own in (*run.multipliers, *kept) if not own.constraint.is_equation]
     # A new variable is put at its bound, so its own constraint is tight.
-    defining = {id(run.work.problem.constraints[position]) for position in run.work.owners.values()}
-    inequalities = [own for own in signed if id(own.constraint) not in defining]
+    inequalities = [own for own in signed if not own.constraint.defines]
     pairs = [
         pairing(own.constraint.domain, own.symbol.entry, -_as_given(run, own).excess, own.constraint.entrywise)
         for own in inequalities
@@ -196,9 +204,7 @@ def kkt_system(run: Run, words: Vocabulary) -> System | None:
             stated.condition(c) for own in signed if own.symbol not in stationarity.gradients for c in own.conditions()
         ),
         "complementary slackness": tuple(map(stated.constraint, pairs + stationarity.products)),
-        "stationarity": tuple(
-            in_columns(rows) if run.dual and run.dual.in_numbers else (_with_sides(c, run) for c in rows)
-        ),
+        "stationarity": tuple(_with_sides(row, run) for row in rows),
     }
     kinks = (_kink(outcome, run, stated) for outcome in stationarity.kinks)
     return System(
@@ -210,38 +216,38 @@ def kkt_system(run: Run, words: Vocabulary) -> System | None:
     )
 
 
-def _domain(run: Run, words: Vocabulary, smooth: set[Symbol]) -> Iterator[Condition]:
+def _domain(run: Dualisation, words: Vocabulary, smooth: set[Symbol]) -> Iterator[Condition]:
     """Open wherever a gradient is taken."""
     yield from run.normal.constraints[len(run.primal.constraints) :]
-    for own in domain_of(run.work.problem, run.facts):
+    for own in domain_of(run.reformulation.problem, run.facts):
         if isinstance(own, Constraint) and smooth.issuperset(s for s in own.symbols if s.role == "variable"):
             own = strictly(own)
         yield changed(own, words.restated)
 
 
-def _as_given(run: Run, own: Priced) -> Constraint:
+def _as_given(run: Dualisation, own: Multiplier) -> Constraint:
     """Its constraint, as the user's variables give it."""
-    position = own.multiplier.position
+    position = own.position
     return own.constraint if position is None else run.normal.constraints[position]
 
 
-def _with_sides(constraint: Constraint, run: Run) -> Constraint:
+def _with_sides(constraint: Constraint, run: Dualisation) -> Constraint:
     """A short equation, such as w = Σ α x, has two sides. In a long one the gradient stays together."""
     if len(constraint.excess.terms) > _MOST_TERMS_WITH_SIDES:
         return constraint
     own = arranged(constraint)
-    solves = own.relation == "==" and own.left.symbols.isdisjoint(run.primal.variables) and own.right.unknown
+    solves = own.is_equation and own.left.symbols.isdisjoint(run.primal.variables) and own.right.unknown
     return replace(own, left=own.right, right=own.left) if solves else own
 
 
-def _kink(outcome: Outcome, run: Run, stated: _Statement) -> Kink:
+def _kink(outcome: Outcome, run: Dualisation, stated: _Statement) -> Kink:
     facts, family = run.facts, outcome.family.with_rank(0)
     needed = in_full(family.sum(outcome.value), outcome.conditions, facts)
     whole = outcome.terms - outcome.value
     left = Expr({term: coefficient for term, coefficient in whole.terms.items() if coefficient > 0})
     conditions = [*map(stated.condition, needed), stated.constraint(Constraint(family, left, "==", left - whole))]
     mentioned = frozenset().union(*(own.symbols for own in conditions))
-    sources = (stated.value(own.entry, own.domain) for own in run.context.invented)
+    sources = (stated.value(own.entry, own.domain) for own in run.inner.invented)
     invented = tuple(symbol for source in sources for symbol in unknowns(source) if symbol in mentioned)
     conditions = [*(own for symbol in invented for own in declared_domain(symbol)), *conditions]
     inclusion = inclusion_of(outcome, facts)
@@ -253,11 +259,14 @@ def _kink(outcome: Outcome, run: Run, stated: _Statement) -> Kink:
         tuple(own for own in conditions if not isinstance(own, Constraint) or own.excess.symbols),
         invented,
         inclusion,
-        tuple(own.map_within(stated.value) for own in outcome.smooth),
+        tuple(
+            own.map_within(stated.value)
+            for own in (outcome.argument.stationarity if isinstance(outcome.argument, Conjugacy) else ())
+        ),
     )
 
 
-def _supports(run: Run, inequalities: list[Priced], words: Vocabulary) -> Iterator[Support]:
+def _supports(run: Dualisation, inequalities: list[Multiplier], words: Vocabulary) -> Iterator[Support]:
     for own in inequalities:
         if not (constraint := _as_given(run, own)).entrywise:
             continue

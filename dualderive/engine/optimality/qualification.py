@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dualderive.analysis.curvature import curvature, is_discrete
+from dualderive.analysis.entries import rows_of
 from dualderive.analysis.hessians import is_quadratic
 from dualderive.analysis.normalise import implicit_domains
 from dualderive.analysis.occurrences import is_affine, own_domain
 from dualderive.analysis.proper_domains import calls, domain_of, is_proved, once_each, open_signs, sides, unstated
-from dualderive.engine.columns import rows_of
-from dualderive.engine.pipeline import Run
-from dualderive.engine.reformulate import is_polyhedral, strict_point
-from dualderive.engine.sites import declared_domain, is_semidefinite
-from dualderive.expr import Constraint, Expr, Symbol
+from dualderive.engine.dualise import Dualisation
+from dualderive.engine.slater import is_polyhedral, strict_point
+from dualderive.expr import Constraint, Expr, Symbol, declared_domain
 from dualderive.functions import CONVEX
 from dualderive.model import Problem, StrongDuality
 from dualderive.model.conditions import InRange, Interior, closure, strictly
@@ -23,7 +22,7 @@ from dualderive.prove import Facts, satisfied
 _MOST_BOUNDS_ASSUMED = 12
 
 
-def strong_duality(run: Run) -> StrongDuality | None:
+def strong_duality(run: Dualisation) -> StrongDuality | None:
     problem = run.normal
     if not run.multipliers:
         return StrongDuality("exact")
@@ -32,9 +31,9 @@ def strong_duality(run: Run) -> StrongDuality | None:
     elif _is_one_quadratic_constraint(problem):
         found = _with_hypotheses(StrongDuality("S-lemma"), problem.constraints, run)
         found = replace(found, strict=(strictly(run.primal.constraints[0]),))
-    elif all(own.multiplier.position is None for own in run.multipliers):
+    elif all(own.position is None for own in run.multipliers):
         # No variable of a nonconvex term is split or released, so the priced part is a convex problem of its own.
-        found = _with_hypotheses(StrongDuality("inner"), run.work.released, run)
+        found = _with_hypotheses(StrongDuality("inner"), run.reformulation.released, run)
     else:
         return None
     if not found.needs_interior:
@@ -45,10 +44,10 @@ def strong_duality(run: Run) -> StrongDuality | None:
     return replace(found, point=point, unmet=None if point is not None else _unmet(found, run))
 
 
-def _with_hypotheses(found: StrongDuality, constraints: Sequence[Constraint], run: Run) -> StrongDuality:
+def _with_hypotheses(found: StrongDuality, constraints: Sequence[Constraint], run: Dualisation) -> StrongDuality:
     problem, facts = run.normal, run.facts
-    curved = [c for c in constraints if c.relation != "==" and not is_polyhedral(c)]
-    cones = [c for v in problem.variables if is_semidefinite(v) for c in declared_domain(v) if not c.entrywise]
+    curved = [c for c in constraints if not c.is_equation and not is_polyhedral(c)]
+    cones = [c for v in problem.variables if v.kind.semidefinite for c in declared_domain(v) if not c.entrywise]
     # A declared sign does not make a domain's edge harmless: min -sqrt(x) with x <= 0 has no multiplier.
     edges = [
         strictly(own) for whole in implicit_domains(problem) for own in rows_of(whole) if not _has_no_edge(own, facts)
@@ -82,7 +81,7 @@ def _is_one_quadratic_constraint(problem: Problem) -> bool:
     return quadratic and only.relation in ("<=", ">=") and not only.domain.indices and not only.domain.guards
 
 
-def slater_point(run: Run) -> dict[Symbol, Expr] | None:
+def slater_point(run: Dualisation) -> dict[Symbol, Expr] | None:
     problem = run.normal
     if any(map(is_discrete, problem.variables)):
         return None
@@ -98,7 +97,7 @@ def _edges(problem: Problem, facts: Facts) -> Iterator[Constraint]:
             yield from (edge for edge in own if not _has_no_edge(edge, facts))
 
 
-def _unmet(found: StrongDuality, run: Run) -> Constraint | Interior | None:
+def _unmet(found: StrongDuality, run: Dualisation) -> Constraint | Interior | None:
     plain = [c for c in run.normal.constraints if is_polyhedral(c) and sum(t.unknown for t in c.excess.terms) == 1]
     facts = run.facts.assuming(plain) if 0 < len(plain) <= _MOST_BOUNDS_ASSUMED else run.facts
     for own in (*found.strict, *found.interior):

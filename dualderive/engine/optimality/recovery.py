@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.proper_domains import defined_where, domain_of, fewest, open_signs, unstated
+from dualderive.engine.algebra import Algebra
+from dualderive.engine.bounds import tightest_bound
+from dualderive.engine.dualise import Dualisation
+from dualderive.engine.eliminate.conjugates import Conjugacy
 from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.eliminate.outcome import Outcome, is_infinite
 from dualderive.engine.optimality.finite import tidied
 from dualderive.engine.optimality.terms import Vocabulary
-from dualderive.engine.pipeline import Run
-from dualderive.engine.placement import placement, tightest_bound
-from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ZERO, Constraint, Expr, Family, Symbol
+from dualderive.engine.simplify.equations import cancel_matrix
+from dualderive.expr import ZERO, Constraint, Expr, Family, Symbol, unknowns
+from dualderive.expr.kinds import NONNEGATIVE, REAL
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
-from dualderive.functions.extremes import MAXIMUM
+from dualderive.functions.sets import greatest
 from dualderive.model.conditions import Condition
 from dualderive.prove import Facts
 
@@ -57,7 +61,7 @@ def best_point_needs(weight: Family, best: Family, facts: Facts) -> Iterator[Con
     yield from defined_where(best.body, facts, best.domain)
 
 
-def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> Recovery:
+def recovery(run: Dualisation, words: Vocabulary, tight: dict[Symbol, Expr]) -> Recovery:
     if run.dual is None:
         return Recovery()
     formulas: dict[Symbol | Family, Recovered] = {}
@@ -70,15 +74,18 @@ def recovery(run: Run, words: Vocabulary, tight: dict[Symbol, Expr]) -> Recovery
     return Recovery(tuple(formulas.values()), tight, tuple(v for v in run.primal.variables if v not in settled))
 
 
-def _from_outcome(outcome: Outcome, run: Run, words: Vocabulary) -> Iterator[Recovered]:
+def _from_outcome(outcome: Outcome, run: Dualisation, words: Vocabulary) -> Iterator[Recovered]:
     assert run.dual is not None
-    points = {v: point for v, point in outcome.points.items() if run.dual.cancelled.issuperset(unknowns(point))}
+    # Nothing in the dual sees the null space of a point that is cancelled.
+    cancelled = {rewrite.place for rewrite in run.dual.history if rewrite.rule == cancel_matrix.name}
+    points = outcome.argument.points if isinstance(outcome.argument, Conjugacy) else {}
+    points = {variable: point for variable, point in points.items() if cancelled.issuperset(unknowns(point))}
     if not (outcome.minimiser or points):
         return
     weight = Family(outcome.family, words.in_dual_variables(outcome.weight, outcome.family))
     if not weight.body or not words.has_values(weight.body):
         return
-    for variable, best in (outcome.minimiser | points).items():
+    for variable, best in (points | dict(outcome.minimiser)).items():
         best = words.in_dual_variables(best, variable.domain)
         argument = words.new_variables.get(variable)
         if words.has_values(best) and not is_infinite(best) and (argument is None or is_affine(argument)):
@@ -87,11 +94,11 @@ def _from_outcome(outcome: Outcome, run: Run, words: Vocabulary) -> Iterator[Rec
             yield Recovered(subject, best, needs, unique=variable not in points)
 
 
-def _beyond_the_dual(conditions: list[Condition], run: Run) -> tuple[Condition, ...]:
+def _beyond_the_dual(conditions: list[Condition], run: Dualisation) -> tuple[Condition, ...]:
     """Those that a point of the dual with a finite value may fail."""
     if not (conditions := unstated(conditions, (), run.facts)) or run.dual is None:
         return ()
-    dual = run.as_problem(run.dual.objective, tuple(run.dual.tiers), tuple(run.dual.constraints))
+    dual = run.dual.problem
     known = [*dual.constraints, *open_signs(dual.variables), *domain_of(dual, run.facts)]
     return tuple(map(tidied, fewest(unstated(conditions, known, run.facts), run.facts)))
 
@@ -108,20 +115,24 @@ def _solved(own: Recovered, facts: Facts) -> Recovered:
     return Recovered(variable, value, own.conditions, own.unique)
 
 
-def tight_values(run: Run) -> dict[Symbol, Expr]:
+def tight_values(run: Dualisation) -> dict[Symbol, Expr]:
     """The variables that have a cost and nothing but lower bounds, each as the greatest of those."""
     found: dict[Symbol, Expr] = {}
-    for variable in run.normal.variables if not (run.dual and run.dual.in_numbers) else ():
+    for variable in run.normal.variables:
         cost = run.normal.objective.holding(variable)
         held = [constraint for constraint in run.normal.constraints if variable in constraint.symbols]
-        if variable.attributes - {"nonnegative"} or not is_affine(cost) or not 0 < len(held) <= _MOST_TIGHT_CONSTRAINTS:
+        if (
+            variable.kind not in (REAL, NONNEGATIVE)
+            or not is_affine(cost)
+            or not 0 < len(held) <= _MOST_TIGHT_CONSTRAINTS
+        ):
             continue
         inside = run.facts.given(variable.domain.guards)
         if not inside.positive(run.primal.sign * coefficient_of(cost, variable, run.facts)):
             continue
-        bounds = [bound for c in held if (bound := tightest_bound(c, variable, -1, run.facts)) is not None]
+        bounds = [bound for c in held if (bound := tightest_bound(c, variable, -1, Algebra(run.facts))) is not None]
         if len(bounds) == len(held) and all(other not in found for bound in bounds for other in unknowns(bound)):
-            bounds = [ZERO] * len(declared_signs(variable)) + bounds
+            bounds = [ZERO] * len(variable.kind.signs) + bounds
             if any(bound.unknown for bound in bounds):
-                found[variable] = simplified(MAXIMUM(*bounds), inside) if len(bounds) > 1 else bounds[0]
+                found[variable] = simplified(greatest(bounds), inside) if len(bounds) > 1 else bounds[0]
     return found

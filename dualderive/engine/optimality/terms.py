@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dualderive.engine.pipeline import Run
-from dualderive.engine.sites import unknowns
-from dualderive.expr import Domain, Expr, Symbol
+from collections.abc import Mapping
+
+from dualderive.engine.dualise import Dualisation
+from dualderive.expr import Domain, Expr, Symbol, unknowns
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
 
 
-def resolved(expr: Expr, values: dict[Symbol, Expr]) -> Expr:
+def resolved(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     """With values that mention each other, without a cycle, all put in."""
     while any(symbol in values for symbol in expr.symbols):
         expr = replace_symbols(expr, values)
@@ -22,13 +23,14 @@ class Vocabulary:
     The other multipliers keep a definition.
     """
 
-    def __init__(self, run: Run, rescaled: bool = True) -> None:
+    def __init__(self, run: Dualisation, rescaled: bool = True) -> None:
         self._facts, self.rescaled = run.facts, rescaled
-        final = run.dual.tiers if run.dual else {}
-        values = {symbol: value for symbol, value in run.dual.values.items() if symbol not in final} if run.dual else {}
+        final = run.dual.variables if run.dual else ()
+        values = {symbol: value for symbol, value in run.multiplier_values.items() if symbol not in final}
         names = {variable.name for variable in final} if rescaled else set()
         self.new_variables = {
-            symbol: resolved(value, run.work.definitions) for symbol, value in run.work.definitions.items()
+            symbol: resolved(value, run.reformulation.definitions)
+            for symbol, value in run.reformulation.definitions.items()
         }
         self.definitions = {symbol: value for symbol, value in values.items() if symbol.name not in names}
         self._replaced = self.new_variables | {s: value for s, value in values.items() if s.name in names}

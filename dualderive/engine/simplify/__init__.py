@@ -1,73 +1,68 @@
-"""The simplifier: named rules, each an equivalence with its side condition, run to a normal form.
+"""The simplifier: rules, each an equivalence with its side conditions, run to a normal form.
 
 It ends. After the first partitions no rule adds a variable, and most remove one. The rest, which are those on
 constraints alone, keep the variables and reduce, in this order of precedence: the occurrences of unknowns inside
 functions, the number of inequalities, the number of constraints, the number of their indices. A change of sign is
-followed at once by the declaration that removes its inequality. The rules after the loop run once.
+followed at once by the declaration that removes its inequality.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from dualderive.analysis.products import with_quotients_merged
-from dualderive.engine.arrange import in_order
-from dualderive.engine.columns import in_columns
+from dualderive.analysis.arrange import in_order
 from dualderive.engine.simplify import (
+    blocks,
     budgets,
-    closed_forms,
     constraints,
     equations,
     infeasible,
     monotone,
     pairs,
+    partial,
     periods,
-    shapes,
+    presentation,
 )
+from dualderive.engine.simplify.driver import Rule, exhausted, swept
 from dualderive.engine.simplify.state import Dual
-from dualderive.expr import ONE, Array, Symbol
-from dualderive.model import Multiplier
+from dualderive.expr import Constraint, Symbol
 
-WEEDING = (constraints.drop_true_constraints, constraints.drop_idle_indices, constraints.declare_signs)
-RULES = (
+WEEDING: tuple[Rule[Any], ...] = (
+    constraints.drop_true,
+    constraints.drop_repeat,
+    constraints.drop_idle_index,
+    constraints.declare_sign,
+)
+REDUCING: tuple[Rule[Any], ...] = (
     *WEEDING,
     constraints.collapse,
     constraints.tighten,
-    equations.drop_slacks,
+    equations.drop_slack,
     pairs.merge_pair,
     equations.substitute,
-    constraints.use_equations,
+    equations.use_equation,
     equations.cancel_matrix,
     monotone.move_to_bound,
     budgets.share_budget,
-    closed_forms.optimise_out,
-    closed_forms.shrink_by_box,
-    closed_forms.fill_ball,
-    closed_forms.absorb_sign,
+    partial.optimise_out,
 )
 
 
-def simplify(dual: Dual, multipliers: Sequence[Multiplier], invented: Sequence[Symbol]) -> None:
-    dual.constraints = [dual.shown(constraint) for constraint in dual.constraints]
-    dual.objective = with_quotients_merged(dual.tidied(dual.objective), dual.facts)
-    for multiplier in multipliers:
-        shapes.partition(dual, multiplier.symbol, multiplier.constraint)
-    for variable in invented:
-        for own in [c for c in dual.holding(variable) if Array.of(ONE, c.domain) == Array.of(ONE, variable.domain)][:1]:
-            names = dict(zip(own.domain.indices, variable.domain.indices, strict=True))
-            shapes.partition(dual, variable, own.map(lambda side, names=names: side.renamed(names)))  # type: ignore[misc]
-    while not infeasible.give_up(dual) and any(rule(dual) for rule in RULES):
-        pass
-    if dual.in_numbers:
-        dual.constraints = in_columns(dual.constraints)
-    else:
-        shapes.drop_suffixes(dual)
-        shapes.rescale(dual)
-        constraints.drop_implied(dual)
-        constraints.divide_through(dual)
-        periods.split_periods(dual)
-        while any(rule(dual) for rule in WEEDING):
-            pass
-        shapes.combine_squares(dual)
-        shapes.name_expressions(dual)
-        dual.objective = in_order(dual.objective)
+def simplify(
+    dual: Dual, priced: Sequence[tuple[Symbol, Constraint]], namable: Sequence[presentation.Namable], linear: bool
+) -> Dual:
+    """`priced` has each multiplier with its constraint. A `linear` program's dual is printed even if infeasible."""
+    dual = swept(dual, presentation.tidy)
+    dual = swept(dual, blocks.partition, priced)
+    dual = swept(dual, blocks.partition)
+    dual = exhausted(dual, REDUCING if linear else (infeasible.give_up, *REDUCING))
+    dual = swept(dual, blocks.drop_suffix)
+    dual = exhausted(dual, [presentation.rescale])
+    for each in (constraints.drop_implied, constraints.divide_through, periods.reindex_objective, periods.reindex):
+        dual = swept(dual, each)
+    dual = exhausted(dual, [periods.split_constraint])
+    dual = exhausted(swept(dual, periods.split_sums), WEEDING)
+    dual = swept(swept(dual, presentation.combine_squares), presentation.name_expression, namable)
+    return replace(dual, problem=replace(dual.problem, objective=in_order(dual.objective)))

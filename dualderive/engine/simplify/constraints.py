@@ -1,177 +1,177 @@
-"""Rules on constraints alone: drop what is implied, tighten what is degenerate, use what is fixed."""
+"""Rules on constraints alone: drop what is implied, and tighten what is degenerate."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from dualderive.analysis.occurrences import domains, has_call, is_affine, occurrences, unknown_call
-from dualderive.engine.arrange import closed, divided_through
-from dualderive.engine.placement import placement, strict_sign
-from dualderive.engine.simplify.state import Dual, Tier
-from dualderive.engine.sites import declared_signs, unknowns
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Product, Symbol
-from dualderive.expr.linear import atoms, ratio, replace_symbols
-from dualderive.expr.ranges import extent, try_loops
+from dualderive.analysis.isolate import placement
+from dualderive.analysis.occurrences import Occurrence, domains, has_call, is_affine, occurrences, unknown_call
+from dualderive.engine.simplify.driver import each_constraint, rule
+from dualderive.engine.simplify.edit import Edit
+from dualderive.engine.simplify.state import Dual
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Product, unknowns
+from dualderive.expr.linear import atoms
+from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of
-from dualderive.functions.absolute import POS
 from dualderive.functions.base import each
-from dualderive.functions.norms import NORM_INF, QUAD_ROOT, Norm
-from dualderive.functions.power import SQUARE
-from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_OVER_LIN
-from dualderive.model.notes import Display, say
-from dualderive.prove import Facts, satisfied
+from dualderive.functions.quadratic import MATRIX_FRAC
+from dualderive.prove import Facts
+from dualderive.prove.claims import Holds, NonEmpty, Sign
 
 _MOST_TO_COMPARE = 12
 
 
+@dataclass(frozen=True, slots=True)
+class IsAmong:
+    """The claim that a constraint is one of the others, but for its sides and the names of its indices."""
+
+    constraint: Constraint
+    others: tuple[Constraint, ...]
+
+    def holds(self, facts: Facts) -> bool:
+        alike = [other for other in self.others if other.symbols == self.constraint.symbols]
+        return bool(alike) and _key(self.constraint) in map(_key, alike)
+
+
 def _key(constraint: Constraint) -> tuple[object, ...]:
-    relation = {">=": "<=", ">": "<", ">>": "<<"}.get(constraint.relation, constraint.relation)
-    sides = [constraint.excess, -constraint.excess] if relation == "==" else [constraint.excess]
-    return relation, constraint.cone, frozenset(Array.of(side, constraint.domain) for side in sides)
+    sides = [constraint.excess, -constraint.excess] if constraint.is_equation else [constraint.excess]
+    return constraint.slack_cone, constraint.strict, frozenset(Array.of(side, constraint.domain) for side in sides)
 
 
-def drop_true_constraints(dual: Dual) -> bool:
-    """Those that the declarations prove, and repeats."""
-    kept: dict[object, Constraint] = {}
-    for constraint in dual.constraints:
-        if dual.in_numbers and constraint.excess.unknown:
-            kept[id(constraint)] = constraint
-        elif not satisfied(constraint, dual.facts):
-            kept.setdefault(_key(constraint), constraint)
-        elif constraint.label is not None and constraint.excess.symbols and len(constraint.excess.terms) > 1:
-            dual.note("implied constraint", say("The constraint {} always holds.", constraint))
-    changed, dual.constraints = len(kept) < len(dual.constraints), list(kept.values())
-    return changed
+@rule("true constraint", each_constraint)
+def drop_true(edit: Edit, constraint: Constraint) -> bool:
+    """c  ⇔  true, where the declarations prove c."""
+    edit.drop(constraint, edit.algebra.require("it always holds", Holds(constraint)))
+    return True
 
 
-def drop_idle_indices(dual: Dual) -> bool:
-    """A constraint is not repeated over an index that it does not mention."""
-    for constraint in dual.constraints:
-        domain = constraint.domain
-        idle = (domain if constraint.entrywise else domain.outer).indices
-        for index in (index for index in idle if index not in constraint.excess.free):
-            own = Domain((index,), tuple(guard for guard in domain.guards if index in guard.free))
-            others = Domain(
-                tuple(other for other in domain.indices if other != index),
-                tuple(guard for guard in domain.guards if guard not in own.guards),
-                domain.rank - (index in domain.axes),
-            )
-            if dual.facts.given(others.guards).nonempty(own) and try_loops(others):
-                left = constraint.left - constraint.right
-                dual.swap(constraint, [replace(constraint, domain=others, left=left, right=ZERO)])
-                return True
-    return False
+@rule("repeated constraint", each_constraint)
+def drop_repeat(edit: Edit, constraint: Constraint) -> bool:
+    """c and c  ⇔  c."""
+    variables = unknowns(constraint)
+    peers = edit.dual.holding(variables[0]) if variables else edit.constraints
+    earlier = tuple(peers[: next(k for k, peer in enumerate(peers) if peer is constraint)])
+    edit.drop(constraint, edit.algebra.require("it stands earlier", IsAmong(constraint, earlier)))
+    return True
 
 
-def declare_signs(dual: Dual) -> bool:
-    """A sign or cone constraint on a whole variable becomes its attribute."""
-    for constraint in dual.constraints:
-        excess = constraint.excess
-        if (
-            constraint.relation == "=="
-            or constraint.cone is not None
-            or len(excess.terms) != 1
-            or not is_affine(excess)
+@rule("idle index", each_constraint)
+def drop_idle_index(edit: Edit, constraint: Constraint) -> bool:
+    """c for each i in I  ⇔  c, where c has no i and I is not empty."""
+    domain = constraint.domain
+    for index in (domain if constraint.entrywise else domain.outer).indices:
+        if index in constraint.excess.free:
+            continue
+        idle = Domain((index,), tuple(guard for guard in domain.guards if index in guard.free))
+        others = Domain(
+            tuple(other for other in domain.indices if other != index),
+            tuple(guard for guard in domain.guards if guard not in idle.guards),
+            domain.rank - (index in domain.axes),
+        )
+        if try_loops(others) and edit.algebra.given(others.guards).proves(
+            "the idle range has a member", NonEmpty(idle)
         ):
-            continue
-        variables = unknowns(excess)
-        found = placement(excess, constraint.domain, variables[0], dual.facts) if variables else None
-        if found is None or found.guards or (dual.in_numbers and constraint.label is not None):
-            continue
-        variable, sign = variables[0], -strict_sign(found.slope, dual.facts.given(constraint.domain.guards))
-        strict = constraint.relation in ("<", ">")
-        if not sign or (not constraint.entrywise and (not variable.symmetric or found.slope.free)):
-            continue
-        if -sign in declared_signs(variable) and constraint.entrywise:
-            if strict:
-                dual.note("opposite signs", say("{} cannot be on both sides of zero, so at best it is zero.", variable))
-                dual.assign({variable: ZERO})
-            else:
-                dual.swap(constraint, [replace(constraint, relation="==")])
+            left = constraint.left - constraint.right
+            edit.restate(constraint, replace(constraint, domain=others, left=left, right=ZERO))
             return True
-        if sign < 0 and dual.tiers[variable] == Tier.AUXILIARY and not variable.attributes - {"symmetric"}:
-            dual.note("change of sign", say("We change the sign of {}.", variable))
-            dual.redeclare(variable, variable.attributes, -1)
-            return True
-        if constraint.entrywise:
-            attribute = "nonpositive" if sign < 0 else "positive" if strict else "nonnegative"
-            attributes = variable.attributes - {"nonnegative"} | {attribute}
-        elif sign > 0:
-            attributes = variable.attributes - {"symmetric"} | {"psd"}
+    return False
+
+
+@rule("declaring a sign", each_constraint)
+def declare_sign(edit: Edit, constraint: Constraint) -> bool:
+    """a·v >= 0 for every entry  ⇔  v is declared with the sign of a. Likewise a·V >> 0."""
+    excess = constraint.excess
+    is_cone = constraint.is_inequality or constraint.is_semidefinite
+    if not is_cone or len(excess.terms) != 1 or not excess.unknown or not is_affine(excess):
+        return False
+    (variable,) = unknowns(excess)
+    kind, placed = variable.kind, placement(excess, constraint.domain, variable, edit.facts)
+    if placed is None or placed.guards or (constraint.is_semidefinite and (not kind.symmetric or placed.slope.free)):
+        return False
+    sign = -edit.algebra.given(constraint.domain.guards).sign("the bound's slope has a strict sign", placed.slope)
+    if constraint.is_inequality and -sign in kind.signs:
+        if constraint.strict:
+            edit.assign({variable: ZERO})
         else:
-            continue
-        dual.swap(constraint, [])
-        dual.redeclare(variable, attributes)
-        return True
-    return False
+            edit.restate(constraint, replace(constraint, relation="=="))
+    elif sign < 0 and edit.dual.is_auxiliary(variable) and kind.is_subspace:
+        edit.redeclare(variable, kind, -1)
+    elif constraint.is_inequality or sign > 0:
+        edit.drop(constraint, because=edit.algebra.proved[-1])
+        signed = replace(kind, signs=(sign,), strict=kind.strict or (constraint.strict and sign > 0))
+        edit.redeclare(variable, signed if constraint.is_inequality else replace(kind, structure="psd"))
+    else:
+        return False
+    return True
 
 
-def tighten(dual: Dual) -> bool:
-    """A norm or a square that is at most 0 is 0, and pos(u) <= c is u <= c for a nonnegative c."""
-    for constraint in dual.constraints:
-        if constraint.relation not in ("<=", ">=") or not any(map(has_call, constraint.excess.terms)):
-            continue
-        inside = dual.facts.given(constraint.domain.guards)
-        found, rest = occurrences(constraint.excess, inside)
-        if not all(inside.given(own.domain.guards).positive(own.weight) and own.call.scale is None for own in found):
-            continue
-        (first, *others), plainer = found, list[Constraint]()
-        axes, part = first.call.arguments[0].open() if first.call.head is NORM_INF else (Domain(), first.call.expr)
-        clipped = part.atom if isinstance(part.atom, Call) and part.atom.head is POS else None
-        if clipped and not others and first.domain == Domain() and inside.nonnegative(-rest):
-            rank = axes.rank if all(extent(axis, axes.guards) for axis in axes.indices) else 0
-            left = first.weight * clipped.arguments[0].scalar
-            plainer = [Constraint(axes.with_rank(rank), left, "<=", -rest).within(constraint.domain)]
-        elif not rest and all(_vanishes_only_at_zero(own.call) for own in found):
-            for own in found:
-                needed = (each(own.call.arguments[0], "=="), *function_of(own.call).domain(own.call))
-                plainer += [c.within(own.domain).within(constraint.domain) for c in needed]
-        if plainer:
-            shown = dual.swap(constraint, plainer)
-            dual.note(
-                "degenerate constraint", say("The constraint {} says no more than", constraint), Display(tuple(shown))
-            )
-            return True
-    return False
+@rule("degenerate constraint", each_constraint)
+def tighten(edit: Edit, constraint: Constraint) -> bool:
+    """Σ w·‖u‖ <= 0  ⇔  u = 0, and w·max(u, 0) <= c  ⇔  w·u <= c, where w > 0 and c >= 0."""
+    if not constraint.is_inequality or constraint.strict or not any(map(has_call, constraint.excess.terms)):
+        return False
+    inside = edit.algebra.given(constraint.domain.guards)
+    terms, rest = occurrences(constraint.excess, inside.facts)
+    first = terms[0]
+    if any(term.call.scale is not None for term in terms):
+        return False
+    alone = len(terms) == 1 and first.domain == Domain()
+    if alone and (sublevel := function_of(first.call).sublevel(first.call, first.weight, -rest)):
+        inside.require("the level is nonnegative", Sign(-rest, ">="))
+        plainer = [sublevel]
+    elif not rest and all(_vanishes_only_at_zero(term.call) for term in terms):
+        plainer = [
+            needed.within(term.domain)
+            for term in terms
+            for needed in (each(term.call.arguments[0], "=="), *function_of(term.call).domain(term.call))
+        ]
+    else:
+        return False
+    for term in terms:
+        inside.given(term.domain.guards).require("each weight is positive", Sign(term.weight, ">"))
+    edit.restate(constraint, *(part.within(constraint.domain) for part in plainer))
+    return True
 
 
 def _vanishes_only_at_zero(call: Call) -> bool:
-    return is_affine(call.arguments[0].open()[1]) and (
-        call.head in (SQUARE, QUAD_OVER_LIN)
-        or call.head.name == "abs"
-        or (isinstance(call.head, Norm) and call.head is not QUAD_ROOT)
-    )
+    return function_of(call).vanishes_only_at_zero and is_affine(call.arguments[0].open()[1])
 
 
-def collapse(dual: Dual) -> bool:
-    """A function that a zero has reduced to its domain becomes constraints: 0·exp(u/0) is u <= 0.
+def _objective_and_constraints(dual: Dual) -> list[Expr | Constraint]:
+    return [dual.objective, *dual.constraints]
 
-    A weight w that may be 0 would leave the function its whole closed domain, so then it is w·u <= 0.
-    """
-    places = [(dual.objective, Domain()), *((c.excess, c.domain.with_rank(0)) for c in dual.constraints)]
-    conditions, terms = [], []
-    for expr, domain in places:
-        for term in occurrences(expr, dual.facts, _collapsed_call)[0]:
-            around = domain * term.domain
-            inside = dual.facts.given(around.guards)
-            if not (sign := inside.sign(term.weight)):
-                return False
-            factor = ONE if inside.nonzero(term.weight) else sign * term.weight
-            for condition in function_of(term.call).collapsed(term.call) or ():
-                implied = factor == ONE or condition in function_of(term.call).domain(term.call)
-                conditions.append((condition if implied else condition.map(factor.__mul__)).within(around))
-            terms.append(term.call.expr)
-    if not terms:
+
+@rule("degenerate term", _objective_and_constraints)
+def collapse(edit: Edit, place: Expr | Constraint) -> bool:
+    """w·f(u), where a zero has left f 0 on a cone C and infinite elsewhere, is 0 with w·u in C: 0·exp(u/0), u <= 0."""
+    if not (terms := collapsed_terms(place, edit.facts)):
         return False
+    domain = Domain() if isinstance(place, Expr) else place.domain.with_rank(0)
 
-    def without(expr: Expr) -> Expr:
-        return occurrences(expr, dual.facts, _collapsed_call)[1]
+    def without(side: Expr) -> Expr:
+        return occurrences(side, edit.facts, _collapsed_call)[1]
 
-    shown = tuple(map(dual.shown, conditions))
-    dual.objective, dual.constraints = without(dual.objective), [*(c.map(without) for c in dual.constraints), *shown]
-    dual.note("degenerate term", say("The term {} is finite, and then 0, only where", terms[0]), Display(shown))
+    if isinstance(place, Expr):
+        edit.objective = without(place)
+    else:
+        edit.constraints = tuple(c.map(without) if c is place else c for c in edit.constraints)
+    for term in terms:
+        function, around = function_of(term.call), domain * term.domain
+        inside = edit.algebra.given(around.guards)
+        sign = inside.sign("the collapsed term's weight has a sign", term.weight, strict=False)
+        # A weight of 0 leaves the function its whole closed domain.
+        factor = (
+            ONE if inside.proves("the collapsed term has a weight", Sign(term.weight, "!=")) else sign * term.weight
+        )
+        for condition in function.collapsed(term.call) or ():
+            in_domain = condition in function.domain(term.call)
+            edit.add((condition if in_domain else condition.map(factor.__mul__)).within(around))
     return True
+
+
+def collapsed_terms(place: Expr | Constraint, facts: Facts) -> list[Occurrence]:
+    calls = (place if isinstance(place, Expr) else place.excess).where(has_call)
+    return occurrences(calls, facts, _collapsed_call)[0]
 
 
 def _collapsed_call(product: Product) -> Call | None:
@@ -179,78 +179,45 @@ def _collapsed_call(product: Product) -> Call | None:
     return call if call and function_of(call).collapsed(call) is not None else None
 
 
-def use_equations(dual: Dual) -> bool:
-    """Inside functions, what an equation fixes is replaced by its value."""
-    if not any(map(has_call, dual.objective.terms)) and all(is_affine(c.excess) for c in dual.constraints):
+@rule("implied constraint", each_constraint)
+def drop_implied(edit: Edit, constraint: Constraint) -> bool:
+    """c and d  ⇔  d, where d is a function's domain or other constraints, and implies c. A bound is kept for show."""
+    moving = constraint.excess.where(lambda term: term.unknown)
+    if not moving or not (constraint.is_inequality or constraint.is_semidefinite):
         return False
-    for equation in dual.constraints:
-        if equation.relation != "==" or not equation.excess.unknown:
-            continue
-        moving, variables = equation.excess.where(lambda term: term.unknown), unknowns(equation)
-        found = placement(equation.excess, equation.domain, variables[0], dual.facts) if len(variables) == 1 else None
-        fixed: dict[Symbol, Expr] = {}
-        if found and not found.guards and dual.facts.given(equation.domain.guards).nonzero(found.slope):
-            fixed = {variables[0]: found.solution(dual.facts)}
-
-        def resolved(
-            body: Expr, equation: Constraint = equation, moving: Expr = moving, fixed: dict[Symbol, Expr] = fixed
-        ) -> Expr:
-            if fixed or equation.domain != Domain() or not body.unknown:
-                return replace_symbols(body, fixed)
-            factor = ratio(body.where(lambda term: term.unknown), moving, dual.facts.nonzero)
-            return body if factor is None else body - factor * equation.excess
-
-        def inside(call: Call, facts: Facts, resolved: Callable[[Expr], Expr] = resolved) -> Expr | None:
-            scale = None if call.scale is None else resolved(call.scale)
-            return call.with_arguments(argument.map(resolved) for argument in call.arguments).with_scale(scale).expr
-
-        def changed(expr: Expr, domain: Domain, inside: Callable[[Call, Facts], Expr | None] = inside) -> Expr:
-            own = dual.facts.given(domain.guards).transform(expr, inside) if any(map(has_call, expr.terms)) else expr
-            return expr if own == expr else dual.tidied(own, domain)
-
-        objective = changed(dual.objective, Domain())
-        constraints = [c.map(lambda side, c=c: changed(side, c.domain)) for c in dual.constraints]  # type: ignore[misc]
-        if objective != dual.objective or constraints != dual.constraints:
-            dual.objective, dual.constraints = objective, [dual.shown(c) for c in constraints]
-            dual.note("known value", say("Since {}, we use that value inside the nonlinear terms.", equation))
-            return True
-    return False
-
-
-def drop_implied(dual: Dual) -> None:
-    """What a function's domain or the other constraints impose need not be written, unless it bounds a variable."""
-    for constraint in [c for c in dual.constraints if c.relation != "==" and c.cone is None and c.excess.unknown]:
-        moving = constraint.excess.where(lambda term: term.unknown)
-        is_bound = constraint.entrywise and len(moving.terms) == 1 and is_affine(moving)
-        is_bound = is_bound and not any(term.bound for term in moving.terms)
-        others = [closed(c) for c in dual.constraints if c is not constraint]
-        if is_bound:
-            others = [c for c in others if unknowns(c) == unknowns(moving) and is_affine(c.excess)]
-        implicit = [*domains(dual.objective), *(own for c in others for own in domains(c.excess, c.domain))]
-        if not is_bound and _in_a_domain(closed(constraint), implicit, dual):
-            told = "The condition {} is part of a function's domain, so we leave it implicit."
-        elif len(others) < _MOST_TO_COMPARE and _follows(closed(constraint), others, dual.facts):
-            told = "The other constraints imply {}."
-        else:
-            continue
-        dual.swap(constraint, [])
-        dual.note("implied constraint", say(told, constraint))
-
-
-def _in_a_domain(constraint: Constraint, implicit: list[Constraint], dual: Dual) -> bool:
-    if constraint.entrywise:
-        return bool(implicit) and satisfied(constraint, dual.facts.assuming(implicit))
+    is_bound = constraint.entrywise and len(moving.terms) == 1 and is_affine(moving)
+    is_bound = is_bound and not any(term.bound for term in moving.terms)
+    peers = edit.dual.holding(unknowns(moving)[0]) if is_bound else edit.constraints
+    others = [other.closed for other in peers if other is not constraint]
+    if is_bound:
+        others = [other for other in others if unknowns(other) == unknowns(moving) and is_affine(other.excess)]
+    implicit = () if is_bound else (*domains(edit.objective), *(d for c in others for d in domains(c.excess, c.domain)))
+    proof, closed = None, constraint.closed
     # Beside a pseudo-inverse, authors do state that the matrix is semidefinite.
-    stated = any(isinstance(atom, Call) and atom.head is MATRIX_FRAC for atom, _ in atoms(dual.objective))
-    return not stated and _key(constraint) in map(_key, implicit)
+    if implicit and (constraint.entrywise or not _has_pseudo_inverse(edit.objective)):
+        claim = Holds(closed) if constraint.entrywise else IsAmong(closed, implicit)
+        proof = edit.algebra.assuming(implicit).proves("a domain implies it", claim)
+    wider = [other for other in others if other.is_inequality and other.symbols >= constraint.symbols]
+    if proof is None and wider and constraint.entrywise and len(others) < _MOST_TO_COMPARE:
+        proof = edit.algebra.assuming(wider).proves("the others imply it", Holds(closed))
+    if proof is not None:
+        edit.drop(constraint, proof)
+    return proof is not None
 
 
-def _follows(constraint: Constraint, others: list[Constraint], facts: Facts) -> bool:
-    wider = [c for c in others if c.entrywise and c.relation != "==" and c.symbols >= constraint.symbols]
-    return bool(wider) and constraint.entrywise and satisfied(constraint, facts.assuming(wider))
+def _has_pseudo_inverse(expr: Expr) -> bool:
+    return any(isinstance(atom, Call) and atom.head is MATRIX_FRAC for atom, _ in atoms(expr))
 
 
-def divide_through(dual: Dual) -> None:
-    for constraint in list(dual.constraints):
-        if (divided := divided_through(constraint, dual.facts)) is not constraint:
-            dual.swap(constraint, [divided])
+@rule("dividing through", each_constraint)
+def divide_through(edit: Edit, constraint: Constraint) -> bool:
+    """a·u <= a·v  ⇔  u <= v, where a > 0."""
+    if not constraint.excess.unknown or constraint.slack_cone.symbol:
+        return False
+    axes = Domain() if constraint.entrywise else constraint.domain.inner
+    inside = edit.algebra.given(guard for guard in constraint.domain.guards if guard not in axes.guards)
+    if (factor := inside.facts.common_factor(constraint.excess, axes)) == ONE:
+        return False
+    positive = inside.require("the common factor is positive", Sign(factor, ">"))
+    edit.restate(constraint, constraint.map(lambda side: inside.quotient(side, positive)))
+    return True

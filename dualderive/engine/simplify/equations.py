@@ -1,161 +1,186 @@
-"""Rules that remove a variable through an equation: as a slack, by substitution, or by cancelling a matrix."""
+"""Rules that use an equation: to remove a slack, to substitute, to fix an argument, or to cancel a matrix."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.engine.placement import Placement, narrowed, outside, placement, strict_sign
-from dualderive.engine.simplify.state import Dual, Tier, size
-from dualderive.engine.sites import declared_domain, declared_signs, is_semidefinite, unknowns
-from dualderive.expr import ZERO, Array, Call, Constraint, Entry, Expr, Product, Symbol, compare, total
-from dualderive.expr.linear import atoms, quotient
-from dualderive.functions.norms import QUAD_ROOT
-from dualderive.functions.quadratic import QUAD_FORM
-from dualderive.model.notes import Display, defined, say
-from dualderive.prove import is_symmetric
+from dualderive.analysis.isolate import Placement, narrowed, outside, placement
+from dualderive.analysis.occurrences import has_call
+from dualderive.engine.simplify.driver import each_constraint, each_variable, most_removable_first, rule
+from dualderive.engine.simplify.edit import Edit
+from dualderive.engine.simplify.state import Dual, printed_length
+from dualderive.expr import (
+    ZERO,
+    Array,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Product,
+    Symbol,
+    compare,
+    declared_domain,
+    total,
+    unknowns,
+)
+from dualderive.expr.kinds import REAL
+from dualderive.expr.linear import atoms, replace_symbols
+from dualderive.functions import function_of
+from dualderive.prove import Facts
+from dualderive.prove.claims import Proved, Sign, Symmetric
 
 
-def _solvable(dual: Dual, equation: Constraint, variable: Symbol) -> Placement | None:
-    if equation.relation != "==":
-        return None
-    domain = equation.domain
-    found = placement(equation.left - equation.right, domain, variable, dual.facts)
-    if found is None or not dual.facts.given(domain.guards + found.guards).nonzero(found.slope):
-        return None
+def _placed(equation: Constraint, variable: Symbol, facts: Facts) -> Placement | None:
+    if (key := (_placed, equation, variable)) not in facts.memo:
+        facts.memo[key] = placement(equation.left - equation.right, equation.domain, variable, facts)
+    placed: Placement | None = facts.memo[key]
+    return placed
+
+
+def _solved(edit: Edit, placed: Placement) -> tuple[Expr, Proved]:
+    """The variable's value, and the proof that the equation fixes it."""
+    variable, value = placed.entry.symbol, edit.algebra.solved("the equation's slope is not 0", placed)
+    proof = edit.algebra.proved[-1]
     if variable.symmetric:
         square = variable.domain.with_rank(2)
-        value = Array.of(found.solution(dual.facts), square.inner)
-        return found if is_symmetric(value, dual.facts.given(square.outer.guards)) else None
-    return found
-
-
-def drop_slacks(dual: Dual) -> bool:
-    """A signed multiplier that stands in one equation and nowhere else turns it into an inequality."""
-    places: dict[Symbol, list[Constraint]] = {}
-    for constraint in dual.constraints:
-        for variable in constraint.symbols:
-            places.setdefault(variable, []).append(constraint)
-    replaced: set[int] = set()
-    values: dict[Symbol, Expr] = {}
-    for variable in sorted(dual.tiers, key=dual.tiers.__getitem__):
-        if len(places.get(variable, ())) != 1 or variable in dual.objective.symbols:
-            continue
-        cone = declared_domain(variable)
-        (equation,) = places[variable]
-        if len(cone) != 1 or id(equation) in replaced or (found := _solvable(dual, equation, variable)) is None:
-            continue
-        sign = strict_sign(found.slope, dual.facts.given(equation.domain.guards + found.guards))
-        if is_semidefinite(variable):
-            if not sign or found.guards or not found.slope.free.isdisjoint(equation.domain.indices[-2:]):
-                continue
-            if {part.atom for part in found.entry.place[-2:]} != set(equation.domain.indices[-2:]):
-                continue
-            new = [Constraint(equation.domain.with_rank(2), -sign * found.rest, ">>", ZERO)]
-        else:
-            slack = -sign * found.rest if sign else quotient(-found.rest, found.slope)
-            relaxed = replace(equation, left=declared_signs(variable)[0] * slack, relation=">=", right=ZERO)
-            within = narrowed(relaxed, found.guards, dual.facts) if found.guards else relaxed
-            new = [*([within] if within else []), *outside(equation, found.guards, dual.facts)]
-        value, shown = found.solution(dual.facts), dual.swap(equation, new)
-        values[variable] = value
-        replaced.add(id(equation))
-        dual.note(
-            "slack multiplier",
-            say(
-                "{} stands only in one equation, as a slack: {}. All that it asks is",
-                variable,
-                defined(variable, value),
-            ),
-            Display(tuple(shown)),
+        edit.algebra.given(square.outer.guards).require(
+            "its value is symmetric", Symmetric(Array.of(value, square.inner))
         )
-    if values:
-        dual.assign(values, keep_domain=False)
-    return bool(values)
+    return value, proof
 
 
-def substitute(dual: Dual) -> bool:
-    """A variable that an equation defines is replaced by its value, which inherits its sign constraint."""
-    best = min(_definitions(dual), key=lambda choice: choice[0], default=None)
-    if best is None:
+@rule("slack multiplier", most_removable_first)
+def drop_slack(edit: Edit, variable: Symbol) -> bool:
+    """a·s + r = 0 with s in a cone  ⇔  -r/a in that cone, where s stands nowhere else."""
+    held, cones = edit.dual.holding(variable), declared_domain(variable)
+    if len(held) != 1 or len(cones) != 1 or not held[0].is_equation or variable in edit.objective.symbols:
         return False
-    _, equation, variable, found = best
-    value = dual.tidied(found.solution(dual.facts), variable.domain)
-    dual.swap(equation, outside(equation, found.guards, dual.facts))
-    dual.assign({variable: value})
-    dual.note(
-        "substitution",
-        say("One of the equations defines {}, so we substitute", variable),
-        Display((defined(variable, value),)),
-    )
+    (equation,), facts = held, edit.facts
+    if (placed := _placed(equation, variable, facts)) is None:
+        return False
+    value, proof = _solved(edit, placed)
+    inside, axes = edit.algebra.given(equation.domain.guards + placed.guards), equation.domain.indices[-2:]
+    if variable.kind.semidefinite:
+        scalar = placed.slope.free.isdisjoint(axes) and {part.atom for part in placed.entry.place[-2:]} == set(axes)
+        if placed.guards or not scalar:
+            return False
+        sign = inside.sign("the matrix slack's slope has a strict sign", placed.slope)
+        parts = [Constraint(equation.domain.with_rank(2), -sign * placed.rest, ">>", ZERO)]
+    else:
+        plus, minus = Sign(placed.slope, ">"), Sign(-placed.slope, ">")
+        signed = inside.proves("the slack's slope has a strict sign", plus, minus)
+        slack = (
+            (-placed.rest if signed.claim is plus else placed.rest) if signed else inside.quotient(-placed.rest, proof)
+        )
+        relaxed = replace(equation, left=variable.kind.signs[0] * slack, relation=">=", right=ZERO)
+        within = narrowed(relaxed, placed.guards, facts) if placed.guards else relaxed
+        parts = [*([within] if within else []), *outside(equation, placed.guards, facts)]
+    edit.drop(equation, proof, leaving=parts)
+    edit.assign({variable: value}, keep_domain=False)
     return True
 
 
-def _definitions(dual: Dual) -> Iterator[tuple[tuple[int, ...], Constraint, Symbol, Placement]]:
-    """Each with its rank: the engine's own variables first, then those with no sign, then the shortest, latest."""
-    order = {variable: position for position, variable in enumerate(dual.tiers)}
-    for equation in dual.constraints if not dual.in_numbers else ():
-        for variable in unknowns(equation) if equation.relation == "==" else ():
-            tier = dual.tiers[variable]
-            if tier == Tier.NAMED or (found := _solvable(dual, equation, variable)) is None:
-                continue
-            signed = bool(declared_domain(variable))
-            if tier == Tier.UNNAMED and signed and found.rest.unknown:
-                inside = dual.facts.given(variable.domain.guards)
-                if inside.sign(found.solution(dual.facts)) not in declared_signs(variable):
-                    continue
-            yield (tier, found.rest.unknown, signed, size(found.rest), -order[variable]), equation, variable, found
+def _definitions(dual: Dual) -> list[tuple[Constraint, Symbol]]:
+    """The engine's own variables first, then those with no sign, then the shortest values, then the latest."""
+    order, ranked = {variable: position for position, variable in enumerate(dual.variables)}, []
+    for equation in (constraint for constraint in dual.constraints if constraint.is_equation):
+        for variable in unknowns(equation):
+            if not dual.is_named(variable) and (placed := _placed(equation, variable, dual.facts)):
+                rest, signed = placed.rest, not variable.kind.is_subspace
+                rank = dual.removability[variable], rest.unknown, signed, printed_length(rest), -order[variable]
+                ranked.append((rank, (equation, variable)))
+    return [place for _, place in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def cancel_matrix(dual: Dual) -> bool:
-    """If Kz = Kv, then z'Kz = v'Kv: a point that stands only there can be taken to be v."""
-    for variable in (
-        variable for variable, tier in dual.tiers.items() if tier == Tier.AUXILIARY and not variable.attributes
-    ):
-        equations = [c for c in dual.holding(variable) if c.relation == "=="]
-        if len(equations) != 1 or len(equations[0].domain.indices) != 1 or len(variable.domain.indices) != 1:
-            continue
-        (equation,) = equations
-        others = [dual.objective, *(c.excess for c in dual.holding(variable) if c is not equation)]
-        if (matrix := _only_form(others, variable)) is None:
-            continue
-        inner = _without_matrix(equation, matrix, dual)
-        found = None if inner is None else _solvable(dual, inner, variable)
-        if found is not None and not found.guards and found.slope.free.isdisjoint(found.domain.indices):
-            value = found.solution(dual.facts)
-            dual.swap(equation, [])
-            dual.assign({variable: value})
-            dual.cancelled.add(variable)
-            dual.note(
-                "cancelling a matrix",
-                say(
-                    "The equation {} fixes {} up to the null space of {}, which the quadratic form does not see. So "
-                    "we may take",
-                    equation,
-                    variable,
-                    matrix,
-                ),
-                Display((defined(variable, value),)),
-            )
-            return True
-    return False
+@rule("substitution", _definitions)
+def substitute(edit: Edit, place: tuple[Constraint, Symbol]) -> bool:
+    """a·v + r = 0  ⇔  v = -r/a, whose value inherits its cone."""
+    equation, variable = place
+    placed = _placed(equation, variable, edit.facts)
+    assert placed is not None
+    value, proof = _solved(edit, placed)
+    # A user's signed multiplier stays unless its sign comes free.
+    stays = not edit.dual.is_auxiliary(variable) and not variable.kind.is_subspace and placed.rest.unknown
+    if stays and edit.facts.given(variable.domain.guards).sign(value) not in variable.kind.signs:
+        return False
+    edit.drop(equation, proof, leaving=outside(equation, placed.guards, edit.facts))
+    edit.assign({variable: edit.tidied(value, variable.domain)})
+    return True
 
 
-def _only_form(exprs: list[Expr], variable: Symbol) -> Symbol | None:
-    """The matrix K, if the variable stands only in forms z'Kz."""
+@rule("known value", each_constraint)
+def use_equation(edit: Edit, equation: Constraint) -> bool:
+    """f(c·u + k) = f(c·b + k), given the equation u = b."""
+    if not equation.is_equation or not (variables := unknowns(equation)):
+        return False
+    sides = [edit.objective, *(constraint.excess for constraint in edit.dual.holding(variables[0]))]
+    if not any(has_call(term) and variables[0] in term.symbols for side in sides for term in side.terms):
+        return False
+    moving, fixed = equation.excess.where(lambda term: term.unknown), {}
+    placed = _placed(equation, variables[0], edit.facts) if len(variables) == 1 else None
+    if placed and not placed.guards:
+        fixed = {variables[0]: edit.algebra.solved("the fixing equation's slope is not 0", placed)}
+    elif equation.domain != Domain():
+        return False
+
+    def resolved(body: Expr) -> Expr:
+        if fixed or not body.unknown:
+            return replace_symbols(body, fixed)
+        factor = edit.algebra.ratio("the equation's factor is not 0", body.where(lambda term: term.unknown), moving)
+        return body if factor is None else body - factor * equation.excess
+
+    def in_call(call: Call, facts: Facts) -> Expr:
+        scale = None if call.scale is None else resolved(call.scale)
+        return call.with_arguments(argument.map(resolved) for argument in call.arguments).with_scale(scale).expr
+
+    def changed(expr: Expr, domain: Domain) -> Expr:
+        if variables[0] not in expr.symbols or not any(map(has_call, expr.terms)):
+            return expr
+        new = edit.facts.given(domain.guards).transform(expr, in_call)
+        return expr if new == expr else edit.tidied(new, domain)
+
+    edit.map(changed)
+    return (edit.objective, edit.constraints) != (edit.dual.objective, edit.dual.constraints)
+
+
+@rule("cancelling a matrix", each_variable)
+def cancel_matrix(edit: Edit, variable: Symbol) -> bool:
+    """K·z = K·v  ⇒  z may be v, where z stands elsewhere only in functions of K·z, such as z'Kz."""
+    held = edit.dual.holding(variable)
+    equations = [constraint for constraint in held if constraint.is_equation]
+    if not edit.dual.is_auxiliary(variable) or variable.kind != REAL or len(equations) != 1:
+        return False
+    (equation,) = equations
+    if len(equation.domain.indices) != 1 or len(variable.domain.indices) != 1:
+        return False
+    others = [edit.dual.cost(variable), *(constraint.excess for constraint in held if constraint is not equation)]
+    matrix = only_matrix(others, variable)
+    inner = None if matrix is None else _without_matrix(equation, matrix, edit.facts)
+    placed = None if inner is None else _placed(inner, variable, edit.facts)
+    if placed is None or placed.guards or not placed.slope.free.isdisjoint(placed.domain.indices):
+        return False
+    value = edit.algebra.solved("the cancelled equation's slope is not 0", placed)
+    edit.drop(equation, because=edit.algebra.proved[-1])
+    edit.assign({variable: value})
+    return True
+
+
+def only_matrix(exprs: list[Expr], variable: Symbol) -> Symbol | None:
+    """The symmetric K, if the variable z stands only in functions of K·z."""
     whole = Array.of(variable.entry, variable.domain)
-    found = [atom for expr in exprs for atom, _ in atoms(expr)]
-    forms = [a for a in found if isinstance(a, Call) and a.head in (QUAD_FORM, QUAD_ROOT) and a.arguments[0] == whole]
-    entries = [atom for atom in found if isinstance(atom, Entry) and atom.symbol is variable]
+    parts = [atom for expr in exprs for atom, _ in atoms(expr)]
+    forms = [a for a in parts if isinstance(a, Call) and function_of(a).sees_only_product and a.arguments[0] == whole]
+    entries = [atom for atom in parts if isinstance(atom, Entry) and atom.symbol is variable]
     if len(forms) != len(entries) or len({form.arguments[1] for form in forms}) != 1:
         return None
     axes, body = forms[0].arguments[1].open()
-    matrix = body.atom
-    plain = isinstance(matrix, Entry) and matrix.symbol.symmetric and set(matrix.place) == set(axes.entries)
-    return matrix.symbol if isinstance(matrix, Entry) and plain and len(matrix.place) == 2 else None
+    if not isinstance(matrix := body.atom, Entry) or len(matrix.place) != 2:
+        return None
+    return matrix.symbol if matrix.symbol.symmetric and set(matrix.place) == set(axes.entries) else None
 
 
-def _without_matrix(equation: Constraint, matrix: Symbol, dual: Dual) -> Constraint | None:
+def _without_matrix(equation: Constraint, matrix: Symbol, facts: Facts) -> Constraint | None:
     """u == 0, if the equation is K u == 0."""
     (row,), axis = equation.domain.indices, equation.domain.fresh()
     parts = []
@@ -167,7 +192,7 @@ def _without_matrix(equation: Constraint, matrix: Symbol, dual: Dual) -> Constra
             return None
         column = entry.place[1] if entry.place[0] == row.expr else entry.place[0]
         parts.append((product.without(entry) * Product(1, (), (compare(column, "==", axis.entries[0]),), {})).close())
-    inner = dual.facts.given(axis.guards).prune(total(parts))
+    inner = facts.given(axis.guards).prune(total(parts))
     # Fewer rows than columns would not fix u up to the null space.
     square = set(matrix.domain.guards_at((row.expr, row.expr))) == set(equation.domain.guards)
     return Constraint(axis, inner, "==", ZERO) if square and row not in inner.free else None

@@ -2,52 +2,61 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from dualderive.engine.eliminate.outcome import is_pole
+from dualderive.engine.simplify.driver import rule
+from dualderive.engine.simplify.edit import Edit
 from dualderive.engine.simplify.state import Dual
 from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Expr, constant
-from dualderive.model.notes import Named, Sentence, say
 from dualderive.prove import Facts
 from dualderive.prove.constants import numbers
 from dualderive.prove.matrices import sum_of_squares
 
 
-def give_up(dual: Dual) -> bool:
-    """A linear program's dual is printed whole even so."""
-    if dual.of_linear_program or (why := _obstruction(dual)) is None:
-        return False
-    told = say("So {} is infinite everywhere, and the dual has no feasible point.", Named("g"))
-    dual.note("infeasible dual", why, told)
-    never = Constraint(Domain(), ONE, "<=", ZERO)
-    dual.objective, dual.constraints, dual.tiers, dual.values, dual.namable = ZERO, [never], {}, {}, []
+@dataclass(frozen=True, slots=True)
+class HasPole:
+    """The claim that some term is log 0 or 1/0 times what is not 0, on all data."""
+
+    expr: Expr
+    around: Domain
+
+    def holds(self, facts: Facts) -> bool:
+        return any(
+            facts.nonempty(self.around * product.domain)
+            and all(is_pole(atom) or facts.nonzero(atom.expr) for atom in product.factors)
+            for product in self.expr.where(lambda term: any(map(is_pole, term.factors))).products()
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Fails:
+    """The claim that a constraint on the data fails, on all data."""
+
+    constraint: Constraint
+
+    def holds(self, facts: Facts) -> bool:
+        constraint = self.constraint
+        if constraint.entrywise:
+            opposite = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}[constraint.relation]
+            return facts.nonempty(constraint.domain) and facts.satisfies(replace(constraint, relation=opposite))
+        if not constraint.is_semidefinite or constraint.domain.outer != Domain():
+            return False
+        rows = numbers(Array.of(-constraint.excess, constraint.domain))
+        return rows is not None and sum_of_squares([list(map(constant, row)) for row in rows], facts) is None
+
+
+def _until_given_up(dual: Dual) -> list[Expr | Constraint]:
+    return [] if dual.history and dual.history[-1].rule == give_up.name else [dual.objective, *dual.constraints]
+
+
+@rule("infeasible dual", _until_given_up)
+def give_up(edit: Edit, place: Expr | Constraint) -> bool:
+    """A problem with an infinite term or a false constraint  ⇔  1 <= 0."""
+    pole = HasPole(place, Domain()) if isinstance(place, Expr) else HasPole(place.excess, place.domain)
+    if not edit.algebra.proves("a term is always infinite", pole):
+        if isinstance(place, Expr) or place.excess.unknown:
+            return False
+        edit.algebra.require("a constraint always fails", Fails(place))
+    edit.objective, edit.constraints, edit.removability = ZERO, (Constraint(Domain(), ONE, "<=", ZERO),), {}
     return True
-
-
-def _obstruction(dual: Dual) -> Sentence | None:
-    if _has_pole(dual.objective, Domain(), dual.facts):
-        return say("That leaves the objective no finite value.")
-    for constraint in dual.constraints:
-        if _has_pole(constraint.excess, constraint.domain, dual.facts):
-            return say("That leaves one of the conditions with an infinite term.")
-        if not constraint.excess.unknown and _is_false(constraint, dual.facts):
-            return say("The condition {} never holds.", constraint)
-    return None
-
-
-def _has_pole(expr: Expr, around: Domain, facts: Facts) -> bool:
-    with_poles = expr.where(lambda term: any(map(is_pole, term.factors)))
-    return any(
-        facts.nonempty(around * product.domain) and all(is_pole(a) or facts.nonzero(a.expr) for a in product.factors)
-        for product in with_poles.products()
-    )
-
-
-def _is_false(constraint: Constraint, facts: Facts) -> bool:
-    if constraint.entrywise:
-        opposite = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}[constraint.relation]
-        return facts.nonempty(constraint.domain) and facts.satisfies(replace(constraint, relation=opposite))
-    if constraint.cone is not None or constraint.domain.outer.indices:
-        return False
-    rows = numbers(Array.of(-constraint.excess, constraint.domain))
-    return rows is not None and sum_of_squares([list(map(constant, row)) for row in rows], facts) is None

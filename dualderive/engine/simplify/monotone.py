@@ -1,112 +1,117 @@
-"""Rules that move a variable to its bound, where that harms neither the objective nor any other constraint."""
+"""A rule that moves a variable to its bound, where that harms neither the objective nor any other constraint."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine, occurrences
-from dualderive.engine.placement import placement, tightest_bound
-from dualderive.engine.simplify.state import Dual, Tier
-from dualderive.engine.sites import declared_signs, is_semidefinite
+from dualderive.engine.bounds import tightest_bound
+from dualderive.engine.simplify.driver import most_removable_first, rule
+from dualderive.engine.simplify.edit import Edit
+from dualderive.engine.simplify.state import Dual
 from dualderive.expr import ZERO, Constraint, Expr, Symbol
 from dualderive.expr.linear import derivative
 from dualderive.functions import function_of
-from dualderive.model.notes import Display, defined, say
 from dualderive.prove import Facts
+from dualderive.prove.claims import Sign
 
 
-def never_rises(expr: Expr, variable: Symbol, direction: int, facts: Facts) -> bool:
-    """Whether moving any entries of the variable in that direction is proved not to raise the expression."""
-    if variable not in expr.symbols:
+@dataclass(frozen=True, slots=True)
+class NeverRises:
+    """The claim that moving any entries of the variable in that direction does not raise the expression."""
+
+    expr: Expr
+    variable: Symbol
+    direction: int
+
+    def holds(self, facts: Facts) -> bool:
+        variable, direction = self.variable, self.direction
+        if variable not in self.expr.symbols:
+            return True
+        terms, linear = occurrences(self.expr.holding(variable), facts)
+        place = variable.domain.fresh()
+        inside = facts.given(place.guards)
+        if not inside.nonnegative(-direction * inside.prune(derivative(linear, variable, place.entries))):
+            return False
+        for term in terms:
+            call, inside = term.call, facts.given(term.domain.guards)
+            if call.scale is not None and variable in call.scale.symbols:
+                return False
+            for slot, argument in enumerate(call.arguments):
+                if variable in argument.symbols:
+                    sign = inside.sign(term.weight) * function_of(call).monotonicity(call, slot, inside)
+                    axes, body = argument.open()
+                    if not sign or not NeverRises(sign * body, variable, direction).holds(inside.given(axes.guards)):
+                        return False
         return True
-    found, linear = occurrences(expr.holding(variable), facts)
-    place = variable.domain.fresh()
-    inside = facts.given(place.guards)
-    if not inside.nonnegative(-direction * inside.prune(derivative(linear, variable, place.entries))):
-        return False
-    for own in found:
-        call, inside = own.call, facts.given(own.domain.guards)
-        if call.scale is not None and variable in call.scale.symbols:
-            return False
-        for slot, argument in enumerate(call.arguments):
-            if variable in argument.symbols:
-                sign = inside.sign(own.weight) * function_of(call).monotonicity(call, slot, inside)
-                axes, body = argument.open()
-                if not sign or not never_rises(sign * body, variable, direction, inside.given(axes.guards)):
-                    return False
-    return True
 
 
-def _unharmed(constraint: Constraint, variable: Symbol, direction: int, facts: Facts) -> bool:
-    inequality = constraint.entrywise and constraint.relation != "=="
-    return inequality and never_rises(constraint.excess, variable, direction, facts.given(constraint.domain.guards))
+def _moves(dual: Dual) -> Iterator[tuple[Symbol, int]]:
+    return ((variable, direction) for variable in most_removable_first(dual) for direction in (-1, 1))
 
 
-def move_to_bound(dual: Dual) -> bool:
-    for variable in sorted(dual.tiers, key=dual.tiers.__getitem__) if not dual.in_numbers else ():
-        held, tier = dual.holding(variable), dual.tiers[variable]
-        if not held and variable not in dual.objective.symbols:
-            if tier == Tier.AUXILIARY:
-                dual.assign({variable: ZERO})
-                return True
-        elif is_semidefinite(variable):
-            if _semidefinite_slack(dual, variable, held):
-                return True
-        elif all(c.entrywise and c.relation != "==" for c in held):
-            for direction in (-1, 1):
-                if never_rises(-dual.gain, variable, direction, dual.facts) and _moved(dual, variable, direction, held):
-                    return True
-    return False
-
-
-def _moved(dual: Dual, variable: Symbol, direction: int, held: list[Constraint]) -> bool:
-    blocking = [c for c in held if not _unharmed(c, variable, direction, dual.facts)]
-    stops_at_zero, tier = -direction in declared_signs(variable), dual.tiers[variable]
-    if not blocking and stops_at_zero:
-        value = ZERO
-    elif len(blocking) == 1 and tier != Tier.NAMED and not variable.symmetric:
-        (bound,) = blocking
-        several = len(bound.domain.indices) > len(variable.domain.indices)
-        # Many bounds on one entry become a maximum only where that spares a variable of the engine's own.
-        if several and (tier != Tier.AUXILIARY or is_affine(bound.excess)):
-            return False
-        if (found := tightest_bound(bound, variable, direction, dual.facts)) is None:
-            return False
-        value = dual.tidied(found, variable.domain)
-        if stops_at_zero and not _has_sign(dual, variable, -direction * value):
-            return False
-        # A linear program's multipliers stay, and so does a strict bound, which is never met.
-        if (tier == Tier.UNNAMED and is_affine(value)) or bound.relation in ("<", ">"):
-            return False
-        dual.swap(bound, [])
+@rule("monotonicity", _moves)
+def move_to_bound(edit: Edit, place: tuple[Symbol, int]) -> bool:
+    """The best v >= b is b, where lowering v worsens neither the objective nor another constraint. Likewise upwards."""
+    (variable, direction), dual = place, edit.dual
+    held, cost = dual.holding(variable), dual.cost(variable)
+    if not held and not cost:
+        value = ZERO if dual.is_auxiliary(variable) else None
+    elif variable.kind.semidefinite:
+        value = _semidefinite_bound(edit, variable, held) if direction < 0 and not cost else None
+    elif all(constraint.is_inequality for constraint in held):
+        edit.algebra.require("the objective does not suffer", NeverRises(cost, variable, direction))
+        value = _bound(edit, variable, direction, held)
     else:
         return False
-    trend = ("falls" if direction < 0 else "rises") if dual.sign > 0 else ("rises" if direction < 0 else "falls")
-    why = (
-        f"The objective only {trend} as {{}} grows"
-        if variable in dual.objective.symbols
-        else "The objective does not depend on {}"
-    )
-    move = "lowering" if direction < 0 else "raising"
-    dual.assign({variable: value})
-    dual.note(
-        "monotonicity",
-        say(why + f", and {move} it breaks no other constraint. So it is best at its bound:", variable),
-        Display((defined(variable, value),)),
-    )
-    return True
+    if value is not None:
+        edit.assign({variable: value})
+    return value is not None
 
 
-def _has_sign(dual: Dual, variable: Symbol, value: Expr) -> bool:
-    others = [c for c in dual.constraints if c.entrywise and variable not in c.symbols and is_affine(c.excess)]
-    return dual.facts.assuming(others).given(variable.domain.guards).nonnegative(value)
+def _bound(edit: Edit, variable: Symbol, direction: int, held: list[Constraint]) -> Expr | None:
+    dual, algebra = edit.dual, edit.algebra
+    improves = algebra.proved[-1]
+    blocking = [
+        constraint
+        for constraint in held
+        if not algebra.given(constraint.domain.guards).proves(
+            "the constraint does not suffer", NeverRises(constraint.excess, variable, direction)
+        )
+    ]
+    stops_at_zero = -direction in variable.kind.signs
+    if not blocking:
+        return ZERO if stops_at_zero else None
+    bound, *others = blocking
+    # A strict bound is never met.
+    if others or dual.is_named(variable) or variable.symmetric or bound.strict:
+        return None
+    # Many bounds on one entry become a maximum only where that spares a variable of the engine's own.
+    several = len(bound.domain.indices) > len(variable.domain.indices)
+    if several and (not dual.is_auxiliary(variable) or is_affine(bound.excess)):
+        return None
+    if (tightest := tightest_bound(bound, variable, direction, algebra)) is None:
+        return None
+    value = edit.tidied(tightest, variable.domain)
+    # A linear program's multipliers stay.
+    if not dual.is_auxiliary(variable) and is_affine(value):
+        return None
+    if stops_at_zero:
+        known = [c for c in dual.constraints if c.entrywise and variable not in c.symbols and is_affine(c.excess)]
+        inside = algebra.assuming(known).given(variable.domain.guards)
+        inside.require("the bound comes before 0", Sign(-direction * value, ">="))
+    edit.drop(bound, because=improves)
+    return value
 
 
-def _semidefinite_slack(dual: Dual, variable: Symbol, held: list[Constraint]) -> bool:
-    """A semidefinite multiplier that is only subtracted in one matrix inequality is best at 0."""
-    if len(held) != 1 or held[0].relation not in (">>", "<<") or variable in dual.objective.symbols:
-        return False
-    found = placement(held[0].excess, held[0].domain, variable, dual.facts)
-    if found is None or found.guards or not (found.slope.number or 0) > 0:
-        return False
-    dual.assign({variable: ZERO})
-    dual.note("monotonicity", say("{} only makes its one constraint harder to meet, so it is best at zero.", variable))
-    return True
+def _semidefinite_bound(edit: Edit, variable: Symbol, held: list[Constraint]) -> Expr | None:
+    """a·Z + R << 0 is easiest at Z = 0, where a >= 0."""
+    if len(held) != 1 or not held[0].is_semidefinite:
+        return None
+    placed = placement(held[0].excess, held[0].domain, variable, edit.facts)
+    if placed is None or placed.guards or placed.slope.free:
+        return None
+    edit.algebra.require("the matrix only tightens its constraint", Sign(placed.slope, ">="))
+    return ZERO

@@ -1,145 +1,130 @@
-"""Rules that merge two nonnegative multipliers into their difference."""
+"""A rule that merges two nonnegative multipliers into their difference."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine
-from dualderive.engine.names import CHOICES
-from dualderive.engine.placement import placement, strict_sign
-from dualderive.engine.simplify.monotone import never_rises
-from dualderive.engine.simplify.state import Dual, Tier
-from dualderive.expr import ONE, Array, Constraint, Domain, Entry, Expr, Family, Symbol
-from dualderive.expr.linear import quotient, replace_symbols
-from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.norms import NORM1, NORM_INF
-from dualderive.model.notes import Display, defined, say
-from dualderive.prove import Facts
+from dualderive.engine.simplify.budgets import cap_of
+from dualderive.engine.simplify.driver import rule
+from dualderive.engine.simplify.edit import Edit
+from dualderive.engine.simplify.monotone import NeverRises
+from dualderive.engine.simplify.state import Dual
+from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Family, Symbol
+from dualderive.expr.kinds import NONNEGATIVE
+from dualderive.expr.linear import replace_symbols
+from dualderive.functions.sets import largest_magnitude, part_on_side, total_magnitude
+from dualderive.model.names import CHOICES
+from dualderive.prove.claims import NonEmpty, Sign
 
 _MOST_VARIABLES_TO_PAIR = 12
 
 
-def merge_pair(dual: Dual) -> bool:
-    """Two nonnegative multipliers whose sum stands in one place are the two parts of their difference."""
-    signed = [v for v, tier in dual.tiers.items() if tier != Tier.NAMED and v.attributes == {"nonnegative"}]
-    if dual.in_numbers or len(signed) > _MOST_VARIABLES_TO_PAIR:
+def _pairs(dual: Dual) -> Iterator[tuple[Symbol, Symbol]]:
+    signed = [variable for variable in dual.variables if variable.kind == NONNEGATIVE and not dual.is_named(variable)]
+    return combinations(signed if len(signed) <= _MOST_VARIABLES_TO_PAIR else (), 2)
+
+
+@rule("merging a pair", _pairs)
+def merge_pair(edit: Edit, pair: tuple[Symbol, Symbol]) -> bool:
+    """Some a, b >= 0 have a - b = d and a + b = s  ⇔  |d| <= s. With a <= p and b <= q in place of s: -q <= d <= p."""
+    first, second = pair
+    if Array.of(ONE, first.domain) != Array.of(ONE, second.domain):
         return False
-    return any(
-        Array.of(ONE, first.domain) == Array.of(ONE, second.domain)
-        and (_merged(dual, first, second) or _merged_boxes(dual, first, second))
-        for first, second in combinations(signed, 2)
+    dual = edit.dual
+    if dual.holding(first) == dual.holding(second):
+        return bool(dual.cost(first)) == bool(dual.cost(second)) and _by_their_sum(edit, first, second)
+    return dual.is_auxiliary(first) and dual.is_auxiliary(second) and _by_their_caps(edit, first, second)
+
+
+def _halves(first: Symbol, second: Symbol, both: Expr, net: Expr) -> dict[Symbol, Expr]:
+    names = dict(zip(first.domain.indices, second.domain.indices, strict=True))
+    return {first: (both + net) / 2, second: ((both - net) / 2).renamed(names)}
+
+
+def _difference(first: Symbol, second: Symbol) -> Expr:
+    return first.entry - second.at(*first.domain.entries)
+
+
+def _by_their_sum(edit: Edit, first: Symbol, second: Symbol) -> bool:
+    """The sum must stand in one place, which then asks for the least that it can be."""
+    dual = edit.dual
+    name = next(filter(dual.namer.free, CHOICES["slope"].split()), first.name)
+    both, net = Symbol("sum", "variable", first.domain), Symbol(name, "variable", first.domain)
+    halves = _halves(first, second, both.entry, net.entry)
+    cost = replace_symbols(
+        (dual.problem.sign * dual.objective).where(lambda t: not t.symbols.isdisjoint(halves)), halves
     )
-
-
-def _merged(dual: Dual, first: Symbol, second: Symbol) -> bool:
-    held = dual.holding(first)
-    if held != dual.holding(second) or (first in dual.objective.symbols) != (second in dual.objective.symbols):
+    changed = [(old, replace_symbols(old.excess, halves)) for old in dual.holding(first)]
+    budgets = [(old, excess) for old, excess in changed if both in excess.symbols]
+    uses_net = any(net in expr.symbols for expr in (cost, *(excess for _, excess in changed)))
+    if len(budgets) + (both in cost.symbols) != 1 or not uses_net:
         return False
-    domain = first.domain
-    both, net = (Symbol(name, "variable", domain) for name in ("sum", "difference"))
-    names = dict(zip(domain.indices, second.domain.indices, strict=True))
-    halves = {first: (both.entry + net.entry) / 2, second: ((both.entry - net.entry) / 2).renamed(names)}
-    objective = replace_symbols(dual.objective, halves)
-    changed = [(c, c.map(lambda side: replace_symbols(side, halves))) for c in held]
-    budgets = [(old, new) for old, new in changed if both in new.excess.symbols]
-    if len(budgets) + (both in objective.symbols) != 1 or not any(
-        net in e.symbols for e in (objective, *(new.excess for _, new in changed))
-    ):
-        return False
-    net_named = replace(net, name=next(filter(dual.namer.free, CHOICES["slope"].split()), first.name))
-    sum_value: Expr | None = ABS(net_named.entry)
-    if not budgets:
-        # A linear program stays one.
-        short = len(objective.holding(both).terms) == 1
-        if is_affine(objective) or not short or not never_rises(-dual.sign * objective, both, -1, dual.facts):
+    value: Expr | None = total_magnitude(Array.of(net.entry))
+    if budgets:
+        ((budget, excess),) = budgets
+        if net in excess.symbols or (restated := _as_budget(edit, budget, excess, both, net)) is None:
             return False
-    elif (found := _as_budget(budgets[0][1], both, net_named, dual.facts)) is None or net in budgets[0][1].symbols:
+        edit.restate(budget, restated[0])
+        value = restated[1]
+    # A linear program stays one.
+    elif is_affine(dual.objective) or len(cost.holding(both).terms) != 1:
         return False
     else:
-        dual.swap(budgets[0][0], [found[0]])
-        sum_value = found[1]
-    dual.namer.take([net_named.name, f"{net_named.name}_net"])
-    if sum_value is None:
-        dual.assign(
-            {first: net_named.entry + second.entry.renamed({b: a for a, b in names.items()})},
-            [net_named],
-            keep_domain=False,
-        )
-        dual.forget(second)
-    else:
-        parts = {first: (sum_value + net_named.entry) / 2, second: ((sum_value - net_named.entry) / 2).renamed(names)}
-        dual.assign(parts, [net_named], keep_domain=False)
-    dual.tiers[net_named] = Tier.AUXILIARY
-    difference = defined(net_named, first.entry - second.at(*domain.entries))
-    dual.note(
-        "merging a pair",
-        say(
-            "{} and {} matter only through their difference {} and their sum, which is at least {}.",
-            first,
-            second,
-            difference,
-            Family(domain, ABS(net_named.entry)),
-        ),
-    )
+        edit.algebra.require("a smaller sum is no worse", NeverRises(cost, both, -1))
+    edit.namer.take([name, f"{name}_net"])
+    edit.assign(_halves(first, second, value or ZERO, net.entry), {net: _difference(first, second)}, keep_domain=False)
+    if value is None:
+        edit.old_in_new.clear()
+    edit.make_auxiliary(net)
     return True
 
 
 def _as_budget(
-    constraint: Constraint, both: Symbol, net: Symbol, facts: Facts
+    edit: Edit, budget: Constraint, excess: Expr, both: Symbol, net: Symbol
 ) -> tuple[Constraint, Expr | None] | None:
     """The constraint on the sum as one on the difference, with the sum's value if it has one."""
-    excess, inside = constraint.excess, facts.given(constraint.domain.guards)
-    own = excess.holding(both)
-    if not constraint.entrywise or len(own.terms) != 1 or not is_affine(own):
+    domain, inside, spent = budget.domain, edit.algebra.given(budget.domain.guards), excess.holding(both)
+    if not budget.entrywise or len(spent.terms) != 1 or not is_affine(spent):
         return None
-    (product,) = own.products()
-    (entry,) = (atom for atom in product.factors if atom.unknown)
+    (product,) = spent.products()
+    (entry,) = (atom for atom in product.factors if isinstance(atom, Entry) and atom.unknown)
     slope, axes = product.without(entry).body, product.domain
-    sign = strict_sign(slope, inside.given(axes.guards))
-    found = placement(entry.expr, constraint.domain * axes, both, facts)
-    if not isinstance(entry, Entry) or found is None or not sign or not slope.free.isdisjoint(axes.indices):
+    placed = placement(entry.expr, domain * axes, both, edit.facts)
+    if placed is None or not slope.free.isdisjoint(axes.indices):
         return None
-    if (sign < 0 and constraint.relation != "==") or not inside.nonempty(axes):
-        return None
-    room, value = quotient(own - excess, slope), net.at(*entry.place)
+    sides = [Sign(slope, ">"), *[Sign(-slope, ">")] * budget.is_equation]
+    signed = inside.given(axes.guards).require("the sum is bounded above", *sides)
+    inside.require("the sum has a term", NonEmpty(axes))
+    room = inside.quotient(spent - excess if signed.claim is sides[0] else excess - spent, signed)
+    value = net.at(*entry.place)
     if axes.indices:
-        return Constraint(constraint.domain, NORM1(Array.of(value, axes)), "<=", room), ABS(
-            net.entry
-        ) if constraint.relation != "==" else None
-    whole = constraint.domain.rank == 1 == len(constraint.domain.indices) and not room.free
+        least = None if budget.is_equation else total_magnitude(Array.of(net.entry))
+        return Constraint(domain, total_magnitude(Array.of(value, axes)), "<=", room), least
     # Of no entries the largest magnitude is 0, which would ask for room >= 0.
-    whole = whole and (facts.nonempty(constraint.domain) or (facts.nonnegative(room) and facts.defines(room)))
-    bound = (
-        Constraint(Domain(), NORM_INF(Array.of(value, constraint.domain)), "<=", room)
-        if whole
-        else Constraint(constraint.domain, ABS(value), "<=", room)
-    )
-    return bound, found.per_entry(room, facts)
+    whole = domain.rank == 1 == len(domain.indices) and not room.free
+    if whole and edit.algebra.proves("one bound serves all the entries", NonEmpty(domain), Sign(room, ">=")):
+        bound = Constraint(Domain(), largest_magnitude(Array.of(value, domain)), "<=", room)
+    else:
+        bound = Constraint(domain, total_magnitude(Array.of(value)), "<=", room)
+    return bound, placed.per_entry(room, edit.facts)
 
 
-def _merged_boxes(dual: Dual, first: Symbol, second: Symbol) -> bool:
-    """0 <= a <= p and 0 <= b <= q, which stand elsewhere only in a - b, are -q <= a - b <= p."""
-    caps = [dual.cap(variable) for variable in (first, second)]
-    if caps[0] is None or caps[1] is None or {dual.tiers[first], dual.tiers[second]} != {Tier.AUXILIARY}:
+def _by_their_caps(edit: Edit, first: Symbol, second: Symbol) -> bool:
+    if (top := cap_of(edit, first)) is None or (bottom := cap_of(edit, second)) is None:
         return False
-    (upper, top), (lower, bottom), domain = caps[0], caps[1], first.domain
-    net = Symbol(first.name, "variable", domain)
-    shifted = {first: net.entry + second.at(*domain.entries)}
-    others = [dual.objective, *(c.excess for c in dual.constraints if c is not upper and c is not lower)]
+    capped, domain = edit.algebra.proved[-1], first.domain
+    shifted = {first: Symbol(first.name, "variable", domain).entry + second.at(*domain.entries)}
+    others = [edit.objective, *(c.excess for c in edit.constraints if c is not top[0] and c is not bottom[0])]
     if any(second in replace_symbols(expr, shifted).symbols for expr in others):
         return False
-    net = replace(net, name=dual.namer.pick("slope"))
-    shifted = {first: net.entry + second.at(*domain.entries)}
-    box = dual.swap(lower, [Constraint(domain, net.entry, ">=", -Family(second.domain, bottom).at(domain.entries))])
-    dual.swap(upper, [])
-    parts = {first: POS(net.entry), second: POS(-net.at(*second.domain.entries))}
-    values = {symbol: replace_symbols(value, parts) for symbol, value in dual.values.items()}
-    dual.assign(shifted, [net], keep_domain=False)
-    dual.forget(second)
-    dual.values = values
-    dual.constraints.append(dual.shown(Constraint(domain, net.entry, "<=", top, label=upper.label)))
-    difference = defined(net, first.entry - second.at(*domain.entries))
-    told = say("{} and {} matter only through their difference {}, whose range is", first, second, difference)
-    dual.note("merging a pair", told, Display((*box, dual.constraints[-1])))
+    net = Symbol(edit.namer.pick("slope"), "variable", domain)
+    edit.restate(bottom[0], Constraint(domain, net.entry, ">=", -Family(second.domain, bottom[1]).at(domain.entries)))
+    edit.drop(top[0], because=capped)
+    edit.assign({first: net.entry, second: ZERO}, {net: _difference(first, second)}, keep_domain=False)
+    edit.add(replace(Constraint(domain, net.entry, "<=", top[1]), label=top[0].label))
+    edit.old_in_new = {first: part_on_side(net.entry, 1), second: -part_on_side(net.at(*second.domain.entries), -1)}
     return True

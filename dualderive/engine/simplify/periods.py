@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from dualderive.analysis.isolate import narrowed
 from dualderive.analysis.occurrences import has_call
-from dualderive.engine.placement import narrowed
-from dualderive.engine.simplify.state import Dual, size
+from dualderive.engine.simplify.driver import each_constraint, rule, the_objective
+from dualderive.engine.simplify.edit import Edit
+from dualderive.engine.simplify.state import printed_length
 from dualderive.expr import Atom, Call, Constraint, Domain, Entry, Expr, Index, Product, between, total
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import Interval, interval
@@ -82,35 +84,54 @@ def _parts(domain: Domain, expr: Expr, facts: Facts) -> Iterator[list[Interval]]
             yield cuts
 
 
-def split_periods(dual: Dual) -> None:
-    """First and last periods are written apart where that is about as short as writing conditions on the index."""
-    dual.objective = reindexed(_merged(dual.objective, Domain(), dual.facts))
-    for constraint in [c for c in dual.constraints if c.entrywise and c.domain.indices]:
-        merged = constraint.map_within(lambda side, domain: _merged(side, domain, dual.facts))
-        if (shifted := _shifted(merged)) is not constraint:
-            dual.swap(constraint, [shifted])
-    waiting = [c for c in dual.constraints if c.entrywise]
-    while waiting:
-        constraint = waiting.pop()
-        for cuts in _parts(constraint.domain, constraint.excess, dual.facts):
-            found = (narrowed(constraint, between(cut.first, cut.index.expr, cut.last), dual.facts) for cut in cuts)
-            parts = [part for part in found if part is not None]
-            guards = sum(1 for _ in free_guards(constraint.excess))
-            if sum(size(part.excess) + 1 for part in parts) <= size(constraint.excess) + 3 * guards + 1:
-                waiting += dual.swap(constraint, parts)
-                break
-    dual.objective = total(_split_sum(product.close(), dual) for product in dual.objective.products())
+@rule("reindexing", the_objective)
+def reindex_objective(edit: Edit, objective: Expr) -> bool:
+    """Σ_t f(v[t + 1]) = Σ_s f(v[s]), over the shifted range."""
+    edit.objective = reindexed(objective)
+    return edit.objective != objective
 
 
-def _split_sum(term: Expr, dual: Dual) -> Expr:
+@rule("merging periods", each_constraint)
+def reindex(edit: Edit, constraint: Constraint) -> bool:
+    """[t = 1]·u + [t > 1]·u = u, and c(v[t + 1]) for each t  ⇔  c(v[s]) for each s of the shifted range."""
+    if not constraint.entrywise or not constraint.domain.indices:
+        return False
+    shifted = _shifted(constraint.map_within(lambda side, domain: _merged(side, domain, edit.facts)))
+    if shifted is not constraint:
+        edit.restate(constraint, shifted)
+    return shifted is not constraint
+
+
+@rule("splitting periods", each_constraint)
+def split_constraint(edit: Edit, constraint: Constraint) -> bool:
+    """c over a range  ⇔  c over each of its consecutive parts, where that is about as short as conditions on t."""
+    for cuts in _parts(constraint.domain, constraint.excess, edit.facts) if constraint.entrywise else ():
+        narrower = (narrowed(constraint, between(cut.first, cut.index.expr, cut.last), edit.facts) for cut in cuts)
+        parts = [part for part in narrower if part is not None]
+        guards = sum(1 for _ in free_guards(constraint.excess))
+        length = sum(printed_length(part.excess) + 1 for part in parts)
+        if parts and length <= printed_length(constraint.excess) + 3 * guards + 1:
+            edit.restate(constraint, *parts)
+            return True
+    return False
+
+
+@rule("splitting sums", the_objective)
+def split_sums(edit: Edit, objective: Expr) -> bool:
+    """A sum over a range = the sums over its consecutive parts."""
+    edit.objective = total(_split_sum(product.close(), edit) for product in objective.products())
+    return edit.objective != objective
+
+
+def _split_sum(term: Expr, edit: Edit) -> Expr:
     (product,) = term.products()
     if not any(guard.kind == "==" for guard in free_guards(product.body)):
         return term
-    for cuts in _parts(product.domain, product.body, dual.facts):
+    for cuts in _parts(product.domain, product.body, edit.facts):
         parts = (between(cut.first, cut.index.expr, cut.last) for cut in cuts)
-        split = dual.tidied(
+        split = edit.tidied(
             total(Domain(product.indices, (*guards, *product.guards)).sum(product.body) for guards in parts)
         )
-        if size(split) <= 2 * size(term):
+        if printed_length(split) <= 2 * printed_length(term):
             return split
     return term

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from dualderive.analysis.hessians import as_vector, polynomial
-from dualderive.engine.eliminate.quadratic import hessian_of
-from dualderive.engine.placement import placement
-from dualderive.engine.sites import Site, declared_domain, direct_variable, is_semidefinite
+from dualderive.analysis.isolate import placement
+from dualderive.engine.hessian import hessian_of
+from dualderive.engine.sites import Site, clusters, direct_variable
 from dualderive.expr import Array, Domain, Entry, Symbol, compare, total
+from dualderive.expr.kinds import REAL
 from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of
 from dualderive.functions.power import SQUARE
@@ -16,15 +17,6 @@ from dualderive.model import Problem
 from dualderive.prove import DEFINITE, Facts, definiteness
 from dualderive.prove.constants import entries
 from dualderive.prove.pieces import free_guards
-
-
-def clusters(groups: Iterable[Iterable[Symbol]]) -> list[list[Symbol]]:
-    """The variables, in the sets that the groups link."""
-    linked: dict[Symbol, list[Symbol]] = {}
-    for group in groups:
-        joined = list(dict.fromkeys(other for variable in group for other in linked.get(variable, [variable])))
-        linked.update(dict.fromkeys(joined, joined))
-    return list({id(cluster): cluster for cluster in linked.values()}.values())
 
 
 def staying_sites(found: list[Site], problem: Problem, facts: Facts, linear_only: Collection[Symbol]) -> set[Site]:
@@ -42,7 +34,7 @@ def staying_sites(found: list[Site], problem: Problem, facts: Facts, linear_only
         for variable in (variable for variable in cluster if variable not in linear_only):
             mine = [site for site in by_variable[variable] if site.variables == [variable]]
             squares = [site for site in mine if site.call.head is SQUARE and _single_entry(site)]
-            if not is_semidefinite(variable) and any(_covers(site, facts) for site in squares):
+            if not variable.kind.semidefinite and any(_covers(site, facts) for site in squares):
                 staying.update(squares)
             else:
                 direct = [site for site in mine if direct_variable(site.occurrence, facts)]
@@ -81,7 +73,7 @@ def _covers(site: Site, facts: Facts) -> bool:
 
 def _belong_together(cluster: list[Symbol], own: list[Site], problem: Problem, facts: Facts) -> bool:
     """Quadratics stay together where their sum is definite, or where they are forms in the variable itself."""
-    if not all(site.quadratic for site in own) or any(declared_domain(v) or v.symmetric for v in cluster):
+    if not all(site.quadratic for site in own) or any(variable.kind != REAL for variable in cluster):
         return False
     scalars = not any(variable.domain.indices for variable in cluster)
     covering = all(_covers(site, facts) for site in own)

@@ -1,41 +1,15 @@
-"""A linear program that is written out row by row, whose dual should be its plain transpose."""
+"""Takes a short vector apart, where guards pick its terms out entry by entry."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.analysis.occurrences import is_affine
-from dualderive.engine.arrange import arranged, with_left
-from dualderive.expr import UNIT, ZERO, Constraint, Domain, Expr, Index, Symbol, Term, constant, total
+from dualderive.expr import UNIT, ZERO, Constraint, Domain, Expr, Index, Term, constant, total
 from dualderive.expr.ranges import interval
-from dualderive.model import Problem
 
 _MOST_ENTRIES = 100_000
-
-
-def is_sign_bound(constraint: Constraint) -> bool:
-    excess = constraint.excess
-    return len(excess.terms) == 1 and excess.unknown and constraint.relation != "=="
-
-
-def is_written_out(problem: Problem) -> bool:
-    """Whether it is linear, and every variable is a scalar or is met one numbered entry at a time."""
-    rows = [c for c in problem.constraints if not (c.domain.indices and is_sign_bound(c) and c.entrywise)]
-    if any(c.domain.indices for c in rows) or any(c.kept or not c.entrywise for c in problem.constraints):
-        return False
-    if not is_affine(problem.objective) or not all(
-        is_affine(c.left) and is_affine(c.right) for c in problem.constraints
-    ):
-        return False
-    arrays = [variable for variable in problem.variables if variable.domain.indices]
-    summed = any(term.bound for c in rows for side in (c.left, c.right) for term in side.terms if term.unknown)
-    return not arrays or (bool(rows) and not summed and all(map(_is_small_array, arrays)))
-
-
-def _is_small_array(variable: Symbol) -> bool:
-    return not variable.symmetric and _ranges(variable.domain) is not None
 
 
 def _ranges(domain: Domain) -> list[range] | None:
@@ -89,21 +63,3 @@ def _place(term: Term, indices: tuple[Index, ...]) -> tuple[int, ...] | None:
         values[index] = -guard.expr.terms.get(UNIT, 0) * (slope or 0)
     place = tuple(value for index in indices if isinstance(value := values.get(index), int))
     return place if len(place) == len(indices) else None
-
-
-def in_columns(constraints: Iterable[Constraint]) -> list[Constraint]:
-    """A linear program's rows, pointing one way: the way that leaves most coefficients positive."""
-
-    def natural(row: Constraint) -> int:
-        """+1 if it points as the row of a nonnegative variable does with `>=`."""
-        return -row.direction * (-1 if row.label and "nonpositive" in row.label.attributes else 1)
-
-    rows = [arranged(row, columns=True) for constraint in constraints for row in rows_of(constraint)]
-    votes = sum(
-        natural(row) * (1 if c > 0 else -1) for row in rows if row.relation != "==" for c in row.left.terms.values()
-    )
-    votes = votes or sum(natural(row) * (1 if c > 0 else -1) for row in rows for c in row.right.terms.values())
-    return [
-        row if row.relation == "==" else with_left(row, row.left, natural(row) * (-1 if votes < 0 else 1))
-        for row in rows
-    ]

@@ -1,0 +1,82 @@
+"""A problem inside another: its outer variables and indices become parameters, and its dual gets them back."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from dualderive.engine.fixing import StandIns
+from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Kind, Symbol
+from dualderive.expr.linear import inline, replace_symbols
+from dualderive.expr.ranges import implied_ranges
+from dualderive.model import Problem
+
+
+@dataclass(frozen=True)
+class Restored:
+    """A family of problems: each member's optimal value is the best `objective` over its own variables."""
+
+    objective: Family
+    variables: tuple[Symbol, ...]  # each with the family's indices first
+    constraints: tuple[Constraint, ...]
+
+
+class Context:
+    def __init__(self, problem: Problem, fixed: Collection[Symbol], over: Domain) -> None:
+        self._over, self._stand_ins = over.with_rank(0), StandIns()
+        self._stand_ins.fix(fixed)
+        whole = Kind(values="integer")
+        self._indices = {
+            index: self._stand_ins.parameter(index.hint, Domain(), whole, index.expr).entry for index in over.indices
+        }
+        self._variables: dict[Symbol, Expr] = {}
+        self.inner = self._with_stand_ins(problem, fixed) if fixed or over.indices else problem
+
+    def _with_stand_ins(self, problem: Problem, fixed: Collection[Symbol]) -> Problem:
+        """The constraints that hold only fixed variables are the outer problem's, and are left out."""
+        variables = []
+        for variable in (variable for variable in problem.variables if variable not in fixed):
+            domain = self._inner_domain(variable.domain)
+            variables.append(variable if domain == variable.domain else replace(variable, domain=domain))
+            self._variables[variable] = variables[-1].entry
+        constraints = (replace(c.map(self._inner), domain=self._inner_domain(c.domain)) for c in problem.constraints)
+        guards = (guard.substitute(self._indices) for guard in (*self._over.guards, *implied_ranges(self._over.guards)))
+        ranges = (
+            Constraint(Domain(), guard.expr, guard.kind, ZERO)
+            for guard in guards
+            if guard.kind in (">=", ">", "==", "!=")
+        )
+        return replace(
+            problem,
+            objective=self._inner(problem.objective),
+            written=None,
+            variables=tuple(variables),
+            constraints=tuple(constraint for constraint in constraints if constraint.excess.unknown),
+            given=(*problem.given, *self._stand_ins.meanings),
+            abbreviations=tuple(symbol for symbol in problem.abbreviations if not symbol.unknown),
+            assumptions=(*problem.assumptions, *ranges),
+            vanished=tuple(Family(self._inner_domain(own.domain), self._inner(own.body)) for own in problem.vanished),
+        )
+
+    def _inner(self, expr: Expr) -> Expr:
+        plain = inline(expr, lambda symbol: symbol.unknown).substitute(self._indices)
+        return self._stand_ins.fixed(replace_symbols(plain, self._variables))
+
+    def _inner_domain(self, domain: Domain) -> Domain:
+        return replace(domain, guards=tuple(guard.substitute(self._indices) for guard in domain.guards))
+
+    def restored(self, dual: Problem) -> Restored:
+        """In the caller's symbols, with a copy of each variable for each member of the family."""
+        over, released = self._over, self._stand_ins.released
+
+        def outer(domain: Domain) -> Domain:
+            return replace(domain, guards=tuple(guard.map(released) for guard in domain.guards))
+
+        copies = {variable: replace(variable, domain=over * outer(variable.domain)) for variable in dual.variables}
+
+        def changed(expr: Expr) -> Expr:
+            plain = released(inline(expr, lambda symbol: symbol not in self.inner.abbreviations))
+            return replace_symbols(plain, {variable: copy.entry for variable, copy in copies.items()})
+
+        constraints = (replace(c.map(changed), domain=over * outer(c.domain)) for c in dual.constraints)
+        return Restored(Family(over, changed(dual.objective)), tuple(copies.values()), tuple(constraints))

@@ -1,0 +1,205 @@
+"""The engine's entry, and its passes in order: normalise, reformulate, price, minimise, simplify."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from dualderive.analysis import normalise
+from dualderive.analysis.arrange import arranged
+from dualderive.analysis.curvature import Flaw, problem_flaws
+from dualderive.analysis.occurrences import is_affine
+from dualderive.analysis.products import with_quotients_merged
+from dualderive.engine.context import Context
+from dualderive.engine.eliminate.dispatch import InnerMinimum, Remainder, minimise
+from dualderive.engine.eliminate.linear import Linear
+from dualderive.engine.eliminate.outcome import Outcome, Stuck
+from dualderive.engine.eliminate.quadratic import Paraboloid
+from dualderive.engine.eliminate.stationary import StationaryPoint
+from dualderive.engine.reformulation import Reformulation, reformulate
+from dualderive.engine.simplify import simplify
+from dualderive.engine.simplify.presentation import Namable
+from dualderive.engine.simplify.state import Dual, Removability
+from dualderive.engine.sites import sites
+from dualderive.engine.slater import is_polyhedral
+from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Symbol, total
+from dualderive.lp import multiplier_names
+from dualderive.model import Convention, Multiplier, Problem
+from dualderive.model.multipliers import lagrangian
+from dualderive.model.names import Namer
+from dualderive.model.signs import orientation
+from dualderive.prove import Facts
+
+
+@dataclass(frozen=True)
+class Dualisation:
+    """What each pass made."""
+
+    context: Context
+    primal: Problem  # with parameters in place of what is fixed
+    normal: Problem
+    convention: Convention
+    facts: Facts
+    flaws: tuple[Flaw, ...]
+    reformulation: Reformulation
+    multipliers: tuple[Multiplier, ...]
+    lagrangian: Expr
+    inner: InnerMinimum
+    namer: Namer
+    dual: Dual | None = None  # None if an infimum remains
+
+    @property
+    def convex(self) -> bool:
+        return not self.flaws and not any(variable.kind.discrete for variable in self.primal.variables)
+
+    @property
+    def standing(self) -> bool:
+        """Whether the functions are abstract, so that the infimum is the answer."""
+        return any(remainder.why.obstacle == "abstract" for remainder in self.inner.remainders)
+
+    @property
+    def conditions(self) -> tuple[Constraint, ...]:
+        """Where g is finite. Some may be strict."""
+        return tuple(arranged(condition) for outcome in self.inner.outcomes for condition in outcome.conditions)
+
+    @functools.cached_property
+    def inner_value(self) -> Expr:
+        """g, apart from the infima that remain."""
+        values = (outcome.family.sum(outcome.value) + outcome.constant for outcome in self.inner.outcomes)
+        return with_quotients_merged(self.primal.sign * total([*values, self.inner.constant]), self.facts)
+
+    @property
+    def dual_function(self) -> Problem | None:
+        return None if self.dual is None else _closed(self.dual.history[0].before)
+
+    @property
+    def dual_problem(self) -> Problem | None:
+        title = f"{self.primal.title} (dual)" if self.primal.title else ""
+        return None if self.dual is None else replace(_closed(self.dual.problem), title=title)
+
+    @functools.cached_property
+    def multiplier_values(self) -> Mapping[Symbol, Expr]:
+        """Each multiplier that has a formula, in the dual's variables."""
+        if (dual := self.dual) is None:
+            return {}
+        values = {own: dual.value_of(Family(own.domain, own.entry)) for own in dual.history[0].before.variables}
+        return {symbol: value for symbol, value in values.items() if value is not None}
+
+
+def dualise(
+    problem: Problem,
+    fixed: Collection[Symbol] = (),
+    over: Domain = Domain(),  # noqa: B008
+    *,
+    convention: Convention = "standard",
+    new_variables: bool = True,
+    namer: Namer | None = None,
+) -> Dualisation:
+    """The Lagrange dual, with the `fixed` variables taken as given, of each member of a family `over` free indices.
+
+    `context.restored(dual_problem)` is then the dual in the caller's symbols. New names come from `namer`.
+    """
+    context = Context(problem, fixed, over)
+    primal, namer = context.inner, (namer or Namer(problem)).copy()
+    normal, facts, names = normalise(primal), primal.facts(), multiplier_names(primal, namer)
+    flaws, standing = tuple(problem_flaws(normal)), _stays_abstract(normal, facts)
+    work = Reformulation(normal) if standing else reformulate(normal, flaws, new_variables, facts, namer)
+    multipliers = tuple(_multipliers(primal, work, names, convention, facts, namer))
+    whole, variables = lagrangian(work.problem, multipliers), work.problem.variables
+    kept = tuple(constraint for constraint in work.problem.constraints if constraint.kept)
+    if standing:
+        inner = InnerMinimum(ZERO, (), (Remainder(variables, primal.sign * whole, kept, Stuck("abstract")),))
+    else:
+        inner = minimise(primal.sign * whole, variables, kept, primal.sign, facts, namer)
+    smooth = {
+        v for outcome in inner.outcomes if isinstance(outcome.argument, StationaryPoint) for v in outcome.variables
+    }
+    flaws = tuple(flaw for flaw in flaws if smooth.isdisjoint(flaw.term.symbols))
+    run = Dualisation(context, primal, normal, convention, facts, flaws, work, multipliers, whole, inner, namer)
+    if inner.remainders:
+        return run
+    dual = _simplified(run)
+    return replace(run, dual=dual, namer=dual.namer)
+
+
+def _multipliers(
+    primal: Problem,
+    work: Reformulation,
+    names: tuple[str | None, ...],
+    convention: Convention,
+    facts: Facts,
+    namer: Namer,
+) -> Iterator[Multiplier]:
+    roles = {
+        new.constraint.defines: new.role for rewrite in work.rewrites if rewrite.new_in_old for new in rewrite.place
+    }
+    for position, constraint in enumerate(work.problem.constraints):
+        if position < len(names) and (name := names[position]):
+            sign = orientation(primal.constraints[position], primal.sign, convention)
+            yield Multiplier.of(constraint, name, sign, position, facts)
+        elif not constraint.kept:
+            role = roles.get(constraint.defines) or ("equality" if constraint.is_equation else "inequality")
+            yield Multiplier.of(
+                constraint, namer.pick("matrix" if constraint.domain.rank == 2 else role), 1, None, facts
+            )
+
+
+def _stays_abstract(problem: Problem, facts: Facts) -> bool:
+    """Conjugates say nothing new where multipliers weight several abstract functions of one variable."""
+    if not any(symbol.role == "function" for symbol in problem.given):
+        return False
+    used = problem.objective.symbols.union(*(constraint.symbols for constraint in problem.constraints))
+    if any(symbol.kind.mapping in ("affine", "function") for symbol in used):
+        return True
+    abstract = [site for site in sites(problem, facts) if site.call.symbol and site.call.symbol.kind.mapping != "norm"]
+    return any(
+        first is not second and first.constraints and not set(first.variables).isdisjoint(second.variables)
+        for first in abstract
+        for second in abstract
+    )
+
+
+def _simplified(run: Dualisation) -> Dual:
+    primal, normal, invented = run.primal, run.normal, run.inner.invented
+    removability = {multiplier.symbol: _removability(multiplier) for multiplier in run.multipliers}
+    removability |= dict.fromkeys(invented, Removability.AUXILIARY)
+    cones = (arranged(condition) for multiplier in run.multipliers for condition in multiplier.cone_conditions())
+    problem = Problem(
+        "maximize" if primal.sign > 0 else "minimize",
+        run.inner_value,
+        tuple(removability),
+        (*run.conditions, *cones),
+        primal.given,
+        tuple(symbol for symbol in primal.abbreviations if not symbol.unknown),
+        primal.assumptions,
+        latex=primal.latex,
+    )
+    return simplify(
+        Dual(problem, removability, run.facts, run.namer, invented),
+        [(multiplier.symbol, multiplier.constraint) for multiplier in run.multipliers],
+        [namable for outcome in run.inner.outcomes for namable in _namable(outcome, normal)],
+        is_affine(normal.objective) and all(map(is_polyhedral, normal.constraints)),
+    )
+
+
+def _namable(outcome: Outcome, normal: Problem) -> Iterator[Namable]:
+    argument, family = outcome.argument, outcome.family
+    if isinstance(argument, Paraboloid) and argument.by_pseudo_inverse:
+        (axes, matrix), (axis, cost) = argument.matrix.open(), argument.cost.open()
+        yield Namable("quadratic part", Family(family * axes, matrix))
+        yield Namable("linear part", Family(family * axis, cost / 2))
+    # It stands twice in the least of l·c and u·c.
+    if isinstance(argument, Linear) and (box := argument.region.box) and box[0] and box[0] != -box[1]:
+        yield Namable("residual", Family(family, normal.sign * argument.cost))
+    yield from (Namable(v, Family(v.domain, best)) for v, best in outcome.minimiser.items() if v in normal.variables)
+
+
+def _removability(multiplier: Multiplier) -> Removability:
+    if multiplier.position is None:
+        return Removability.AUXILIARY
+    return Removability.NAMED if multiplier.constraint.name else Removability.UNNAMED
+
+
+def _closed(problem: Problem) -> Problem:
+    return replace(problem, constraints=tuple(constraint.closed for constraint in problem.constraints))

@@ -1,0 +1,83 @@
+"""The Hessian of a quadratic in some variables, block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dualderive.analysis.hessians import as_vector, joined, stacked_derivative
+from dualderive.expr import Array, Domain, Entry, Expr, Symbol, Term
+from dualderive.expr.arrays import delta
+from dualderive.expr.linear import derivative, symmetric_part
+from dualderive.expr.ranges import extent
+from dualderive.prove import Facts
+
+
+@dataclass(frozen=True)
+class Hessian:
+    """Half the Hessian, block by block: for each member of the family a number, or a matrix over `vector`."""
+
+    family: Domain
+    diagonal: Expr | None = None
+    matrix: Array | None = None
+    vector: Array | None = None
+
+
+def degree_in(term: Term, variables: Sequence[Symbol]) -> int:
+    return sum(int(e) for atom, e in term.factors.items() if isinstance(atom, Entry) and atom.symbol in variables)
+
+
+def hessian_of(expanded: Expr, variables: Sequence[Symbol], facts: Facts) -> Hessian | None:
+    """None if the entries are coupled along more than one index."""
+    pure = expanded.where(lambda term: degree_in(term, variables) == 2)
+    return _of_one(pure, variables[0], facts) if len(variables) == 1 else _of_several(pure, variables, facts)
+
+
+def _of_one(pure: Expr, variable: Symbol, facts: Facts) -> Hessian | None:
+    own, other = variable.domain, variable.domain.fresh()
+    inside = facts.given(own.guards + other.guards)
+    second = inside.prune(derivative(derivative(pure, variable, own.entries), variable, other.entries) / 2)
+    pairs = list(zip(own.indices, other.indices, strict=True))
+    coupled = [(a, b) for a, b in pairs if inside.prune(second * delta(a.expr, b.expr) - second)]
+    block = second.substitute({b: a.expr for a, b in pairs if (a, b) not in coupled})
+    if not coupled:
+        block = symmetric_part(block, *own.indices[-2:]) if variable.symmetric else block
+        return Hessian(own, diagonal=facts.given(own.guards).prune(block))
+    (row, column), *more = coupled
+    axis = Domain((row,), tuple(guard for guard in own.guards if row in guard.free), 1)
+    if more or variable.symmetric or extent(row, axis.guards) is None:
+        return None
+    family = Domain(tuple(i for i in own.indices if i != row), tuple(g for g in own.guards if g not in axis.guards))
+    axes = axis * axis.renamed({row: column})
+    matrix = Array.of(facts.given(family.guards + axes.guards).prune(block), axes)
+    return Hessian(family, matrix=matrix, vector=Array.of(variable.entry, axis))
+
+
+def _of_several(pure: Expr, variables: Sequence[Symbol], facts: Facts) -> Hessian | None:
+    first = variables[0].domain
+    for count in range(min(len(variable.domain.indices) for variable in variables), -1, -1):
+        family = first.with_rank(len(first.indices) - count).outer
+        parts = [member_of_family(variable, family, facts) for variable in variables]
+        if None in parts:
+            continue
+        vector, other = joined([part for part in parts if part is not None]), family.fresh()
+        axes = vector.open()[0] * vector.open()[0]
+        row, column = axes.entries
+        slope = stacked_derivative(pure, variables, family.entries, row)
+        inside = facts.given(family.guards + other.guards + axes.guards)
+        second = inside.prune(stacked_derivative(slope, variables, other.entries, column) / 2)
+        if all(
+            not inside.prune(second * delta(a, b) - second) for a, b in zip(family.entries, other.entries, strict=True)
+        ):
+            block = second.substitute(dict(zip(other.indices, family.entries, strict=True)))
+            return Hessian(family, matrix=Array.of(inside.prune(block), axes), vector=vector)
+    return None
+
+
+def member_of_family(variable: Symbol, family: Domain, facts: Facts) -> Array | None:
+    """The variable's scalar or vector at one member of the family, if that is its family too."""
+    count = len(family.indices)
+    names = dict(zip(variable.domain.indices, family.indices, strict=False))
+    own = variable.domain.with_rank(len(variable.domain.indices) - count).outer.renamed(names)
+    vector = as_vector(variable, facts, count)
+    return vector.renamed(names) if vector is not None and set(own.guards) == set(family.guards) else None

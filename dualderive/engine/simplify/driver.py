@@ -1,0 +1,97 @@
+"""What a rule is, and the one loop that applies rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from dualderive.engine.algebra import Refused
+from dualderive.engine.simplify.edit import Edit
+from dualderive.engine.simplify.state import Dual
+from dualderive.expr import Constraint, Expr, Symbol
+from dualderive.model.rewrite import Rewrite
+
+Place = TypeVar("Place", bound=Hashable)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Generic[Place]):
+    name: str
+    places: Callable[[Dual], Iterable[Place]]  # where it may apply, the best first
+    draft: Callable[[Edit, Place], bool]  # whether it matched; its docstring states the identity
+
+    def __call__(self, dual: Dual, place: Place) -> Dual | None:
+        """The next dual, with the record of this step last in its history."""
+        edit = Edit(dual)
+        try:
+            return edit.finished(self.name, place) if self.draft(edit, place) else None
+        except Refused:
+            return None
+
+
+def rule(
+    name: str, places: Callable[[Dual], Iterable[Place]]
+) -> Callable[[Callable[[Edit, Place], bool]], Rule[Place]]:
+    return lambda draft: Rule(name, places, draft)
+
+
+def each_constraint(dual: Dual) -> Sequence[Constraint]:
+    return dual.constraints
+
+
+def each_variable(dual: Dual) -> Sequence[Symbol]:
+    return dual.variables
+
+
+def most_removable_first(dual: Dual) -> Sequence[Symbol]:
+    return sorted(dual.variables, key=dual.removability.__getitem__)
+
+
+def the_objective(dual: Dual) -> Sequence[Expr]:
+    return [dual.objective]
+
+
+def exhausted(dual: Dual, rules: Sequence[Rule[Any]]) -> Dual:
+    """Applies the first rule that fits until none does. A place is tried again only once its variables are touched."""
+    failed: set[tuple[Rule[Any], Hashable]] = set()
+    watching: dict[Symbol, list[tuple[Rule[Any], Hashable]]] = {}
+    while True:
+        for attempt in ((each, place) for each in rules for place in each.places(dual)):
+            if attempt in failed:
+                continue
+            if (rewritten := attempt[0](dual, attempt[1])) is not None:
+                break
+            failed.add(attempt)
+            for symbol in _variables_in(attempt[1]):
+                watching.setdefault(symbol, []).append(attempt)
+        else:
+            return dual
+        dual = rewritten
+        for symbol in _touched(dual.history[-1]):
+            failed.difference_update(watching.pop(symbol, ()))
+
+
+def swept(dual: Dual, only: Rule[Any], places: Iterable[Hashable] | None = None) -> Dual:
+    """Tries a rule once at each of the places that it has now. Its rewrites must leave the other places standing."""
+    for place in list(only.places(dual) if places is None else places):
+        dual = only(dual, place) or dual
+    return dual
+
+
+def _variables_in(place: object) -> Iterator[Symbol]:
+    if isinstance(place, Symbol):
+        yield place
+    elif isinstance(place, Constraint | Expr):
+        yield from (symbol for symbol in place.symbols if symbol.role == "variable")
+    elif isinstance(place, tuple):
+        for part in place:
+            yield from _variables_in(part)
+
+
+def _touched(rewrite: Rewrite) -> Iterator[Symbol]:
+    before, after = rewrite.before, rewrite.after
+    old, new = ({id(constraint): constraint for constraint in side.constraints} for side in (before, after))
+    yield from _variables_in(tuple((old | new)[key] for key in old.keys() ^ new.keys()))
+    if before.objective is not after.objective:
+        yield from _variables_in(after.objective - before.objective)

@@ -1,0 +1,121 @@
+"""A rule's private draft of the next dual. What the rule does to it goes into the record."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from dualderive.analysis.arrange import arranged
+from dualderive.engine.algebra import Algebra
+from dualderive.engine.simplify.state import Dual, Removability
+from dualderive.expr import Constraint, Domain, Expr, Kind, Symbol, declared_domain
+from dualderive.expr.linear import cancel, replace_symbols
+from dualderive.functions import simplified
+from dualderive.model.names import Namer
+from dualderive.model.rewrite import Rewrite
+from dualderive.prove.claims import Proved
+
+
+class Edit:
+    def __init__(self, dual: Dual) -> None:
+        self.dual, self.facts, self.algebra = dual, dual.facts, Algebra(dual.facts)
+        self.objective, self.constraints = dual.objective, dual.constraints
+        self.removability, self.abbreviations = dual.removability, dual.problem.abbreviations
+        self.old_in_new: dict[Symbol, Expr] = {}
+        self.new_in_old: dict[Symbol, Expr] = {}
+        self.stated: list[Constraint] = []
+
+    @functools.cached_property
+    def namer(self) -> Namer:
+        return self.dual.namer.copy()
+
+    def tidied(self, expr: Expr, domain: Domain = Domain()) -> Expr:  # noqa: B008
+        return cancel(simplified(expr, self.facts.given(domain.guards)))
+
+    def shown(self, constraint: Constraint) -> Constraint:
+        return arranged(constraint.map_within(self.tidied))
+
+    def add(self, *constraints: Constraint) -> None:
+        self.stated += (shown := tuple(map(self.shown, constraints)))
+        self.constraints += shown
+
+    def restate(self, old: Constraint, first: Constraint, *others: Constraint) -> None:
+        """Puts others in a constraint's place. They keep its label."""
+        self.stated += (shown := tuple(self.shown(replace(new, label=old.label)) for new in (first, *others)))
+        self._swap(old, shown)
+
+    def drop(self, old: Constraint, because: Proved, leaving: Iterable[Constraint] = ()) -> None:
+        """Drops a constraint, or all of it but the parts that are left."""
+        assert any(proof is because for proof in self.algebra.proved)
+        if parts := list(leaving):
+            self.restate(old, *parts)
+        else:
+            self._swap(old, ())
+
+    def _swap(self, old: Constraint, new: tuple[Constraint, ...]) -> None:
+        position = next(k for k, constraint in enumerate(self.constraints) if constraint is old)
+        self.constraints = self.constraints[:position] + new + self.constraints[position + 1 :]
+
+    def map(self, change: Callable[[Expr, Domain], Expr]) -> None:
+        """Changes the objective and each side of each constraint."""
+        self.objective = change(self.objective, Domain())
+        changed = ((constraint, constraint.map_within(change)) for constraint in self.constraints)
+        self.constraints = tuple(old if new is old else arranged(new) for old, new in changed)
+
+    def assign(
+        self, values: Mapping[Symbol, Expr], new: Mapping[Symbol, Expr] | None = None, keep_domain: bool = True
+    ) -> None:
+        """Replaces variables everywhere. `new` has the ones that take their place, each in the old ones."""
+        # A variable is `positive` because the objective is infinite at 0, so that stays strict.
+        self.constraints += tuple(
+            replace(bound, relation=">") if variable.kind.strict and bound.relation == ">=" else bound
+            for variable in (values if keep_domain else ())
+            for bound in declared_domain(variable)
+        )
+
+        def changed(expr: Expr, domain: Domain) -> Expr:
+            touched = not values.keys().isdisjoint(expr.symbols)
+            return self.tidied(replace_symbols(expr, values), domain) if touched else expr
+
+        self.map(changed)
+        self.old_in_new |= values
+        self.new_in_old |= new or {}
+        first, ranked = next(iter(values)), dict[Symbol, Removability]()
+        for variable, level in self.removability.items():
+            ranked |= (
+                dict.fromkeys(new or (), level)
+                if variable is first
+                else {}
+                if variable in values
+                else {variable: level}
+            )
+        self.removability = ranked
+
+    def forget(self, variable: Symbol) -> None:
+        """Removes a variable that is left nowhere, and whose value has no formula."""
+        self.removability = {other: level for other, level in self.removability.items() if other is not variable}
+
+    def make_auxiliary(self, *variables: Symbol) -> None:
+        self.removability = {**self.removability, **dict.fromkeys(variables, Removability.AUXILIARY)}
+
+    def redeclare(self, variable: Symbol, kind: Kind, sign: int = 1) -> None:
+        """The old variable is `sign` times a new one of the same name."""
+        fresh = variable.with_kind(kind)
+        self.assign({variable: sign * fresh.entry}, {fresh: sign * variable.entry}, keep_domain=False)
+
+    def finished(self, rule: str, place: object) -> Dual:
+        before = self.dual.problem
+        variables = before.variables if self.removability is self.dual.removability else tuple(self.removability)
+        after = replace(
+            before,
+            objective=self.objective,
+            variables=variables,
+            constraints=self.constraints,
+            abbreviations=self.abbreviations,
+        )
+        obligations, stated = tuple(self.algebra.proved), tuple(self.stated)
+        record = Rewrite(rule, place, before, after, self.old_in_new, self.new_in_old, obligations, stated)
+        namer = vars(self).get("namer", self.dual.namer)
+        history = (*self.dual.history, record)
+        return replace(self.dual, problem=after, removability=self.removability, namer=namer, history=history)
