@@ -28,7 +28,7 @@ def test_the_analytic_centre():
         "−∞",
         "log(μᵢ − λᵢ)",
         "+ d",
-        "The objective only falls as λ grows",
+        "The objective never rises as λ grows",
         "The dual problem",
         "+ d",
     )
