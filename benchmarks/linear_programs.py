@@ -28,7 +28,7 @@ subject_to:
 
 def covering_program(rows, columns, terms_a_row):
     random = numpy.random.default_rng(0)
-    matrix = numpy.zeros((rows, columns), dtype=int)
+    matrix = numpy.zeros((rows, columns), dtype=numpy.int8)
     for line in matrix:
         line[random.choice(columns, terms_a_row, replace=False)] = random.integers(1, 10, terms_a_row)
     return matrix, random.integers(1, 10, rows), random.integers(1, 10, columns)
@@ -68,25 +68,20 @@ def dual_by_pyomo(matrix, bounds, costs):
 
 
 def growth():
-    heading("An LP written out, 500 x 500")
+    heading("An LP written out with 100,000 terms, as a whole process")
     kinds = {
-        f"{TERMS_A_ROW} terms a row in `x1`, `x2`": lambda size: written_out(
-            *covering_program(size, size, TERMS_A_ROW)
-        ),
-        f"{TERMS_A_ROW} terms a row in `x[1]`, `x[2]`": lambda size: indexed(
-            *covering_program(size, size, TERMS_A_ROW)
-        ),
-        "dense": lambda size: written_out(*covering_program(size, size, size)),
+        "316 x 316, dense": (written_out, (316, 316, 316), (100, 100, 100)),
+        "5,000 x 5,000 in `x1`, `x2`": (written_out, (5000, 5000, 20), (500, 500, 20)),
+        "5,000 x 5,000 in `x[1]`, `x[2]`": (indexed, (5000, 5000, 20), (500, 500, 20)),
     }
     with tempfile.TemporaryDirectory() as folder:
-        for kind, write in kinds.items():
-            small, large = Path(folder, "small.yaml"), Path(folder, "large.yaml")
-            small.write_text(write(50), encoding="utf-8")
-            large.write_text(write(500), encoding="utf-8")
-            whole = command_seconds("derive", large, repeats=1), "50 x 50", command_seconds("derive", small)
-            row(f"{kind}: `derive`, as a whole process", *whole)
-            reading = [seconds(lambda file=file: dualderive.load(file)) for file in (large, small)]
-            row(f"{kind}: `load` alone", reading[0], "50 x 50", reading[1])
+        for kind, (write, *shapes) in kinds.items():
+            files = Path(folder, "large.yaml"), Path(folder, "small.yaml")
+            for file, shape in zip(files, shapes, strict=True):
+                file.write_text(write(*covering_program(*shape)), encoding="utf-8")
+            for form in ("yaml", "text"):
+                large, small = (command_seconds("derive", file, "--format", form, repeats=3) for file in files)
+                row(f"{kind}: `derive --format {form}`", large, "10,000 terms", small)
 
 
 def peers():

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.occurrences import is_affine
-from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Symbol, Term, constant
+from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Term, constant
 from dualderive.expr.linear import derivative
 from dualderive.expr.ranges import interval
 from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
@@ -89,15 +89,9 @@ def _ranges(domain: Domain) -> list[range] | None:
 def _places(domain: Domain) -> list[Place]:
     if not domain.guards:
         return [()]
-    if (ranges := _ranges(domain)) is None:
+    if (ranges := _ranges(domain)) is None or len(domain.guards) != 2 * len(ranges):
         raise _NotWrittenOut
-    box = itertools.product(*([constant(number) for number in own] for own in ranges))
-    if len(domain.guards) == 2 * len(ranges):
-        return list(box)
-    truths = {place: {guard.truth for guard in domain.guards_at(place)} for place in box}
-    if any(None in truth for truth in truths.values()):
-        raise _NotWrittenOut
-    return [place for place, truth in truths.items() if False not in truth]
+    return list(itertools.product(*([constant(number) for number in own] for own in ranges)))
 
 
 def _at(expr: Expr, domain: Domain, place: Place) -> Expr:
@@ -169,14 +163,10 @@ class _Reader:
             raise _NotWrittenOut
         if entry.term in self.positions:
             yield self.positions[entry.term], product.without(entry).close()
-        elif entry.free and not any(part.symbols for part in entry.place):
-            yield from self._spread(expr, entry.symbol)
-        else:
-            raise _NotWrittenOut
-
-    def _spread(self, expr: Expr, array: Symbol) -> Iterator[tuple[int, Expr]]:
+            return
+        array = entry.symbol
         gradient = derivative(expr, array, array.domain.entries)
-        return ((self.positions[entry.term], _at(gradient, array.domain, entry.place)) for entry in self.entries[array])
+        yield from ((self.positions[own.term], _at(gradient, array.domain, own.place)) for own in self.entries[array])
 
 
 def _add(coefficients: dict[int, Coefficient], j: int, addend: Coefficient) -> None:

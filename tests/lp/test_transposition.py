@@ -159,6 +159,11 @@ def test_arrays_are_met_entry_by_entry():
     assert found == ["0 <= y1 <= C[1, 1]", "y1 + 2*y2 <= C[1, 2]", "0 <= y2 <= C[2, 1]", "C[2, 2] >= 0"]
 
 
+def test_an_entry_that_the_data_picks_is_in_every_column():
+    found = dual_rows({"x": "vector(2)"}, "x[k] + x[1]", "x[1] + 2*x[2] >= 1", parameters={"k": "member(2)"})
+    assert found == ["lambda == (1 if k == 1) + 1", "2*lambda == (1 if k == 2)"]
+
+
 @pytest.mark.parametrize(
     ("variables", "objective", "row"),
     [
