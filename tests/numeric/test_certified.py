@@ -87,7 +87,7 @@ def test_a_false_claim_is_not_believed(status, monkeypatch):
         return backends.Claim(status, convex.Pair(np.full(len(program.c), 7.0), np.ones(len(program.b))))
 
     monkeypatch.setattr(convex, "by_clarabel", lie)
-    monkeypatch.setattr(convex, "newton_steps", lambda *_: ())
+    monkeypatch.setattr(convex.Newton, "steps", lambda *_: iter(()))
     solution = dualderive.solve(stated("min x^2", "x >= 1", "x <= 2"))
     assert (solution.status, bool(solution.reason)) == ("failed", True)
 

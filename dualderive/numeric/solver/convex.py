@@ -12,7 +12,7 @@ import numpy as np
 from dualderive.numeric.solver import faces
 from dualderive.numeric.solver.backends import Claim, Clock, by_clarabel, by_highs, by_scs
 from dualderive.numeric.solver.certificates import Errors, cleaned, descent_ray, farkas_ray, optimality_errors
-from dualderive.numeric.solver.polish import newton_steps, other_multipliers
+from dualderive.numeric.solver.polish import Newton
 from dualderive.numeric.solver.program import Answer, Pair, Program
 from dualderive.numeric.solver.units import Units, around, as_written, balanced, beyond, is_ordinary
 
@@ -40,6 +40,10 @@ class _Run:
     claim: Claim
     again: Callable[..., Claim] | None = None  # takes the number of steps
 
+    @functools.cached_property
+    def newton(self) -> Newton:
+        return Newton(self.units.program)
+
 
 @dataclass(frozen=True)
 class _Candidate:
@@ -58,12 +62,9 @@ def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) 
     """An `auxiliary` program serves another's solve: it leads to no further ones, and its answer is not explained."""
     search = _Search(program, settings, auxiliary)
     answer = search.certified()
-    if (
-        not auxiliary
-        and program.cones.curved
-        and (answer is None or (answer.status == "optimal" and search.may_be_a_mirage()))
-    ):
-        answer = search.on_faces(answer)
+    if program.cones.curved and not auxiliary:
+        doubtful = answer is None or (answer.status == "optimal" and search.may_be_a_mirage())
+        answer = search.on_faces(answer) if doubtful else answer
     if answer is None and search.best and search.best.errors.worst < 1:
         return Answer("failed", reason=f"the best point found has a relative error of {search.best.errors.worst:.1g}")
     return answer or Answer("failed", reason=search.doubt)
@@ -144,7 +145,7 @@ class _Search:
         if not self.settings.thorough and rough.errors.worst <= self.settings.tolerance:
             return
         last, change = start, math.inf
-        for pair in newton_steps(program, start) if rough.errors.residual < math.inf else ():
+        for pair in run.newton.steps(start) if rough.errors.residual < math.inf else ():
             self.settings.clock.check()
             # A row whose terms all vanish holds only if they are exactly 0.
             for level, scale in ((1e-13, 0), (0, 0), (1e-13, 1), (1e-10, 1)):
@@ -213,7 +214,7 @@ class _Search:
         if runaway and faces.has_interior(units.program, self._auxiliary) is False:
             error = max(answer.error, math.sqrt(EXACT))
             return replace(answer, z=None, error=error, units=self._unit, notes=(_NO_MULTIPLIERS,))
-        other = other_multipliers(units.program, best.pair) if best.exact or best.earlier else None
+        other = best.run.newton.other_multipliers(best.pair) if best.exact or best.earlier else None
         return answer if other is None else replace(answer, other_z=units.original(Pair(best.pair.x, other)).z)
 
     def _less_accurate(self, best: _Candidate) -> Pair | None:
@@ -223,7 +224,7 @@ class _Search:
         if best.exact:  # Newton's method comes back to it with other rounding errors
             random = np.random.default_rng(0)
             start = Pair(*(own * random.normal(1, 1e-10, len(own)) for own in best.pair))
-            return next(newton_steps(best.run.units.program, start), None)
+            return next(best.run.newton.steps(start), None)
         return best.run.again(max(best.run.claim.steps - 2, 1)).pair if best.run.again else None
 
     def _without_optimum(self, run: _Run) -> Answer | None:

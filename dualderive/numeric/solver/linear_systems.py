@@ -13,11 +13,13 @@ from scipy.linalg import lapack
 
 from dualderive.numeric.evaluate import Numbers
 
+Solve = Callable[[Numbers, Numbers], Numbers]
+
 _LARGEST_DENSE = 400
 _MOST_REFINEMENTS = 30
 
 
-def nearest_solution(matrix: Any, positive: int) -> Callable[[Numbers, Numbers], Numbers]:
+def nearest_solution(matrix: Any, positive: int) -> Solve:
     """Given a right side and a start, the solution nearest to the start.
 
     The matrix is [[G, B'], [B, -H]] with G and H semidefinite, and G has `positive` rows. It is factored with a small

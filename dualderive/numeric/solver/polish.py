@@ -14,48 +14,58 @@ import numpy as np
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.certificates import cleaned
 from dualderive.numeric.solver.cones import block_diagonal
-from dualderive.numeric.solver.linear_systems import nearest_solution, saddle
+from dualderive.numeric.solver.linear_systems import Solve, nearest_solution, saddle
 from dualderive.numeric.solver.program import Pair, Program
 
 _MOST_STEPS = 8
 _MOST_DENSE_ENTRIES = 300_000  # a curved cone's rows are mixed by a dense matrix
 
 
-def newton_steps(program: Program, pair: Pair) -> Iterator[Pair]:
-    """Ends early where a cone has no derivative."""
-    n = len(pair.x)
-    for _ in range(_MOST_STEPS if _is_affordable(program) else 0):
+class Newton:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._last: tuple[Numbers, Any, Solve] | None = None
+
+    def _system(self, s: Numbers, z: Numbers) -> tuple[Any, Solve] | None:
+        """The combinations of rows that are held, and a solver for the conditions with them linearised."""
+        program = self.program
+        if not _is_affordable(program):
+            return None
         try:
-            basis, stiffness = _linearised(program, program.b - program.A @ pair.x, pair.z)
-            held = basis[stiffness > 0]
-            solve = nearest_solution(saddle(program.P, held @ program.A, 1 / stiffness[stiffness > 0]), n)
+            basis, stiffness = _linearised(program, s, z)
+            if program.cones.curved or self._last is None or not np.array_equal(self._last[0], stiffness):
+                held = basis[stiffness > 0]
+                matrix = saddle(program.P, held @ program.A, 1 / stiffness[stiffness > 0])
+                self._last = stiffness, held, nearest_solution(matrix, len(program.c))
         except np.linalg.LinAlgError:
-            return
-        both = solve(np.concatenate([-program.c, held @ program.b]), np.concatenate([pair.x, held @ pair.z]))
-        if not np.isfinite(both).all():
-            return
-        pair = Pair(both[:n], both[n:] @ held)
-        yield pair
+            return None
+        return self._last[1:]
 
+    def steps(self, pair: Pair) -> Iterator[Pair]:
+        """Ends early where a cone has no derivative."""
+        program, n = self.program, len(pair.x)
+        for _ in range(_MOST_STEPS):
+            if not (system := self._system(program.b - program.A @ pair.x, pair.z)):
+                return
+            held, solve = system
+            both = solve(np.concatenate([-program.c, held @ program.b]), np.concatenate([pair.x, held @ pair.z]))
+            if not np.isfinite(both).all():
+                return
+            pair = Pair(both[:n], both[n:] @ held)
+            yield pair
 
-def other_multipliers(program: Program, pair: Pair) -> Numbers | None:
-    """Multipliers that are as good as the pair's, if the constraints that bind have dependent gradients."""
-    if not _is_affordable(program):
-        return None
-    x, z = pair
-    # A multiplier on the edge of its cone could move only one way, and so is left where it is.
-    inward = 1e-7 * np.abs(z).max(initial=0) * program.cones.inward
-    try:
-        basis, stiffness = _linearised(program, program.b - program.A @ x + inward, z)
-        held = basis[np.isinf(stiffness)]
-        count, rows = held.shape[0], held @ program.A
-        solve = nearest_solution(saddle(0 * program.P, rows, np.zeros(count)), len(x))
-    except np.linalg.LinAlgError:
-        return None
-    start = np.concatenate([np.zeros(len(x)), np.random.default_rng(0).normal(size=count)])
-    change = cleaned(solve(np.zeros(len(start)), start)[len(x) :] @ held, 1e-6, 1.0)
-    residual, terms = program.transposed @ change, program.sizes.transposed @ np.abs(change)
-    return z + change if change.any() and np.abs(residual).max(initial=0) <= 1e-9 * terms.max(initial=0) else None
+    def other_multipliers(self, pair: Pair) -> Numbers | None:
+        """Multipliers that are as good as the pair's, if the constraints that bind have dependent gradients."""
+        program, (x, z) = self.program, pair
+        # A multiplier on the edge of its cone could move only one way, and so is left where it is.
+        inward = 1e-9 * np.abs(z).max(initial=0) * program.cones.inward
+        if not (system := self._system(program.b - program.A @ x + inward, z)):
+            return None
+        held, solve = system
+        start = np.concatenate([np.zeros(len(x)), np.random.default_rng(0).normal(size=held.shape[0])])
+        change = cleaned(solve(np.zeros(len(start)), start)[len(x) :] @ held, 1e-6, 1.0)
+        residual, terms = program.transposed @ change, program.sizes.transposed @ np.abs(change)
+        return z + change if change.any() and np.abs(residual).max(initial=0) <= 1e-9 * terms.max(initial=0) else None
 
 
 def _is_affordable(program: Program) -> bool:
