@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, field, replace
 
 from dualderive.analysis import normal_form
@@ -22,16 +22,6 @@ from dualderive.model.names import Namer
 from dualderive.model.rewrite import Rewrite
 from dualderive.prove import Facts
 from dualderive.prove.claims import NonEmpty, Symmetric
-
-
-@dataclass(frozen=True, slots=True)
-class HasCurvature:
-    """The claim that a call is convex or concave by the rule for compositions."""
-
-    call: Call
-
-    def holds(self, facts: Facts) -> bool:
-        return call_curvature(self.call, facts) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,18 +57,13 @@ class _Draft:
             rule, tuple(self.added), self.problem, after, {}, self.definitions, tuple(self.algebra.proved), stated
         )
 
-    def may_split(self, site: Site, frozen: Collection[Symbol]) -> bool:
-        free = not any(variable in frozen for variable in site.variables)
-        inside = self.algebra.given(site.domain.guards)
-        return free and bool(inside.proves("the function is convex or concave", HasCurvature(site.call)))
 
-
-def bound_inner_functions(problem: Problem, frozen: Collection[Symbol], facts: Facts, namer: Namer) -> Rewrite | None:
+def bound_inner_functions(problem: Problem, frozen: Set[Symbol], facts: Facts, namer: Namer) -> Rewrite | None:
     """f(g(x)) = the least f(t) with g(x) <= t, where f rises there. Likewise where it falls, or g is concave."""
     draft, values = _Draft(problem, namer, Algebra(facts)), {}
     for site in sites(problem, facts):
         nested = not all(is_affine(argument.open()[1]) for argument in site.call.arguments)
-        if nested and draft.may_split(site, frozen):
+        if nested and frozen.isdisjoint(site.variables):
             values[site] = site.call.with_arguments([_flattened(own, site, draft) for own in site.call.arguments]).expr
     return draft.finished("bounding inner functions", values)
 
@@ -123,11 +108,11 @@ def _spanned(value: Expr, domain: Domain, algebra: Algebra) -> Domain:
 
 
 def name_arguments(
-    problem: Problem, frozen: Collection[Symbol], linear_only: Collection[Symbol], facts: Facts, namer: Namer
+    problem: Problem, frozen: Set[Symbol], linear_only: Collection[Symbol], facts: Facts, namer: Namer
 ) -> Rewrite | None:
     """f(u) = f(y) with y = u. `frozen` variables are never split; `linear_only` ones keep no function."""
     draft = _Draft(problem, namer, Algebra(facts))
-    found = [site for site in sites(problem, facts) if draft.may_split(site, frozen)]
+    found = [site for site in sites(problem, facts) if frozen.isdisjoint(site.variables)]
     staying = staying_sites(found, problem, facts, linear_only)
     return draft.finished("naming arguments", {s: _with_new_arguments(s, draft) for s in found if s not in staying})
 
