@@ -16,6 +16,7 @@ LAYERS = [
         "prove",
         "functions",
         "model",
+        "kernel",
         "parse",
         "analysis",
         "lp",
