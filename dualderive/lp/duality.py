@@ -28,8 +28,10 @@ from dualderive.lp.reading import Place, Program, WrittenOut, multiplier_names
 from dualderive.lp.sparse import RELATIONS, Coefficient, Column, LinearProgram, Row
 from dualderive.model import Convention, Derivation, Multiplier, Optimality, Problem, Step, StrongDuality
 from dualderive.model.multipliers import lagrangian
+from dualderive.model.rewrite import Rewrite
 from dualderive.model.signs import orientation
 from dualderive.prove import satisfied
+from dualderive.prove.claims import Proved, Sign
 
 # Its columns are entries of multipliers, and its rows those of the primal's variables; or the other way round.
 _Named: TypeAlias = LinearProgram[Term, Term]
@@ -40,7 +42,7 @@ class Transposition:
 
     def __init__(self, written: WrittenOut, convention: Convention) -> None:
         self.primal, self.normal, self.convention = written.primal, written.normal, convention
-        self.facts = self.primal.facts()
+        self.facts, self.proofs = self.primal.facts(), list[Proved]()
         names = multiplier_names(self.primal)
         self.multipliers = tuple(
             Multiplier.of(own, name or "", orientation(own, self.primal.sign, convention), position, self.facts)
@@ -82,7 +84,12 @@ class Transposition:
     def _strict_sign(self, value: Coefficient) -> int:
         if not isinstance(value, Expr):
             return 1 if value > 0 else -1
-        return 1 if self.facts.positive(value) else -1 if self.facts.positive(-value) else 0
+        for sign, claim in ((1, Sign(value, ">")), (-1, Sign(-value, ">"))):
+            if (witnesses := self.facts.witnessed(claim.holds)) is not None:
+                condition = "the slack's slope has a strict sign"
+                self.proofs.append(Proved(condition, claim, (), self.facts.assumptions, witnesses))
+                return sign
+        return 0
 
     def _with_signs(self) -> _Named:
         columns, dropped = list(self.program.columns), {i for i, _ in self._signs.values()}
@@ -222,6 +229,14 @@ class _Record(Derivation):
     @cached_property
     def multiplier_values(self) -> dict[Symbol, Expr]:
         return {own.symbol: own.symbol.entry for own in self.multipliers} | self.source.definitions
+
+    @cached_property
+    def rewrites(self) -> tuple[Rewrite, ...]:
+        source = self.source
+        if not (values := source.definitions):
+            return ()
+        before, after, proofs = self.dual_function, source.dual, tuple(source.proofs)
+        return (Rewrite("slack multipliers", tuple(values), before, after, values, {}, proofs, after.constraints),)
 
     @cached_property
     def optimality(self) -> Optimality:

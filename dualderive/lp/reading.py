@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.occurrences import is_affine
-from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Term, constant
+from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Symbol, Term, constant
 from dualderive.expr.linear import derivative
 from dualderive.expr.ranges import interval
 from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
@@ -44,9 +44,23 @@ def written_out(problem: Problem) -> WrittenOut | None:
     if not problem.constraints or not _has_scalar_rows(problem):
         return None
     try:
-        return _Reader(problem).read()
+        return _read(problem)
     except _NotWrittenOut:
         return None
+
+
+def rows_in_numbers(normal: Problem) -> tuple[list[Entry], list[Row[tuple[int, Place]]]]:
+    """Of any problem in normal form: the columns, and the single constraints that weight them by plain numbers."""
+    terms = _terms(normal)
+    entries = [entry for term in terms if term.unknown and not term.free and isinstance(entry := term.atom, Entry)]
+    reader = _Reader(entries, terms)
+    others = {term for term in terms if term.unknown and term not in reader.positions}
+    rows = (
+        reader.row(own, position, ())
+        for position, own in enumerate(normal.constraints)
+        if own.domain == Domain() and others.isdisjoint(own.left.terms) and others.isdisjoint(own.right.terms)
+    )
+    return entries, [row for row in rows if row.entries]
 
 
 def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str | None, ...]:
@@ -98,49 +112,49 @@ def _at(expr: Expr, domain: Domain, place: Place) -> Expr:
     return expr.substitute(dict(zip(domain.indices, place, strict=True))) if place else expr
 
 
+def _read(problem: Problem) -> WrittenOut:
+    entries = [Entry(variable, place) for variable in problem.variables for place in _places(variable.domain)]
+    terms = _terms(problem)
+    reader = _Reader(entries, terms)
+    normal = problem if terms.keys() <= reader.positions.keys() and not problem.vanished else normalise(problem)
+    if normal is not problem and not (_has_scalar_rows(normal) and _is_met_by_entry(normal)):
+        raise _NotWrittenOut
+    costs = reader.coefficients(normal.objective)
+    columns = [Column(entry.term, costs.get(j, 0), sum(entry.symbol.kind.signs)) for j, entry in enumerate(entries)]
+    rows = [
+        reader.row(constraint, position, place)
+        for position, constraint in enumerate(normal.constraints)
+        for place in _places(constraint.domain)
+    ]
+    return WrittenOut(problem, normal, LinearProgram(problem.sign, columns, rows, costs.get(_CONSTANT, 0)))
+
+
+def _is_met_by_entry(problem: Problem) -> bool:
+    """An array that is only ever taken whole reads better whole in the dual too."""
+    terms = [term for term in _terms(problem) if term.unknown]
+    whole = {symbol for term in terms if term.bound or term.free for symbol in term.symbols}
+    numbered = {symbol for term in terms if not (term.bound or term.free) for symbol in term.symbols}
+    return not any(symbol.unknown and symbol.domain.indices for symbol in whole - numbered)
+
+
 class _Reader:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.entries = {v: [Entry(v, place) for place in _places(v.domain)] for v in problem.variables}
-        positions = {entry.term: j for j, entry in enumerate(itertools.chain(*self.entries.values()))}
-        positions[UNIT] = _CONSTANT
-        terms = _terms(problem)
-        self.in_numbers = terms.keys() <= positions.keys() and not problem.vanished
-        # The problem's own objects are the keys, so that most are found by identity.
+    """The entries are the columns. The problem's own `terms` become the keys, so that most are found by identity."""
+
+    def __init__(self, entries: Sequence[Entry], terms: Iterable[Term]) -> None:
+        self.entries: dict[Symbol, list[Entry]] = {}
+        for entry in entries:
+            self.entries.setdefault(entry.symbol, []).append(entry)
+        positions = {entry.term: j for j, entry in enumerate(entries)} | {UNIT: _CONSTANT}
         self.positions = {term: positions[term] for term in terms if term in positions} | positions
 
-    def read(self) -> WrittenOut:
-        problem = self.problem
-        normal = problem if self.in_numbers else normalise(problem)
-        if normal is not problem and not (_has_scalar_rows(normal) and self._is_met_by_entry(normal)):
-            raise _NotWrittenOut
-        costs = self._coefficients(normal.objective)
-        columns = [
-            Column(entry.term, costs.get(j, 0), sum(entry.symbol.kind.signs))
-            for j, entry in enumerate(itertools.chain(*self.entries.values()))
-        ]
-        rows = [
-            self._row(constraint, position, place)
-            for position, constraint in enumerate(normal.constraints)
-            for place in _places(constraint.domain)
-        ]
-        return WrittenOut(problem, normal, LinearProgram(problem.sign, columns, rows, costs.get(_CONSTANT, 0)))
-
-    def _is_met_by_entry(self, problem: Problem) -> bool:
-        """An array that is only ever taken whole reads better whole in the dual too."""
-        terms = [term for term in _terms(problem) if term.unknown]
-        whole = {symbol for term in terms if term.bound or term.free for symbol in term.symbols}
-        numbered = {symbol for term in terms if not (term.bound or term.free) for symbol in term.symbols}
-        return not any(symbol.unknown and symbol.domain.indices for symbol in whole - numbered)
-
-    def _row(self, constraint: Constraint, position: int, place: Place) -> Row[tuple[int, Place]]:
-        entries = self._coefficients(_at(constraint.left, constraint.domain, place))
-        for j, entry in self._coefficients(_at(constraint.right, constraint.domain, place)).items():
+    def row(self, constraint: Constraint, position: int, place: Place) -> Row[tuple[int, Place]]:
+        entries = self.coefficients(_at(constraint.left, constraint.domain, place))
+        for j, entry in self.coefficients(_at(constraint.right, constraint.domain, place)).items():
             _add(entries, j, -entry)
         bound = -entries.pop(_CONSTANT, 0)
         return Row((position, place), entries, 0 if constraint.is_equation else constraint.direction, bound)
 
-    def _coefficients(self, expr: Expr) -> dict[int, Coefficient]:
+    def coefficients(self, expr: Expr) -> dict[int, Coefficient]:
         coefficients: dict[int, Coefficient] = {}
         for term, number in expr.terms.items():
             if (j := self.positions.get(term)) is None:

@@ -11,6 +11,7 @@ from lp.programs import SIGNS, optimum, sample
 import dualderive
 from dualderive import engine, lp
 from dualderive.expr import UNIT, Entry, Group, constant
+from dualderive.lp.reading import rows_in_numbers
 from dualderive.model import CONVENTIONS
 from dualderive.parse import parse_problem
 
@@ -151,6 +152,24 @@ def test_a_sign_that_rests_on_a_parameter_needs_its_proof():
 
     assert dual("positive") == ["y1 + 2*y2 <= 1"]
     assert dual("nonnegative") == ["a*lambda + y1 + 2*y2 == 1"]
+
+
+def test_dropping_slacks_leaves_a_record():
+    text = "parameters: {a: positive}\nvariables: {x: real}\nminimize: x\nsubject_to: [-a*x <= 0, x >= 1]\n"
+    record = dualderive.derive(text).model
+    (rewrite,) = record.rewrites
+    assert (rewrite.before, rewrite.after) == (record.dual_function, record.dual)
+    assert set(rewrite.old_in_new) == set(record.dual_function.variables) - set(record.dual.variables) != set()
+    assert [own.claim.holds(record.primal.facts()) for own in rewrite.obligations] == [True]
+
+
+def test_the_rows_in_numbers_of_any_problem():
+    rows = "[x + 2*y >= b + x/2, x^2 <= y, b*x <= 1, x == x, y == 3]"
+    text = f"parameters: {{b: real}}\nvariables: {{x: real, y: real}}\nminimize: y^2\nsubject_to: {rows}\n"
+    columns, (first, last) = rows_in_numbers(parse_problem(text))
+    assert [column.symbol.name for column in columns] == ["x", "y"]
+    assert (first.name[0], first.entries, first.direction, str(first.bound)) == (0, {0: 0.5, 1: 2}, -1, "b")
+    assert last == ((4, ()), {1: 1}, 0, 3)
 
 
 def test_arrays_are_met_entry_by_entry():
