@@ -173,6 +173,8 @@ class Instance:
 
     def _subset(self, symbol: Symbol) -> Numbers:
         nest, family, width = self._nest(symbol), symbol.domain.outer, symbol.domain.rank
+        if not nest.values.size and not self.count(family):  # a family with no sets has no level for their members
+            return np.zeros((0, len(symbol.domain.indices)), int)
         wanted = levels_of(family, self)
         levels = list(nest.levels[len(wanted) :])
         if not all(np.array_equal(*pair) for pair in zip(wanted, nest.levels, strict=False)) or not (

@@ -362,3 +362,8 @@ def test_text_files_may_be_utf16(tmp_path, encoding):
         (tmp_path / name).write_bytes(f"\ufeff{text}".encode(encoding))
     data = read_data([str(tmp_path / "d.yaml"), str(tmp_path / "d.json"), f"A={tmp_path / 'A.txt'}"])
     assert values(LINEAR, data) == values(LINEAR, {"A": MATRIX, "b": [1, 2, 3], "lambda": 0.001})
+
+
+@pytest.mark.parametrize(("family", "given"), [("U[k in 2..m]", []), ("U[j in n, k in 2..m]", [[], []])])
+def test_a_family_of_subsets_may_be_empty(family, given):
+    assert values(declaring({}, sets={family: "subset(n)"}), {"m": 1, "n": 2, "U": given})["U"] == []
