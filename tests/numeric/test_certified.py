@@ -220,6 +220,17 @@ def test_terms_that_cancel_leave_nothing(objective, constraint, value):
     assert dualderive.solve(problem, data).value == pytest.approx(value)
 
 
+def test_the_triangles_of_a_symmetric_argument_may_differ_by_rounding():
+    problem = stated(
+        "min lambda_max((A .* X - A + 0.2 + (A .* X - A + 0.2)')/2)",
+        "X == 0",
+        variables={"X": "matrix(3, 3)"},
+        parameters={"A": "matrix(3, 3)"},
+    )
+    a = np.cos(1 + 2 * np.arange(9)).reshape(3, 3)
+    assert dualderive.solve(problem, {"A": a}).value == pytest.approx(np.linalg.eigvalsh(0.2 - (a + a.T) / 2)[-1])
+
+
 def test_rounding_error_is_not_a_small_number():
     data = {"a": 0.1, "b": 0.7, "c": 0.8, "P": [[1, 0.3], [0.7, 3]]}
     balanced = stated(
