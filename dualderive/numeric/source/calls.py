@@ -166,9 +166,10 @@ def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
     if writer.symbolic and call.unknown:
         if call.head.name == "quad_form" and scale is None and not writer.outermost:
             return f"cp.sum_squares(root({arguments[1]}) @ ({arguments[0]}))"
+        whole = [writer.script.names.of(own) for own in call.symbols if own.role == "variable"]
         # CVXPY would equate the two triangles of an argument, which differ by rounding.
         arguments = [
-            f"cp.symmetric_wrap({text})" if slot == "symmetric" and own.unknown and not text.isidentifier() else text
+            f"cp.symmetric_wrap({text})" if slot == "symmetric" and own.unknown and text not in whole else text
             for text, slot, own in zip(arguments, slots_of(call), call.arguments, strict=True)
         ]
         return cvxpy_form(function_of(call), arguments, scale)
