@@ -92,9 +92,21 @@ def locate(product: Product, call: Call, facts: Facts, as_written: bool = False)
     own = Domain(indices, tuple(guards))
     if spare and try_loops(own):
         inside = facts.given(guards)
-        if as_written or inside.nonempty(others) or (not any(domains(call.expr)) and inside.defines(call.expr)):
+        if as_written or inside.nonempty(others) or _is_finite(call, inside):
             return Occurrence(own, call, others.sum(weight.body))
     return Occurrence(product.domain, call, weight.body)
+
+
+def _is_finite(call: Call, facts: Facts) -> bool:
+    """Whatever the unknowns are. Data on the edge of a domain can confine them: x²/0 needs x = 0."""
+    edges = (
+        edge.within(place) for atom, place in atoms(call.expr) if isinstance(atom, Call) for edge in own_domain(atom)
+    )
+    inside = (
+        edge.entrywise and not edge.left.unknown and facts.given(edge.domain.guards).positive(edge.left)
+        for edge in edges
+    )
+    return all(inside) and facts.defines(call.expr)
 
 
 def own_domain(call: Call) -> tuple[Constraint, ...]:

@@ -954,7 +954,9 @@ class Product:
                 count = own[0].expr + own[1].expr + 1
                 sizes = [(term.atom, c) for term, c in count.terms.items() if term != UNIT]
                 of_sizes = all(isinstance(a, Entry) and "positive" in a.symbol.attributes and c > 0 for a, c in sizes)
-                if of_sizes and count.integral and sum(count.terms.values()) >= 0:
+                # 0·log(x) keeps the domain x >= 0, which an empty sum of log(x) does not have.
+                least = any(isinstance(atom, Call | Group) for atom in self.factors)
+                if of_sizes and count.integral and sum(count.terms.values()) >= least:
                     others = [other for other in self.indices if other != index]
                     return summation(others, [g for g in self.guards if g not in own], count * self.body)
         return None

@@ -49,6 +49,14 @@ EDGES = {
         {"n": 1, "b": []},
         1,
     ),
+    "a domain under an empty sum": (problem({"y": "scalar"}, "y - sum(log(y) for i in 2..n)", "y >= -1"), {"n": 1}, -1),
+    "a zero divisor under an empty sum": (
+        problem(
+            {"r[i in 2..n]": "scalar"}, "1 + sum(w * r[i]^2 - r[i] for i in 2..n)", parameters={"w": "nonnegative"}
+        ),
+        {"n": 1, "w": 0},
+        1,
+    ),
     "one period": (
         problem({"x": "vector(T)"}, "sum_squares(x) + norm(x[2..T] - x[1..T-1], 1)", "x >= 1"),
         {"T": 1},
