@@ -87,6 +87,8 @@ def _role(constraint: Constraint) -> str:
 
 
 def is_sign_bound(constraint: Constraint) -> bool:
+    if abs(len(constraint.left.terms) - len(constraint.right.terms)) > 1:
+        return False  # without subtracting a long row's sides
     excess = constraint.excess
     return len(excess.terms) == 1 and excess.unknown and not constraint.is_equation
 

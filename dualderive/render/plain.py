@@ -105,7 +105,13 @@ def _sum(tree: Sum | Binary, tight: bool) -> str:
     for sign, term in signed_terms(tree):
         mark = "+" if sign > 0 else "-"
         lead = (mark if tight else f" {mark} ") if parts else "-" * (sign < 0)
-        parts.append(lead + (_binary(term, tight) if isinstance(term, Binary) else _text(term, Level.PRODUCT, tight)))
+        if not isinstance(term, Binary):
+            parts.append(lead + _text(term, Level.PRODUCT, tight))
+        elif type(term.left) is Number and type(term.right) is Name and term.operator == "*":
+            digits = decimal_digits(term.left)  # most of a written-out linear program
+            parts.append(f"{lead}{digits}*{term.right.text}" if digits else lead + _binary(term, tight))
+        else:
+            parts.append(lead + _binary(term, tight))
     return "".join(parts)
 
 

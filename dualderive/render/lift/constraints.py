@@ -123,7 +123,14 @@ def chained(lines: Sequence[Line]) -> list[Line]:
             found[-1] = longer
             continue
         if bound := _as_bound(line):
-            key = (bound.head, bound.middle, constraint.kept, constraint.name is None)
+            # A long row's expression has its hash already, and its tree has not.
+            side = constraint.left if bound.direction == constraint.direction else constraint.right
+            key = (
+                bound.head,
+                bound.middle if constraint.domain.indices else side,
+                constraint.kept,
+                constraint.name is None,
+            )
             if opposite := waiting.pop((key, -bound.direction), None):
                 position, other = opposite
                 both = (*found[position].constraints, constraint)[:: bound.direction]

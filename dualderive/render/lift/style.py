@@ -15,12 +15,14 @@ from dualderive.syntax import (
     Binary,
     Bracket,
     Clause,
+    Compare,
     For,
     Keyword,
     Name,
     Number,
     Range,
     Subscript,
+    Sum,
     Transpose,
     Tree,
 )
@@ -59,6 +61,16 @@ def place_keys(index: Index, entry: Entry) -> Iterator[RangeKey]:
             yield from range_keys(own, entry.symbol.domain.guards)
 
 
+def _linear_parts(tree: Tree) -> Iterator[Tree]:
+    """What is left of a relation or a sum without its signs, which show no habit."""
+    for side in tree.operands if isinstance(tree, Compare) else (tree,):
+        for _, term in side.terms if isinstance(side, Sum) else ((1, side),):
+            if isinstance(term, Binary) and term.operator == "*" and isinstance(term.left, Number):
+                yield term.left
+                term = term.right
+            yield term
+
+
 class Style:
     def __init__(self, problem: Problem) -> None:
         self.symbols = {symbol.name: symbol for symbol in problem.symbols}
@@ -76,8 +88,10 @@ class Style:
             self._read_declaration(symbol)
         written = [problem.written, *(c.written for c in problem.constraints)]
         written += [symbol.written for symbol in problem.abbreviations]
-        for tree in filter(None, written):
-            self._read(tree)
+        # The rows of a written-out linear program share their numbers and entries, so each is read once.
+        parts = {id(part): part for tree in filter(None, written) for part in _linear_parts(tree)}
+        for part in parts.values():
+            self._read(part)
         self.matrices = bool(self.whole) or not self.index_names or not any(written)
         self._usual = self._usual_letters(problem)
 

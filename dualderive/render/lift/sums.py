@@ -55,15 +55,19 @@ class SumWriter(Writer):
     def _linear(self, expr: Expr, bracketed: bool) -> Tree | None:
         """The short way for numbers times entries, of which a written-out linear program has very many."""
         terms: list[tuple[int, Tree]] = []
+        leaves = {} if self.names or self.guards else self.leaves
         # x/2 stays as it is, but not beside (2/3) y.
         in_front = bool(self.style.decimals) or len(expr.terms) > _LONG_SUM or _has_unlike_fractions(expr)
         for term, number in expr.terms.items():
-            atom, size = term.atom, magnitude(number)
-            if term == UNIT:
-                tree = self.layout.number(size)
-            elif isinstance(atom, Entry | Index) and (type(number) is int or in_front):
+            size = magnitude(number)
+            factor = leaves.get(size) or leaves.setdefault(size, self.layout.number(size))
+            if not (tree := leaves.get(term)) and isinstance(atom := term.atom, Entry | Index):
                 tree = Name(self.names[atom]) if isinstance(atom, Index) else subscripted(self, atom, ())[0]
-                tree = tree if size == 1 else Binary("*", self.layout.number(size), tree)
+                leaves[term] = tree
+            if tree and (type(number) is int or in_front):
+                tree = tree if size == 1 else Binary("*", factor, tree)
+            elif term == UNIT:
+                tree = factor
             else:
                 return None
             terms.append((1 if number > 0 else -1, tree))

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Symbol
+from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Rational, Symbol, Term
 from dualderive.expr.linear import inline
 from dualderive.expr.ranges import Interval, Loops, Members, extent, in_reading_order, interval, loops, loops_in_order
 from dualderive.prove import Facts
@@ -47,6 +47,7 @@ class Writer(ABC):
     guards: tuple[Guard, ...] = ()
     shapes: dict[Symbol, Shape] = field(default_factory=dict)
     lifted: dict[Hashable, Monomial] = field(default_factory=dict)  # the same terms recur from step to step
+    leaves: dict[Term | Rational, Tree] = field(default_factory=dict)  # and fixed entries and numbers from row to row
 
     @property
     def facts(self) -> Facts:
