@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from dualderive.numeric.solver.cones import Cones, Curved, Exponential, Power, R
 from dualderive.numeric.solver.convex import Settings, solve_convex
 from dualderive.numeric.solver.integer import Search
 from dualderive.numeric.solver.program import Answer, Program, rows_of
+from dualderive.numeric.solver.weightless import without_weightless
 
 
 class _Reader(CLARABEL):  # type: ignore[misc]
@@ -40,7 +42,8 @@ class _Reader(CLARABEL):  # type: ignore[misc]
 
 
 class Canonical:
-    def __init__(self, problem: Any) -> None:
+    def __init__(self, problem: Any, stated: Iterable[Any]) -> None:
+        """`stated` are the expressions of the user's variables. Other variables serve the conic form."""
         if not problem.is_dcp():
             raise Unfinished("with this data, CVXPY does not accept the problem as convex")
         self.sign = 1 if isinstance(problem.objective, cp.Minimize) else -1
@@ -50,6 +53,10 @@ class Canonical:
         # With the default backend, the memory for a product of matrices grows as the square of their size.
         data, self._chain, self._inverse = problem.get_problem_data(_Reader(), canon_backend="COO", solver_opts={})
         self._variable, n = data["param_prob"].x, len(data["c"])
+        self._bounds, renamed, form = np.ones(n, bool), self._chain.compose_var_id_map(), data["param_prob"]
+        for number in (k for own in stated for leaf in own.variables() for k in renamed.get(leaf.id, [leaf.id])):
+            if (start := form.var_id_to_col.get(number)) is not None:
+                self._bounds[start : start + form.id_to_var[number].size] = False
         matrix, curvature = sp.csr_array(data["A"]), sp.csr_array(data.get("P", (n, n)))
         cones = _cones(data["dims"], matrix, data["b"])
         self._turn = rotation(cones)
@@ -123,6 +130,8 @@ class Canonical:
         return answer if answer.value is None else replace(answer, value=self.sign * answer.value + 0.0)
 
     def _solved(self, program: Program, settings: Settings) -> Answer:
+        if program.cones.curved:
+            program = without_weightless(program, self._bounds)
         binary, whole = np.zeros((2, len(program.c)), bool)
         binary[[int(own[0]) for own in self._variable.boolean_idx]] = True
         whole[[int(own[0]) for own in self._variable.integer_idx]] = True
@@ -132,7 +141,7 @@ class Canonical:
                 return solve_convex(program, settings)
             except OutOfTime:
                 return Answer("limit", reason="the time limit was reached")
-        search = Search(program, whole, settings, self._remainders)
+        search = Search(program, whole, settings, np.pad(self._remainders, (0, len(program.b) - self.height)))
         answer = search.run(np.where(binary, 0, -np.inf)[whole], np.where(binary, 1, np.inf)[whole])
         if answer.status not in ("limit", "failed"):
             return answer
@@ -147,7 +156,8 @@ class Canonical:
     def store(self, x: Numbers | None, z: Numbers | None) -> None:
         """Gives the problem's variables and constraints these values, or zeros."""
         x = np.zeros(len(self._program.c)) if x is None else x
-        z = np.zeros(len(self._program.b)) if z is None or len(z) != len(self._program.b) else z
+        added = self._program.cones.linear + np.arange(0 if z is None else len(z) - self.height)
+        z = np.zeros(self.height) if z is None else np.delete(z, added)
         solution = self._chain.invert((x, z if self._turn is None else self._turn @ z), self._inverse)
         for variable in self._problem.variables():
             variable.save_value(solution.primal_vars.get(variable.id, np.zeros(variable.shape)))

@@ -74,7 +74,7 @@ class _Model:
         self._names = names or [None] * len(problem.constraints)
         self._kept = [own.kept for own in lowering.prepared.constraints]
         self._model = lowering.build(instance)
-        self.canonical = Canonical(self._model.problem)
+        self.canonical = Canonical(self._model.problem, self._model.variables.values())
         lowering.cancellation.mend(self.canonical, self._model, instance)
 
     def _read(self, x: Numbers | None, z: Numbers | None) -> tuple[dict[Symbol, Numbers], list[Numbers | None]]:

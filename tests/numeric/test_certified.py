@@ -231,6 +231,21 @@ def test_the_triangles_of_a_symmetric_argument_may_differ_by_rounding():
     assert dualderive.solve(problem, {"A": a}).value == pytest.approx(np.linalg.eigvalsh(0.2 - (a + a.T) / 2)[-1])
 
 
+@pytest.mark.parametrize(
+    "term",
+    ["w/x", "w*x^(-1/2)", "-w*log(x)", "w*exp(1/x)", "w*quad_over_lin(1, x)", "-w*log_det(X)", "w*trace(inv(X))"],
+)
+def test_a_weight_of_zero_leaves_a_barrier_its_closed_domain(term):
+    declared = {"variables": {"x": "nonnegative", "X": "symmetric matrix(2, 2)"}, "parameters": {"w": "nonnegative"}}
+    pinned = ["x == 0", {"m": "X[1, 1] == 0"}, "X[2, 2] == 1"]
+    for problem in (
+        stated(f"min x + 1 + ({term})", *pinned, **declared),
+        stated("min x + 1", f"{term} <= 5", *pinned, **declared),
+    ):
+        assert dualderive.solve(problem, {"w": 0}).value == pytest.approx(1)
+        assert dualderive.solve(problem, {"w": 1}).status in ("infeasible", "failed")
+
+
 def test_rounding_error_is_not_a_small_number():
     data = {"a": 0.1, "b": 0.7, "c": 0.8, "P": [[1, 0.3], [0.7, 3]]}
     balanced = stated(
