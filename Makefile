@@ -45,7 +45,7 @@ gallery: install
 	$(BIN)/python docs/make_gallery.py
 
 snapshots: install
-	UPDATE_SNAPSHOTS=1 $(BIN)/python -m pytest -q tests/typeset/test_snapshots.py
+	UPDATE_SNAPSHOTS=1 $(BIN)/python -m pytest -q tests/typeset/test_snapshots.py tests/engine/test_pinned.py
 
 bench: install
 	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'

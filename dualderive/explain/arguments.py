@@ -14,6 +14,7 @@ from dualderive.engine.eliminate.outcome import Argument, Outcome
 from dualderive.engine.eliminate.projection import Projection
 from dualderive.engine.eliminate.quadratic import Parabola, Paraboloid
 from dualderive.engine.eliminate.stationary import StationaryPoint
+from dualderive.engine.optimality.finite import never_holds
 from dualderive.expr import ZERO, Constraint, Expr, Family, total
 from dualderive.expr.linear import bracketed
 from dualderive.functions.base import is_zero, simplified_constraint
@@ -31,6 +32,14 @@ def infimum(sign: int) -> str:
 
 def _least(sign: int) -> str:
     return "least" if sign > 0 else "greatest"
+
+
+def _bends(what: str, condition: Constraint, sign: int) -> Block:
+    if never_holds(condition):
+        return say(f"The {what} bends the wrong way, so the terms reach {{}}.", Infinity(-sign))
+    return say(
+        f"Unless {{}}, the {what} bends the wrong way and the terms reach {{}}.", arranged(condition), Infinity(-sign)
+    )
 
 
 def rule_of(outcome: Outcome) -> str:
@@ -134,9 +143,9 @@ def _projection(argument: Projection, outcome: Outcome, sign: int, facts: Facts)
 def _conjugacy(argument: Conjugacy, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     variables, conjugate, least, lost = outcome.variables, argument.conjugate, _least(sign), Infinity(-sign)
     if argument.bending:
-        yield say(
-            "Unless {}, the function bends the wrong way and the terms reach {}.", arranged(argument.bending), lost
-        )
+        yield _bends("function", argument.bending, sign)
+        if never_holds(argument.bending):
+            return
     if argument.clipped:
         yield say("{} has a sign, so only the part of its coefficient that pulls it away from zero counts.", variables)
     if argument.stationarity:
@@ -159,19 +168,25 @@ def _conjugacy(argument: Conjugacy, outcome: Outcome, sign: int, facts: Facts) -
 @argued.register
 def _parabola(argument: Parabola, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     (variable,), weight, least = outcome.variables, argument.weight, _least(sign)
-    for condition in map(arranged, outcome.conditions):
-        yield say("Unless {}, the quadratic bends the wrong way and the terms reach {}.", condition, Infinity(-sign))
+    yield from (_bends("quadratic", condition, sign) for condition in outcome.conditions)
+    if any(map(never_holds, outcome.conditions)):
+        return
+    the_terms = "Otherwise the terms" if outcome.conditions else "The terms"
     if not argument.cost:
-        yield say(f"With no linear term, the terms are {least} where {{}} is zero.", variable)
+        yield say(f"{the_terms} are {least} where {{}} is zero, since there is no linear term.", variable)
         return
     clipped = ", or at zero if that point has the wrong sign" * bool(variable.kind.signs)
-    yield say(f"The terms are quadratic in {{}}, and {least} where their derivative is zero{clipped}:", variable)
+    yield say(f"{the_terms} are quadratic in {{}}, and {least} where their derivative is zero{clipped}:", variable)
     yield Display((Constraint(variable.domain, sign * (2 * weight * variable.entry + argument.cost), "==", ZERO),))
     if not facts.given(variable.domain.guards).positive(weight):
-        pull = argument.pull if clipped else sign * argument.cost
-        yield say(
-            "Where {} is zero the terms are linear, and have a bound only if {} is zero too.", sign * weight, pull
+        pull, flat = (
+            argument.pull if clipped else sign * argument.cost,
+            "Where {} is zero the terms are linear, and have ",
         )
+        if pull.number is None:
+            yield say(flat + "a bound only if {} is zero too.", sign * weight, pull)
+        elif pull:
+            yield say(flat + "no bound.", sign * weight)
 
 
 @argued.register

@@ -178,7 +178,7 @@ class Instance:
         wanted = levels_of(family, self)
         levels = list(nest.levels[len(wanted) :])
         listed_alike = all(np.array_equal(*pair) for pair in zip(wanted, nest.levels, strict=False))
-        if not listed_alike or not (levels or not wanted or not self.count(family)):
+        if not listed_alike or not (levels or not wanted):
             raise self._mismatch(symbol, family, nest.levels[: len(wanted)])
         if width > 1:
             fits = not nest.values.size or (len(levels) == 2 and bool(np.all(levels[1] == width)))

@@ -92,7 +92,7 @@ class _Reader:
             elif touching if vocabulary is None else token.value in vocabulary.functions:
                 token.type = "FUNCTION"
         if token.value in _SOFT_WORDS and (vocabulary is None or token.value not in vocabulary.values):
-            if token.value == "else":
+            if token.value == "else" and self.last.type in ENDS_OPERAND:
                 token.type = "ELSE"
             elif token.value == "forall":
                 return self.loop(Token("FOR", "for", token.start, token.end))
