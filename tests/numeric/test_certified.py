@@ -49,6 +49,7 @@ def test_planted_answers_in_any_units(kind):
         ("min 1e-30*x - log(x)", [], 1 - math.log(1e30)),
         ("min exp(x)", ["x >= 80"], math.exp(80)),
         ("min quad_over_lin(5e-9, x)/4 + x", [], 5e-9),
+        ("min sum(quad_over_lin(1e-9*i, x + i*y) for i in 2) + x", ["y == 0"], 2e-9 * math.sqrt(5)),
         ("max geo_mean([x, y, 1e6])", ["x + y <= 2"], 100),
         ("min y", ["norm([x, y]) <= x", "y >= -1"], 0),
         ("min y", ["[[y + 1, 0, 0], [0, x, y], [0, y, 0]] >> 0"], 0),

@@ -23,7 +23,7 @@ def square_over(u: Any, t: Any, shape: Any, constraints: Any) -> Any:
     """u^2 / t, entry by entry, on t >= 0."""
     bound = cp.Variable(shape, nonneg=True)
     u, t, z = flattened(shape, u, t, bound)
-    constraints.append(cp.SOC(t + z, cp.vstack([2 * u, t - z]), axis=0))
+    constraints.append(cp.SOC(t + z, cp.vstack([t - z, 2 * u]), axis=0))
     return bound
 
 
