@@ -12,7 +12,7 @@ from dualderive.expr.ranges import interval
 _MOST_ENTRIES = 100_000
 
 
-def _ranges(domain: Domain) -> list[range] | None:
+def numbered_ranges(domain: Domain) -> list[range] | None:
     found, count = [], 1
     for index in domain.indices:
         own = interval(index, domain.guards)
@@ -20,7 +20,7 @@ def _ranges(domain: Domain) -> list[range] | None:
         if not isinstance(first, int) or not isinstance(last, int):
             return None
         found.append(range(first, last + 1))
-        count *= len(found[-1])
+        count *= max(last + 1 - first, 1)
     return found if count <= _MOST_ENTRIES else None
 
 
@@ -36,7 +36,7 @@ def rows_of(constraint: Constraint) -> Iterator[Constraint]:
 
 def by_entry(expr: Expr, domain: Domain) -> dict[tuple[Expr, ...], Expr] | None:
     """Its value at each place, if guards pick its terms out by number. The time is linear in their count."""
-    ranges = _ranges(domain) if domain.indices else None
+    ranges = numbered_ranges(domain) if domain.indices else None
     places = {term: _place(term, domain.indices) for term in expr.terms} if ranges else {}
     if ranges is None or not any(places.values()):
         return None

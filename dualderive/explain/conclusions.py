@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dualderive.analysis.proper_domains import domain_of, open_signs
 from dualderive.engine.dualise import Dualisation
@@ -10,10 +10,12 @@ from dualderive.engine.optimality import Findings
 from dualderive.engine.optimality.recovery import Recovered
 from dualderive.explain.conventions import conventions
 from dualderive.explain.phrases import agreeing
-from dualderive.expr import ZERO, Constraint, Domain, Family, Symbol
+from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Symbol
 from dualderive.model import Derivation, Step
 from dualderive.model.conditions import Condition, is_strict
 from dualderive.model.notes import Block, Chain, Display, Formula, Named, Total, defined, equation, say
+
+GAP = "The duality gap"
 
 
 def _formula(own: Recovered) -> Formula:
@@ -53,15 +55,18 @@ def recovery_steps(run: Dualisation, record: Derivation, found: Findings) -> Ite
         yield Step("Recovering the primal", "recovery", tuple(blocks))
 
 
-def gap_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
-    if (gap := found.gap) is None:
-        return
-    section = "The duality gap"
+def gap_blocks(terms: tuple[Expr, ...]) -> list[Block]:
     told = say(
         "At any feasible pair, the distance between the two objectives is a sum of nonnegative terms. "
         "It bounds how far each side is from its optimum:"
     )
-    blocks: list[Block] = [told, Display((equation(Named("gap"), Total(gap.terms)),))]
+    return [told, Display((equation(Named("gap"), Total(terms)),))]
+
+
+def gap_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
+    if (gap := found.gap) is None:
+        return
+    blocks = gap_blocks(gap.terms)
     if gap.shares:
         tight, share = tuple(found.recovery.tight), gap.shares.share
         taken = "Take {} as recovered above" + f", and {{}} at {agreeing(tight, 'its bound', 'their bounds')}" * bool(
@@ -70,11 +75,11 @@ def gap_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator
         split = ". What is left splits into one share for each block, and the largest show where there is most to gain:"
         line = Chain((Named("gap", subscripts=share.domain.entries), share.body, ZERO), ("==", ">="), share.domain)
         blocks += [say(taken + split, gap.shares.recovered, *[tight] * bool(tight)), Display((line,))]
-    yield Step(section, "gap", tuple(blocks))
+    yield Step(GAP, "gap", tuple(blocks))
     assert record.dual is not None
     known = [*open_signs(record.dual.variables), *domain_of(record.dual, run.facts), *domain_of(run.normal, run.facts)]
     yield from conventions(
-        ((term, Domain()) for term in gap.terms), [own for own in known if is_strict(own)], run.facts, section
+        ((term, Domain()) for term in gap.terms), [own for own in known if is_strict(own)], run.facts, GAP
     )
 
 
@@ -88,8 +93,12 @@ def sensitivity_steps(run: Dualisation, found: Findings) -> Iterator[Step]:
             lines.append(run.primal.constraints[position])
             rates.append(Family(own.symbol.domain, found.words.restated(rate, own.symbol.domain)))
     if lines:
-        told = say(
-            "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality "
-            "and where the optimal multipliers exist and are unique:"
-        )
-        yield Step("Sensitivity", "sensitivity", (told, Display(tuple(lines), tuple(rates))))
+        yield sensitivity_step(lines, rates)
+
+
+def sensitivity_step(constraints: Iterable[Constraint], rates: Iterable[Formula]) -> Step:
+    told = say(
+        "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality "
+        "and where the optimal multipliers exist and are unique:"
+    )
+    return Step("Sensitivity", "sensitivity", (told, Display(tuple(constraints), tuple(rates))))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dualderive.engine.dualise import Dualisation
@@ -15,6 +15,7 @@ from dualderive.explain.phrases import agreeing, listed
 from dualderive.expr import Entry, Expr, Family, Symbol, declared_domain, grouped
 from dualderive.functions import function_of
 from dualderive.model import Derivation, Detail, Problem, Step
+from dualderive.model.conditions import Condition
 from dualderive.model.multipliers import Multiplier, lagrangian
 from dualderive.model.notes import (
     Block,
@@ -33,6 +34,12 @@ SECTION = "Optimality conditions"
 _HEADINGS = {"domain": "The functions' domains"}
 
 
+def kkt_blocks(groups: Mapping[str, tuple[Condition, ...]]) -> Iterator[Block]:
+    for kind, conditions in groups.items():
+        if conditions:
+            yield from (say(_HEADINGS.get(kind, kind.capitalize()) + ":"), Display(conditions))
+
+
 def kkt_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator[Step]:
     detail = Detail.FULL if found.words.rescaled else Detail.DUAL
     if (system := found.system) is None:
@@ -49,9 +56,7 @@ def kkt_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator
     if kept := system.kept_multipliers:
         told = say("Here the kept constraints get multipliers too, and join the Lagrangian as the others do:")
         blocks += [told, Display(tuple(own.constraint for own in kept), tuple(own.symbol for own in kept))]
-    for kind, conditions in system.groups.items():
-        if conditions:
-            blocks += [say(_HEADINGS.get(kind, kind.capitalize()) + ":"), Display(conditions)]
+    blocks += kkt_blocks(system.groups)
     for kink in system.kinks:
         blocks += _kink(kink, found)
     if system.unstated:
@@ -157,7 +162,7 @@ def notation_steps(run: Dualisation, found: Findings) -> Iterator[Step]:
     if run.reformulation.released:
         yield Step(LAGRANGIAN, "multipliers", tuple(released(run)), Detail.DUAL)
     if early or not run.reformulation.definitions:
-        yield from _lagrangian(
+        yield from lagrangian_beside(
             run.reformulation.problem, run.multipliers, lagrangian_as_written(run), LAGRANGIAN, Detail.BRIEF
         )
         return
@@ -166,10 +171,10 @@ def notation_steps(run: Dualisation, found: Findings) -> Iterator[Step]:
         for own in run.multipliers
         if (position := own.position) is not None
     ]
-    yield from _lagrangian(primal, written, lagrangian(primal, written, bracketed=True), LAGRANGIAN, Detail.BRIEF)
+    yield from lagrangian_beside(primal, written, lagrangian(primal, written, bracketed=True), LAGRANGIAN, Detail.BRIEF)
 
 
-def _lagrangian(
+def lagrangian_beside(
     problem: Problem, priced: Sequence[Multiplier], value: Expr, section: str, detail: Detail
 ) -> Iterator[Step]:
     if priced:
@@ -185,7 +190,7 @@ def dual_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterato
     section = "The dual problem"
     if run.reformulation.definitions and not _is_reformulated(run, found):
         yield from (replace(step, section=section, detail=Detail.FULL) for step in reformulation(run))
-        yield from _lagrangian(
+        yield from lagrangian_beside(
             run.reformulation.problem, run.multipliers, lagrangian_as_written(run), section, Detail.FULL
         )
     yield Step(section, "introduction", (say("The Lagrange dual is"),))

@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dualderive.explain import lagrangian as pricing
+from dualderive.explain.conclusions import GAP, gap_blocks, sensitivity_step
+from dualderive.explain.conditions import SECTION as CONDITIONS
+from dualderive.explain.conditions import kkt_blocks, lagrangian_beside
+from dualderive.explain.derivation import DUAL, DUAL_FUNCTION, PRIMAL
 from dualderive.explain.phrases import D_STAR, P_STAR, agreeing
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Family, Symbol, Term, declared_domain, total
 from dualderive.lp import Transposition
 from dualderive.lp.duality import as_expr, combination, entry_of, residual, times
 from dualderive.model import Derivation, Detail, Step
 from dualderive.model.multipliers import lagrangian
-from dualderive.model.notes import Block, Cases, Chain, Display, Infinity, Named, Program, Total, equation, say
+from dualderive.model.notes import Block, Cases, Chain, Display, Infinity, Named, Program, equation, say
 
-_PRIMAL, _FUNCTION, _DUAL = "The primal problem", "The dual function", "The dual problem"
-_CONDITIONS = "Optimality conditions"
 _MOST_NONZEROS_TOLD = 2_000
 
 
@@ -25,7 +27,7 @@ def derivation(lp: Transposition) -> Derivation:
         return lp.record(_in_words(lp, signs), (_STRONG_DUALITY, _SLACKNESS_IN_WORDS, _sensitivity(lp)))
     record = lp.record()
     steps = (
-        Step(_PRIMAL, "primal", (say("The problem is"), _primal(lp)), Detail.BRIEF),
+        Step(PRIMAL, "primal", (say("The problem is"), _primal(lp)), Detail.BRIEF),
         *pricing.lagrangian_steps(record, _as_written(lp, record), signs),
         *_dual_function(lp),
         *_dual(lp),
@@ -49,7 +51,7 @@ def _in_words(lp: Transposition, signs: tuple[Constraint, ...]) -> Iterator[Step
         rows,
     ]
     blocks += [say("The variables' declared signs are {}.", signs)] if signs else []
-    yield Step(_PRIMAL, "primal", (say("The problem is"), _primal(lp)) if primal.given else tuple(blocks), Detail.BRIEF)
+    yield Step(PRIMAL, "primal", (say("The problem is"), _primal(lp)) if primal.given else tuple(blocks), Detail.BRIEF)
     told = say(
         "The Lagrangian is affine in each variable. Its best value is finite only if each free variable's coefficient "
         "is zero, and each signed one's has the sign that makes zero its best value. These conditions are the dual's "
@@ -57,21 +59,19 @@ def _in_words(lp: Transposition, signs: tuple[Constraint, ...]) -> Iterator[Step
         + " A row that only gives a variable a sign counts as that sign." * (lp.signed is not program)
         + " What is left of the Lagrangian is the dual's objective."
     )
-    yield Step(_DUAL, "conditions", (told,))
-    yield Step(_DUAL, "dual", (_dual_program(lp),), Detail.DUAL)
+    yield Step(DUAL, "conditions", (told,))
+    yield Step(DUAL, "dual", (_dual_program(lp),), Detail.DUAL)
 
 
 def kkt(lp: Transposition) -> Derivation:
     record = lp.record()
-    whole = Named("L", (*lp.primal.variables, *(own.symbol for own in lp.multipliers)))
-    told = say("With the multipliers that stand beside the constraints, the Lagrangian is")
     steps = (
         Step("Primal problem", "primal", (_primal(lp),), Detail.DUAL),
-        Step(pricing.SECTION, "lagrangian", (told, Display((equation(whole, _as_written(lp, record)),))), Detail.BRIEF),
+        *lagrangian_beside(lp.primal, lp.multipliers, _as_written(lp, record), pricing.SECTION, Detail.BRIEF),
     )
-    dual = [Step(_DUAL, "dual", (say("The Lagrange dual is"), _dual_program(lp)))]
+    dual = [Step(DUAL, "dual", (say("The Lagrange dual is"), _dual_program(lp)))]
     if lp.slacks:
-        dual.append(Step(_DUAL, "multipliers", (say("The multipliers that it lacks are its slacks:"), _slacks(lp))))
+        dual.append(Step(DUAL, "multipliers", (say("The multipliers that it lacks are its slacks:"), _slacks(lp))))
     conclusions = (_STRONG_DUALITY, *_kkt(lp, Detail.DUAL), _sensitivity(lp), *dual, *_gap(lp))
     return replace(record, steps=steps, conclusions=conclusions)
 
@@ -96,7 +96,7 @@ def _dual_function(lp: Transposition) -> Iterator[Step]:
     lost, signs = Infinity(-lp.primal.sign), pricing.signs_of(lp.multipliers)
     parts = [times(residual(row, lp.transpose, 1), row.name) for row in lp.transpose.rows]
     shown = Display((equation(Named("L"), total([*parts, lp.dual_objective])),))
-    yield Step(_FUNCTION, "collecting terms", (say("We collect the terms of each variable."), shown))
+    yield Step(DUAL_FUNCTION, "collecting terms", (say("We collect the terms of each variable."), shown))
     conditions = tuple(lp.conditions.values())
     if conditions:
         told = say(
@@ -105,14 +105,16 @@ def _dual_function(lp: Transposition) -> Iterator[Step]:
             + agreeing(parts, "That asks for", "Variable by variable, that asks for"),
             lost,
         )
-        yield Step(_FUNCTION, "linear", (told, Display(conditions, tuple(map(_tag, lp.conditions)))))
+        yield Step(DUAL_FUNCTION, "linear", (told, Display(conditions, tuple(map(_tag, lp.conditions)))))
     elif any(parts):
-        yield Step(_FUNCTION, "linear", (say("By the variables' signs, the best value of each one's term is zero."),))
+        yield Step(
+            DUAL_FUNCTION, "linear", (say("By the variables' signs, the best value of each one's term is zero."),)
+        )
     never = any(not condition.symbols for condition in conditions)
     value = lost if never else Cases(lp.dual_objective, conditions, lost) if conditions else lp.dual_objective
     shown = Display((equation(Named("g", tuple(own.symbol for own in lp.multipliers)), value),))
     opening = say("Adding the parts, for {},", signs) if signs else say("Adding the parts,")
-    yield Step(_FUNCTION, "dual function", (opening, shown), Detail.BRIEF)
+    yield Step(DUAL_FUNCTION, "dual function", (opening, shown), Detail.BRIEF)
 
 
 def _slacks(lp: Transposition) -> Display:
@@ -133,8 +135,8 @@ def _dual(lp: Transposition) -> Iterator[Step]:
             "The dual optimises {} where it is finite, so the conditions become constraints, each beside the variable "
             "that it comes from:"
         )
-        yield Step(_DUAL, "conditions", (say(told, Named("g")),))
-    yield Step(_DUAL, "dual", (_dual_program(lp),), Detail.DUAL)
+        yield Step(DUAL, "conditions", (say(told, Named("g")),))
+    yield Step(DUAL, "dual", (_dual_program(lp),), Detail.DUAL)
 
 
 _STRONG_DUALITY = Step(
@@ -152,7 +154,7 @@ _STRONG_DUALITY = Step(
 
 
 _SLACKNESS_IN_WORDS = Step(
-    _CONDITIONS,
+    CONDITIONS,
     "complementary slackness",
     (
         say(
@@ -164,20 +166,17 @@ _SLACKNESS_IN_WORDS = Step(
 
 
 def _kkt(lp: Transposition, detail: Detail) -> Iterator[Step]:
-    blocks: list[Block] = []
-    for kind, conditions in lp.kkt.items():
-        blocks += [say(f"{kind.capitalize()}:"), Display(conditions)] if conditions else []
-    yield Step(_CONDITIONS, "kkt", tuple(blocks), detail)
+    yield Step(CONDITIONS, "kkt", tuple(kkt_blocks(lp.kkt)), detail)
     told = (
         "The problem is convex, so a point is optimal if and only if it meets these conditions, with some multipliers."
     )
-    yield Step(_CONDITIONS, "necessary and sufficient", (say(told),), detail)
+    yield Step(CONDITIONS, "necessary and sufficient", (say(told),), detail)
     if lines := tuple(_implications(lp)):
         told = (
             "Complementary slackness leads from the dual's optimum to the primal's. Only tight constraints have a "
             "price, and a variable is zero where its constraint in the dual is not tight:"
         )
-        yield Step(_CONDITIONS, "complementary slackness", (say(told), Display(lines)))
+        yield Step(CONDITIONS, "complementary slackness", (say(told), Display(lines)))
 
 
 def _implications(lp: Transposition) -> Iterator[Chain]:
@@ -194,17 +193,9 @@ def _implications(lp: Transposition) -> Iterator[Chain]:
 
 def _gap(lp: Transposition) -> Iterator[Step]:
     if lp.gap:
-        told = say(
-            "At any feasible pair, the distance between the two objectives is a sum of nonnegative terms. "
-            "It bounds how far each side is from its optimum:"
-        )
-        yield Step("The duality gap", "gap", (told, Display((equation(Named("gap"), Total(lp.gap)),))))
+        yield Step(GAP, "gap", tuple(gap_blocks(lp.gap)))
 
 
 def _sensitivity(lp: Transposition) -> Step:
     rates = (Family(own.symbol.domain, -own.sign(lp.primal.sign) * own.symbol.entry) for own in lp.multipliers)
-    told = say(
-        "Raising a constraint's right-hand side changes the optimum at the rate beside it, under strong duality "
-        "and where the optimal multipliers exist and are unique:"
-    )
-    return Step("Sensitivity", "sensitivity", (told, Display(lp.primal.constraints, tuple(rates))))
+    return sensitivity_step(lp.primal.constraints, rates)

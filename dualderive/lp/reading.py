@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import is_discrete
+from dualderive.analysis.entries import numbered_ranges
 from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Symbol, Term, constant
 from dualderive.expr.linear import derivative
-from dualderive.expr.ranges import interval
 from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
 from dualderive.model import Problem, names
 from dualderive.model.names import Namer, is_sign_bound
@@ -22,7 +21,6 @@ Place: TypeAlias = tuple[Expr, ...]
 # A column is named by its variable's entry, and a row by its constraint's position and its place in that family.
 Program: TypeAlias = LinearProgram[Term, tuple[int, Place]]
 
-_MOST_ENTRIES = 100_000
 _CONSTANT = -1  # stands for a column in the terms that have no variable
 
 
@@ -83,27 +81,18 @@ def _has_scalar_rows(problem: Problem) -> bool:
         return False
     rows = [c for c in problem.constraints if not (c.domain.indices and is_sign_bound(c))]
     arrays = [variable for variable in problem.variables if variable.domain.indices]
-    if any(row.domain.indices for row in rows) or any(v.kind.symmetric or _ranges(v.domain) is None for v in arrays):
+    if any(row.domain.indices for row in rows) or any(
+        v.kind.symmetric or numbered_ranges(v.domain) is None for v in arrays
+    ):
         return False
     summed = (term.bound and term.unknown for row in rows for side in (row.left, row.right) for term in side.terms)
     return not arrays or (bool(rows) and not any(summed))
 
 
-def _ranges(domain: Domain) -> list[range] | None:
-    ranges = []
-    for index in domain.indices:
-        span = interval(index, domain.guards)
-        first, last = (span.first.number, span.last.number) if span else (None, None)
-        if not isinstance(first, int) or not isinstance(last, int):
-            return None
-        ranges.append(range(first, last + 1))
-    return ranges if math.prod(max(own.stop - own.start, 1) for own in ranges) <= _MOST_ENTRIES else None
-
-
 def _places(domain: Domain) -> list[Place]:
     if not domain.guards:
         return [()]
-    if (ranges := _ranges(domain)) is None or len(domain.guards) != 2 * len(ranges):
+    if (ranges := numbered_ranges(domain)) is None or len(domain.guards) != 2 * len(ranges):
         raise _NotWrittenOut
     return list(itertools.product(*([constant(number) for number in own] for own in ranges)))
 
