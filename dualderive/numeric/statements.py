@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import is_discrete, problem_flaws
 from dualderive.errors import Unfinished
-from dualderive.expr import Array, Constraint, Entry, Expr, Symbol
+from dualderive.expr import Array, Constraint, Entry, Symbol
+from dualderive.lp.duality import as_expr
+from dualderive.lp.reading import Place, rows_in_numbers
+from dualderive.lp.sparse import RELATIONS, Row
 from dualderive.model import Problem
 from dualderive.numeric.conic import in_conic_form
 from dualderive.numeric.declared import declared
@@ -18,7 +21,7 @@ from dualderive.numeric.source.calls import one_of
 from dualderive.numeric.source.code import Code, added, aligned, union
 from dualderive.numeric.source.emptiness import risky
 from dualderive.numeric.source.entries import select
-from dualderive.numeric.source.writer import LONGEST_WRITTEN_OUT, Writer, written_out
+from dualderive.numeric.source.writer import LONGEST_WRITTEN_OUT, Writer
 
 # Written-out linear constraints with more terms than this, all told, become the rows of one sparse matrix.
 _MOST_TERMS_APART = 200
@@ -96,14 +99,17 @@ class ModelWriter:
         self.writer.valued = self.writer.outermost = False
         objective = self.script.names.fresh("objective")
         self.script.lines.append(f"{objective} = cp.{problem.sense.capitalize()}({code.text})")
-        rows = {k: own for k, own in enumerate(problem.constraints) if _is_row(own)}
-        if sum(len(own.left.terms) + len(own.right.terms) for own in rows.values()) <= _MOST_TERMS_APART:
-            rows = {}
-        for relation in ("<=", "=="):
-            if alike := {k: own.excess for k, own in rows.items() if (own.relation == "==") == (relation == "==")}:
-                self._rows(alike, relation)
+        entries, rows = rows_in_numbers(problem)
+        if sum(len(row.entries) + 1 for row in rows) <= _MOST_TERMS_APART:
+            rows = []
+        for direction in (1, 0):
+            if alike := [
+                row.negated() if row.direction < 0 else row for row in rows if abs(row.direction) == direction
+            ]:
+                self._rows(alike, entries)
+        stacked = {row.name[0] for row in rows}
         for position, constraint in enumerate(problem.constraints):
-            if position not in rows:
+            if position not in stacked:
                 self._constraint(position, constraint)
         return objective
 
@@ -176,22 +182,14 @@ class ModelWriter:
         matrix = matrix if slack.unknown else f"cp.Constant({matrix})"
         self._add([position], f"[{matrix} >> 0 for {turn} in range({self.writer.count(batch)})]", many=True)
 
-    def _rows(self, excesses: Mapping[int, Expr], relation: str) -> None:
-        rows = [written_out(excess) for excess in excesses.values()]
-        columns = {atom: k for k, atom in enumerate(dict.fromkeys(atom for row in rows for atom in row))}
+    def _rows(self, rows: Sequence[Row[tuple[int, Place]]], entries: Sequence[Entry]) -> None:
+        columns = {j: k for k, j in enumerate(dict.fromkeys(j for row in rows for j in row.entries))}
         parts = (
-            [float(weight) for row in rows for weight in row.values()],
-            [columns[atom] for row in rows for atom in row],
-            [0, *itertools.accumulate(map(len, rows))],
+            [float(weight) for row in rows for weight in row.entries.values()],  # type: ignore[arg-type]
+            [columns[j] for row in rows for j in row.entries],
+            [0, *itertools.accumulate(len(row.entries) for row in rows)],
         )
         matrix = self.script.assign("rows", f"sp.csr_array({parts}, {(len(rows), len(columns))})")
-        sides = (self.writer.expr(-excess.where(lambda t: not t.unknown), {}).text for excess in excesses.values())
-        stack = self.writer.stacked(columns).text
-        self._add(list(excesses), f"{matrix} @ {stack} {relation} np.array([{', '.join(sides)}])")
-
-
-def _is_row(constraint: Constraint) -> bool:
-    if constraint.domain.indices or constraint.domain.guards:
-        return False
-    terms = [term for side in (constraint.left, constraint.right) for term in side.terms if term.unknown]
-    return all(isinstance(term.atom, Entry) for term in terms) and bool(terms) and constraint.left != constraint.right
+        bounds = ", ".join(self.writer.expr(as_expr(row.bound), {}).text for row in rows)
+        stack, relation = self.writer.stacked([entries[j] for j in columns]).text, RELATIONS[rows[0].direction]
+        self._add([row.name[0] for row in rows], f"{matrix} @ {stack} {relation} np.array([{bounds}])")
