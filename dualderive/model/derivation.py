@@ -102,6 +102,11 @@ class Derivation:
     steps: tuple[Step, ...] = ()
     conclusions: tuple[Step, ...] = ()
 
+    @property
+    def simplifications(self) -> tuple[Rewrite, ...]:
+        """The rewrites from `dual_function` to `dual`, whose problems have the other sense."""
+        return tuple(rewrite for rewrite in self.rewrites if rewrite.before.sign != self.primal.sign)
+
 
 @dataclass(frozen=True)
 class Conjugation:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from dualderive.analysis import normalise
 from dualderive.analysis.occurrences import is_affine
-from dualderive.expr import Call, Expr, Family, Symbol
-from dualderive.expr.linear import atoms, inline
+from dualderive.expr import Call, Family, Symbol
+from dualderive.expr.linear import atoms
 from dualderive.model import Derivation
-from dualderive.model.signs import orientation
+from dualderive.model.rewrite import carried_back
 from dualderive.numeric.evaluate import Numbers, Point, evaluate, value_of
 from dualderive.numeric.firstorder.affine import Space, row_squares
 from dualderive.numeric.firstorder.polyhedron import ROUNDING, Polyhedron, Rows
@@ -25,14 +23,6 @@ from dualderive.numeric.violation import violation
 
 _MOST_CORRECTIONS = 12
 _MOST_WORK = 3e7  # multiplications for one correction, where shrinking would do
-
-
-class _Reading(NamedTuple):
-    """A dual variable is the sum of (source - origin) · factors over its readings."""
-
-    source: Symbol
-    origin: Numbers
-    factors: Numbers
 
 
 class Dual:
@@ -51,14 +41,8 @@ class Dual:
         self._signs = np.ones(trees.multipliers.size)
         for own in derivation.multipliers:
             if own.position is not None:
-                stated = derivation.primal.constraints[own.position]
-                self._signs[trees.multipliers.spans[own.symbol]] = orientation(
-                    stated, self._sign, derivation.convention
-                )
-        known = (*trees.multipliers.variables, *trees.space.variables)
-        formulas = {**derivation.multiplier_values, **derivation.optimality.recovery}
-        sources = {symbol: formulas[symbol] for symbol in known if symbol in formulas}
-        self._readings = {variable: self._read(variable, sources) for variable in self.space.variables}
+                self._signs[trees.multipliers.spans[own.symbol]] = own.orientation
+        self._formulas = {variable: _in_iterates(variable, derivation, trees) for variable in self.space.variables}
         self.rows_read = 0.0  # by corrections, in passes
         # A feasible point that an infeasible one can be drawn towards.
         self.anchor: Numbers | None = None
@@ -81,41 +65,10 @@ class Dual:
         point[entries.col[first]] = equations.limits / entries.data[first]
         return point
 
-    def _read(self, variable: Symbol, sources: dict[Symbol, Expr]) -> list[_Reading]:
-        """Inverts a formula that is affine in it, entry by entry; or else those of its positive and negative parts."""
-        halves = {}
-        for source, origin, up, down in self._responses(variable, sources):
-            for side, slopes in ((1, up), (-1, down)):
-                reading = _Reading(source, origin, np.divide(side, slopes, out=0 * slopes, where=slopes != 0))
-                if np.allclose(up, -down, rtol=1e-9, atol=0):
-                    return [reading]
-                if not (down if side > 0 else up).any():
-                    halves[side] = reading
-        if len(halves) < 2:
-            raise Unsuited(f"the dual's variable {variable.name} cannot be read off the iterates")
-        return list(halves.values())
-
-    def _responses(
-        self, variable: Symbol, sources: dict[Symbol, Expr]
-    ) -> Iterator[tuple[Symbol, Numbers, Numbers, Numbers]]:
-        """Each formula in this variable alone whose entries follow its own: at 0, and its changes at 1 and -1."""
-        count = self._instance.count(variable.domain)
-        ramp = np.linspace(1, 2, count + 1)[1:]
-        for source, formula in sources.items():
-            alike = len(source.domain.indices) == len(variable.domain.indices)
-            if alike and unknowns(inline(formula)) == {variable} and self._instance.count(source.domain) == count:
-                family = Family(source.domain, formula)
-                origin, *others = (
-                    evaluate(family, self._instance, {variable: np.zeros(count) + v}) for v in (0, 1, -1, ramp)
-                )
-                up, down, along = (own - origin for own in others)
-                if np.allclose(along, ramp * up, rtol=1e-6, atol=0):
-                    yield source, origin, up, down
-
     def point(self, prices: Numbers, x: Numbers) -> Numbers | None:
         """A feasible point near these multipliers, which have the standard signs, if one is found."""
         known: Point = self._trees.multipliers.point(self._signs * prices) | self._trees.space.point(x)
-        read = {v: sum((known[r.source] - r.origin) * r.factors for r in own) for v, own in self._readings.items()}
+        read = {variable: evaluate(formula, self._instance, known) for variable, formula in self._formulas.items()}
         return self._feasible(self.space.vector(read))
 
     def value(self, point: Numbers | None) -> float:
@@ -162,6 +115,21 @@ class Dual:
             point = np.clip(point + _correction(rows, point, room), sides.lower, sides.upper)
             self.rows_read += rows.matrix.nnz / sides.rows.matrix.nnz
         return point
+
+
+def _in_iterates(variable: Symbol, derivation: Derivation, trees: Trees) -> Family:
+    """A variable of the dual, in the multipliers and the primal's variables."""
+    assert derivation.dual is not None
+    own, known = Family(variable.domain, variable.entry), {*trees.multipliers.variables, *trees.space.variables}
+    formula = carried_back(own, derivation.simplifications, derivation.dual.facts())
+    if formula is not None and unknowns(formula) <= known:
+        return Family(variable.domain, formula)
+    # Where a quadratic may be singular, the dual has a copy of the primal's variable.
+    for source, value in derivation.optimality.recovery.items():
+        alike = len(source.domain.indices) == len(variable.domain.indices)
+        if source in known and alike and value == own.at([index.expr for index in source.domain.indices]):
+            return Family(source.domain, source.entry)
+    raise Unsuited(f"the dual's variable {variable.name} cannot be read off the iterates")
 
 
 def _correction(rows: Rows, point: Numbers, room: Numbers) -> Numbers:

@@ -42,8 +42,8 @@ class Slacks:
 
     def __init__(self, derivation: Derivation, instance: Instance) -> None:
         problem, self._new, self._instance = derivation.reformulated, derivation.new_variables, instance
-        stated = problem.constraints[: len(problem.constraints) - len(self._new)]
-        held = {v: [own] for v, own in zip(self._new, problem.constraints[len(stated) :], strict=True)}
+        stated = [constraint for constraint in problem.constraints if constraint.defines is None]
+        held = {own.defines: [own] for own in problem.constraints if own.defines is not None}
         objective = self.inlined(problem.objective)
         waiting = []
         for constraint in stated:
