@@ -29,5 +29,6 @@ def record(run: Dualisation, found: Findings) -> Derivation:
         new_variables=found.words.new_variables,
         strong_duality=strong,
         optimality=found.record(run, strong),
+        infima=tuple(outcome.record for outcome in run.inner.outcomes),
         rewrites=(*run.reformulation.rewrites, *(run.dual.history if run.dual else ())),
     )

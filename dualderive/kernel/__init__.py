@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
-from dualderive.expr import Expr, Symbol
+from dualderive.expr import Constraint, Expr, Symbol, Term, total
+from dualderive.kernel.entailment import Premises
+from dualderive.kernel.equivalence import require_equivalent, with_variables_of
+from dualderive.kernel.identities import Form, normal
+from dualderive.kernel.lagrangian import Least, declared_region, infimum_of, lagrangian, restrictions_of
+from dualderive.kernel.meaning import Data, Unproved, require
 from dualderive.model import Derivation, Problem
+from dualderive.model.infimum import Infimum
+from dualderive.model.rewrite import Rewrite
 
 __all__ = ["Proof", "check_derivation", "check_equivalence"]
 
@@ -22,11 +30,115 @@ class Proof:
 
 def check_derivation(derivation: Derivation, printed: Problem) -> Proof:
     """Whether `printed`, the dual's file as read with the primal to inherit from, is the Lagrange dual."""
-    return Proof(False, "normal form", "the kernel has no check for this step")
+    return _verdict(_steps(derivation, printed))
 
 
 def check_equivalence(
     first: Problem, second: Problem, first_in_second: Mapping[Symbol, Expr], second_in_first: Mapping[Symbol, Expr]
 ) -> Proof:
     """Whether each map takes a feasible point to a feasible point of the other problem that is at least as good."""
-    return Proof(False, "change of variables", "the kernel has no check for this step")
+
+    def steps() -> Iterator[str]:
+        yield "change of variables"
+        data = Data(first)
+        data.require_values(first)
+        require_equivalent(first, second, first_in_second, second_in_first, data, Form.WRITTEN)
+
+    return _verdict(steps())
+
+
+def _verdict(steps: Iterator[str]) -> Proof:
+    """Each step gives its name, and then checks itself."""
+    step = ""
+    try:
+        for step in steps:  # noqa: B007
+            pass
+    except Unproved as failure:
+        return Proof(False, step, str(failure))
+    except RecursionError:
+        return Proof(False, step, "it is too deeply nested")
+    return Proof(True)
+
+
+def _steps(derivation: Derivation, printed: Problem) -> Iterator[str]:
+    primal, problem, dual = derivation.primal, derivation.reformulated, derivation.dual
+    yield "reading the problem"
+    require(dual is not None and derivation.dual_function is not None, "an infimum remains")
+    assert dual is not None and derivation.dual_function is not None
+    data = Data(primal)
+    data.require_values(primal)
+    rewrites = derivation.rewrites
+    split = sum(rewrite.after.sense == primal.sense for rewrite in rewrites)
+
+    def rewritten(current: Problem, rewrite: Rewrite, form: Form = Form.DEFINED) -> Problem:
+        require(rewrite.after.sense == current.sense, "it changes the sense")
+        require_equivalent(current, rewrite.after, rewrite.old_in_new, rewrite.new_in_old, data, form)
+        return rewrite.after
+
+    yield "normal form of the problem"
+    current = rewritten(primal, Rewrite("", None, primal, rewrites[0].before if split else problem), Form.WRITTEN)
+    for rewrite in (*rewrites[:split], Rewrite("reformulation", None, current, problem)):
+        yield rewrite.rule
+        current = rewritten(current, rewrite)
+    functions: list[Problem] = []
+    yield from _dual_function(derivation, data, functions)
+    yield "dual function"
+    current = rewritten(functions[0], Rewrite("", None, functions[0], derivation.dual_function))
+    for rewrite in rewrites[split:]:
+        yield rewrite.rule
+        current = rewritten(current, rewrite)
+    yield "dual problem"
+    slacks = {
+        own: derivation.multiplier_values[own]
+        for own in set(current.variables) - set(dual.variables) & derivation.multiplier_values.keys()
+    }
+    current = rewritten(current, Rewrite("", None, current, dual, slacks))
+    yield "printing the dual"
+    rewritten(current, Rewrite("", None, current, printed, *with_variables_of(printed, current)), Form.WRITTEN)
+
+
+def _dual_function(derivation: Derivation, data: Data, result: list[Problem]) -> Iterator[str]:
+    """inf Σ f(x) over groups x of variables that nothing links = Σ inf f(x)."""
+    yield "Lagrangian"
+    problem, multipliers = derivation.reformulated, [own.symbol for own in derivation.multipliers]
+    whole, cones = lagrangian(problem, derivation.multipliers, data.known)
+    recorded = {variable for infimum in derivation.infima for variable in infimum.variables}
+    linear = (
+        Infimum((own,), "linear", region=declared_region(own)) for own in problem.variables if own not in recorded
+    )
+    infima = [*derivation.infima, *linear]
+    groups = {variable: number for number, infimum in enumerate(infima) for variable in infimum.variables}
+    once = sum(len(infimum.variables) for infimum in infima) == len(groups) and groups.keys() == set(problem.variables)
+    require(once and len({*multipliers, *groups}) == len(multipliers) + len(groups), "a variable is met twice")
+
+    def group_of(node: Term | Constraint) -> int:
+        numbers = {groups[symbol] for symbol in node.symbols if symbol in groups}
+        require(len(numbers) < 2, "it links variables that are minimised apart")
+        return numbers.pop() if numbers else -1
+
+    terms: list[list[Expr]] = [[] for _ in range(len(infima) + 1)]
+    restrictions: list[list[Constraint]] = [[] for _ in terms]
+    for term, coefficient in normal(whole, data.known).terms.items():
+        terms[group_of(term)].append(Expr({term: coefficient}))
+    for restriction in restrictions_of(problem):
+        plain = restriction.map_within(lambda side, domain: normal(side, data.known.given(domain.guards)))
+        restrictions[group_of(plain)].append(plain)
+    require(
+        all(map(Premises((), data.known, Form.DEFINED).imply, restrictions[-1])), "a kept constraint is on the data"
+    )
+    least, fixed = Least(), set(multipliers)
+    for infimum, own_terms, own_restrictions in zip(infima, terms, restrictions, strict=False):
+        yield f"minimising over {', '.join(variable.name for variable in infimum.variables)}"
+        own = infimum_of(total(own_terms), infimum, own_restrictions, data, fixed)
+        require(
+            groups.keys().isdisjoint(own.invented) and not {*least.invented} & {*own.invented}, "an unknown is not new"
+        )
+        least.values += own.values
+        least.conditions += own.conditions
+        least.invented += own.invented
+    sense: Literal["minimize", "maximize"] = "maximize" if problem.sign > 0 else "minimize"
+    constraints = tuple(own.closed for own in (*least.conditions, *cones))
+    objective = problem.sign * (least.value + total(terms[-1]))
+    result.append(Problem(sense, objective, (*multipliers, *least.invented), constraints, vanished=tuple(least.values)))
+    yield "dual function"
+    data.require_values(result[0])

@@ -9,6 +9,7 @@ from typing import Literal
 from dualderive.errors import Diagnostic
 from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.model.conditions import Condition, Interior
+from dualderive.model.infimum import Infimum
 from dualderive.model.multipliers import Multiplier
 from dualderive.model.notes import Step
 from dualderive.model.problem import Problem
@@ -94,6 +95,7 @@ class Derivation:
     new_variables: Mapping[Symbol, Expr] = field(default_factory=dict)
     # The reformulation's steps, which end at `reformulated`, then those from `dual_function` to `dual`.
     rewrites: tuple[Rewrite, ...] = ()
+    infima: tuple[Infimum, ...] = ()  # of the Lagrangian. A variable that is in none is linear, on its declared domain
     strong_duality: StrongDuality | None = None  # None: no theorem applies, and there may be a gap
     optimality: Optimality = field(default_factory=Optimality)
     # Why there is no dual. With neither this nor a dual, the functions are abstract and the min-max form is the answer.

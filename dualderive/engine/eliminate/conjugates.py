@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.hessians import is_quadratic_call
@@ -20,6 +20,7 @@ from dualderive.expr.linear import all_arguments, all_negative
 from dualderive.functions import Conjugate, Tilt, function_of, simplified
 from dualderive.functions.base import holds
 from dualderive.functions.sets import part_on_side
+from dualderive.model.infimum import Infimum
 from dualderive.prove import Facts
 from dualderive.prove.claims import NonEmpty, Proved, Sign, Symmetric
 
@@ -53,6 +54,9 @@ class Conjugacy(Argument):
     stationarity: tuple[Constraint, ...]  # inside the function's domain, if it is smooth there
     # The minimiser in the invented unknowns, where only a null space leaves it open: x = z, given 2·Q·z = -c.
     points: Mapping[Symbol, Expr]
+
+    def recorded(self, infimum: Infimum) -> Infimum:
+        return replace(infimum, weight=self.term.weight, call=self.term.call)
 
 
 def eliminate_by_conjugate(term: Occurrence, linear: Expr, variables: Sequence[Symbol], context: Context) -> Outcome:

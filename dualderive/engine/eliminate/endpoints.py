@@ -9,10 +9,10 @@ from dualderive.analysis.hessians import polynomial
 from dualderive.analysis.occurrences import domains, occurrences
 from dualderive.engine.eliminate.linear import Linear, eliminate_linear
 from dualderive.engine.eliminate.outcome import Argument, Context, Outcome, Stuck
-from dualderive.engine.eliminate.regions import Region
 from dualderive.expr import Entry, Expr, Family, Product, Symbol, constant, total
 from dualderive.expr.linear import atoms
 from dualderive.functions import simplified
+from dualderive.model.infimum import Region
 from dualderive.prove.claims import Sign
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
-from dualderive.engine.eliminate.regions import Region
 from dualderive.expr import ZERO, Array, Constraint, Expr, Kind, Symbol
 from dualderive.expr.linear import derivative, symmetric_part
 from dualderive.functions import sets
+from dualderive.model.infimum import Infimum, Region
 from dualderive.prove import Facts
 
 
@@ -16,6 +16,9 @@ from dualderive.prove import Facts
 class Linear(Argument):
     cost: Expr  # of each entry
     region: Region
+
+    def recorded(self, infimum: Infimum) -> Infimum:
+        return replace(infimum, region=self.region)
 
 
 def coefficient_of(terms: Expr, variable: Symbol, facts: Facts) -> Expr:

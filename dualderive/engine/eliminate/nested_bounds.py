@@ -9,10 +9,11 @@ from dualderive.analysis import curvature
 from dualderive.analysis.occurrences import is_affine
 from dualderive.engine.eliminate.linear import coefficient_of, eliminate_linear
 from dualderive.engine.eliminate.outcome import Argument, Context, Outcome, Stuck
-from dualderive.engine.eliminate.regions import Region, region_of
+from dualderive.engine.eliminate.regions import region_of
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Symbol, total, unknowns
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import sets, simplified
+from dualderive.model.infimum import Region
 
 
 @dataclass(frozen=True)

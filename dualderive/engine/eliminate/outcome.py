@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -12,6 +13,7 @@ from dualderive.expr.kinds import REAL
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
 from dualderive.functions.base import is_zero
+from dualderive.model.infimum import Infimum
 from dualderive.model.names import Namer
 from dualderive.prove import Facts
 from dualderive.prove.claims import Proved
@@ -66,6 +68,10 @@ class Context:
 class Argument:
     """What one rule found on its way. Each rule has its own subclass."""
 
+    def recorded(self, infimum: Infimum) -> Infimum:
+        """With what the kernel needs in order to check it."""
+        return infimum
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -87,6 +93,11 @@ class Outcome:
     given: Expr = ZERO
     invented: tuple[Symbol, ...] = ()  # `value` is the greatest that these can make it
     obligations: tuple[Proved, ...] = ()
+
+    @property
+    def record(self) -> Infimum:
+        rule = re.sub("(?<=[a-z])(?=[A-Z])", " ", type(self.argument).__name__).lower()
+        return self.argument.recorded(Infimum(self.variables, rule, self.family, invented=self.invented))
 
 
 def is_infinite(value: Expr) -> bool:

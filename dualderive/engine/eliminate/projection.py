@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from dualderive.analysis.occurrences import Occurrence, occurrences
 from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
-from dualderive.engine.eliminate.regions import Region
 from dualderive.engine.sites import argument_placement
 from dualderive.expr import ZERO, Array, Expr, Family
 from dualderive.functions import function_of, sets, simplified
 from dualderive.functions.power import SQUARE
+from dualderive.model.infimum import Region
 from dualderive.prove.claims import Sign
 
 

@@ -19,6 +19,7 @@ from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import SQUARE, divide
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, times
 from dualderive.functions.sets import part_on_side
+from dualderive.model.infimum import Infimum
 from dualderive.prove import DEFINITE, Facts, definiteness
 from dualderive.prove.claims import Definite, NonEmpty, Sign
 
@@ -31,6 +32,9 @@ class Parabola(Argument):
     cost: Expr
     pull: Expr  # the part of -cost that the variable's sign lets act
 
+    def recorded(self, infimum: Infimum) -> Infimum:
+        return replace(infimum, weight=self.weight, call=Call(SQUARE, (Array.of(infimum.variables[0].entry),)))
+
 
 @dataclass(frozen=True)
 class Paraboloid(Argument):
@@ -42,6 +46,11 @@ class Paraboloid(Argument):
     bends: bool  # the matrix is not proved semidefinite
     definite: bool = False
     by_pseudo_inverse: bool = False
+    scaled: tuple[Expr, Array] | None = None  # the matrix as a scalar times semidefinite data, if the value uses that
+
+    def recorded(self, infimum: Infimum) -> Infimum:
+        weight, matrix = self.scaled or (ONE, self.matrix)
+        return replace(infimum, weight=weight, call=Call(QUAD_FORM, (self.vector, matrix)))
 
 
 def eliminate_quadratic(terms: Expr, variables: Sequence[Symbol], context: Context) -> Outcome:
@@ -96,13 +105,15 @@ def _by_matrix(
     bending = (holds(weight, ">=") if by_weight else each(matrix, ">>")).within(family)
     conditions: tuple[Constraint, ...] = () if convex else (bending,)
     argument = Paraboloid(matrix, vector, cost, not convex, bool(definite) and inside.facts.positive(weight))
-    outcome = Outcome(variables, argument, family, QUAD_FORM(vector, matrix) + inner(cost, vector), ZERO, conditions)
-    if is_zero(cost):
-        return outcome
     if data is not None and (
         by_weight or (convex and definiteness(data, inside.facts) and inside.facts.nonnegative(weight))
     ):
-        form = Call(QUAD_FORM, (vector, data))
+        argument = replace(argument, scaled=(weight, data))
+    outcome = Outcome(variables, argument, family, QUAD_FORM(vector, matrix) + inner(cost, vector), ZERO, conditions)
+    if is_zero(cost):
+        return outcome
+    if argument.scaled:
+        form = Call(QUAD_FORM, (vector, argument.scaled[1]))
         tilt = Tilt(form, weight, {0: negated(cost)}, inside.facts, lambda role, own: context.invent(role, family, own))
         conjugate = QUAD_FORM.conjugate(tilt)
         conditions += tuple(condition.within(family) for condition in conjugate.conditions)

@@ -3,42 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
 from dualderive.engine.algebra import Algebra, Refused
 from dualderive.engine.sites import argument_placement
-from dualderive.expr import ONE, ZERO, Call, Constraint, Domain, Entry, Expr, Index, Symbol, constant, unknowns
+from dualderive.expr import ONE, ZERO, Constraint, Domain, Entry, Expr, Index, Symbol, constant, unknowns
 from dualderive.functions import sets
+from dualderive.model.infimum import Region
 from dualderive.prove import Facts
 from dualderive.prove.claims import NonEmpty, Sign, Whole
-
-
-@dataclass(frozen=True)
-class Region:
-    """A variable's domain with the kept constraints on it: bounds, and at most one budget or ball."""
-
-    variable: Symbol
-    lower: Expr | None = None
-    upper: Expr | None = None
-    # The entries over `axes` add up to `size`, or to at most `size`; or they are within `size` of `centre` in a norm.
-    family: Domain = field(default_factory=Domain)
-    axes: Domain = field(default_factory=Domain)
-    size: Expr | None = None
-    exact: bool = False
-    norm: Call | None = None
-    centre: Expr = ZERO
-
-    @property
-    def box(self) -> tuple[Expr, Expr] | None:
-        return None if self.lower is None or self.upper is None or self.size is not None else (self.lower, self.upper)
-
-    @property
-    def half_line(self) -> tuple[int, Expr] | None:
-        """The side on which each entry lies, and its one bound."""
-        ends = [(side, end) for side, end in ((1, self.lower), (-1, self.upper)) if end is not None]
-        return ends[0] if len(ends) == 1 and self.size is None and not self.variable.kind.semidefinite else None
 
 
 def region_of(variable: Symbol, kept: Sequence[Constraint], algebra: Algebra) -> Region | None:

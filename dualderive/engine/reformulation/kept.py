@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from dualderive.analysis.hessians import is_quadratic
 from dualderive.analysis.occurrences import has_call, is_affine, own_domain
 from dualderive.engine.algebra import Algebra
-from dualderive.engine.eliminate.regions import Region, region_of
+from dualderive.engine.eliminate.regions import region_of
 from dualderive.engine.sites import Site, clusters
 from dualderive.engine.slater import HasSlaterPoint, is_polyhedral
 from dualderive.expr import Call, Constraint, Domain, Symbol, unknowns
 from dualderive.expr.linear import all_arguments, atoms
 from dualderive.functions import function_of
 from dualderive.model import Problem
+from dualderive.model.infimum import Region
 from dualderive.model.rewrite import Rewrite
 from dualderive.prove import Facts
 

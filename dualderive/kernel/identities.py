@@ -1,0 +1,199 @@
+"""Normal forms, and the test of whether an expression is 0 for all sizes and values."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from fractions import Fraction
+from typing import Any, cast
+
+from dualderive.expr import ZERO, Atom, Call, Entry, Expr, Guard, Index, Product, Rational, Term, compare, total
+from dualderive.expr.linear import all_arguments, cancel, denominator_of, inline, multiply_out, times_atom
+from dualderive.expr.ranges import bounds
+from dualderive.functions import simplified
+from dualderive.functions.definitions import by_definition, by_formula
+from dualderive.kernel.known import Known, is_bare
+from dualderive.kernel.patterns import free_guards, matches, summand
+from dualderive.prove.constants import unrolled, with_values
+
+_DEEPEST, _LONGEST_RANGE = 24, 1000
+
+
+class Form(IntEnum):
+    PLAIN = 0  # multiplied out, with each call as the table simplifies it
+    DEFINED = 1  # each function in the fewest primitives
+    WRITTEN = 2  # also quotients, entropies and perspectives by their formulas, which stand for their closures
+
+
+def for_table(known: Known) -> Any:
+    """The table's methods are annotated with the prover's facts, and ask only what `Known` answers too."""
+    return cast("Any", known)
+
+
+def opened(expr: Expr) -> Expr:
+    return cancel(multiply_out(expr, lambda group: True))
+
+
+def normal(expr: Expr, known: Known, form: Form = Form.PLAIN) -> Expr:
+    """An expression of the same value wherever this one is defined."""
+
+    def is_plain(term: Term) -> bool:
+        return is_bare(term) and all(symbol.definition is None and symbol.value is None for symbol in term.symbols)
+
+    if all(map(is_plain, expr.terms)):
+        return expr
+    for term in expr.terms:
+        if (term, form) not in known.memo:
+            known.memo[term, form] = term.expr if is_plain(term) else _normal(term.expr, known, form)
+    return cancel(total(known.memo[term, form] * coefficient for term, coefficient in expr.terms.items()))
+
+
+def _normal(expr: Expr, known: Known, form: Form) -> Expr:
+    def rewritten(call: Call, inside: Known) -> Expr:
+        scale = None if call.scale is None else opened(call.scale)
+        call = call.with_arguments(argument.map(opened) for argument in call.arguments).with_scale(scale)
+        value = by_definition(call, for_table(inside)) if form >= Form.DEFINED else None
+        value = by_formula(call, for_table(inside)) if value is None and form >= Form.WRITTEN else value
+        return call.expr if value is None else inside.transform(value, rewritten)
+
+    if form:
+        return known.prune(opened(known.transform(normal(expr, known), rewritten)))
+    spelt = simplified(with_values(inline(expr)), for_table(known))
+    if (expanded := opened(known.transform(spelt, rewritten))) == spelt:
+        return spelt
+    return opened(simplified(expanded, for_table(known)))
+
+
+def in_each_case(guard: Guard, expr: Expr, known: Known, holds: Callable[[Expr, Known], bool]) -> bool:
+    """Whether it holds where the guard does and where it does not. An index that a case pins is replaced."""
+    cases = [(guard,), guard.negated()]
+    if guard.kind in ("==", "!=") and guard.expr.integral:
+        cases = [(compare(guard.expr, relation, ZERO),) for relation in ("==", "<", ">")]
+    possible = (case for case in map(known.given, cases) if not case.impossible())
+    return all(holds(*_pinned(expr, case)) for case in possible)
+
+
+def _pinned(expr: Expr, known: Known) -> tuple[Expr, Known]:
+    for index in sorted(expr.free, key=lambda index: -index.number):
+        for value, _ in bounds(index, known.guards, 1) + bounds(index, known.guards, -1):
+            if known.implies(compare(index.expr, "==", value)):
+                guards = (guard.substitute({index: value}) for guard in known.guards)
+                narrower = Known(known.assumptions, tuple(guard for guard in guards if not guard.truth))
+                return _pinned(with_values(expr.substitute({index: value})), narrower)
+    return expr, known
+
+
+def listed(expr: Expr, known: Known) -> list[tuple[Expr, Known]]:
+    """The expression at each value of an index whose range is short and in numbers; nothing if there is none."""
+    for index in sorted(expr.free, key=lambda index: index.number):
+        first, last = (
+            [end for bound, _ in bounds(index, known.guards, side) if isinstance(end := with_values(bound).number, int)]
+            for side in (1, -1)
+        )
+        if first and last and 0 <= min(last) - max(first) < _LONGEST_RANGE:
+            values = ({index: ZERO + value} for value in range(max(first), min(last) + 1))
+            cases = ((own, tuple(guard.substitute(own) for guard in known.guards)) for own in values)
+            return [(unrolled(expr.substitute(own)), Known(known.assumptions, guards)) for own, guards in cases]
+    return []
+
+
+def equal(left: Expr, right: Expr, known: Known, form: Form = Form.DEFINED) -> bool:
+    difference = left - right
+    forms = (own for own in Form if own <= form)
+    return any(not normal(difference, known, own) for own in forms) or is_zero(normal(difference, known, form), known)
+
+
+def is_zero(expr: Expr, known: Known, depth: int = 0) -> bool:
+    """Of an expression in normal form."""
+    if not (expr := opened(known.prune(expr))):
+        return True
+
+    def again(simpler: Expr, inside: Known = known) -> bool:
+        return depth < _DEEPEST and is_zero(simpler, inside, depth + 1)
+
+    def termwise() -> bool:
+        return (term := summand(expr)) is not None and again(term[1], known.given(term[0]))
+
+    if (merged := _with_calls_merged(expr, known, again)) is not None:
+        return again(merged)
+    if (written_out := unrolled(expr)) != expr:
+        return again(written_out)
+    if parts := _by_factor(expr):
+        return all(map(again, parts)) or (_divides(expr) and termwise())
+    if guard := next(free_guards(expr), None):
+        return in_each_case(guard, expr, known, again)
+    if (divisor := denominator_of(expr)) and (divisor.unknown or known.nonzero(divisor.expr)):
+        return again(times_atom(expr, divisor))
+    if any(symbol.value is not None for symbol in expr.symbols) and (cases := listed(expr, known)):
+        return all(itertools.starmap(again, cases))
+    return termwise() or known.impossible()
+
+
+def _divides(expr: Expr) -> bool:
+    return any(exponent < 0 for term in expr.terms for exponent in term.factors.values())
+
+
+def _by_factor(expr: Expr) -> tuple[Expr, Expr] | None:
+    """c(J) and r, such that the expression is Σ g(J)·c(J) + r over all J, for a factor g that stands in a sum."""
+    summed = ((a, e) for own in expr.products() for a, e in own.factors.items() if not a.free.isdisjoint(own.indices))
+    if (chosen := max(summed, key=lambda factor: (factor[0].unknown, len(factor[0].symbols)), default=None)) is None:
+        return None
+    atom, power = chosen[0], _unit(chosen[1])
+    if isinstance(atom, Entry):
+        atom = Entry(atom.symbol, atom.symbol.domain.fresh().entries)
+    pattern = atom.renamed({index: Index.fresh(index.hint) for index in atom.free}).expr
+    coefficient, rest = [], []
+    for product in expr.products():
+        places = [
+            (factor, values)
+            for factor, exponent in product.factors.items()
+            if _unit(exponent) == power and type(factor) is type(atom)
+            for values in matches(pattern, factor.expr, pattern.free)
+            for _ in range(int(exponent / power))
+        ]
+        rest += [] if places else [product.close()]
+        for factor, values in places:
+            same = tuple(compare(index.expr, "==", value) for index, value in values.items())
+            coefficient.append((product * Product(Fraction(1, len(places)), (), same, {factor: -power})).close())
+    return (total(coefficient), total(rest)) if len(rest) < len(expr.terms) else None
+
+
+def _unit(exponent: Rational) -> Rational:
+    return 1 if type(exponent) is int and exponent > 0 else exponent
+
+
+def _with_calls_merged(expr: Expr, known: Known, vanishes: Callable[[Expr, Known], bool]) -> Expr | None:
+    """With one call in the place of another, if their arguments are equal entry by entry."""
+    for old, new in itertools.combinations(outer_calls(expr), 2):
+        pairs = paired_entries(old, new, known)
+        if pairs and all(vanishes(left - right, inside) for left, right, inside in pairs):
+            return with_factor_replaced(expr, old, new.expr)
+    return None
+
+
+def paired_entries(first: Call, second: Call, known: Known) -> list[tuple[Expr, Expr, Known]]:
+    """An entry of each argument of the two, if they are one function of arguments with the same ranges."""
+    shapes = {(own.head, own.symbol, own.place, len(own.arguments), own.scale is None) for own in (first, second)}
+    pairs = []
+    for left, right in zip(all_arguments(first), all_arguments(second), strict=True) if len(shapes) == 1 else ():
+        axes, body = left.open()
+        others = right.open()[0].guards_at(axes.entries) if left.rank == right.rank else None
+        if others is None or not same_range(axes.guards, others, known):
+            return []
+        pairs.append((body, right.at(*axes.entries), known.given(axes.guards)))
+    return pairs
+
+
+def same_range(first: Sequence[Guard], second: Sequence[Guard], known: Known) -> bool:
+    return all(all(map(known.given(own).implies, other)) for own, other in ((first, second), (second, first)))
+
+
+def outer_calls(expr: Expr) -> list[Call]:
+    """Those that are factors of its terms, outside any sum."""
+    calls = (a for term in expr.terms for a in term.factors if isinstance(a, Call) and a.free.isdisjoint(term.bound))
+    return list(dict.fromkeys(calls))
+
+
+def with_factor_replaced(expr: Expr, old: Atom, new: Expr) -> Expr:
+    return expr.rewrite(lambda node: old.symbols <= node.symbols, lambda atom: new if atom == old else atom.expr)
