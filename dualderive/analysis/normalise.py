@@ -18,7 +18,7 @@ from dualderive.analysis.squares import with_squares
 from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
-from dualderive.functions.absolute import POS
+from dualderive.functions.absolute import ABS
 from dualderive.model import Problem
 from dualderive.prove import Facts, satisfied
 
@@ -134,7 +134,7 @@ def implicit_domains(problem: Problem) -> Iterator[Constraint]:
 
 def _shortfall(constraint: Constraint) -> tuple[str, Expr]:
     """The same for two constraints that differ only in the names and the order of their indices."""
-    return constraint.relation, constraint.domain.sum(POS(constraint.excess))
+    return constraint.relation, constraint.domain.sum(ABS(constraint.excess))
 
 
 def _lost_domains(problem: Problem, normal: Problem, facts: Facts) -> Iterator[Constraint]:

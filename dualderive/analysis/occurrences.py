@@ -26,6 +26,15 @@ class Occurrence:
     def expr(self) -> Expr:
         return self.domain.sum(self.weight * self.call.expr)
 
+    def by_entries(self) -> Occurrence:
+        """With a function that is a sum over its one list, as the 1-norm is, taken apart."""
+        function = function_of(self.call)
+        if not function.has("summand") or self.call.arguments[1:] or self.call.scale is not None:
+            return self
+        axes, body = self.call.arguments[0].open()
+        summand = function.summand(self.call, body).atom
+        return Occurrence(self.domain * axes.with_rank(0), summand, self.weight) if isinstance(summand, Call) else self
+
 
 def unknown_call(product: Product) -> Call | None:
     return next((atom for atom in product.factors if isinstance(atom, Call) and atom.unknown), None)

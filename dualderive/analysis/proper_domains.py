@@ -15,10 +15,9 @@ from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Group, 
 from dualderive.expr.linear import atoms, common_factor, inline
 from dualderive.functions import function_of
 from dualderive.functions.base import Function, each
-from dualderive.functions.exponential import ENTR, KL_DIV, REL_ENTR
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import POWER, SQUARE, is_reciprocal
-from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, QUAD_OVER_LIN
+from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model import Problem
 from dualderive.model.conditions import Condition, InRange, Interior, closure, is_strict, strictly
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric, satisfied
@@ -94,7 +93,8 @@ def poles(problem: Problem, facts: Facts) -> Iterator[Condition]:
 def ranges(expr: Expr, facts: Facts, around: Domain = Domain()) -> Iterator[InRange]:  # noqa: B008
     """What each x' pinv(X) x needs, where X is not proved definite."""
     for call, place in calls(expr, around):
-        if call.head is MATRIX_FRAC and not _is_definite(call.arguments[1], facts.given(place.guards)):
+        inverts = function_of(call).convention == "pseudo-inverses"
+        if inverts and not _is_definite(call.arguments[1], facts.given(place.guards)):
             yield InRange(place.with_rank(0), *call.arguments)
 
 
@@ -117,12 +117,10 @@ def closed_edges(expr: Expr, facts: Facts, around: Domain) -> Iterator[tuple[str
         edges: list[tuple[str, Expr]] = []
         if call.scale is not None:
             edges.append(("quotients" if call.head in (SQUARE, QUAD_FORM) else "perspectives", call.scale))
-        elif call.head is QUAD_OVER_LIN:
-            edges.append(("quotients", call.arguments[1].scalar))
         elif call.head is POWER and call.unknown and POWER.is_barrier(call, facts.given(place.guards)):
             edges.append(("quotients", call.arguments[0].scalar))
-        if call.head in (ENTR, REL_ENTR, KL_DIV):
-            edges += [("entropies", argument.scalar) for argument in call.arguments]
+        if (function := function_of(call)).convention:
+            edges += [(function.convention, edge.left) for edge in function.domain(call) if edge.entrywise]
         yield from ((kind, Constraint(place.with_rank(0), edge, ">", ZERO)) for kind, edge in edges)
 
 

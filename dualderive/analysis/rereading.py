@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -10,9 +9,9 @@ from dualderive.analysis.hessians import is_quadratic, polynomial, with_squares_
 from dualderive.analysis.occurrences import is_affine, unknown_degree
 from dualderive.expr import ONE, Call, Expr, Product, Symbol, constant, total
 from dualderive.expr.linear import replace_symbols
+from dualderive.functions import function_of
 from dualderive.functions.base import exponent_of
-from dualderive.functions.exponential import EXP, LOG
-from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, is_reciprocal, power
+from dualderive.functions.power import POWER, SQUARE, ScalarPower, is_reciprocal
 from dualderive.prove import Facts
 
 _MOST_TERMS_TO_SQUARE = 4
@@ -22,21 +21,18 @@ def readings(call: Call, facts: Facts) -> Iterator[Expr]:
     """Expressions that equal the call wherever the facts hold and it is defined."""
     if call.scale is not None or call.arguments[0].rank:
         return
-    argument = call.arguments[0].scalar
-    if call.head is ODD_POWER and facts.nonnegative(argument):
-        yield POWER(*call.arguments)
-    elif call.head is SQUARE and not is_affine(argument) and len(argument.terms) <= _MOST_TERMS_TO_SQUARE:
+    function, argument = function_of(call), call.arguments[0].scalar
+    exponent = exponent_of(call).number if function is POWER else None
+    if isinstance(function, ScalarPower) and not function.shape:
+        yield from filter(None, [function.simplify(call, facts)])
+    elif function is SQUARE and not is_affine(argument) and len(argument.terms) <= _MOST_TERMS_TO_SQUARE:
         yield argument * argument
-    elif call.head is LOG and (factors := _factors(argument, facts)):
-        yield total(exponent * LOG(base) for base, exponent in factors)
-    elif call.head is POWER:
-        exponent = exponent_of(call)
-        if exponent == ONE:
-            yield argument
-        elif factors := _factors(argument, facts):
-            yield math.prod((_raised(base, own * exponent) for base, own in factors), start=ONE)
-        if exponent.number == Fraction(1, 2) and (squares := _as_squares(argument, facts)) is not None:
-            yield POWER(squares, exponent)
+    elif exponent == 1:
+        yield argument
+    elif function.has("of_product") and (powers := _factors(argument, facts)):
+        yield function.of_product(call, powers)
+    if exponent == Fraction(1, 2) and (squares := _as_squares(argument, facts)) is not None:
+        yield POWER(squares, call.arguments[1])
 
 
 def reads_as_nonnegative(expr: Expr, facts: Facts) -> bool:
@@ -44,10 +40,6 @@ def reads_as_nonnegative(expr: Expr, facts: Facts) -> bool:
     if facts.nonnegative(expr) or _factors(expr, facts):
         return True
     return (squares := _as_squares(expr, facts)) is not None and facts.nonnegative(squares)
-
-
-def _raised(base: Expr, exponent: Expr) -> Expr:
-    return POWER(base, exponent) if base.unknown else power(base, exponent)
 
 
 def _factors(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | None:
@@ -62,9 +54,9 @@ def _factors(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | None:
     found = [] if weight == ONE else [(weight, ONE)]
     for atom in moving:
         base, exponent = atom.expr, constant(product.factors[atom])
-        if isinstance(atom, Call) and atom.scale is None and atom.head in (POWER, SQUARE, ABS_POWER, ODD_POWER):
+        if isinstance(atom, Call) and atom.scale is None and isinstance(atom.head, ScalarPower):
             base, exponent = atom.arguments[0].scalar, exponent * exponent_of(atom)
-        in_domain = isinstance(atom, Call) and atom.head in (POWER, EXP)
+        in_domain = isinstance(atom, Call) and atom.head is POWER
         if not in_domain and not facts.nonnegative(base):
             return None
         found.append((base, exponent))

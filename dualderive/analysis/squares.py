@@ -10,7 +10,7 @@ from dualderive.expr.linear import atoms, connected, ratio
 from dualderive.expr.mirror import Mirror, mirror, renamings
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import SQUARE, is_reciprocal, power
-from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM
+from dualderive.functions.quadratic import QUAD_FORM
 
 
 def contents(atom: Atom) -> Expr:
@@ -99,7 +99,7 @@ def _over_matrix(product: Product, inverse: Call) -> Expr | None:
     if first == second:
         axis = Domain.of_shape(sizes(inverse.arguments[0])[0])
         unit = Array.of(delta(axis.entries[0], first) * ONE, axis)
-        return product.domain.sum(product.without(inverse).body * MATRIX_FRAC(unit, inverse.arguments[0]))
+        return product.domain.sum(product.without(inverse).body * QUAD_FORM(unit, INV.of(inverse.arguments[0])))
     row, column = first.atom, second.atom
     if isinstance(row, Index) and isinstance(column, Index) and {row, column} <= set(product.indices):
         found = mirror(product, None, None, {row: column})

@@ -5,35 +5,32 @@ How a name is used ranks the shapes it might have, and the parser says which ran
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from dualderive.errors import InputError
 from dualderive.model import Detail, Problem, Step
 from dualderive.model.notes import Sentence, say
 from dualderive.parse import parse_function, parse_tree
-from dualderive.parse.catalogue import function_names
+from dualderive.parse.catalogue import ORDERS, callable_named, function_names
 from dualderive.parse.spelling import GREEK
 from dualderive.parse.values import box_sizes
 from dualderive.render.plain import plain
 from dualderive.syntax import Apply, Binary, For, Name, Number, Subscript, Transpose, Tree
+from dualderive.trees import children, names_in
 
 _USUAL_VARIABLE = re.compile(r"[xyzXYZ]_?\d*")
 _RUN_TOGETHER = re.compile(rf"(?=..)(?:[A-Za-z]|{'|'.join(GREEK.values())})?(?:log|ln|exp)?[xyz]")
 _MOST_TRIES = 200
-# How many of a function's first arguments are arrays.
-_OF_VECTORS = {"sum": 1, "mean": 1, "norm": 1, "log_sum_exp": 1, "sum_squares": 1, "sum_largest": 1, "geo_mean": 1}
-_OF_VECTORS |= {"quad_over_lin": 1, "dot": 2, "quad_form": 2, "matrix_frac": 2, "diag": 1}
-_OF_SYMMETRIC_MATRICES = ("log_det", "logdet", "det", "lambda_max", "lambda_min", "inv", "sqrtm", "trace", "tr")
-_OF_SIZES = ("ones", "zeros", "eye", "size")
 
 _SCALAR = ("scalar",)
 _VECTORS = ("vector(n)", "vector(m)")
 _MATRICES = ("matrix(m, n)", "matrix(n, n)", "symmetric matrix(n, n)", "matrix(n, m)")
 _SYMMETRIC = ("symmetric matrix(n, n)",)
+_BY_SLOT: dict[str | None, Sequence[str]] = {"list": _VECTORS, "vector": _VECTORS, "matrix": _MATRICES}
+_BY_SLOT |= {"square": _SYMMETRIC, "symmetric": _SYMMETRIC}
 
 
 class _Uses:
@@ -49,7 +46,7 @@ class _Uses:
             case Name(text) if text not in indices:
                 self.suggested[text] += _MATRICES if shapes == _VECTORS and text[0].isupper() else shapes
             case For(body, clauses):
-                self.sizes.update(name for clause in clauses for name in _names(clause))
+                self.sizes.update(name for clause in clauses for name in names_in(clause))
                 self._visit(body, (), indices | {name: clause.over for clause in clauses for name in clause.names})
             case Subscript(Name(text), place) if len(place) <= 2:
                 ranges = [indices.get(index.text) if isinstance(index, Name) else None for index in place]
@@ -69,49 +66,22 @@ class _Uses:
                 self._visit(left, _VECTORS if operator == "@" else shapes, indices)
                 self._visit(right, _VECTORS if inner else shapes, indices)
             case _:
-                for child in _children(tree):
+                for child in children(tree):
                     self._visit(child, shapes or _VECTORS if isinstance(tree, Transpose) else shapes, indices)
 
     def _visit_call(
         self, function: str, arguments: Sequence[Tree], shapes: Sequence[str], indices: dict[str, Tree]
     ) -> None:
-        if function in _OF_SIZES:
-            self.sizes.update(name for argument in arguments for name in _names(argument))
+        known = callable_named(function, len(arguments))
+        if known and not known.slots:
+            self.sizes.update(name for argument in arguments for name in names_in(argument))
             return
-        arrays = _OF_VECTORS.get(function, 1 if function in ("max", "min") and len(arguments) == 1 else 0)
-        for position, argument in enumerate(arguments):
-            if function in _OF_SYMMETRIC_MATRICES:
-                self._visit(argument, _SYMMETRIC, indices)
-            elif (
-                function == "norm"
-                and position
-                and isinstance(argument, Name)
-                and argument.text in ("inf", "fro", "nuc")
-            ):
+        slots = known.slots if known else ()
+        for argument, slot in itertools.zip_longest(arguments, slots[: len(arguments)]):
+            if function == "norm" and slot is None and isinstance(argument, Name) and argument.text in ORDERS:
                 continue
-            elif arrays:
-                self._visit(argument, _VECTORS if position < arrays else (), indices)
-            else:
-                self._visit(argument, shapes, indices)
-
-
-def _children(tree: Tree) -> Iterator[Tree]:
-    def inside(value: object) -> Iterator[Tree]:
-        if isinstance(value, Tree):
-            yield value
-        elif isinstance(value, tuple):
-            for item in value:
-                yield from inside(item)
-
-    for field in dataclasses.fields(tree):
-        yield from inside(getattr(tree, field.name))
-
-
-def _names(tree: Tree) -> Iterator[str]:
-    if isinstance(tree, Name):
-        yield tree.text
-    for child in _children(tree):
-        yield from _names(child)
+            inherited = shapes if not slots or slots[0] == "entry" else ()
+            self._visit(argument, _BY_SLOT.get(slot, inherited), indices)
 
 
 def _has_transpose(factors: Tree) -> bool:

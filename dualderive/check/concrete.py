@@ -6,71 +6,22 @@ missing star changes the optimum.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import problem_flaws
 from dualderive.check.variants import inlined
-from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Symbol, compare, constant, grouped
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Symbol, compare, grouped
 from dualderive.expr.linear import atoms
-from dualderive.functions.abstract import CONJUGATE, DUAL_NORM
-from dualderive.functions.exponential import ENTR, EXP, REL_ENTR
-from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P
-from dualderive.functions.power import ABS_POWER, SQUARE
+from dualderive.functions import function_of
+from dualderive.functions.base import scale_of
+from dualderive.functions.stand_ins import CONVEX_PAIRS, NORM_PAIRS
 from dualderive.model import Problem
 
 ROUNDS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class _Pair:
-    """A function of one entry u and its conjugate, as perspectives in t (None for 1)."""
-
-    text: str
-    function: Callable[[Expr, Expr | None], Expr]
-    conjugate: Callable[[Expr, Expr | None], Expr]
-
-
-def _one(scale: Expr | None) -> Expr:
-    return ONE if scale is None else scale
-
-
-_CONVEX = (
-    _Pair(
-        "sum((u - 1)^2 - 1/2)",
-        lambda u, t: SQUARE(u - _one(t), scale=t) - _one(t) / 2,
-        lambda v, t: SQUARE(v, scale=t) / 4 + v + _one(t) / 2,
-    ),
-    _Pair(
-        "sum(exp(u) - 2*u - 2)",
-        lambda u, t: EXP(u, scale=t) - 2 * u - 2 * _one(t),
-        lambda v, t: (-ENTR(v + 2) if t is None else REL_ENTR(v + 2 * t, t)) - v,
-    ),
-    _Pair(
-        "sum(abs(u + 1)^3/3 - 1)",
-        lambda u, t: ABS_POWER(u + _one(t), constant(3), scale=t) / 3 - _one(t),
-        lambda v, t: ABS_POWER(v, constant(Fraction(3, 2)), scale=t) * Fraction(2, 3) - v + _one(t),
-    ),
-)
-
-
-@dataclass(frozen=True, slots=True)
-class _Norm:
-    text: str
-    norm: Callable[[Array], Expr]
-    dual: Callable[[Array], Expr]
-
-    def of(self, array: Array, dual: bool) -> Expr:
-        return self.dual(array) if dual else self.norm(array)
-
-
-_NORMS = (
-    _Norm("norm(u, 1)", NORM1, NORM_INF),
-    _Norm("2*norm(u)", lambda u: 2 * NORM2(u), lambda v: NORM2(v) / 2),
-    _Norm("norm(u, 3)", lambda u: NORM_P(u, constant(3)), lambda v: NORM_P(v, constant(Fraction(3, 2)))),
-)
 _CONES = ("u >= 0", "norm(u[2..], 1) <= u[1]", "2*norm(u[2..]) <= u[1]")
 
 
@@ -116,7 +67,7 @@ class StandIns:
             return [replace(plain, relation=">=")]
         axis = constraint.domain.inner
         rest = Array.of(constraint.left, Domain(axis.indices, (*axis.guards, compare(axis.entries[0], ">", ONE))))
-        size = _NORMS[choice - 1].of(rest, constraint.relation == "in dual")
+        size = NORM_PAIRS[choice - 1].of(rest, constraint.relation == "in dual")
         first = constraint.left.substitute({axis.indices[0]: ONE})
         return [replace(plain, domain=constraint.domain.outer, left=size, relation="<=", right=first)]
 
@@ -133,13 +84,13 @@ class StandIns:
         if not isinstance(call, Call) or call.symbol is None:
             return None
         argument, kind = call.arguments[0].map(self.expr), self._kinds[call.symbol.name]
-        choice, starred = self._choice[call.symbol.name], call.head in (CONJUGATE, DUAL_NORM)
+        choice, starred = self._choice[call.symbol.name], function_of(call).starred
         if kind == "norm":
-            return _NORMS[choice].of(argument, starred)
+            return NORM_PAIRS[choice].of(argument, starred)
         domain, entry = argument.open()
         if kind == "affine":
-            return _one(call.scale) if starred else grouped(domain.sum(_slope(domain) * entry) - _one(call.scale))
-        pair, sign = _CONVEX[choice], -1 if kind == "concave" else 1
+            return scale_of(call) if starred else grouped(domain.sum(_slope(domain) * entry) - scale_of(call))
+        pair, sign = CONVEX_PAIRS[choice], -1 if kind == "concave" else 1
         value = pair.conjugate(sign * entry, call.scale) if starred else pair.function(entry, call.scale)
         return grouped(sign * domain.sum(value))
 
@@ -149,19 +100,23 @@ class StandIns:
             for call, around in atoms(expr, domain.with_rank(0)):
                 if (
                     isinstance(call, Call)
-                    and call.head is CONJUGATE
+                    and function_of(call).starred
                     and call.symbol
                     and self._kinds[call.symbol.name] == "affine"
                 ):
                     axes, entry = call.arguments[0].map(self.expr).open()
-                    yield Constraint(axes, entry - _slope(axes) * _one(call.scale), "==", ZERO).within(around)
+                    yield Constraint(axes, entry - _slope(axes) * scale_of(call), "==", ZERO).within(around)
 
     def _text(self, symbol: Symbol) -> str:
         choice, kind = self._choice[symbol.name], self._kinds[symbol.name]
         if symbol.role == "cone":
             return _CONES[choice]
-        texts = {"norm": _NORMS[choice].text, "affine": "sum((i + 1)*u[i]) - 1", "concave": f"-{_CONVEX[choice].text}"}
-        return texts.get(kind, _CONVEX[choice].text)
+        texts = {
+            "norm": NORM_PAIRS[choice].text,
+            "affine": "sum((i + 1)*u[i]) - 1",
+            "concave": f"-{CONVEX_PAIRS[choice].text}",
+        }
+        return texts.get(kind, CONVEX_PAIRS[choice].text)
 
 
 def _slope(domain: Domain) -> Expr:

@@ -15,7 +15,7 @@ import yaml
 from dualderive.check import mutations
 from dualderive.check.edits import Claim, Entry
 from dualderive.check.instance_checks import Examiner
-from dualderive.check.mutations import Mutation, negated, quoted, terms_of
+from dualderive.check.mutations import Mutation, negated, quoted
 from dualderive.check.programs import AGREEMENT, Data, Optimum, apart, distance, unit_of
 from dualderive.errors import DualderiveError
 from dualderive.expr import Constraint, Symbol
@@ -24,9 +24,9 @@ from dualderive.numeric.evaluate import value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.violation import declared
 from dualderive.parse import parse_tree, parse_value
-from dualderive.render.lift.trees import call, negation, numeral, rewritten, subtrees
 from dualderive.render.plain import plain
 from dualderive.syntax import Binary, Name, Number, Subscript, Sum, Transpose, Tree
+from dualderive.trees import call, negation, numeral, rewritten, subtrees, terms_of
 
 _SIGNS = ("nonnegative", "nonpositive", "positive", "psd", "pd", "symmetric")
 

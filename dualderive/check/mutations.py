@@ -6,8 +6,10 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
+from dualderive.functions import TABLE, Function, written_as
+from dualderive.functions.abstract import starred
 from dualderive.render.plain import plain
 from dualderive.syntax import (
     Apply,
@@ -23,14 +25,12 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
+from dualderive.trees import ZERO, Terms, summed, terms_of
 
 _OTHER_RELATIONS = {"<=": (">=", "=="), ">=": ("<=", "=="), "==": ("<=", ">="), ">>": ("<<", "=="), "<<": (">>", "==")}
 _ORDERS = (Number(Fraction(1)), Number(Fraction(2)), Keyword("inf"), Keyword("nuc"), Keyword("fro"))
-_OPPOSITES = {"max": "min", "min": "max", "lambda_max": "lambda_min", "lambda_min": "lambda_max", "pos": "abs"}
-ZERO = Number(Fraction(0))
 
 T = TypeVar("T")
-Terms: TypeAlias = tuple[tuple[int, Tree], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,16 +64,8 @@ def _with(items: tuple[T, ...], position: int, *new: T) -> tuple[T, ...]:
     return (*items[:position], *new, *items[position + 1 :])
 
 
-def terms_of(tree: Tree) -> Terms:
-    return tree.terms if isinstance(tree, Sum) else ((1, tree),)
-
-
 def negated(tree: Tree) -> Tree:
-    return _summed(tuple((-sign, term) for sign, term in terms_of(tree)))
-
-
-def _summed(terms: Terms) -> Tree:
-    return ZERO if not terms else terms[0][1] if len(terms) == 1 and terms[0][0] > 0 else Sum(terms)
+    return summed(tuple((-sign, term) for sign, term in terms_of(tree)))
 
 
 def quoted(tree: Tree) -> str:
@@ -88,7 +80,7 @@ def of_terms(tree: Tree, change: Callable[[int, Tree], Iterator[tuple[Terms, str
         terms = terms_of(part)
         for position, (sign, term) in enumerate(terms):
             for new, phrase in change(sign, term) if term != ZERO else ():
-                yield Mutation(_summed(_with(terms, position, *new)), term, phrase)
+                yield Mutation(summed(_with(terms, position, *new)), term, phrase)
 
     def local(part: Tree) -> Iterator[Mutation]:
         if isinstance(part, Sum) or (part is tree and not isinstance(part, Compare | For)):
@@ -171,14 +163,26 @@ def operations(tree: Tree) -> Iterator[Mutation]:
             case Apply("norm", (first, *rest)):
                 yield from (Apply("norm", (first, order)) for order in _ORDERS if [order] != (rest or [_ORDERS[1]]))
                 yield Binary("^", part, _ORDERS[1])
-            case Apply(function, arguments):
-                yield from [Apply(_OPPOSITES[function], arguments)] if function in _OPPOSITES else []
-                yield from arguments if function in ("inv", "pos", "abs", "sqrt") else []
-                yield from [Apply(function, arguments[::-1])] if function in ("rel_entr", "kl_div") else []
+            case Apply("sqrt", arguments):
+                yield from arguments
+            case Apply(name, arguments) if function := written_as(name, len(arguments)):
+                yield from (
+                    Apply(other.written, arguments) for other in TABLE.values() if _are_confused(function, other)
+                )
+                yield from arguments if function.matrix_valued or function.has_one_kink else []
+                yield from [Apply(name, arguments[::-1])] * (
+                    function.slots == ("entry", "entry") and not function.variadic
+                )
             case Subscript(base, (row, column)):
                 yield Subscript(base, (column, row))
 
     return _replacing(tree, others)
+
+
+def _are_confused(function: Function, other: Function) -> bool:
+    """As max and min are, or the positive part and the magnitude."""
+    mirrored = type(other) is type(function) and other.shape != function.shape
+    return mirrored or (other is not function and other.has_one_kink and function.has_one_kink)
 
 
 def numbers(tree: Tree, others: Sequence[Tree]) -> Iterator[Mutation]:
@@ -201,12 +205,12 @@ def stars(tree: Tree, norms: Collection[str], functions: Collection[str]) -> Ite
                 yield replace(part, container=cone)
             case Member(_, Name() as cone):
                 yield replace(part, container=Apply("dual", (cone,)))
-            case Apply("conjugate" | "dual_norm", (Name(name), *arguments)):
+            case Apply(word, (Name(name), *arguments)) if (function := written_as(word)) and function.starred:
                 yield Apply(name, tuple(arguments))
             case Apply("norm", (first, Name() | Number() as order)) if order not in _ORDERS:
                 yield Apply("norm", (first, Binary("/", order, Sum(((1, order), (-1, _ORDERS[0]))))))
             case Apply(name, arguments) if name in norms or name in functions:
-                yield Apply("dual_norm" if name in norms else "conjugate", (Name(name), *arguments))
+                yield Apply(starred(name in norms).written, (Name(name), *arguments))
 
     return _replacing(tree, others)
 

@@ -13,9 +13,10 @@ from scipy import sparse
 
 from dualderive.errors import Unfinished
 from dualderive.numeric.definiteness import as_semidefinite, is_definite
+from dualderive.parse.foreign_names import FreshNames, stems_of
 from dualderive.render.plain import plain
-from dualderive.render.trees import FreshNames, call, number, stems_of, times
 from dualderive.syntax import Clause, Name, Number, Tree
+from dualderive.trees import call, number, times
 
 _UNNAMED = re.compile(r"(var|param)\d+")
 _WORD = re.compile(r"\w+")

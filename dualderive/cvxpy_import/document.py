@@ -15,8 +15,8 @@ from dualderive.cvxpy_import.loops import rolled
 from dualderive.cvxpy_import.translator import NeedsLengths, Translator, kind
 from dualderive.numeric.runtime.arrays import dense
 from dualderive.render.plain import plain
-from dualderive.render.trees import ZERO
 from dualderive.syntax import Compare, For, Subscript, Tree
+from dualderive.trees import ZERO
 
 _AGAINST_ZERO = {"Zero": "==", "NonNeg": ">=", "NonPos": "<="}
 

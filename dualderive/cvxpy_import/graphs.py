@@ -11,11 +11,10 @@ import numpy
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
 
 from dualderive.cvxpy_import.declarations import unsupported
-from dualderive.cvxpy_import.translator import is_number, kind, rule_for
+from dualderive.cvxpy_import.translator import function_for, is_number, kind, rule_for
 
 _INNER_PROBLEMS = ("indicator", "PartialProblem")
 _SELECTING = ("index", "special_index", "upper_tri", "diag_mat", "Trace")
-_ZERO_ON_NOTHING = ("Sum", "MulExpression", "norm1", "norm_inf", "Pnorm", "quad_over_lin")
 
 
 def in_known_terms(model: Any) -> Any:
@@ -79,7 +78,8 @@ class _Rewriter:
                 self._keep_domains(own)
         if kind(atom) in ("Hstack", "Vstack", "Concatenate"):
             return self.expression(type(atom)(*parts, *(atom.get_data() or ())))
-        if kind(atom) not in _ZERO_ON_NOTHING:
+        function = function_for(atom)
+        if kind(atom) not in ("Sum", "MulExpression") and not (function and function.vanishes_only_at_zero):
             raise unsupported(f"the CVXPY atom {kind(atom)} of an empty array")
         return cvxpy.Constant(numpy.zeros(atom.shape))
 
@@ -145,16 +145,10 @@ def _domain(atom: Any) -> list[Any]:
     return list(atom._domain()) if atom.args else []
 
 
-def is_weighted(mean: Any) -> bool:
-    """CVXPY leaves weights of 0 out of `w`."""
-    return len(set(mean.w)) > 1 or len(mean.w) * mean.size != mean.args[0].size
-
-
 def _graph_of(atom: Any) -> Any:
     """CVXPY's own conic form of an atom that has no rule. The exact one, where there is an approximate one too."""
-    name = kind(atom)
-    weighted = name == "GeoMean" and is_weighted(atom)
-    if rule_for(atom) and not weighted and not (name == "Pnorm" and atom.p < 1 and atom.size == 1):
+    name, function = kind(atom), function_for(atom)
+    if rule_for(atom) and not (function and function.cvxpy_obstacle(atom)):
         return None
     return next((graph for own, graph in CANON_METHODS.items() if own.__name__ == name), None)
 

@@ -10,8 +10,8 @@ from scipy.linalg import convolution_matrix
 
 from dualderive.cvxpy_import.declarations import lengths, unsupported
 from dualderive.cvxpy_import.translator import Translator, is_number, kind, rule
-from dualderive.render.trees import ONE, add, call, number, times, transposed
 from dualderive.syntax import Bracket, Clause, Compare, Conditional, For, Keyword, Range, Subscript, Tree
+from dualderive.trees import ONE, add, call, number, times, transposed
 
 
 @rule("Promote", "broadcast_to")

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 import numpy
 
 from dualderive.cvxpy_import.declarations import Declarations
-from dualderive.render.trees import ONE, add, call, number, times
 from dualderive.syntax import (
     Binary,
     Clause,
@@ -24,6 +22,7 @@ from dualderive.syntax import (
     Sum,
     Tree,
 )
+from dualderive.trees import ONE, add, call, number, subtrees, times, with_children
 
 _SHORTEST = 4  # fewer turns than this read as well written out
 _SHORTEST_WITH_A_TABLE = 12  # the same, where the places follow no formula
@@ -76,15 +75,7 @@ def _with_holes(tree: Tree, fill: Callable[[Tree, bool], Tree], names: Declarati
         return replace(tree, left=_with_holes(tree.left, fill, names))
     if isinstance(tree, For | Conditional):
         return replace(tree, body=_with_holes(tree.body, fill, names))
-
-    def inside(part: Any) -> Any:
-        if isinstance(part, tuple):
-            return tuple(map(inside, part))
-        return (
-            _with_holes(part, fill, names, isinstance(tree, Sum | Binary | Compare)) if isinstance(part, Tree) else part
-        )
-
-    return replace(tree, **{field.name: inside(getattr(tree, field.name)) for field in fields(tree)})
+    return with_children(tree, lambda part: _with_holes(part, fill, names, isinstance(tree, Sum | Binary | Compare)))
 
 
 def _loop(first: Tree, turns: Sequence[Sequence[tuple[Tree, bool]]], names: Declarations) -> Tree | None:
@@ -96,7 +87,8 @@ def _loop(first: Tree, turns: Sequence[Sequence[tuple[Tree, bool]]], names: Decl
     indexed = any(is_place or isinstance(holes[0], Name) for holes, is_place in varying)
     if not indexed or (uneven and len(turns) < _SHORTEST_WITH_A_TABLE):
         return None
-    index, made = names.loop_index(set(_bound_names(first))), dict[Hashable, Tree]()
+    bound = {name for part in subtrees(first) if isinstance(part, Clause) for name in part.names}
+    index, made = names.loop_index(bound), dict[Hashable, Tree]()
     count = names.size(len(turns))
     clause = Clause((index.text,), Range(ONE, count) if isinstance(count, Number) else count)
     remaining = iter(columns)
@@ -122,11 +114,3 @@ def _place(values: list[int], index: Name, names: Declarations) -> Tree:
         return Subscript(names.positions(numpy.array(values) - 1, max(values)), (index,))
     moving, start = times(number(abs(step)), index), number(values[0] - step)
     return add(moving, start) if step > 0 else add(start, Sum(((-1, moving),)))
-
-
-def _bound_names(part: Any) -> Iterator[str]:
-    if isinstance(part, Clause):
-        yield from part.names
-    elif isinstance(part, Tree | tuple):
-        for own in part if isinstance(part, tuple) else (getattr(part, field.name) for field in fields(part)):
-            yield from _bound_names(own)

@@ -6,18 +6,22 @@ A tree has its expression's shape without the axes of length 1, so each is a sca
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import cvxpy
 import numpy
 from scipy import sparse
 
-from dualderive.cvxpy_import.declarations import Declarations, lengths, uniform, unsupported
+from dualderive.cvxpy_import.declarations import Declarations, lengths, short_number, uniform, unsupported
 from dualderive.errors import InputError
+from dualderive.functions import TABLE, Function
+from dualderive.numeric.definiteness import asymmetry
+from dualderive.numeric.runtime.arrays import dense
 from dualderive.parse import parse_mapping
 from dualderive.render.plain import plain
-from dualderive.render.trees import add, number, times, transposed
-from dualderive.syntax import Binary, Bracket, For, Subscript, Tree
+from dualderive.syntax import Binary, Bracket, Compare, For, Keyword, Subscript, Tree
+from dualderive.trees import add, call, number, signed, times, transposed
 
 Rule: TypeAlias = Callable[["Translator", Any], Tree]
 RULES: dict[str, Rule] = {}
@@ -37,9 +41,23 @@ def kind(expression: Any) -> str:
     return type(expression).__name__.removesuffix("Approx")
 
 
+def function_for(atom: Any) -> Function | None:
+    """A subclass is not read as its parent, because it may be another function, as lambda_sum_largest is."""
+    name = kind(atom)
+    return next((f for f in TABLE.values() if name in f.cvxpy_atoms or name == f.name), None)
+
+
 def rule_for(expression: Any) -> Rule | None:
-    """A subclass does not inherit a rule, because it may be another function, as lambda_sum_largest is."""
-    return RULES.get("Wrap" if kind(expression).endswith("_wrap") else kind(expression))
+    found = RULES.get("Wrap" if kind(expression).endswith("_wrap") else kind(expression))
+    return found or (_of_the_table if function_for(expression) else None)
+
+
+def _of_the_table(translator: Translator, atom: Any) -> Tree:
+    function = function_for(atom)
+    assert function is not None
+    if obstacle := function.cvxpy_obstacle(atom):
+        raise unsupported(f"the CVXPY atom {obstacle}")
+    return function.from_cvxpy(atom, translator)
 
 
 def is_number(expression: Any) -> bool:
@@ -137,3 +155,51 @@ class Translator:
         if expression.size == 1 or self.is_symmetric(tree):
             return tree
         return Binary("/", add(tree, transposed(tree)), number(2))
+
+    def require_symmetry(self, matrix: Any) -> None:
+        """As CVXPY does for some functions. The others see only the symmetric part."""
+        if is_number(matrix):
+            if asymmetry(dense(matrix.value)[None]):
+                raise unsupported("a function of a symmetric matrix at a constant that is not symmetric")
+        elif (tree := self.tree(matrix)) is not self.symmetric_part(matrix):
+            place, clauses = self.names.indices[:2], self.names.clauses(matrix.shape)
+            mirrored = Compare((Subscript(tree, place), Subscript(tree, place[::-1])), ("==",))
+            symmetry = For(mirrored, clauses, Compare(place, ("<",)))
+            if matrix.is_constant():
+                self.names.assume.append(plain(symmetry))
+            else:
+                self.implied.append(symmetry)
+
+    def operands(self, atom: Any) -> list[Tree]:
+        return [tree for tree, _ in self.entrywise(atom.args, atom.shape)]
+
+    def reduced(
+        self,
+        atom: Any,
+        of_vector: Callable[[Tree], Tree],
+        of_matrix: Callable[[Tree], Tree] | None = None,
+    ) -> Tree:
+        """A function of a vector, applied to all the entries of the atom's argument or along its axis."""
+        argument = atom.args[0]
+        if atom.size == 1:
+            while kind(argument) == "reshape":  # no such function minds the order of the entries
+                argument = argument.args[0]
+            if of_matrix and len(lengths(argument.shape)) == 2:
+                return of_matrix(self.tree(argument))
+            return of_vector(self.entries(argument))
+        index, whole = self.names.indices[0], Keyword(":")
+        down_columns = numpy.ravel(atom.axis)[0] % 2 == 0
+        place = (whole, index) if down_columns and argument.size > atom.size else (index,)
+        return self.by_entry(of_vector(Subscript(self.tree(argument), place)), lengths(atom.shape))
+
+    def literal(self, value: Any) -> Tree:
+        """Never a parameter, whose curvature would be in doubt."""
+        return short_number(float(value)) or number(Fraction(repr(float(value))), decimal=True)
+
+    def form(self, atom: Any, function: str) -> Tree:
+        vectors, matrix = atom.args
+        sign, tree = self.names.form_matrix(matrix.value) if is_number(matrix) else (1, self.symmetric_part(matrix))
+        if len(shape := lengths(vectors.shape)) < 2:
+            return signed(sign, call(function, self.tree(vectors), tree))
+        column = Subscript(self.tree(vectors), (Keyword(":"), self.names.indices[0]))
+        return call("sum", For(signed(sign, call(function, column, tree)), self.names.clauses(shape[1:])))

@@ -3,9 +3,19 @@
 import importlib
 import pkgutil
 
-from dualderive.functions.base import CONCAVE, CONVEX, TABLE, Conjugate, Function, Tilt, function_of, simplified
+from dualderive.functions.base import (
+    CONCAVE,
+    CONVEX,
+    TABLE,
+    Conjugate,
+    Function,
+    Tilt,
+    function_of,
+    simplified,
+    written_as,
+)
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
 
-__all__ = ["CONCAVE", "CONVEX", "TABLE", "Conjugate", "Function", "Tilt", "function_of", "simplified"]
+__all__ = ["CONCAVE", "CONVEX", "TABLE", "Conjugate", "Function", "Tilt", "function_of", "simplified", "written_as"]

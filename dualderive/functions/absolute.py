@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from dualderive.expr import ONE, ZERO, Call, Constraint, Expr
-from dualderive.functions.base import Conjugate, Function, Tilt, factored, holds, positive_factor
+from dualderive.functions.base import (
+    Conjugate,
+    Function,
+    Tilt,
+    factored,
+    holds,
+    positive_factor,
+)
+from dualderive.functions.formats import Notation
+from dualderive.functions.libraries import np
 from dualderive.prove import Facts
 
 
 class Absolute(Function):
     written = "abs"
+    sympy_class = "Abs"
     summary = "the magnitude"
     usages = ("abs(t)",)
-    cvxpy = "cp.abs({0})"
+    numpy, sparse, cvxpy = "np.abs({0})", "abs({0})", "cp.abs({0})"
     reading = "the multiplier is at its bound, with the argument's sign, wherever the argument is not zero"
     even = homogeneous = vanishes_only_at_zero = True
     unbounded_if_reversed = True
+    signs = (1, -1)
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.abs(arguments[0])
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.Abs(arguments[0])
+
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        return [np.sign(arguments[0])]
 
     def sign(self, call: Call, facts: Facts) -> str:
         value = call.arguments[0].scalar
@@ -44,14 +59,20 @@ class PositivePart(Function):
     written = "pos"
     summary = "max(0, t)"
     usages = ("pos(t)",)
-    cvxpy = "cp.pos({0})"
+    foreign_names = ("relu",)
+    spellings = ("max(0, {0})", "-min(0, -{0})")
+    notation = Notation("subscript", "+")
+    numpy, sparse, cvxpy = "np.maximum({0}, 0)", "{0}.maximum(0)", "cp.pos({0})"
     reading = "the multiplier is zero where the argument is negative, and at its upper bound where it is positive"
     increasing = 1
     homogeneous = True
     unbounded_if_reversed = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.maximum(arguments[0], 0)
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.Max(0, arguments[0])
+
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        return [np.heaviside(arguments[0], 0)]
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"

@@ -42,7 +42,7 @@ class Abstract(_Declared):
 
 
 class AbstractConjugate(Abstract):
-    written = "conjugate"
+    written, starred = "conjugate", True
 
 
 class AbstractNorm(_Declared, Norm):
@@ -53,14 +53,18 @@ class AbstractNorm(_Declared, Norm):
 
 
 class DualNorm(AbstractNorm):
-    written = "dual_norm"
+    written, starred = "dual_norm", True
 
 
 def apply_abstract(symbol: Symbol, argument: Array, dual: bool = False) -> Expr:
     """f(argument), or with `dual` its conjugate; for a norm, its dual norm."""
-    if "norm" in symbol.attributes:
-        return Call(DUAL_NORM if dual else ABSTRACT_NORM, (argument,), symbol=symbol).expr
-    return Call(CONJUGATE if dual else ABSTRACT, (argument,), symbol=symbol).expr
+    is_norm = "norm" in symbol.attributes
+    return Call(starred(is_norm) if dual else ABSTRACT_NORM if is_norm else ABSTRACT, (argument,), symbol=symbol).expr
+
+
+def starred(of_norm: bool) -> Function:
+    """What takes an abstract function to its conjugate, or a norm to its dual."""
+    return DUAL_NORM if of_norm else CONJUGATE
 
 
 ABSTRACT = Abstract("abstract")

@@ -2,30 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dualderive.expr import ONE, UNIT, ZERO, Array, Call, Constraint, Expr, Group, Symbol, constant, total
-from dualderive.expr.linear import common_factor, content
-from dualderive.functions.base import CONCAVE, Conjugate, Function, Tilt, holds, inner_call, on_domain, scalars
+from dualderive import trees
+from dualderive.expr import (
+    ONE,
+    UNIT,
+    ZERO,
+    Array,
+    Call,
+    Constraint,
+    Expr,
+    Group,
+    Symbol,
+    Term,
+    constant,
+    grouped,
+    total,
+)
+from dualderive.expr.linear import all_negative, common_factor, content
+from dualderive.functions.base import (
+    CONCAVE,
+    Conjugate,
+    Function,
+    Tilt,
+    holds,
+    inner_call,
+    multiple,
+    scalars,
+    scale_of,
+)
+from dualderive.functions.formats import CvxpyReader, Notation, Site
+from dualderive.functions.libraries import helper, np
 from dualderive.functions.power import divide
 from dualderive.prove import Facts
+from dualderive.syntax import Tree
 
 
 class Exponential(Function):
     written = "exp"
+    sympy_class = "exp"
     summary = "the exponential"
     usages = ("exp(t)",)
-    cvxpy = "cp.exp({0})"
+    notation = Notation("exponential", "e")
+    numpy, cvxpy = "np.exp({0})", "cp.exp({0})"
     increasing = 1
     unbounded_if_reversed = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.exp(arguments[0])
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        with np.errstate(over="ignore"):
-            return np.exp(arguments[0])
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "positive"
@@ -41,6 +67,14 @@ class Exponential(Function):
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return scalars(call.expr)
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        bound = site.scalar()
+        site.require(holds(REL_ENTR(scale_of(call), bound) + call.arguments[0].scalar, "<="))
+        return bound
+
+    def times(self, call: Call, other: Call, facts: Facts) -> Expr | None:
+        return self(call.arguments[0].scalar + other.arguments[0].scalar) if other.head is self else None
 
     def separated(self, call: Call, variable: Symbol) -> tuple[Expr, Expr] | None:
         exponent = call.arguments[0].scalar
@@ -60,10 +94,12 @@ class Exponential(Function):
 
 
 class Logarithm(Function):
-    written = "log"
+    written, aliases = "log", ("ln",)
+    sympy_class = "log"
     summary = "the natural logarithm, on t >= 0"
     usages = ("log(t)",)
-    cvxpy = "cp.log({0})"
+    notation = Notation("operator")
+    numpy, cvxpy, cvxpy_atoms = "np.log({0})", "cp.log({0})", ("log1p",)
     shape = CONCAVE
     increasing = 1
     unbounded_if_reversed = True
@@ -71,11 +107,12 @@ class Logarithm(Function):
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.log(arguments[0])
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return on_domain(np, arguments[0] > 0, lambda: np.log(arguments[0]), -np.inf)
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        shift = trees.ONE if type(atom).__name__ == "log1p" else trees.ZERO
+        return trees.call(self.written, trees.add(shift, *reader.operands(atom)))
 
     def sign(self, call: Call, facts: Facts) -> str:
-        excess = call.arguments[0].scalar - (ONE if call.scale is None else call.scale)
+        excess = call.arguments[0].scalar - scale_of(call)
         if facts.nonnegative(excess):
             return "positive" if facts.positive(excess) else "nonnegative"
         return "negative" if facts.positive(-excess) else "nonpositive" if facts.nonnegative(-excess) else ""
@@ -101,6 +138,28 @@ class Logarithm(Function):
     def perspective(self, call: Call, scale: Expr) -> Expr:
         return -REL_ENTR(scale, call.arguments[0])
 
+    def times_numerator(self, top: Expr, bottom: Expr) -> Expr:
+        return REL_ENTR(top, bottom)
+
+    def of_product(self, call: Call, powers: Sequence[tuple[Expr, Expr]]) -> Expr:
+        return total(exponent * self(base) for base, exponent in powers)
+
+    def weighted(self, call: Call, weight: Expr, facts: Facts, is_beside: Callable[[Expr], bool]) -> Expr | None:
+        value = call.arguments[0].scalar
+        # x·log(a·x) is rel_entr(x, 1/a), and has no value at a = 0. But a·x·log(a·x) has, so that a stays inside.
+        (inner,) = (factor := facts.common_factor(value)).terms
+        outer = next(iter(common_factor(weight).terms)).factors
+        vanishing = {a: e for a, e in inner.factors.items() if e > 0 and a in outer and not facts.nonzero(a.expr)}
+        divisor = Term((), (), vanishing).expr / factor
+        if not facts.nonnegative(divisor) and divisor.atom is None:
+            divisor = ONE
+        if parts := multiple(weight, value * divisor, lambda factor: True):
+            return parts[0] * REL_ENTR(value * divisor, divisor) + parts[1] * call.expr
+        # x log x - x log y
+        factor = common_factor(weight) * (-1 if all_negative(weight) else 1)
+        entropy = factor * ENTR(weight / factor)
+        return -entropy - factor * REL_ENTR(weight / factor, value) if is_beside(entropy) else None
+
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         value = call.arguments[0].scalar
         if inner := inner_call(call, EXP):
@@ -118,19 +177,54 @@ class Logarithm(Function):
         return total(exponent * LOG(base) for base, exponent in bases)
 
 
+class LogarithmTo(Function):
+    """A call is at once a multiple of the natural logarithm."""
+
+    def __init__(self, base: int) -> None:
+        self.written, self.base, self.notation = f"log{base}", base, Notation("name", "log", str(base))
+        super().__init__(self.written)
+        self.summary, self.usages = f"the logarithm to base {base}, on t >= 0", (f"{self.written}(t)",)
+
+    def __call__(self, *arguments: Expr | Array, scale: Expr | None = None) -> Expr:
+        return LOG(*arguments, scale=scale) / LOG(constant(self.base))
+
+    def domain(self, call: Call) -> tuple[Constraint, ...]:
+        return LOG.domain(call)
+
+    def is_barrier(self, call: Call, facts: Facts) -> bool:
+        return True
+
+
+def exponential(base: Expr, exponent: Expr) -> Expr:
+    """base^exponent, for a positive base and an exponent with unknowns."""
+    return EXP(grouped(exponent) * LOG(base))
+
+
+@helper
+def rel_entr(x: Any, y: Any) -> Any:
+    """x log(x/y) on numbers, which is 0 at x = 0."""
+    with np.errstate(all="ignore"):
+        return np.where((x > 0) & (y > 0), x * np.log(np.divide(x, y)), np.where((x == 0) & (y >= 0), 0, np.inf))[()]
+
+
 class Entropy(Function):
-    written = "entr"
+    written, foreign_names = "entr", ("entropy",)
     summary = "-t log t, on t >= 0"
     usages = ("entr(t)",)
-    cvxpy = "cp.entr({0})"
+    spellings = ("-rel_entr({0}, 1)",)
+    paper, convention = "-{0} .* log({0})", "entropies"
+    numpy, cvxpy = "np.negative(rel_entr({0}, 1))", "cp.entr({0})"
     shape = CONCAVE
     unbounded_if_reversed = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return -arguments[0] * sympy.log(arguments[0])
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return -REL_ENTR.evaluate(np, arguments[0], 1.0)
+    def factors(self, call: Call) -> tuple[Expr, ...]:
+        return -ONE, call.arguments[0].scalar, LOG(call.arguments[0])
+
+    def entropy_reference(self, call: Call) -> Expr:
+        return ONE
 
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         return (holds(call.arguments[0].scalar, ">="),)
@@ -157,16 +251,25 @@ class RelativeEntropy(Function):
     slots = ("entry", "entry")
     summary = "the first argument times the logarithm of their ratio, where both are nonnegative"
     usages = ("rel_entr(t, r)", "rel_entr(t, c)")
-    cvxpy = "cp.rel_entr({0}, {1})"
+    spellings = ("kl_div({0}, {1}) + {0} - {1}",)
+    paper, convention = "{0} .* log({0} / {1})", "entropies"
+    numpy, cvxpy = "rel_entr({0}, {1})", "cp.rel_entr({0}, {1})"
     jointly_homogeneous = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0] * sympy.log(arguments[0] / arguments[1])
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        x, y = arguments
-        edge = np.where((x == 0) & (y >= 0), 0.0, np.inf)
-        return on_domain(np, (x > 0) & (y > 0), lambda: x * np.log(np.divide(x, y)), edge)
+    def factors(self, call: Call) -> tuple[Expr, ...] | None:
+        """x·log(n·x) for x·log(x/(1/n))."""
+        x, y = (argument.scalar for argument in call.arguments)
+        if y.unknown or len(y.terms) != 1:
+            return None
+        ((term, number),) = y.terms.items()
+        divides = number.denominator > 1 or min(term.factors.values(), default=1) < 0
+        return (x, LOG(x / y)) if divides and not term.bound and not term.guards else None
+
+    def entropy_reference(self, call: Call) -> Expr:
+        return call.arguments[1].scalar
 
     def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
         values = [argument.scalar for argument in call.arguments]
@@ -239,10 +342,12 @@ class Divergence(Function):
     slots = ("entry", "entry")
     summary = "rel_entr(t, c) - t + c"
     usages = ("kl_div(t, c)",)
-    cvxpy = "cp.kl_div({0}, {1})"
+    paper, convention = "rel_entr({0}, {1}) - {0} + {1}", "entropies"
+    spellings = (paper,)
+    numpy, cvxpy = "(rel_entr({0}, {1}) - ({0}) + ({1}))", "cp.kl_div({0}, {1})"
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return REL_ENTR.evaluate(np, *arguments) - arguments[0] + arguments[1]
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return REL_ENTR.formula(sympy, *arguments) - arguments[0] + arguments[1]
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
@@ -267,6 +372,7 @@ class Divergence(Function):
 
 EXP = Exponential("exp")
 LOG = Logarithm("log")
+LOG2, LOG10 = LogarithmTo(2), LogarithmTo(10)
 ENTR = Entropy("entr")
 REL_ENTR = RelativeEntropy("rel_entr")
 KL_DIV = Divergence("kl_div")

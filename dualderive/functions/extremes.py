@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Sequence
 from typing import Any
 
+from dualderive import trees
 from dualderive.expr import ONE, Call, Constraint, Expr, constant, total
 from dualderive.expr.arrays import count
 from dualderive.functions.absolute import POS
@@ -19,18 +20,22 @@ from dualderive.functions.base import (
     holds,
     positive_factor,
 )
+from dualderive.functions.formats import CvxpyReader, Notation, Site
+from dualderive.functions.libraries import helper, np
 from dualderive.prove import Facts
+from dualderive.syntax import Tree
 
 _ESCAPE = "{} can run off, one entry alone or all entries together"
 
 
 class _Extreme(Function):
     reading = "a weight is positive only on an entry that attains the extreme"
-    increasing = 1
+    notation = Notation("extreme")
+    increasing, signs = 1, (1,)
 
     def __init__(self, name: str, shape: int) -> None:
-        super().__init__(name)
         self.shape, self.written = shape, "max" if shape == CONVEX else "min"
+        super().__init__(name)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         weights = [slope.map(lambda entry: self.shape * entry) for slope in tilt.slopes.values()]
@@ -51,10 +56,25 @@ class OfSeveral(_Extreme):
         super().__init__(name, shape)
         self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} argument, entry by entry"
         self.usages = (f"{self.written}(t, r)",)
-        self.cvxpy = f"cp.{name}({{all}})"
+        self.sympy_class = self.written.capitalize()
+        self.numpy, self.cvxpy = f"np.{name}({{0}}, {{1}})", f"cp.{name}({{all}})"
+        self.spellings = (
+            ("-min(-{0}, -{1})", "{0} + pos({1} - {0})")
+            if shape == CONVEX
+            else ("-max(-{0}, -{1})", "{0} - pos({0} - {1})")
+        )
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return functools.reduce(getattr(np, self.name), arguments)
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return getattr(sympy, self.sympy_class)(*arguments)
+
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        hits = np.equal(arguments, getattr(np, self.written)(arguments, axis=0))
+        return list(hits / hits.sum(axis=0))
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        first, *others = reader.operands(atom)
+        is_positive_part = self.shape == CONVEX and others == [trees.ZERO]
+        return trees.call(POS.written, first) if is_positive_part else trees.call(self.written, first, *others)
 
     def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
         return tuple(range(len(call.arguments)))
@@ -81,10 +101,14 @@ class OfList(_Extreme):
         super().__init__(name, shape)
         self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} entry"
         self.usages = (f"{name}(x)",)
-        self.cvxpy = f"cp.{name}({{0}})"
+        self.spellings = ("-min(-{0})" if shape == CONVEX else "-max(-{0})",)
+        self.numpy = f"np.{name}(np.float64({{0}}), initial={'-' * (shape == CONVEX)}np.inf{{axis}})"
+        self.cvxpy = f"cp.{name}({{0}}{{axis}})"
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return getattr(np, self.name)(np.asarray(arguments[0], float), axis=-1, initial=-self.shape * np.inf)
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        bound = site.scalar()
+        site.require(each(call.arguments[0], "<=" if self.shape == CONVEX else ">=", bound))
+        return bound
 
     def sign(self, call: Call, facts: Facts) -> str:
         return super().sign(call, facts) if facts.nonempty(call.arguments[0].open()[0]) else ""
@@ -97,19 +121,33 @@ class OfList(_Extreme):
         return None if found is None else found[0] * self(found[1])
 
 
+@helper
+def shares_of_largest(x: Any, k: Any) -> Any:
+    """1 for each of the k largest entries; a fraction of k goes to the next."""
+    return np.clip(np.expand_dims(k, -1) - np.argsort(np.argsort(-x, axis=-1), axis=-1), 0, 1)
+
+
 class SumLargest(Function):
     written = "sum_largest"
     slots = ("list", "constant")
     summary = "the sum of the k largest entries"
     usages = ("sum_largest(x, k)",)
-    cvxpy = "cp.sum_largest({0}, {1})"
+    numpy, cvxpy = "np.vecdot({0}, shares_of_largest({0}, {1}))", "cp.sum_largest({0}, {1})"
     increasing = 1
     homogeneous = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        falling = -np.sort(-arguments[0], axis=-1)
-        shares = np.clip(np.asarray(arguments[1])[..., None] - np.arange(falling.shape[-1]), 0, 1)
-        return np.sum(shares * falling, axis=-1)
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        return [shares_of_largest(*arguments), None]
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        level = site.scalar()
+        return call.arguments[1].scalar * level + entries_sum(call.arguments[0].map(lambda entry: POS(entry - level)))
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        reader.require_lengths()
+        if atom.k >= atom.args[0].size // atom.size:
+            return reader.reduced(atom, lambda vector: trees.call("sum", vector))
+        return reader.reduced(atom, lambda vector: trees.call(self.written, vector, reader.literal(atom.k)))
 
     def sign(self, call: Call, facts: Facts) -> str:
         return {1: "nonnegative", -1: "nonpositive", 0: ""}[facts.entry_sign(call.arguments[0])]

@@ -13,13 +13,16 @@ from dualderive.functions.base import (
     Function,
     Tilt,
     each,
+    entries_sum,
     exponent_of,
     holds,
     negated,
-    on_domain,
     positive_factor,
 )
+from dualderive.functions.exponential import REL_ENTR
+from dualderive.functions.formats import CvxpyReader, Notation, Site
 from dualderive.prove import Facts
+from dualderive.syntax import Tree
 
 
 class GeometricMean(Function):
@@ -27,15 +30,27 @@ class GeometricMean(Function):
     slots = ("list",)
     summary = "the geometric mean, on x >= 0"
     usages = ("geo_mean(x)",)
-    cvxpy = "cp.geo_mean({0}, approx=False)"
+    notation = Notation("mean", "∏")
+    numpy, cvxpy_atoms = "np.exp(np.mean(np.log({0}){axis}))", ("GeoMean",)
     spelt_with = ("power",)
     shape = CONCAVE
     increasing = 1
     homogeneous = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        values = arguments[0]
-        return on_domain(np, np.all(values >= 0, axis=-1), lambda: np.exp(np.mean(np.log(values), axis=-1)), -np.inf)
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        """CVXPY's own atom would use the generalised power cone, in which Clarabel panics."""
+        bound = site.scalar("nonnegative")
+        site.require(holds(entries_sum(call.arguments[0].map(lambda entry: REL_ENTR(bound, entry))), "<="))
+        return bound
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        # CVXPY asks no sign of a single entry.
+        return reader.tree(atom.args[0]) if atom.args[0].size == atom.size else super().from_cvxpy(atom, reader)
+
+    def cvxpy_obstacle(self, atom: Any) -> str:
+        # CVXPY leaves weights of 0 out of `w`.
+        weighted = len(set(atom.w)) > 1 or len(atom.w) * atom.size != atom.args[0].size
+        return "geo_mean with unequal weights" if weighted else ""
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"

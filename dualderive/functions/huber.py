@@ -5,25 +5,46 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dualderive.expr import Array, Call, Constraint
+from dualderive import trees
+from dualderive.expr import Array, Call, Constraint, Expr
 from dualderive.functions.absolute import ABS
-from dualderive.functions.base import Conjugate, Function, Tilt, holds, scalars
+from dualderive.functions.base import (
+    Conjugate,
+    Function,
+    Tilt,
+    holds,
+    scalars,
+)
 from dualderive.functions.extremes import MAXIMUM, MINIMUM
+from dualderive.functions.formats import CvxpyReader, Site
+from dualderive.functions.libraries import helper, np
 from dualderive.functions.power import SQUARE
 from dualderive.prove import Facts
+from dualderive.syntax import Tree
+
+
+@helper
+def huber(t: Any, knee: Any) -> Any:
+    """t^2 up to abs(t) = knee, and linear beyond."""
+    near = np.minimum(np.abs(t), knee)
+    return near * (2 * np.abs(t) - near)
 
 
 class Huber(Function):
     written = "huber"
     slots = ("entry", "constant")
+    default = 1
     summary = "t^2 up to abs(t) = c, then 2c abs(t) - c^2"
     usages = ("huber(t, c)",)
-    cvxpy = "cp.huber({0}, {1})"
+    numpy, cvxpy, cvxpy_atoms = "huber({0}, {1})", "cp.huber({0}, {1})", ("HuberAtom",)
     even = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        size, knee = np.abs(arguments[0]), arguments[1]
-        return np.where(size <= knee, size**2, 2 * knee * size - knee**2)
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        near, (value, knee) = site.scalar(), (argument.scalar for argument in call.arguments)
+        return SQUARE(near, scale=call.scale) + 2 * knee * ABS(value - near)
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        return trees.call(self.written, reader.tree(atom.args[0]), reader.tree(atom.M))
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"

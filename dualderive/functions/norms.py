@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Product
+from dualderive import trees
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Product, Rational
 from dualderive.expr.linear import collect
 from dualderive.expr.ranges import extent
 from dualderive.functions.absolute import ABS, POS
@@ -18,25 +20,31 @@ from dualderive.functions.base import (
     Slot,
     Tilt,
     concatenated,
+    each,
     entries_sum,
     exponent_of,
     factored,
     holds,
     inner_call,
     is_zero,
+    summed,
 )
+from dualderive.functions.formats import CvxpyReader, Site
+from dualderive.functions.libraries import helper, np
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import ABS_POWER, SQUARE, conjugate_exponent
-from dualderive.functions.quadratic import QUAD_FORM, equal, times
+from dualderive.functions.quadratic import QUAD_FORM, equal, rooted, times
 from dualderive.prove import DEFINITE, Facts, definiteness
-from dualderive.syntax import Apply, Keyword, Number, Tree
+from dualderive.syntax import Apply, For, Keyword, Tree
 
 HALF = Fraction(1, 2)
 ESCAPE = "{} can run off in a direction in which the linear term gains more than the norm costs"
 
 
 class Norm(Function):
-    written = "norm"
+    written, takes_matrices = "norm", False
+    orders: tuple[int | str | None, ...] = ()  # what picks it in `norm(x, order)`, where None is no order
+    matrix_orders: tuple[int | str, ...] = ()  # the same, for a matrix
     homogeneous = vanishes_only_at_zero = True
 
     def sign(self, call: Call, facts: Facts) -> str:
@@ -61,41 +69,99 @@ class Norm(Function):
 class NamedNorm(Norm):
     """A norm that `norm(x, order)` picks by a number or a keyword."""
 
+    slots: tuple[Slot, ...] = ("list",)
     unbounded_if_reversed = True
 
-    def __init__(self, name: str, slot: Slot, order: int | str, dual_name: str, summary: str) -> None:
+    def __init__(self, name: str, order: int | str, dual_name: str, summary: str) -> None:
         super().__init__(name)
-        self.slots, self.order, self.dual_name, self.summary = (slot,), order, dual_name, summary
-        self.even = slot == "list"
+        self.dual_name, self.summary, self.even = dual_name, summary, self.slots == ("list",)
+        self.order = Keyword(order) if isinstance(order, str) else trees.number(order)
         self.usages = (f"norm({'x' if self.even else 'A'}, {order})",)
-        self.cvxpy = f"cp.norm({{0}}, {order!r})"
+        self.cvxpy = f"cp.norm({{0}}, {json.dumps(order)}{'{axis}' * self.even})"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        """Of a `list` that the caller wrote as a vector or as `e for i in I`."""
-        order = Keyword(self.order) if isinstance(self.order, str) else Number(Fraction(self.order))
-        return Apply("norm", (arguments[0],) if self.name == "norm2" else (arguments[0], order))
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        if self.order == "inf":
-            return np.max(np.abs(arguments[0]), axis=-1, initial=0)
-        return np.linalg.norm(arguments[0], self.order, axis=-1 if self.even else (-2, -1))
+        return trees.call("norm", arguments[0], self.order)
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr:
         return TABLE[self.dual_name](slopes)
 
+
+class SumOfMagnitudes(NamedNorm):
+    orders, foreign_names = (1,), ("norm_1",)
+    numpy, sparse = "np.sum(np.abs({0}){axis})", "abs({0}).sum(axis={along})"
+
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return summed(arguments[0], sympy.Abs)
+
+    def summand(self, call: Call, entry: Expr) -> Expr:
+        return ABS(entry)
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        return reader.reduced(
+            atom, lambda x: trees.call("norm", x, self.order), lambda x: trees.call("sum", trees.call("abs", x))
+        )
+
+
+class LargestMagnitude(NamedNorm):
+    orders, signs = ("inf",), (1, -1)
+    numpy = "np.max(np.abs({0}), initial=0{axis})"
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        bound = site.scalar("nonnegative")
+        site.require(each(call.arguments[0], "<=", bound), each(call.arguments[0], ">=", -bound))
+        return bound
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        return reader.reduced(atom, lambda vector: trees.call("norm", vector, self.order))
+
     def sublevel(self, call: Call, weight: Expr, bound: Expr) -> Constraint | None:
         axes, entry = call.arguments[0].open()
-        if self.order != "inf" or not isinstance(inner := entry.atom, Call) or inner.head is not POS:
+        if not isinstance(inner := entry.atom, Call) or inner.head is not POS:
             return None
         rank = axes.rank if all(extent(axis, axes.guards) for axis in axes.indices) else 0
         return POS.sublevel(inner, weight, bound).within(axes.with_rank(rank))
 
 
+class SingularValueNorm(NamedNorm):
+    slots = ("matrix",)
+
+    def __init__(self, name: str, order: int | str, dual_name: str, summary: str, atom: str) -> None:
+        super().__init__(name, order, dual_name, summary)
+        self.matrix_orders, self.cvxpy_atoms, self.foreign_names = (order,), (atom,), (atom,)
+        self.numpy = f"np.linalg.norm({{0}}, {json.dumps(order)}, axis=(-2, -1))"
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        is_matrix = sum(length != 1 for length in atom.args[0].shape) == 2
+        return trees.call("norm", reader.tree(atom.args[0]), *[self.order] * is_matrix)
+
+
+def _bound_by_powers(call: Call, site: Site, power: Function) -> Expr:
+    """The least t with Σ |u|^p / t^(p-1) <= t."""
+    bound = site.scalar("nonnegative")
+    shares = call.arguments[0].map(lambda entry: power(entry, *call.arguments[1:], scale=bound))
+    site.require(holds(entries_sum(shares), "<=", bound))
+    return bound
+
+
 class EuclideanNorm(NamedNorm):
+    orders, matrix_orders = (None, 2, "fro"), ("fro",)
     spelt_with = ("square", "power")
+    numpy, sparse = "np.linalg.norm({0}{axis})", "np.sqrt({0}.power(2).sum(axis={along}))"
+    euclidean = takes_matrices = True
+
+    def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
+        is_matrix = call.arguments[0].rank == 2 and not isinstance(arguments[0], For)
+        return trees.call("norm", arguments[0], *[Keyword("fro")] * is_matrix)
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return sympy.sqrt(sum(entry**2 for entry in arguments[0]))
+        return sympy.sqrt(summed(arguments[0], lambda entry: entry**2))
+
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        lengths = np.sqrt(np.vecdot(arguments[0], arguments[0]))[..., None]
+        return [arguments[0] / np.where(lengths > 0, lengths, 1)]
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        return _bound_by_powers(call, site, SQUARE)
 
     def recognised(self, call: Call, facts: Facts) -> Expr | None:
         """The root of a sum of squares and semidefinite forms; and the norm's square, which is such a sum."""
@@ -130,18 +196,42 @@ def _root(core: Expr, weight: Expr, facts: Facts) -> Array | None:
     return Array.of(entry, product.domain) if product.indices else Array.of(entry.guarded(product.guards))
 
 
+@helper
+def p_norm(x: Any, p: Any) -> Any:
+    """Along the last axis."""
+    largest = np.max(np.abs(1.0 * x), axis=-1, initial=1e-300)
+    return largest * np.sum(np.abs(x / largest[..., None]) ** np.expand_dims(p, -1), axis=-1) ** (1 / p)
+
+
 class PNorm(Norm):
     slots = ("list", "constant")
     summary = "the p-norm"
     usages = ("norm(x, p)",)
-    cvxpy = "cp.pnorm({0}, {1}, approx=False)"
+    foreign_names = ("pnorm",)
+    numpy, cvxpy, cvxpy_atoms = "p_norm({0}, {1})", "cp.pnorm({0}, {1}, approx=False)", ("Pnorm",)
     spelt_with = ("power", "abs_power")
     even = True
     unbounded_if_reversed = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        order = np.asarray(arguments[1], float)
-        return np.sum(np.abs(arguments[0]) ** order[..., None], axis=-1) ** (1 / order)
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return summed(arguments[0], lambda entry: sympy.Abs(entry) ** arguments[1]) ** (1 / arguments[1])
+
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        x, p = arguments
+        return [np.sign(x) * np.abs(x / np.maximum(p_norm(x, p), 1e-300)[..., None]) ** np.expand_dims(p - 1, -1), None]
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        return _bound_by_powers(call, site, ABS_POWER)
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        if atom.p == 2:
+            return reader.reduced(
+                atom, lambda x: trees.call("norm", x), lambda x: trees.call("norm", x, Keyword("fro"))
+            )
+        return reader.reduced(atom, lambda vector: trees.call("norm", vector, reader.literal(atom.p)))
+
+    def cvxpy_obstacle(self, atom: Any) -> str:
+        return f"pnorm with p = {atom.p}" if atom.p < 1 else ""
 
     def requires(self, call: Call) -> tuple[Constraint, ...]:
         return (holds(call.arguments[1].scalar, ">=", ONE),)
@@ -177,12 +267,20 @@ class QuadraticRoot(Norm):
     summary = "the root of a semidefinite form"
     vanishes_only_at_zero, sees_only_product = False, True
     usages = ("sqrt(x' * P * x)", "sqrt(x' * Q * x)")
+    numpy = "np.linalg.norm(np.vecdot(root({1}), np.expand_dims({0}, -2)){axis})"
+    cvxpy_of_root = "cp.norm({0})"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Apply("sqrt", (Apply("quad_form", tuple(arguments)),))
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.sqrt(np.maximum(QUAD_FORM.evaluate(np, *arguments), 0))
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.sqrt(arguments[0])
+
+    def needs_epigraph(self, call: Call, site: Site) -> bool:
+        return bool(call.free) or not site.is_regular(call)
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        return NORM2(rooted(call))
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr | None:
         matrix = call.arguments[1]
@@ -197,10 +295,18 @@ class QuadraticRoot(Norm):
         return Conjugate(conditions=conditions, escape=ESCAPE)
 
 
-NORM1 = NamedNorm("norm1", "list", 1, "norm_inf", "the sum of the magnitudes")
-NORM2 = EuclideanNorm("norm2", "list", 2, "norm2", "the Euclidean norm; of a matrix, norm(X, fro)")
-NORM_INF = NamedNorm("norm_inf", "list", "inf", "norm1", "the largest magnitude")
+def norm_of_order(order: Rational | str | None, of_matrix: bool) -> Norm | None:
+    """The norm that `norm(x, order)` is. The order is a number, a keyword, "" if it is of parameters, or None."""
+    for norm in TABLE.values():
+        if isinstance(norm, Norm) and order in (norm.matrix_orders if of_matrix else norm.orders):
+            return norm
+    return None if of_matrix or (isinstance(order, str) and order) else NORM_P
+
+
+NORM1 = SumOfMagnitudes("norm1", 1, "norm_inf", "the sum of the magnitudes")
+NORM2 = EuclideanNorm("norm2", 2, "norm2", "the Euclidean norm; of a matrix, norm(X, fro)")
+NORM_INF = LargestMagnitude("norm_inf", "inf", "norm1", "the largest magnitude")
 NORM_P = PNorm("norm_p")
-SPECTRAL = NamedNorm("spectral", "matrix", 2, "nuclear", "the largest singular value")
-NUCLEAR = NamedNorm("nuclear", "matrix", "nuc", "spectral", "the sum of the singular values")
+SPECTRAL = SingularValueNorm("spectral", 2, "nuclear", "the largest singular value", "sigma_max")
+NUCLEAR = SingularValueNorm("nuclear", "nuc", "spectral", "the sum of the singular values", "normNuc")
 QUAD_ROOT = QuadraticRoot("quad_root")

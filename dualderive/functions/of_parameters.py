@@ -9,19 +9,66 @@ from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Index,
 from dualderive.expr.arrays import delta, sizes
 from dualderive.expr.linear import quotient
 from dualderive.expr.ranges import extent
-from dualderive.functions.base import Function, Slot, each, positive_factor
+from dualderive.functions.base import (
+    Function,
+    Slot,
+    each,
+    positive_factor,
+)
+from dualderive.functions.formats import Notation
+from dualderive.functions.libraries import helper, np
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.prove.constants import inverse, numbers
 
-NOISE = 1e-12  # an eigenvalue this small, of a matrix whose diagonal is 1, is a rounded 0
+
+@helper
+def spectrum(matrix: Any) -> Any:
+    """d, eigenvalues L and eigenvectors V with P = diag(d) V diag(L) V' diag(d), for a semidefinite P; else NaN.
+
+    With the units d taken out, an eigenvalue is set to 0 only if it is no more than rounding error.
+    """
+    units = np.sqrt(np.abs(np.linalg.diagonal(matrix)))
+    units = np.where(units > 0, units, 1e-150)
+    values, vectors = np.linalg.eigh(np.clip(matrix / units[..., None] / units[..., None, :], -2, 2))
+    if (values < -1e-8).any():  # a row that is all rounding error has no unit
+        units = np.broadcast_to(units.max(axis=-1, keepdims=True), units.shape)
+        values, vectors = np.linalg.eigh(matrix / units[..., None] / units[..., None, :])
+    noise = 2e-15 * values.shape[-1] * values.max(axis=-1, keepdims=True, initial=0)
+    units = np.where(units > 1e-150, units, 0)
+    return units, np.where(values > noise, values, np.where(values < -1e-6 * values.shape[-1], np.nan, 0)), vectors
 
 
-def scaled_spectrum(np: Any, matrix: Any) -> tuple[Any, Any, Any]:
-    """d, and the eigenvalues and eigenvectors of C, where matrix = diag(d)·C·diag(d) and C's diagonal is 1."""
-    diagonal = np.diagonal(matrix, 0, -2, -1)
-    largest = np.max(np.abs(diagonal), axis=-1, keepdims=True, initial=0)
-    units = np.sqrt(np.where(diagonal > 0, diagonal, np.where(largest > 0, largest, 1)))
-    return units, *np.linalg.eigh(matrix / units[..., None] / units[..., None, :])
+@helper
+def root(matrix: Any) -> Any:
+    """An R with R'R equal to the semidefinite matrix."""
+    units, values, vectors = spectrum(matrix)
+    return np.sqrt(values)[..., None] * vectors.mT * units[..., None, :]
+
+
+@helper
+def sqrtm(matrix: Any) -> Any:
+    """The semidefinite square root."""
+    factor = root(matrix)
+    left, _, right = np.linalg.svd(np.nan_to_num(factor))
+    turned = right.mT @ left.mT @ factor
+    sizes = np.abs(factor).sum(axis=-2)
+    # An entry is as accurate as its column is small.
+    better = np.where(sizes[..., None, :] <= sizes[..., None], turned, turned.mT)
+    return (better + better.mT) / 2
+
+
+@helper
+def pinv(matrix: Any) -> Any:
+    """The pseudo-inverse. The rank is read with the rows and columns brought to one size."""
+    even = matrix
+    for axis in (-1, -2) * 5:
+        even = even / np.sqrt(np.abs(even).max(axis=axis, keepdims=True, initial=1e-300))
+    rank = np.asarray(np.linalg.matrix_rank(even, rtol=2e-15 * max(matrix.shape[-2:])))
+    if np.all(rank == max(matrix.shape[-2:])):
+        return np.linalg.inv(matrix)
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    kept = (np.arange(values.shape[-1]) < rank[..., None]) & (values > 0)
+    return right.mT / np.where(kept, values, np.inf)[..., None, :] @ left.mT
 
 
 class MatrixFunction(Function):
@@ -51,9 +98,9 @@ class Inverse(MatrixFunction):
     written = "inv"
     summary = "the inverse, of parameters"
     usages = ("inv(P)",)
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.linalg.inv(arguments[0])
+    spellings = ("{0}^-1",)
+    notation = Notation("power", "-1")
+    numpy = "np.linalg.inv({0})"
 
     def definiteness(self, call: Call, facts: Facts) -> int:
         # A semidefinite matrix that has an inverse is definite.
@@ -114,17 +161,21 @@ class PseudoInverse(MatrixFunction):
     slots = ("matrix",)
     summary = "the Moore-Penrose inverse, of parameters"
     usages = ("pinv(Q)",)
+    notation = Notation("superscript", "†")
+    numpy = "pinv({0})"
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        # The rank is that of the equilibrated matrix, so that it does not depend on the units.
-        matrix = balanced = np.asarray(arguments[0], float)
-        for axis in (-1, -2):
-            largest = np.max(np.abs(balanced), axis=axis, keepdims=True, initial=0)
-            balanced = balanced / np.where(largest > 0, largest, 1)
-        rank = np.asarray(np.linalg.matrix_rank(balanced, rtol=NOISE))
-        left, values, right = np.linalg.svd(matrix, full_matrices=False)
-        kept = (np.arange(values.shape[-1]) < rank[..., None]) & (values > 0)
-        return np.matrix_transpose((left * (kept / np.where(kept, values, 1))[..., None, :]) @ right)
+
+class Factor(MatrixFunction):
+    """An R with R'R == P, for the lowering. Unlike sqrtm(P) it follows a change of units."""
+
+    slots = ("symmetric",)
+    numpy = "root({0})"
+
+    def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
+        return False
+
+    def definiteness(self, call: Call, facts: Facts) -> int:
+        return 0
 
 
 class SquareRoot(MatrixFunction):
@@ -132,6 +183,8 @@ class SquareRoot(MatrixFunction):
     slots = ("symmetric",)
     summary = "the semidefinite square root, of parameters"
     usages = ("sqrtm(Q)",)
+    notation = Notation("power", "1/2")
+    numpy = "sqrtm({0})"
 
     def is_symmetric(self, arguments: tuple[Array, ...]) -> bool:
         return True
@@ -139,26 +192,19 @@ class SquareRoot(MatrixFunction):
     def definiteness(self, call: Call, facts: Facts) -> int:
         return max(1, super().definiteness(call, facts))
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        units, values, vectors = scaled_spectrum(np, arguments[0])
-        # Rounding noise in a singular matrix would get roots far above the noise.
-        factor = units[..., None] * vectors * np.sqrt(np.where(values > NOISE, values, 0))[..., None, :]
-        left, roots, _ = np.linalg.svd(factor * (np.diagonal(arguments[0], 0, -2, -1) > 0)[..., None])
-        return (left * roots[..., None, :]) @ np.matrix_transpose(left)
-
     def requires(self, call: Call) -> tuple[Constraint, ...]:
         return () if call.unknown else (each(call.arguments[0], ">>"),)
 
 
 class Determinant(Function):
     written = "det"
+    sympy_class = "Determinant"
     slots = ("square",)
     summary = "the determinant; of a variable only inside log"
     usages = ("det(P)",)
+    notation = Notation("operator")
+    numpy = "np.linalg.det({0})"
     shape = 0
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.linalg.det(arguments[0])
 
     def sign(self, call: Call, facts: Facts) -> str:
         matrix = call.arguments[0]
@@ -171,4 +217,5 @@ class Determinant(Function):
 INV = Inverse("inv")
 PINV = PseudoInverse("pinv")
 SQRTM = SquareRoot("sqrtm")
+ROOT = Factor("matrix_root")
 DET = Determinant("det")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeGuard
 
+from dualderive import trees
 from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Expr, Rational, constant
 from dualderive.expr.linear import all_negative, quotient
 from dualderive.functions.absolute import ABS, POS
@@ -18,15 +20,19 @@ from dualderive.functions.base import (
     Tilt,
     exponent_of,
     factored,
+    function_of,
     holds,
     inner_call,
-    on_domain,
+    multiple,
     positive_factor,
     scalars,
+    scale_of,
 )
+from dualderive.functions.formats import Site
+from dualderive.functions.libraries import cp, helper, np
 from dualderive.prove import Facts
 from dualderive.prove.constants import with_values
-from dualderive.syntax import Apply, Binary, Number, Tree
+from dualderive.syntax import Apply, Binary, Tree
 
 
 def power(base: Expr, exponent: Expr | Rational) -> Expr:
@@ -57,21 +63,75 @@ def is_reciprocal(atom: Atom) -> TypeGuard[Call]:
     return isinstance(atom, Call) and atom.head is POWER and atom.scale is None and exponent_of(atom).number == -1
 
 
-class Square(Function):
+@helper
+def flattened(shape: Any, *values: Any) -> Any:
+    """Numbers or expressions, each broadcast to a shape and flattened."""
+    return [cp.vec(cp.Constant(np.zeros(shape)) + value, order="C") for value in values]
+
+
+@helper
+def square_over(u: Any, t: Any, shape: Any, constraints: Any) -> Any:
+    """u^2 / t, entry by entry, on t >= 0."""
+    bound = cp.Variable(shape, nonneg=True)
+    u, t, z = flattened(shape, u, t, bound)
+    constraints.append(cp.SOC(t + z, cp.vstack([t - z, 2 * u]), axis=0))
+    return bound
+
+
+@helper
+def power_perspective(u: Any, p: Any, t: Any, shape: Any, constraints: Any) -> Any:
+    """t (u/t)^p, entry by entry, on u, t >= 0."""
+    bound = cp.Variable(shape)
+    u, t, z = flattened(shape, u, t, bound)
+    p = np.broadcast_to(p, shape).ravel()
+    if (k := np.flatnonzero(p > 1)).size:
+        constraints += [cp.PowCone3D(z[k], t[k], u[k], 1 / p[k]), u[k] >= 0]
+    if (k := np.flatnonzero((p > 0) & (p < 1))).size:
+        constraints += [cp.PowCone3D(u[k], t[k], z[k], p[k])]
+    if (k := np.flatnonzero(p < 0)).size:
+        constraints += [cp.PowCone3D(z[k], u[k], t[k], 1 / (1 - p[k])), t[k] >= 0]
+    if (k := np.flatnonzero((p == 0) | (p == 1))).size:
+        constraints += [z[k] == cp.multiply(p[k], u[k]) + cp.multiply(1 - p[k], t[k]), u[k] >= 0, t[k] >= 0]
+    return bound
+
+
+class ScalarPower(Function):
+    """A power of a scalar or of its magnitude."""
+
+    def degree(self, call: Call) -> Expr:
+        return exponent_of(call)
+
+
+class PlainPower(ScalarPower):
+    """A power of the scalar itself, so that exponents add up in a product."""
+
+    def formula(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0] ** (arguments[1] if arguments[1:] else 2)
+
+    def weighted(self, call: Call, weight: Expr, facts: Facts, is_beside: Callable[[Expr], bool]) -> Expr | None:
+        parts = multiple(weight, call.arguments[0].scalar, facts.nonzero)
+        return parts and parts[0] * self._raised(call, ONE) + parts[1] * call.expr
+
+    def times(self, call: Call, other: Call, facts: Facts) -> Expr | None:
+        alike = isinstance(other.head, PlainPower) and other.arguments[0].scalar == call.arguments[0].scalar
+        return self._raised(call, exponent_of(other)) if alike else None
+
+    def _raised(self, call: Call, more: Expr) -> Expr:
+        # The sum of the exponents may hide the domain, which `normalise` then states.
+        base, exponent = call.arguments[0].scalar, exponent_of(call) + more
+        return self(base, exponent) if self is POWER and exponent.number not in (0, 1) else power(base, exponent)
+
+
+class Square(PlainPower):
     summary = "the square"
     usages = ("t^2",)
-    cvxpy = "cp.square({0})"
+    numpy, sparse, cvxpy = "np.square({0})", "{0}.power(2)", "cp.square({0})"
+    cvxpy_perspective = "square_over({0}, {t}, {shape}, constraints)"
     even = vanishes_only_at_zero = True
     unbounded_if_reversed = True
 
-    def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return arguments[0] ** 2
-
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        return Binary("^", arguments[0], Number(Fraction(2)))
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.square(arguments[0])
+        return Binary("^", arguments[0], trees.TWO)
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
@@ -94,26 +154,25 @@ class Square(Function):
         return None
 
 
-class Power(Function):
+class Power(PlainPower):
     slots = ("entry", "constant")
     summary = "a power, on t >= 0"
     usages = ("t^p", "sqrt(t)", "1/t")
-    cvxpy = "cp.power({0}, {1}, approx=False)"
+    foreign_names = ("pow",)
+    numpy, cvxpy = "np.float_power({0}, {1})", "cp.power({0}, {1}, approx=False)"
+    cvxpy_perspective = "power_perspective({0}, {1}, {t}, {shape}, constraints)"
     spelt_with = ("square", "power", "abs_power")
-
-    def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return arguments[0] ** arguments[1]
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         exponent = call.arguments[1].scalar.number
         if exponent == Fraction(1, 2):
             return Apply("sqrt", (arguments[0],))
-        return Binary("/", Number(Fraction(1)), arguments[0]) if exponent == -1 else Binary("^", *arguments)
+        return Binary("/", trees.ONE, arguments[0]) if exponent == -1 else Binary("^", *arguments)
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
+    def evaluate(self, *arguments: Any) -> Any:
         base, exponent = arguments
         outside = np.where((exponent > 0) & (exponent < 1), -np.inf, np.inf)
-        return on_domain(np, base >= 0, lambda: np.power(np.asarray(base, float), exponent), outside)
+        return np.where(base >= 0, super().evaluate(base, exponent), outside)
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "positive" if facts.positive(call.arguments[0].scalar) else "nonnegative"
@@ -169,6 +228,28 @@ class Power(Function):
             scale ** (1 - exponent) * call.expr if exponent is not None and exponent < 1 and not scale.unknown else None
         )
 
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        return self(*call.arguments, scale=ONE)
+
+    def times(self, call: Call, other: Call, facts: Facts) -> Expr | None:
+        if (product := super().times(call, other, facts)) is not None:
+            return product
+        (u, a), function = (argument.scalar for argument in call.arguments), function_of(other)
+        # For f of degree p, u^(1-p)·f(v) = u·f(v/u).
+        if function.shape and function.degree(other) == 1 - a and not any(rest.unknown for rest in other.arguments[1:]):
+            return other.with_scale(u).expr
+        if function is not self:
+            return None
+        v, b = (argument.scalar for argument in other.arguments)
+        if facts.positive(-a) and facts.positive(-b):
+            return TABLE["exp"](a * TABLE["log"](u) + b * TABLE["log"](v))
+        concave = all(map(facts.positive, (a, b, 1 - a - b)))
+        return self(self(u, quotient(a, a + b), scale=v), a + b) if concave else None
+
+    def of_product(self, call: Call, powers: Sequence[tuple[Expr, Expr]]) -> Expr:
+        raised = ((self if base.unknown else power)(base, inner * exponent_of(call)) for base, inner in powers)
+        return math.prod(raised, start=ONE)
+
     def is_barrier(self, call: Call, facts: Facts) -> bool:
         return facts.positive(-call.arguments[1].scalar)
 
@@ -200,20 +281,15 @@ class Power(Function):
         return POWER(base, constant(product)) if product else None
 
 
-class OddPower(Function):
+class OddPower(PlainPower):
     """A whole power that may be odd, on the whole line."""
 
     slots = ("entry", "constant")
+    numpy = Power.numpy
     shape = 0
-
-    def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return arguments[0] ** arguments[1]
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Binary("^", *arguments)
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.power(np.asarray(arguments[0], float), arguments[1])
 
     def missing(self, call: Call, facts: Facts) -> str:
         return "an odd power is convex only where its base is nonnegative: declare or constrain it so, or use abs"
@@ -229,11 +305,11 @@ class OddPower(Function):
         return -POWER(-base, exponent) if odd and facts.nonnegative(-base) else None
 
 
-class AbsolutePower(Function):
+class AbsolutePower(ScalarPower):
     slots = ("entry", "constant")
     summary = "a power of the magnitude; an even power"
     usages = ("abs(t)^p",)
-    cvxpy = "cp.power(cp.abs({0}), {1}, approx=False)"
+    numpy, cvxpy = "np.float_power(np.abs({0}), {1})", "cp.power(cp.abs({0}), {1}, approx=False)"
     spelt_with = ("square", "power", "abs_power")
     even = True
     unbounded_if_reversed = True
@@ -241,13 +317,16 @@ class AbsolutePower(Function):
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0] ** arguments[1] if arguments[1].is_even else None
 
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return sympy.Abs(arguments[0]) ** arguments[1]
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        return POWER(ABS(call.arguments[0]), call.arguments[1], scale=scale_of(call))
+
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         exponent = call.arguments[1].scalar.number
         even = isinstance(exponent, int) and exponent % 2 == 0
         return Binary("^", arguments[0] if even else Apply("abs", (arguments[0],)), arguments[1])
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.power(np.abs(arguments[0]), arguments[1])
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
@@ -257,6 +336,9 @@ class AbsolutePower(Function):
 
     def missing(self, call: Call, facts: Facts) -> str:
         return "say under `assume` that the exponent is above 1"
+
+    def is_smooth(self, call: Call, facts: Facts) -> bool:
+        return facts.positive(call.arguments[1].scalar - 1)
 
     def conjugate(self, tilt: Tilt) -> Conjugate | None:
         p = tilt.fixed(1)

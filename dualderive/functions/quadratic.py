@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from dualderive import trees
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.arrays import delta, product
 from dualderive.expr.linear import atoms, quotient, symmetric_part
@@ -20,12 +21,15 @@ from dualderive.functions.base import (
     holds,
     is_zero,
     negated,
-    on_domain,
     positive_factor,
+    summed,
 )
-from dualderive.functions.of_parameters import INV, NOISE, scaled_spectrum, with_inverses_cancelled
+from dualderive.functions.formats import CvxpyReader, Site
+from dualderive.functions.libraries import helper, np
+from dualderive.functions.of_parameters import INV, ROOT, spectrum, with_inverses_cancelled
 from dualderive.functions.power import POWER, SQUARE, divide
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
+from dualderive.syntax import Binary, Keyword, Tree
 
 
 def times(matrix: Array, vector: Array) -> Array:
@@ -48,14 +52,31 @@ def diagonal_of(matrix: Array) -> Array | None:
     return Array.of(matrix.at(row, row), Domain(domain.indices[:1], own))
 
 
+def rooted(call: Call) -> Array:
+    """R·z, for a call on z and K = R'R."""
+    return times(ROOT.of(call.arguments[1]), call.arguments[0])
+
+
+def squared_length(array: Tree, rank: int, habits: Collection[str]) -> Tree:
+    """The sum of the squares of a vector or a matrix, with its own function only if that is among the `habits`."""
+    if SUM_SQUARES.written in habits:
+        return trees.call(SUM_SQUARES.written, array)
+    return Binary("^", trees.call("norm", array, *[Keyword("fro")] * (rank - 1)), trees.TWO)
+
+
 class SumSquares(Function):
     written = "sum_squares"
     slots = ("list",)
     summary = "the sum of the entries' squares"
     usages = ("sum_squares(x)",)
+    spellings = ("norm({0}, fro)^2",)
+    numpy, sparse = "np.sum(np.square({0}){axis})", "{0}.power(2).sum(axis={along})"
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.sum(np.square(arguments[0]), axis=-1)
+    def on_paper(self, rank: int | None, definite: Callable[[], bool]) -> str:
+        return {None: "sum({0}^2)", 0: "{0}^2", 1: "norm({0})^2"}.get(rank, self.spellings[0])
+
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return summed(arguments[0], lambda entry: entry**2)
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
@@ -69,11 +90,34 @@ class QuadraticForm(Function):
     slots = ("vector", "square")
     summary = "a quadratic form"
     usages = ("quad_form(x, P)", "quad_form(x, Q)")
-    cvxpy = "cp.quad_form({0}, cp.psd_wrap({1}))"
+    paper = "{0}' * {1} * {0}"
+    spellings = (paper,)
+    numpy = "np.vecdot({0}, np.vecdot({1}, np.expand_dims({0}, -2)))"
+    cvxpy, cvxpy_of_root = "cp.quad_form({0}, cp.psd_wrap({1}))", "cp.sum_squares({0})"
+    cvxpy_atoms = ("QuadForm",)
     sees_only_product = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.einsum("...i,...ij,...j->...", arguments[0], arguments[1], arguments[0])
+    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
+        return arguments[0]
+
+    def needs_epigraph(self, call: Call, site: Site) -> bool:
+        if self.curvature(call, site.facts) == CONCAVE or not site.is_regular(call):
+            return True
+        return bool(call.arguments[1].free if call.scale is None else call.free or not call.scale.unknown)
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        if self.curvature(call, site.facts) == CONCAVE:
+            return -call.with_arguments((call.arguments[0], negated(call.arguments[1]))).expr
+        return entries_sum(rooted(call).map(SQUARE)) if call.scale is None else QUAD_OVER_LIN(rooted(call), call.scale)
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        vector, matrix = atom.args
+        if matrix.size == 1:
+            return trees.times(reader.tree(matrix), Binary("^", reader.tree(vector), trees.TWO))
+        return reader.form(atom, self.written)
+
+    def degree(self, call: Call) -> Expr:
+        return 2 * ONE
 
     def sign(self, call: Call, facts: Facts) -> str:
         return {CONVEX: "nonnegative", CONCAVE: "nonpositive", 0: ""}[self.curvature(call, facts)]
@@ -153,20 +197,41 @@ class QuadraticForm(Function):
         return None
 
 
+@helper
+def quad_over_lin(x: Any, t: Any) -> Any:
+    """The sum of the squares of x over t, on t >= 0, where 0/0 is 0."""
+    top = np.sum(np.square(x), axis=-1)
+    return np.where(t > 0, top / np.where(t > 0, t, 1), np.where((top == 0) & (t == 0), 0, np.inf))[()]
+
+
 class QuadOverLin(Function):
     written = "quad_over_lin"
     slots = ("list", "scalar")
     summary = "sum_squares(x)/t on t >= 0, with 0/0 read as 0"
     usages = ("quad_over_lin(x, t)",)
-    cvxpy = "cp.quad_over_lin({0}, {1})"
+    paper, convention = "sum_squares({0}) / {1}", "quotients"
+    spellings = (paper,)
+    numpy, cvxpy = "quad_over_lin({0}, {1})", "cp.quad_over_lin({0}, {1})"
     jointly_homogeneous = vanishes_only_at_zero = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return sum(entry**2 for entry in arguments[0]) / arguments[1]
+        return SUM_SQUARES.in_sympy(sympy, arguments[0]) / arguments[1]
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        top, bottom = np.sum(np.square(arguments[0]), axis=-1), arguments[1]
-        return on_domain(np, bottom > 0, lambda: top / bottom, np.where((top == 0) & (bottom == 0), 0.0, np.inf))
+    def needs_epigraph(self, call: Call, site: Site) -> bool:
+        return super().needs_epigraph(call, site) or not call.arguments[1].unknown
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        bottom, below = atom.args[1], reader.tree(atom.args[1])
+        if bottom.variables() or bottom.parameters() or not bottom.value > 0:
+            return reader.reduced(atom, lambda vector: trees.call(self.written, vector, below))
+        top = reader.reduced(atom, lambda x: trees.call(SUM_SQUARES.written, x), lambda x: squared_length(x, 2, ()))
+        return top if below == trees.ONE else Binary("/", top, below)
+
+    def degree(self, call: Call) -> Expr:
+        return 2 * ONE
+
+    def summand(self, call: Call, entry: Expr) -> Expr:
+        return SQUARE(entry, scale=call.arguments[1].scalar)
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
@@ -225,20 +290,42 @@ class QuadOverLin(Function):
         return None
 
 
+@helper
+def matrix_frac(vector: Any, matrix: Any) -> Any:
+    """x' pinv(P) x on numbers; infinite unless x is in the range of P."""
+    units, values, vectors = spectrum(matrix)
+    squares = np.einsum("...ij,...i->...j", vectors, vector / np.where(units > 0, units, 1e-100)) ** 2
+    beyond = np.where((squares > 1e-18 * squares.sum(axis=-1, keepdims=True)) | np.isnan(values), np.inf, 0)
+    return np.where(values > 0, squares / np.where(values > 0, values, 1), beyond).sum(axis=-1)
+
+
 class MatrixFraction(Function):
     written = "matrix_frac"
     slots = ("vector", "symmetric")
     summary = "x' pinv(X) x, where X >> 0 and x is in its range"
     usages = ("matrix_frac(x, X)",)
-    cvxpy = "cp.matrix_frac({0}, {1})"
+    convention = "pseudo-inverses"
+    numpy, cvxpy, cvxpy_atoms = "matrix_frac({0}, {1})", "cp.matrix_frac({0}, {1})", ("MatrixFrac",)
     jointly_homogeneous = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        units, values, vectors = scaled_spectrum(np, arguments[1])
-        parts = np.einsum("...ij,...i->...j", vectors, arguments[0] / units)
-        in_range = np.abs(parts) <= 1e-9 * np.max(np.abs(parts), axis=-1, keepdims=True, initial=0)
-        edge = np.where((values >= -NOISE) & in_range, 0.0, np.inf)
-        return np.sum(on_domain(np, values > NOISE, lambda: parts**2 / values, edge), axis=-1)
+    def on_paper(self, rank: int | None, definite: Callable[[], bool]) -> str:
+        return "quad_form({0}, inv({1}))" if definite() else "quad_form({0}, pinv({1}))"
+
+    def needs_epigraph(self, call: Call, site: Site) -> bool:
+        return not call.arguments[1].unknown
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        """The least |z|² with u == R'z for R'R == P, which also keeps u in the range of a singular P."""
+        root = site.array(call.arguments[0].open()[0])
+        factor, axes = ROOT.of(call.arguments[1]), call.arguments[1].open()[0]
+        site.require(equal(call.arguments[0], times(Array.of(factor.at(*axes.entries[::-1]), axes), root)))
+        return entries_sum(root.map(SQUARE))
+
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        if atom.args[1].size == 1:
+            return trees.call(QUAD_OVER_LIN.written, *map(reader.tree, atom.args))
+        reader.require_symmetry(atom.args[1])
+        return reader.form(atom, self.written)
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from dualderive.expr import Array, Call, Constraint, Domain, Expr
+from dualderive import trees
+from dualderive.expr import ONE, Array, Call, Constraint, Domain, Expr
 from dualderive.expr.arrays import sizes, trace
 from dualderive.functions.base import (
     CONCAVE,
@@ -18,14 +19,15 @@ from dualderive.functions.base import (
     holds,
     inner_call,
     negated,
-    on_domain,
     positive_factor,
 )
 from dualderive.functions.exponential import LOG
+from dualderive.functions.formats import CvxpyReader, Notation
+from dualderive.functions.libraries import cp, helper, np
 from dualderive.functions.of_parameters import DET, INV, SQRTM
 from dualderive.functions.power import divide
 from dualderive.prove import Facts, is_symmetric
-from dualderive.syntax import Apply, Tree
+from dualderive.syntax import Apply, Binary, Tree
 
 _ESCAPE = "{} can grow without end along an eigenvector of that matrix"
 
@@ -37,17 +39,29 @@ class _OnTheCone(Function):
         return (each(call.arguments[0], ">>"),)
 
 
+@helper
+def log_det_perspective(matrix: Any, t: Any, constraints: Any) -> Any:
+    """t log det(X/t), on X >> 0 and t >= 0."""
+    size = matrix.shape[0]
+    factor = cp.vec_to_upper_tri(cp.Variable(size * (size + 1) // 2))
+    pivots = factor[np.arange(size), np.arange(size)]
+    constraints.append(cp.bmat([[cp.diag(pivots), factor], [factor.T, matrix]]) >> 0)
+    return -cp.sum(cp.rel_entr(t * np.ones(size), pivots))
+
+
 class LogDet(_OnTheCone):
-    written = "log_det"
+    written, aliases = "log_det", ("logdet",)
     summary = "log(det(X)), on X >> 0"
     usages = ("log_det(X)",)
-    cvxpy = "cp.log_det({0})"
+    paper = "log(det({0}))"
+    numpy, cvxpy = "np.sum(np.log(np.linalg.eigvalsh({0})){axis})", "cp.log_det({0})"
+    cvxpy_perspective = "log_det_perspective({0}, {t}, constraints)"
     spelt_with = ("log",)
     shape = CONCAVE
     unbounded_if_reversed = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.sum(LOG.evaluate(np, np.linalg.eigvalsh(arguments[0])), axis=-1)
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        return trees.call((self if atom.args[0].size > 1 else LOG).written, reader.symmetric_part(atom.args[0]))
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         price, weight = negated(tilt.slopes[0]), tilt.weight
@@ -84,13 +98,15 @@ class Eigenvalue(Function):
     homogeneous = True
 
     def __init__(self, name: str, shape: int) -> None:
+        self.written, self.shape, self.notation = name, shape, Notation("name", "λ", name.removeprefix("lambda_"))
         super().__init__(name)
-        self.written, self.shape, self.cvxpy = name, shape, f"cp.{name}({{0}})"
+        self.numpy, self.cvxpy = f"np.linalg.eigvalsh({{0}})[..., {-(shape == CONVEX)}]", f"cp.{name}({{0}})"
         self.summary = f"the {'largest' if shape == CONVEX else 'smallest'} eigenvalue"
         self.usages = (f"{name}(X)",)
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.linalg.eigvalsh(arguments[0])[..., -1 if self.shape == CONVEX else 0]
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        reader.require_symmetry(matrix := atom.args[0])
+        return trees.call(self.written, reader.symmetric_part(matrix)) if matrix.size > 1 else reader.tree(matrix)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         density = tilt.slopes[0].map(lambda entry: self.shape * entry)
@@ -101,32 +117,46 @@ class Eigenvalue(Function):
 
 
 class _Trace(_OnTheCone):
-    """trace(inner(X)), which is homogeneous of some degree."""
+    """The trace of a power of X."""
 
-    inner: Function
-    degree: Fraction
+    trace_of: Function
+    exponent: Fraction
+
+    def degree(self, call: Call) -> Expr:
+        return ONE * self.exponent
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        return Apply("trace", (Apply(self.inner.written, tuple(arguments)),))
+        return Apply("trace", (Apply(self.trace_of.written, tuple(arguments)),))
 
     def sign(self, call: Call, facts: Facts) -> str:
         return "nonnegative"
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         found = positive_factor(call.arguments[0], facts)
-        return None if found is None else found[0] ** self.degree * self(found[1])
+        return None if found is None else found[0] ** self.exponent * self(found[1])
+
+
+@helper
+def trace_inv_perspective(matrix: Any, t: Any, constraints: Any) -> Any:
+    """t^2 trace(inv(X)), on X >> 0 and t >= 0."""
+    bound, corner = cp.Variable(matrix.shape, symmetric=True), t * np.eye(matrix.shape[0])
+    constraints.append(cp.bmat([[matrix, corner], [corner, bound]]) >> 0)
+    return cp.trace(bound)
 
 
 class TraceInverse(_Trace):
-    inner, degree = INV, Fraction(-1)
+    trace_of, exponent = INV, Fraction(-1)
     summary = "the sum of the reciprocal eigenvalues, on X >> 0"
     usages = ("trace(inv(X))",)
-    cvxpy = "cp.tr_inv({0})"
+    numpy, cvxpy = "np.sum(np.sqrt(np.linalg.eigvalsh({0})) ** -2{axis})", "cp.tr_inv({0})"
+    cvxpy_perspective, cvxpy_atoms = "trace_inv_perspective({0}, {t}, constraints)", ("tr_inv",)
     unbounded_if_reversed = True
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        values = np.linalg.eigvalsh(arguments[0])
-        return np.sum(on_domain(np, values > 0, lambda: 1 / values, np.inf), axis=-1)
+    def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
+        matrix = reader.symmetric_part(atom.args[0])
+        return (
+            trees.call("trace", trees.call("inv", matrix)) if atom.args[0].size > 1 else Binary("/", trees.ONE, matrix)
+        )
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         price = negated(tilt.slopes[0])
@@ -144,16 +174,21 @@ class TraceInverse(_Trace):
         return {0: Array.of(-between.sum(inverse.at(row, middle) * inverse.at(middle, column)), axes)}
 
 
+@helper
+def trace_sqrtm(matrix: Any, t: Any, constraints: Any) -> Any:
+    """trace(sqrtm(t X)), on X >> 0 and t >= 0."""
+    root = cp.Variable(matrix.shape, symmetric=True)
+    constraints.append(cp.bmat([[matrix, root], [root, t * np.eye(matrix.shape[0])]]) >> 0)
+    return cp.trace(root)
+
+
 class TraceRoot(_Trace):
-    inner, degree = SQRTM, Fraction(1, 2)
+    trace_of, exponent = SQRTM, Fraction(1, 2)
     summary = "the sum of the roots of the eigenvalues, on X >> 0"
     usages = ("trace(sqrtm(X))",)
+    numpy, cvxpy = "np.linalg.trace(sqrtm({0}))", "trace_sqrtm({0}, 1, constraints)"
+    cvxpy_perspective = "trace_sqrtm({0}, {t}, constraints)"
     shape = CONCAVE
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        values = np.linalg.eigvalsh(arguments[0])
-        noise = 1e-12 * np.max(np.abs(values), axis=-1, keepdims=True)
-        return np.sum(on_domain(np, values >= -noise, lambda: np.sqrt(np.maximum(values, 0)), -np.inf), axis=-1)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         price = negated(tilt.slopes[0])

@@ -7,11 +7,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence
-from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Product, Rational, total
+from dualderive.expr import ONE, Array, Atom, Domain, Expr, Group, Product, Rational, total
 from dualderive.expr.linear import exact_quotient
-from dualderive.functions.base import exponent_of
-from dualderive.functions.power import ABS_POWER, POWER, SQUARE
-from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
+from dualderive.functions import function_of
+from dualderive.functions.base import scale_of
 from dualderive.prove import Facts
 
 Monomial = dict[Atom, Rational]
@@ -21,18 +20,17 @@ def closed_at_zero(own: Occurrence, facts: Facts) -> Occurrence:
     """With each such divisor moved into the call's scale."""
     inside, call, weight = facts.given(own.domain.guards), own.call, own.weight
     axes, body = call.arguments[0].open()
-    if call.head is not QUAD_OVER_LIN and (divisor := _divisor(body, axes, inside)):
+    if divisor := _divisor(body, axes, inside):
         # w·f(u/t) = (w/t) · t·f(u/t)
-        weight, call = _times(weight, divisor, -1), _scaled(call, _value(divisor))
+        weight, call = _times(weight, divisor, -1), call.with_scale(scale_of(call) * _value(divisor))
         call = call.with_arguments((Array.of(_times(body, divisor), axes), *call.arguments[1:]))
     weight, divisor = _in_lowest_terms(weight, _divisor(weight, axes, inside))
     if divisor:
         # For f of degree p, f(u)/d = t·f(u/t) at t = d^(1/(p - 1)).
-        squared = 2 if call.head in (SQUARE, QUAD_FORM, QUAD_OVER_LIN) else None
-        degree = exponent_of(call).number if call.head in (POWER, ABS_POWER) else squared
+        degree = (function_of(call).degree(call) or ONE).number
         if degree is None or degree <= 1:
             return own
-        call = _scaled(call, _value(divisor, Fraction(1) / (degree - 1)))
+        call = call.with_scale(scale_of(call) * _value(divisor, Fraction(1) / (degree - 1)))
     return replace(own, call=call, weight=weight)
 
 
@@ -66,9 +64,3 @@ def _value(monomial: Monomial, power: Rational = 1) -> Expr:
 def _times(expr: Expr, monomial: Monomial, power: int = 1) -> Expr:
     factor = Product(1, (), (), {atom: exponent * power for atom, exponent in monomial.items()})
     return total((product * factor).close() for product in expr.products())
-
-
-def _scaled(call: Call, scale: Expr) -> Call:
-    if call.head is QUAD_OVER_LIN:
-        return call.with_arguments((call.arguments[0], call.arguments[1].map(lambda bottom: bottom * scale)))
-    return call.with_scale((ONE if call.scale is None else call.scale) * scale)

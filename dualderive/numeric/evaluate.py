@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from dualderive.errors import InputError
 from dualderive.expr import Domain, Expr, Family, Symbol
 from dualderive.functions import TABLE
+from dualderive.functions.base import RANKS
 from dualderive.numeric.runtime import arrays
 from dualderive.numeric.source.axes import layout, scope_of
-from dualderive.numeric.source.forms import RANKS
 from dualderive.numeric.source.script import Names, Script, compiled
 from dualderive.numeric.source.writer import Writer, is_stored_whole
 from dualderive.prove import Facts
@@ -105,7 +105,7 @@ def with_numbers(compute: Callable[[], Any]) -> Any:
 
 def _applied(name: str, slack: float, *arguments: Any) -> Any:
     function = TABLE[name]
-    value = function.evaluate(np, *arguments)
+    value = function.evaluate(*arguments)
     for shift in (slack * 1e-4, slack * 1e-2, slack) if slack else ():
         if np.isfinite(value).all():
             break
@@ -113,7 +113,7 @@ def _applied(name: str, slack: float, *arguments: Any) -> Any:
             own + shift * (np.eye(own.shape[-1]) if RANKS.get(slot) == 2 else slot != "constant")
             for own, slot in zip(arguments, itertools.cycle(function.slots), strict=False)
         ]
-        value = np.where(np.isfinite(value), value, function.evaluate(np, *inward))
+        value = np.where(np.isfinite(value), value, function.evaluate(*inward))
     return value
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from dualderive.analysis.occurrences import domains
 from dualderive.model import Problem
-from dualderive.numeric.runtime import helper_sources
+from dualderive.numeric.runtime import helper_source
 from dualderive.numeric.source.loading import loading
 from dualderive.numeric.source.script import Names, Script, indented
 from dualderive.numeric.source.wrapping import wrapped
@@ -95,9 +95,11 @@ def _names_in(sources: Iterable[str]) -> set[str]:
 
 
 def _helpers_of(functions: Sequence[str]) -> list[str]:
-    helpers, wanted = helper_sources() | {"Problem": _PROBLEM}, set[str]()
-    reached = _names_in(functions)
-    while new := reached.intersection(helpers) - wanted:
-        wanted |= new
-        reached = _names_in(helpers[name] for name in new)
-    return [source for name, source in helpers.items() if name in wanted]
+    """Those that they call, and that these call in turn."""
+    helpers: dict[str, str] = {}
+    waiting = _names_in(functions)
+    while waiting:
+        if source := _PROBLEM if (name := waiting.pop()) == "Problem" else helper_source(name):
+            helpers[name] = source
+            waiting |= _names_in([source]).difference(helpers)
+    return [helpers[name] for name in sorted(helpers, key=str.lower)]

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dualderive.expr import Symbol
+from dualderive.functions.libraries import HELPERS
 from dualderive.model import Problem
 from dualderive.numeric.cancellation import Cancellation
 from dualderive.numeric.conditions import DataConditions
@@ -72,7 +73,10 @@ class Lowering:
             variables = ", ".join(writer.stored(symbol).text for symbol in self._variables)
             lines = ["priced = {}", *script.lines, f"return {objective}, constraints, priced, [{variables}]"]
             inputs = [symbol for symbol in writer.used if symbol.role != "variable"]
-            self._builders[sparse] = inputs, compiled(map(script.names.of, inputs), lines, vars(arrays) | vars(cones))
+            self._builders[sparse] = (
+                inputs,
+                compiled(map(script.names.of, inputs), lines, vars(arrays) | vars(cones) | HELPERS),
+            )
         return self._builders[sparse]
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Constraint, Domain, Expr, grouped, total
-from dualderive.functions.exponential import EXP, LOG
+from dualderive.functions.exponential import exponential
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import power
 from dualderive.parse import limits
@@ -166,7 +166,7 @@ def powered(left: Value, right: Value, original: Binary, scope: Scope) -> Value:
     if not base.unknown:
         complaint = InputError("a variable exponent needs a positive base", tree.span, "check the base's sign")
         scope.binding(left.domain).require(Constraint(Domain(), left.body, ">", ZERO), complaint)
-    return leader.like(tree, EXP(grouped(exponent) * LOG(base)))
+    return leader.like(tree, exponential(base, exponent))
 
 
 def inverse(matrix: Value, tree: Tree, scope: Scope) -> Value:

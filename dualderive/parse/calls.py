@@ -6,30 +6,28 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from dualderive.errors import InputError
-from dualderive.expr import ONE, Array, Call, Domain, Expr, Symbol, constant
+from dualderive.expr import ONE, Array, Call, Domain, Expr, Symbol
 from dualderive.functions import Function
 from dualderive.functions.abstract import apply_abstract
 from dualderive.functions.base import Slot
-from dualderive.functions.exponential import LOG
-from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, NUCLEAR, SPECTRAL
+from dualderive.functions.norms import Norm, norm_of_order
 from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.parse import limits
 from dualderive.parse.arithmetic import raised
 from dualderive.parse.brackets import by_entry
-from dualderive.parse.catalogue import LOGARITHMS, written_as
+from dualderive.parse.catalogue import BuiltIn, built_in, callable_named
 from dualderive.parse.indexing import loop
-from dualderive.parse.linear_calls import LINEAR_CALLS, applied, check_count, check_entries
+from dualderive.parse.linear_calls import applied, check_count, check_entries
 from dualderive.parse.lookup import named, unknown_name
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import typed
-from dualderive.parse.spelling import FUNCTION_ALIASES
 from dualderive.parse.values import Value, aligned, equal, mismatch, same_shape, spelt
 from dualderive.prove import is_symmetric
 from dualderive.prove.constants import with_values
-from dualderive.syntax import Apply, Compare, For, Keyword, Member, Name, Number, Range, Tree
+from dualderive.syntax import Apply, Compare, For, Keyword, Member, Name, Range, Tree
+from dualderive.trees import number
 
 _ORDERS = {"inf": "inf", "infty": "inf", "infinity": "inf", "fro": "fro", "f": "fro", "nuc": "nuc"}
-_DEFAULTS = {"huber": Number(Fraction(1))}
 _EXAMPLES = {"entry": "x", "list": "x", "vector": "x", "scalar": "t", "constant": "k"}
 
 
@@ -43,28 +41,24 @@ def call(tree: Apply, scope: Scope) -> Value:
         check_count(tree, 1, 1, f"`{symbol.name}(x)`, or `{symbol.name}([x, y])` for a stacked vector")
         argument = _abstract_argument(symbol, tree.arguments[0], scope)
         return Value(applied(tree, argument.tree), apply_abstract(symbol, argument.array))
-    name = FUNCTION_ALIASES.get(tree.function, tree.function)
-    if name == "abs" and (subset := named(tree.arguments[0], scope)) and subset.role == "set":
-        name = "size"
-    tree = Apply(name, tree.arguments, span=tree.span)
-    if name in LINEAR_CALLS:
-        return LINEAR_CALLS[name](tree, scope.with_sizing(False))
-    if name == "norm":
-        return _norm(tree, scope)
-    if name in ("conjugate", "dual_norm"):
-        return _abstract_dual(tree, scope)
-    if name == "sqrt":
-        check_count(tree, 1, 1, "`sqrt(x)`")
-        base = scope.value(tree.arguments[0])
-        return base.like(applied(tree, base.tree), raised(base.body, Fraction(1, 2), tree, scope))
-    if name in LOGARITHMS:
-        value = _of_table(LOG, tree, scope)
-        return value.like(value.tree, value.body / LOG(constant(LOGARITHMS[name])))
-    candidates = written_as(name)
-    if not candidates:
-        raise unknown_name(Name(name, span=tree.span), scope)
-    several = len(tree.arguments) > 1
-    return _of_table(next((own for own in candidates if own.variadic == several), candidates[0]), tree, scope)
+    counts = tree.function == "abs" and (subset := named(tree.arguments[0], scope)) and subset.role == "set"
+    function = callable_named("size" if counts else tree.function, len(tree.arguments))
+    if function is None:
+        raise unknown_name(Name(tree.function, span=tree.span), scope)
+    tree = Apply(function.written, tree.arguments, span=tree.span)
+    if isinstance(function, BuiltIn):
+        value: Value = function.read(tree, scope if function.slots == ("entry",) else scope.with_sizing(False))
+        return value
+    if function.starred:
+        return _abstract_dual(tree, isinstance(function, Norm), scope)
+    return _norm(tree, scope) if isinstance(function, Norm) else _of_table(function, tree, scope)
+
+
+@built_in("sqrt", "entry", spellings=("{0} .^ (1/2)",))
+def _root(tree: Apply, scope: Scope) -> Value:
+    check_count(tree, 1, 1, "`sqrt(x)`")
+    base = scope.value(tree.arguments[0])
+    return base.like(applied(tree, base.tree), raised(base.body, Fraction(1, 2), tree, scope))
 
 
 def _relation_as_argument(tree: Apply, argument: Compare | Member) -> InputError:
@@ -78,11 +72,11 @@ def _relation_as_argument(tree: Apply, argument: Compare | Member) -> InputError
 
 
 def _of_table(function: Function, tree: Apply, scope: Scope) -> Value:
-    slots, default = function.slots, _DEFAULTS.get(function.name)
+    slots, default = function.slots, None if function.default is None else number(function.default)
     usage = f"`{tree.function}({', '.join(_EXAMPLES.get(slot, 'X') for slot in slots)})`".replace("x, x", "x, y")
     check_count(tree, len(slots) - bool(default), None if function.variadic else len(slots), usage)
     trees = (*tree.arguments, default) if default and len(tree.arguments) < len(slots) else tree.arguments
-    slots += slots[-1:] * (len(trees) - len(slots))
+    slots = function.slots_for(len(trees))
     values = [_argument(own, slot, tree, scope) for own, slot in zip(trees, slots, strict=True)]
     return _called(function, values, slots, applied(tree, *(v.tree for v in values[: len(tree.arguments)])), scope)
 
@@ -107,11 +101,11 @@ def _called(function: Function, values: Sequence[Value], slots: Sequence[Slot], 
         message = f"{undefined}: `{spelt(needed.left)}` must be {least or needed.relation} {spelt(needed.right)}"
         inside.require(needed, InputError(message, tree.span, f"here `{tree.function}` is {function.summary}"))
     if not made.unknown:
-        at_zero = function is LOG and not with_values(values[0].body)
+        at_zero = function.is_barrier(made, scope.facts) and not with_values(values[0].body)
         if at_zero or any(inside.refutes(needed) for needed in function.domain(made)):
             hint = f"`{tree.function}` is {function.summary}"
             raise InputError(f"{undefined}: its argument is outside the domain", tree.span, hint)
-    return leader.like(tree, made.expr)
+    return leader.like(tree, function(*made.arguments))
 
 
 def _argument(tree: Tree, slot: Slot, whole: Apply, scope: Scope) -> Value:
@@ -160,24 +154,20 @@ def _norm(tree: Apply, scope: Scope) -> Value:
     given = tree.arguments[1] if len(tree.arguments) > 1 else None
     word = _order_word(given, scope)
     order = None if given is None or word else _argument(given, "constant", tree, scope)
-    key = word or (with_values(order.body).number if order else None)
+    known = with_values(order.body).number if order else None
+    key = word if word or (order and known is None) else known
     orders = [Keyword(word, span=given.span)] if given and word else [order.tree] if order else []
     resolved = applied(tree, value.tree, *orders)
-    function: Function | None
-    if value.rank == 2:
-        function = {"fro": NORM2, "nuc": NUCLEAR, 2: SPECTRAL}.get(key or 0)
-        if function is None:
-            x = typed(value.tree)
-            entries = f"`max(abs({x}))`" if key == "inf" else f"`sum(abs({x}))`"
-            hint = f"write `norm({x}, fro)`, `norm({x}, 2)` (spectral), `norm({x}, nuc)`, or {entries} over the entries"
-            raise InputError(f"this norm of a matrix is ambiguous: {value}", tree.span, hint)
-    elif key == "nuc":
-        raise InputError(f"the nuclear norm needs a matrix, but {value}", tree.span, "write `norm(x, 1)` or `norm(x)`")
-    else:
-        function = NORM2 if given is None else {"fro": NORM2, "inf": NORM_INF, 1: NORM1, 2: NORM2}.get(key or 0)
+    function = norm_of_order(key, of_matrix=value.rank == 2)
+    if function is None and value.rank == 2:
+        x = typed(value.tree)
+        entries = f"`max(abs({x}))`" if key == "inf" else f"`sum(abs({x}))`"
+        hint = f"write `norm({x}, fro)`, `norm({x}, 2)` (spectral), `norm({x}, nuc)`, or {entries} over the entries"
+        raise InputError(f"this norm of a matrix is ambiguous: {value}", tree.span, hint)
     if function is None:
-        assert order is not None
-        return _called(NORM_P, (value, order), NORM_P.slots, resolved, scope)
+        raise InputError(f"the nuclear norm needs a matrix, but {value}", tree.span, "write `norm(x, 1)` or `norm(x)`")
+    if order and function.slots[1:]:
+        return _called(function, (value, order), function.slots, resolved, scope)
     return Value(resolved, function(value.array))
 
 
@@ -190,8 +180,7 @@ def _order_word(tree: Tree | None, scope: Scope) -> str:
     return "" if is_scalar else _ORDERS.get(tree.text.lower(), "")
 
 
-def _abstract_dual(tree: Apply, scope: Scope) -> Value:
-    of_norm = tree.function == "dual_norm"
+def _abstract_dual(tree: Apply, of_norm: bool, scope: Scope) -> Value:
     check_count(tree, 2, 2, "`dual_norm(N, v)`" if of_norm else "`conjugate(f, v)`")
     name = tree.arguments[0]
     symbol = named(name, scope) if isinstance(name, Name) else None

@@ -1,18 +1,51 @@
-"""The names of the functions that a problem file may call."""
+"""The names that a problem file may call: the table's functions, and those that are built into the format."""
 
 from __future__ import annotations
 
-from dualderive.functions import TABLE, Function
-from dualderive.parse.spelling import FUNCTION_ALIASES
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
-LINEAR = ("sum", "mean", "dot", "trace", "diag", "ones", "zeros", "eye", "size")
-LOGARITHMS = {"log2": 2, "log10": 10}
+from dualderive.functions import TABLE, Function, written_as
+from dualderive.functions.base import WRITTEN_AS, Slot
+
+_Reader = TypeVar("_Reader", bound=Callable[..., Any])
+ORDERS = ("inf", "fro", "nuc")  # of norms
 
 
-def written_as(name: str) -> list[Function]:
-    return [function for function in TABLE.values() if function.written == name]
+class BuiltIn(NamedTuple):
+    """A call that leaves no call behind. The fields are as in `Function`; with no `slots` it takes sizes."""
+
+    written: str
+    read: Callable[..., Any]
+    slots: tuple[Slot, ...]
+    aliases: tuple[str, ...]
+    spellings: tuple[str, ...]
+
+
+BUILT_IN: dict[str, BuiltIn] = {}
+
+
+def built_in(
+    name: str, *slots: Slot, aliases: tuple[str, ...] = (), spellings: tuple[str, ...] = ()
+) -> Callable[[_Reader], _Reader]:
+    def register(read: _Reader) -> _Reader:
+        BUILT_IN.update(dict.fromkeys((name, *aliases), BuiltIn(name, read, slots, aliases, spellings)))
+        return read
+
+    return register
+
+
+def callable_named(word: str, count: int = 1) -> BuiltIn | Function | None:
+    return BUILT_IN.get(word) or written_as(word, count)
 
 
 def function_names() -> set[str]:
-    written = {function.written for function in TABLE.values() if function.written}
-    return {*written, *LINEAR, *LOGARITHMS, *FUNCTION_ALIASES, "sqrt"}
+    return {*WRITTEN_AS, *BUILT_IN}
+
+
+def foreign_spelling(word: str) -> str:
+    """What to write for the function that goes by this name elsewhere."""
+    usages = (usage for f in TABLE.values() if word in (f.name, *f.foreign_names) for usage in f.usages)
+    usage = re.sub(r"\b[trA]\b", lambda name: {"t": "x", "r": "y", "A": "X"}[name[0]], next(usages, ""))
+    return usage and f"write `{usage}`"

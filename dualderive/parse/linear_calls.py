@@ -1,15 +1,14 @@
-"""The functions that become sums and guards: sum, mean, dot, trace, diag, ones, zeros, eye and size."""
+"""The functions that become sums and guards."""
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 from dualderive.errors import InputError
 from dualderive.expr import ONE, ZERO, Call, Domain
 from dualderive.expr.arrays import delta
-from dualderive.functions.spectral import TRACE_INV, TRACE_SQRTM
+from dualderive.functions import TABLE
 from dualderive.parse.arithmetic import divided, times
 from dualderive.parse.brackets import check_fixed_shape
+from dualderive.parse.catalogue import built_in
 from dualderive.parse.indexing import index_set, length_of, loop
 from dualderive.parse.lookup import named
 from dualderive.parse.scope import Scope
@@ -38,6 +37,8 @@ def check_entries(value: Value, tree: Apply) -> None:
         raise InputError(f"{value}, so `{tree.function}` of it is ambiguous", value.tree.span, hint)
 
 
+@built_in("sum", "list")
+@built_in("mean", "list")
 def _sum(tree: Apply, scope: Scope) -> Value:
     check_count(tree, 1, 1, f"`{tree.function}(x)` or `{tree.function}(x[i] for i in n if i > 1)`")
     (argument,) = tree.arguments
@@ -57,6 +58,7 @@ def _sum(tree: Apply, scope: Scope) -> Value:
     return value
 
 
+@built_in("dot", "vector", "vector", spellings=("sum({0} .* {1})",))
 def _dot(tree: Apply, scope: Scope) -> Value:
     check_count(tree, 2, 2, "`dot(x, y)`")
     left, right = map(scope.value, tree.arguments)
@@ -73,6 +75,7 @@ def _diagonal(matrix: Value, tree: Apply, scope: Scope) -> Value:
     return Value.over(applied(tree, matrix.tree), matrix.array.at(*axis.entries * 2), axis)
 
 
+@built_in("trace", "square", aliases=("tr", "Tr"), spellings=("sum(diag({0}))",))
 def _trace(tree: Apply, scope: Scope) -> Value:
     check_count(tree, 1, 1, "`trace(X)`")
     matrix = scope.value(tree.arguments[0])
@@ -84,12 +87,13 @@ def _trace(tree: Apply, scope: Scope) -> Value:
         entire = whole.free.isdisjoint(matrix.domain.indices) and same_shape(
             matrix, Value.over(tree, ZERO, whole.open()[0]), scope.facts
         )
-        for function in (TRACE_INV, TRACE_SQRTM):
-            if inner.head is function.inner and entire and is_symmetric(whole, scope.facts):
+        for function in TABLE.values():
+            if inner.head is function.trace_of and entire and is_symmetric(whole, scope.facts):
                 return Value(diagonal.tree, function(whole))
     return Value(diagonal.tree, diagonal.domain.sum(diagonal.body))
 
 
+@built_in("diag", "vector")
 def _diag(tree: Apply, scope: Scope) -> Value:
     check_count(tree, 1, 1, "`diag(x)` or `diag([a, b])`")
     value = scope.value(tree.arguments[0])
@@ -100,6 +104,9 @@ def _diag(tree: Apply, scope: Scope) -> Value:
     return Value.over(applied(tree, value.tree), delta(*axes.entries) * value.on(axes.indices[0]), axes)
 
 
+@built_in("ones")
+@built_in("zeros")
+@built_in("eye")
 def _filled(tree: Apply, scope: Scope) -> Value:
     if len(tree.arguments) == 1 and isinstance(tree.arguments[0], Listed):
         tree = applied(tree, *tree.arguments[0].items)
@@ -112,6 +119,7 @@ def _filled(tree: Apply, scope: Scope) -> Value:
     return Value.over(applied(tree, *(size.tree for size in sizes)), body, axes)
 
 
+@built_in("size")
 def _size(tree: Apply, scope: Scope) -> Value:
     check_count(tree, 1, 1, "`size(E)`")
     (argument,) = tree.arguments
@@ -122,16 +130,3 @@ def _size(tree: Apply, scope: Scope) -> Value:
         return Value(applied(tree, value.tree), value.domain.sum(ONE))
     over = index_set(argument, scope)
     return Value(applied(tree, over.tree), over.domain(["k"] * over.arity).sum(ONE))
-
-
-LINEAR_CALLS: dict[str, Callable[[Apply, Scope], Value]] = {
-    "sum": _sum,
-    "mean": _sum,
-    "dot": _dot,
-    "trace": _trace,
-    "diag": _diag,
-    "ones": _filled,
-    "zeros": _filled,
-    "eye": _filled,
-    "size": _size,
-}

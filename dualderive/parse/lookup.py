@@ -6,7 +6,7 @@ import re
 
 from dualderive.errors import InputError
 from dualderive.expr import Domain, Symbol
-from dualderive.parse.catalogue import function_names
+from dualderive.parse.catalogue import callable_named, foreign_spelling, function_names
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import next_character, shortened, suggestion
 from dualderive.parse.spelling import OTHER_FUNCTIONS, OTHER_NAMES
@@ -48,9 +48,10 @@ def unknown_name(name: Name, scope: Scope) -> InputError:
     text, names = name.text, scope.context.names
     known = {*names.symbols, *names.waiting, *scope.indices}
     functions = function_names()
-    if next_character(name.span) == "(" or (text in OTHER_FUNCTIONS and next_character(name.span) == " "):
+    advice = "" if text in functions else OTHER_FUNCTIONS.get(text) or foreign_spelling(text)
+    if next_character(name.span) == "(" or (advice and next_character(name.span) == " "):
         abstract = [own for own, symbol in names.symbols.items() if symbol.role == "function"]
-        hint = OTHER_FUNCTIONS.get(text) or suggestion(text, [*functions, *abstract]) or _as_product(text, known)
+        hint = advice or suggestion(text, [*functions, *abstract]) or _as_product(text, known)
         hint = (
             hint or f"to leave it abstract, declare it under `functions`, as in `{shortened(text)}: convex(vector(n))`"
         )
@@ -63,7 +64,7 @@ def unknown_name(name: Name, scope: Scope) -> InputError:
     if symbol and symbol.domain.indices and (not base or lower.isdigit() or len(lower) <= 2 or lower in known):
         place = numbered[2] if numbered else lower if lower in known else ", ".join(lower)
         hint = f"write an index in brackets: `{symbol.name}[{place}]`"
-    elif base in ("sum", "max", "min"):
+    elif (function := callable_named(base)) and function.slots == ("list",) and base != "norm":
         hint = f"write `{base}(x[i] for i in n)`"
     elif next_character(name.span) == ".":
         hint = "write functions without a prefix, as in `sum(x)`"

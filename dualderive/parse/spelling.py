@@ -10,34 +10,17 @@ _SMALL = dict(zip("αβγδεζηθικλμνξοπρςστυφχψω", f"{_LETT
 GREEK = _SMALL | {letter.upper(): name.capitalize() for letter, name in _SMALL.items()}
 _PLAIN_GREEK = str.maketrans(GREEK)
 
-FUNCTION_ALIASES = {"ln": "log", "tr": "trace", "Tr": "trace", "logdet": "log_det"}
-
 OTHER_FUNCTIONS = {
     "sigmoid": "the sigmoid is neither convex nor concave; -log(sigmoid(x)) is `logistic(-x)`",
-    "softplus": "write `logistic(x)`",
     "softmax": "its convex relative is `log_sum_exp(x)`",
-    "lse": "write `log_sum_exp(x)`",
     "logm": "there is no matrix logarithm: `log` works entry by entry, and `log_det(X)` is its trace",
     "expm": "there is no matrix exponential: `exp` works entry by entry",
-    "relu": "write `pos(x)`",
     "hinge": "write `pos(1 - x)`",
     "neg": "write `pos(-x)`",
-    "square": "write `x^2`",
-    "power": "write `x^p`",
-    "pow": "write `x^p`",
     "inv_pos": "write `1/x`",
     "log1p": "write `log(1 + x)`",
-    "entropy": "write `entr(x)` for -x log x",
-    "maximum": "write `max(a, b)`",
-    "minimum": "write `min(a, b)`",
     "multiply": "write `x .* y`",
     "transpose": "write `A'`",
-    "norm1": "write `norm(x, 1)`",
-    "norm_1": "write `norm(x, 1)`",
-    "norm2": "write `norm(x)`",
-    "norm_inf": "write `norm(x, inf)`",
-    "pnorm": "write `norm(x, p)`",
-    "sigma_max": "write `norm(X, 2)`",
     "len": "write `size(x)`",
     "length": "write `size(x)`",
     "range": "indices count from 1: write `i in n` or `i in 0..n-1`",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from dualderive.errors import InputError
 from dualderive.parse import limits
-from dualderive.parse.catalogue import LOGARITHMS
+from dualderive.parse.catalogue import function_names
 from dualderive.parse.source import Source
 from dualderive.parse.spelling import GREEK, OTHER_CHARACTERS, plain_name
 
@@ -123,7 +123,7 @@ def _parts(word: str, start: int, raised: bool, declared: Container[str]) -> Ite
     if raised and word[0] == "T" and word[1:2].isalpha():
         yield Token("NAME", "T", start, start + 1)
         yield from _parts(word[1:], start + 1, False, declared)
-    elif word.isascii() or plain_name(word) in declared or plain_name(word) in LOGARITHMS:
+    elif word.isascii() or plain_name(word) in declared or plain_name(word) in function_names():
         yield Token("NAME", plain_name(word), start, end)
     elif lowered := _LOWERED_END.fullmatch(word):
         yield from _parts(lowered[1], start, False, declared)

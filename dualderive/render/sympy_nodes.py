@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import sympy
@@ -11,6 +11,7 @@ from sympy.logic.boolalg import BooleanFunction
 from sympy.printing.precedence import PRECEDENCE
 
 from dualderive.functions import TABLE
+from dualderive.functions.libraries import np
 
 # SymPy has no annotations, so its classes are `Any` here.
 # mypy: disable-error-code="misc"
@@ -172,8 +173,6 @@ class TableFunction(sympy.Function):
     is_commutative = True
 
     def _eval_evalf(self, precision: int) -> Any:
-        import numpy as np
-
         function = TABLE[type(self).__name__]
         try:
             arrays = [np.array(_numbers(argument.doit()), float) for argument in self.args]
@@ -181,31 +180,26 @@ class TableFunction(sympy.Function):
             return None
         if function.matrix_valued:
             *arrays, row, column = arrays
-            return sympy.Float(function.evaluate(np, *arrays)[int(row) - 1, int(column) - 1])
+            return sympy.Float(function.evaluate(*arrays)[int(row) - 1, int(column) - 1])
         if function.slots[0] == "list":
             arrays[0] = arrays[0].ravel()
-        return sympy.Float(float(function.evaluate(np, *arrays)))
+        return sympy.Float(float(function.evaluate(*arrays)))
+
+    def _formula(self, arguments: Any) -> Any:
+        """It differs from the function only at the edge of the domain, where it has no value."""
+        function = TABLE[type(self).__name__]
+        return function.formula(sympy, *arguments) if function.entrywise else None
 
     def _eval_rewrite(self, rule: Any, arguments: Any, **hints: Any) -> Any:
-        spelling = _WITH_LOGARITHMS.get(type(self).__name__)
-        return spelling(*arguments) if spelling and rule is sympy.log else None
+        return self._formula(arguments) if rule is sympy.log else None
 
     def _eval_derivative(self, symbol: Any) -> Any:
-        spelling = _WITH_LOGARITHMS.get(type(self).__name__)
-        return spelling(*self.args).diff(symbol) if spelling else None
+        return None if (formula := self._formula(self.args)) is None else formula.diff(symbol)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         name = type(self).__name__.replace("_", r"\_")
         text = rf"\operatorname{{{name}}}\left({', '.join(map(printer._print, self.args))}\right)"
         return text if exp is None else f"{text}^{{{exp}}}"
-
-
-# These differ from the functions only at 0, where they have no value.
-_WITH_LOGARITHMS: dict[str, Callable[..., Any]] = {
-    "entr": lambda x: -x * sympy.log(x),
-    "rel_entr": lambda x, y: x * sympy.log(x / y),
-    "kl_div": lambda x, y: x * sympy.log(x / y) - x + y,
-}
 
 
 def _numbers(value: Any) -> Any:

@@ -7,7 +7,7 @@ Abbreviations are written out. Values agree wherever each function is inside its
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import sympy
@@ -38,27 +38,6 @@ from dualderive.render.sympy_nodes import BoundIndex, Listing, Member, When, tab
 _Indices: TypeAlias = Mapping[Index, Any]
 
 _RELATIONS = {">=": sympy.Ge, ">": sympy.Gt, "==": sympy.Eq, "!=": sympy.Ne}
-_OF_SCALARS: dict[str, Callable[..., Any]] = {
-    "abs": sympy.Abs,
-    "pos": lambda x: sympy.Max(0, x),
-    "square": lambda x: x**2,
-    "power": sympy.Pow,
-    "odd_power": sympy.Pow,
-    "abs_power": lambda x, p: sympy.Abs(x) ** p,
-    "exp": sympy.exp,
-    "log": sympy.log,
-    "logistic": lambda x: sympy.log(1 + sympy.exp(x)),
-    "maximum": sympy.Max,
-    "minimum": sympy.Min,
-}
-# Each takes a function that sums a function of the entry over the first argument, and then the other arguments.
-_OF_SUMS: dict[str, Callable[..., Any]] = {
-    "sum_squares": lambda total: total(lambda x: x**2),
-    "norm1": lambda total: total(sympy.Abs),
-    "norm2": lambda total: sympy.sqrt(total(lambda x: x**2)),
-    "norm_p": lambda total, p: total(lambda x: sympy.Abs(x) ** p) ** (1 / p),
-    "log_sum_exp": lambda total: sympy.log(total(sympy.exp)),
-}
 
 
 def to_sympy(expr: Expr, problem: Problem | None = None) -> Any:
@@ -175,26 +154,24 @@ class _Converter:
 
     def _call(self, call: Call, divisor: Any, indices: _Indices) -> Any:
         """With its first argument over the divisor."""
-        name = function_of(call).name
-        others = [self._array(argument, indices) for argument in call.arguments[1:]]
-        if name in _OF_SUMS:
-            domain, body = call.arguments[0].open()
-            inside, limits, condition = self.loops(domain, indices)
-            entry = self.expr(body, inside) / divisor
-            return _OF_SUMS[name](lambda of: _sum(of(entry), limits, condition), *others)
-        if name in ("quad_form", "quad_root"):
-            vector, (axes, entry) = call.arguments[0], call.arguments[1].open()
-            inside, limits, _ = self.loops(axes, indices)
-            left, right = (self.expr(vector.at(index), inside) / divisor for index in axes.entries)
-            form = _sum(left * self.expr(entry, inside) * right, limits, sympy.true)
-            return form if name == "quad_form" else sympy.sqrt(form)
+        function, (domain, body) = function_of(call), call.arguments[0].open()
         first = self._array(call.arguments[0], indices, divisor)
         if call.symbol is not None:
-            return sympy.Function(f"{name}_{call.symbol.name}" if function_of(call).written else call.symbol.name)(
-                first
-            )
-        function = _OF_SCALARS.get(name) or table_function(name)
-        return function(first, *others, *(self.expr(part, indices) for part in call.place))
+            return sympy.Function(f"{function.name}_" * function.starred + call.symbol.name)(first)
+        others = [self._array(argument, indices) for argument in call.arguments[1:]]
+        arguments = [first, *others]
+        if function.slots[0] == "list":
+            inside, limits, condition = self.loops(domain, indices)
+            arguments[0] = lambda term: _sum(term(self.expr(body, inside) / divisor), limits, condition)
+        elif function.sees_only_product:
+            axes, entry = call.arguments[1].open()
+            inside, limits, _ = self.loops(axes, indices)
+            left, right = (self.expr(call.arguments[0].at(index), inside) / divisor for index in axes.entries)
+            arguments = [_sum(left * self.expr(entry, inside) * right, limits, sympy.true)]
+        # A formula that needs a convention would have no value at the edge of the domain.
+        if not function.convention and (formula := function.in_sympy(sympy, *arguments)) is not None:
+            return formula
+        return table_function(function.name)(first, *others, *(self.expr(part, indices) for part in call.place))
 
     def _array(self, array: Array, indices: _Indices, divisor: Any = 1) -> Any:
         domain, body = array.open()

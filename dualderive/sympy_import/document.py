@@ -9,8 +9,8 @@ from typing import Any
 import sympy
 
 from dualderive.errors import InputError
+from dualderive.parse.foreign_names import stems_of
 from dualderive.render.plain import plain
-from dualderive.render.trees import stems_of
 from dualderive.sympy_import.expressions import Translator, is_matrix, lengths
 from dualderive.sympy_import.symbols import DECLARABLE, Limit, Symbols, attributes_of
 from dualderive.syntax import Compare, For

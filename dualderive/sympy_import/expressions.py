@@ -14,13 +14,14 @@ from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from dualderive.errors import InputError, Unfinished
+from dualderive.functions.base import of_sympy_class
 from dualderive.parse.catalogue import function_names
+from dualderive.parse.foreign_names import stems_of
 from dualderive.render.sympy_nodes import TableFunction
-from dualderive.render.trees import ONE, add, call, negative, number, stems_of, times, transposed
 from dualderive.sympy_import.symbols import Limit, Symbols
 from dualderive.syntax import Binary, Bracket, Clause, Compare, Conditional, For, Keyword, Name, Range, Subscript, Tree
+from dualderive.trees import ONE, add, call, negative, number, times, transposed
 
-_FUNCTIONS = {sympy.exp: "exp", sympy.log: "log", sympy.Abs: "abs", sympy.Max: "max", sympy.Min: "min"}
 _MOST_DIGITS = 17
 
 
@@ -68,7 +69,7 @@ class Translator:
                 fits = sympy.Float(float(expression)) == expression
                 return number(Fraction(repr(float(expression)) if fits else str(expression)), decimal=True)
             case sympy.NumberSymbol():
-                return call("exp", ONE) if expression is sympy.E else self.tree(expression.evalf(_MOST_DIGITS))
+                return self.tree(sympy.exp(1, evaluate=False) if expression is sympy.E else expression.evalf(_MOST_DIGITS))
             case sympy.Symbol():
                 return Name(self.symbols.name(expression))
             case sympy.Idx() | sympy.IndexedBase():
@@ -93,11 +94,9 @@ class Translator:
                 return Conditional(ONE, Compare(self._place(expression.args[:2]), ("==",)))
             case sympy.Trace() | sympy.Determinant():
                 tree = self.tree(expression.arg)
-                return (
-                    call("trace" if expression.func is sympy.Trace else "det", tree)
-                    if lengths(expression.arg)
-                    else tree
-                )
+                if not lengths(expression.arg):
+                    return tree
+                return call("trace", tree) if expression.func is sympy.Trace else self._call(expression)
         return self._call(expression)
 
     def _added(self, terms: Sequence[Any]) -> Tree:
@@ -131,7 +130,7 @@ class Translator:
         if exponent == -1:
             return Binary("/", ONE, self.tree(base))
         if base.is_number and base.is_positive and not exponent.is_number:
-            return call("exp", times(call("log", self.tree(base)), self.tree(exponent)))
+            return self.tree(sympy.exp(sympy.log(base, evaluate=False) * exponent, evaluate=False))
         return Binary("^", self.tree(base), self.tree(exponent))
 
     def _sum(self, total: Any) -> Tree:
@@ -145,9 +144,9 @@ class Translator:
             return call("sum", For(self.tree(body), clauses))
 
     def _call(self, applied: Any) -> Tree:
-        name = _FUNCTIONS.get(applied.func)
-        if isinstance(applied, AppliedUndef | TableFunction) and applied.func.__name__ in function_names():
-            name = applied.func.__name__
+        name = applied.func.__name__
+        if not (isinstance(applied, AppliedUndef | TableFunction) and name in function_names()):
+            name = (function := of_sympy_class(name)) and function.written
         if name is None:
             what = applied.func.__name__ if applied.args else applied
             raise Unfinished(f"cannot import SymPy's {what}: the problem format has no such thing")

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from dualderive.errors import InputError, Unfinished
-from dualderive.render.trees import FreshNames, stems_of
+from dualderive.parse.foreign_names import FreshNames, stems_of
 
 Limit: TypeAlias = tuple[Any, Any, Any]  # an index, with its first and last value
 Extent: TypeAlias = tuple[Any, Any]

@@ -9,13 +9,13 @@ import pytest
 
 from dualderive.expr import ONE, Array, Call, Domain, Symbol, constant
 from dualderive.functions import TABLE, Function
+from dualderive.functions.base import RANKS
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import value_of
 from dualderive.numeric.export import cvxpy_module
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import lowered
 from dualderive.numeric.nesting import matrices
-from dualderive.numeric.source.forms import RANKS
 from dualderive.prove import Facts
 
 ABSTRACT = {"abstract", "conjugate", "abstract_norm", "dual_norm"}

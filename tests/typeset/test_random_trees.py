@@ -10,7 +10,6 @@ from typeset.paper_reader import SIZE, read_latex, read_text
 from typeset.tree_reader import TreeReader
 
 from dualderive.expr import Domain, Symbol
-from dualderive.render.lift.trees import call
 from dualderive.render.plain import plain
 from dualderive.render.typeset.boxes import wrap
 from dualderive.render.typeset.latex import Latex
@@ -22,6 +21,7 @@ from dualderive.render.typeset.printer import Printer
 from dualderive.render.typeset.shapes import Shapes
 from dualderive.render.typeset.terminal import Terminal
 from dualderive.syntax import Binary, Clause, For, Keyword, Name, Number, Subscript, Sum, Transpose
+from dualderive.trees import call
 
 N = Symbol("n", "size")
 RANKS = {"a": 0, "b": 0, "c": 0, "x": 1, "y": 1, "A": 2}

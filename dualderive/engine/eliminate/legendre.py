@@ -16,7 +16,7 @@ from dualderive.analysis.occurrences import domains
 from dualderive.expr import ONE, Array, Atom, Call, Expr, Group, Symbol, constant, grouped, total
 from dualderive.expr.ranges import extent
 from dualderive.functions import function_of
-from dualderive.functions.exponential import EXP, LOG
+from dualderive.functions.base import of_sympy_class
 from dualderive.functions.power import power
 from dualderive.prove.constants import unrolled
 
@@ -169,7 +169,7 @@ def _from_sympy(value: Any, symbol: Expr, samples: Sequence[Any] = ()) -> Expr:
     if value.is_Rational:
         return constant(Fraction(value.p, value.q))
     if value is sympy.E:
-        return EXP(ONE)
+        value = sympy.exp(1, evaluate=False)
     if isinstance(value, HyperbolicFunction | InverseHyperbolicFunction):
         plain = value.rewrite(sympy.exp if isinstance(value, HyperbolicFunction) else sympy.log)
         _require(plain != value)
@@ -188,5 +188,7 @@ def _from_sympy(value: Any, symbol: Expr, samples: Sequence[Any] = ()) -> Expr:
             _require(signs in ({1}, {-1}))
             sign = int(signs.pop())
         return power(sign * parts[0], parts[1]) * (sign if value.exp.is_odd else 1)
-    _require(isinstance(value, sympy.exp | sympy.log))
-    return (EXP if isinstance(value, sympy.exp) else LOG)(parts[0])
+    function = of_sympy_class(value.func.__name__)
+    if function is None or not function.has("formula"):
+        raise _Unknown
+    return function(*parts)

@@ -51,8 +51,7 @@ def _of_call(call: Call, weight: Expr, variable: Symbol, place: tuple[Expr, ...]
     repels = priced if weight.unknown else function.is_steep(call, facts) and facts.nonzero(weight)
     # Data on the edge take the steepness away: c·log(c/y) is 0 for every y >= 0 if c is 0.
     repels = repels and all(is_proved(strictly(own), facts) for own in function.domain(call) if not own.left.unknown)
-    kinked = call.head is ABS_POWER and not facts.positive(call.arguments[1].scalar - 1)
-    if gradient is None or kinked or (function.domain(call) and not repels):
+    if gradient is None or not function.is_smooth(call, facts) or (function.domain(call) and not repels):
         return None
     parts = []
     for slot, argument in enumerate(call.arguments):

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
-from dualderive.expr import Array, Call, Domain, Expr, Family, Product
+from dualderive.expr import Call, Domain, Expr, Family, Product
 from dualderive.expr.ranges import interval
+from dualderive.functions import function_of
 from dualderive.functions.absolute import ABS
-from dualderive.functions.norms import NORM1, NORM2
-from dualderive.functions.power import ABS_POWER, SQUARE
+from dualderive.functions.power import SQUARE, ScalarPower
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers, evaluate
@@ -104,9 +104,7 @@ class Mean:
 
     def _sums(self, own: Occurrence) -> Iterator[Family]:
         """Its terms, unless it belongs to the regulariser."""
-        if own.call.head is NORM1:
-            axes, body = own.call.arguments[0].open()
-            own = Occurrence(own.domain * axes, Call(ABS, (Array.of(body),)), own.weight)
+        own = own.by_entries()
         inlined = self.trees.slacks.inlined(own.call.expr).atom
         call = inlined if isinstance(inlined, Call) else None
         entries = None if call is None else entries_of(Domain(), Occurrence(own.domain, call, own.weight), self.space)
@@ -114,9 +112,11 @@ class Mean:
         if entries is not None:
             assert call is not None
             smoothness = self._curving(Occurrence(own.domain, call, own.weight), entries)
-            if grows := call.head in (ABS, NORM2, ABS_POWER) and not entries.centres.any():
+            function = function_of(call)
+            is_power = isinstance(function, ScalarPower) and function.even and function is not SQUARE
+            if grows := (function is ABS or function.euclidean or is_power) and not entries.centres.any():
                 self.growth[entries.columns] += entries.weights * np.abs(entries.scales)
-                self.allowance += float(entries.weights.sum()) * (call.head is ABS_POWER)  # as |t|^p >= |t| - 1
+                self.allowance += float(entries.weights.sum()) * is_power  # as |t|^p >= |t| - 1
             count = self._instance.count(own.domain)
             self.whole.append(Part(self.trees.family(family), count, smoothness, disjoint=True, grows=grows))
         elif own.domain.indices:

@@ -10,9 +10,7 @@ import scipy.sparse as sp
 
 from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.expr import Constraint, Domain, Family
-from dualderive.functions.absolute import ABS
-from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
-from dualderive.functions.norms import NORM_INF
+from dualderive.functions import function_of
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.affine import Space, owners, scaled_rows
 from dualderive.numeric.firstorder.refusal import Unsuited
@@ -20,9 +18,6 @@ from dualderive.numeric.violation import declared
 from dualderive.prove import Facts
 
 ROUNDING = 1e-12
-
-# The functions that are the greatest (or least) of their arguments' entries times these signs.
-_SIGNS = {ABS: (1, -1), NORM_INF: (1, -1), MAX: (1,), MAXIMUM: (1,), MIN: (1,), MINIMUM: (1,)}
 
 
 @dataclass(frozen=True)
@@ -99,7 +94,8 @@ def _rows(constraint: Constraint, source: int, space: Space) -> list[Rows] | Non
         return [rows(whole.matrix, whole.offset, np.arange(len(whole.offset)))]
     calls, rest = occurrences(excess, Facts())
     own = calls[0] if len(calls) == 1 else None
-    if own is None or own.call.head not in _SIGNS or own.domain != Domain() or own.weight.unknown or rest.unknown:
+    signs = function_of(own.call).signs if own else ()
+    if own is None or not signs or own.domain != Domain() or own.weight.unknown or rest.unknown:
         return None
     arguments = [argument.open() for argument in own.call.arguments]
     if not all(is_affine(body) for _, body in arguments):
@@ -108,7 +104,7 @@ def _rows(constraint: Constraint, source: int, space: Space) -> list[Rows] | Non
     found = []
     for axes, body in arguments:
         inner, members = space.affine(Family(domain * axes, body)), owners(domain, axes, instance)
-        for sign in _SIGNS[own.call.head]:
+        for sign in signs:
             scales = sign * weights[members]
             found.append(rows(scaled_rows(inner.matrix, scales), scales * inner.offset + constants[members], members))
     return found

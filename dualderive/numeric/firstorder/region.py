@@ -11,8 +11,8 @@ import numpy as np
 from dualderive.analysis import normal_form
 from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.expr import Constraint, Family
+from dualderive.functions import function_of
 from dualderive.functions.absolute import ABS
-from dualderive.functions.norms import NORM1, NORM2
 from dualderive.functions.power import SQUARE
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.affine import Matrix, clipped, owners, row_squares
@@ -121,9 +121,9 @@ class Feasible:
         constraint, space, sides = self._sides.constraints[source], self._trees.space, self._sides
         domain, instance = constraint.domain, space.instance
         calls, rest = occurrences(constraint.excess, self._trees.facts)
-        own = calls[0] if len(calls) == 1 and constraint.entrywise and not rest.unknown else None
-        head = own and own.call.head
-        known = own is not None and (head in (SQUARE, ABS, NORM1) or (head is NORM2 and not own.domain.indices))
+        own = calls[0].by_entries() if len(calls) == 1 and constraint.entrywise and not rest.unknown else None
+        head = own and function_of(own.call)
+        known = head in (SQUARE, ABS) or (own and head and head.euclidean and not own.domain.indices)
         if own is None or not known or (entries := entries_of(domain, own, space)) is None:
             raise _not_simple(constraint, "is not a ball, a box or a simplex")
         members = owners(domain, own.domain * own.call.arguments[0].open()[0], instance)
@@ -137,10 +137,10 @@ class Feasible:
                 raise Unsuited("with this data no point meets the constraints", constraint.span)
             if not len(rows):
                 continue
-            if head in (ABS, NORM1) and not apart.any():
+            if head is ABS and not apart.any():
                 yield Diamond(columns, centre, rates[rows], limit), source, member
                 continue
-            if head in (ABS, NORM1) or np.ptp(rates[rows]) > 0:
+            if head is ABS or np.ptp(rates[rows]) > 0:
                 raise _not_simple(constraint, "is not a round ball, or a 1-norm ball whose centre is within the bounds")
             rate = float(rates[rows[0]])
             radius = math.sqrt(limit / rate) if head is SQUARE else limit / rate

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from dualderive.expr import Array, Atom, Call, Entry, Expr, Group, Head, Symbol
-from dualderive.functions import function_of
-from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
-from dualderive.functions.norms import NORM2
-from dualderive.functions.soft_maximum import LOG_SUM_EXP
+from dualderive.expr import Array, Atom, Call, Entry, Expr, Group, Symbol
+from dualderive.functions import Function, function_of
 from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.runtime.arrays import perspective_value
 
 # From a function's arguments, its slope in each; None for one that is constant.
 Slopes: TypeAlias = Callable[[Sequence[Numbers]], Sequence[Numbers | None]]
@@ -24,24 +21,10 @@ Reducer: TypeAlias = Callable[[Numbers, Numbers, int], tuple[Numbers, Numbers]]
 _Formula: TypeAlias = Callable[[Sequence[Numbers]], Any]
 
 
-def _attaining(extreme: Any, arguments: Sequence[Numbers]) -> list[Numbers | None]:
-    hits = np.equal(arguments, extreme(arguments, axis=0))
-    return list(hits / hits.sum(axis=0))
-
-
-# Where there is a kink, the table of functions has no gradient.
-_SUBGRADIENTS: Mapping[Head, Slopes] = {
-    ABS: lambda arguments: [np.sign(arguments[0])],
-    POS: lambda arguments: [np.heaviside(arguments[0], 0)],
-    MAXIMUM: functools.partial(_attaining, np.max),
-    MINIMUM: functools.partial(_attaining, np.min),
-}
-
-
 def slopes_of(call: Call) -> Slopes | None:
-    """Of a function of scalars: its symbolic gradient, made into NumPy calls."""
-    if call.head in _SUBGRADIENTS:
-        return _SUBGRADIENTS[call.head]
+    """Of a function of scalars: its subgradient, or else its symbolic gradient made into NumPy calls."""
+    if (function := function_of(call)).entrywise and function.has("subgradient"):
+        return lambda arguments: function.subgradient(*arguments)
     if call.symbol or call.place or any(argument.rank for argument in call.arguments):
         return None
     slots = [Symbol(f"u{k}", "variable" if own.unknown else "parameter") for k, own in enumerate(call.arguments)]
@@ -49,7 +32,7 @@ def slopes_of(call: Call) -> Slopes | None:
         Array.of(slot.entry) if own.symbols or own.free else own
         for slot, own in zip(slots, call.arguments, strict=True)
     )
-    gradient = function_of(call).gradient(call.with_arguments(stand_ins))
+    gradient = function.gradient(call.with_arguments(stand_ins))
     if gradient is None or any(own.unknown and k not in gradient for k, own in enumerate(call.arguments)):
         return None
     formulas = [_formula(gradient[k].scalar, slots) if k in gradient else None for k in range(len(slots))]
@@ -80,13 +63,7 @@ def _atom(atom: Atom, slots: Sequence[Symbol]) -> _Formula:
         return _formula(atom.inner, slots)
     assert isinstance(atom, Call)
     function, inner = function_of(atom), [_formula(argument.scalar, slots) for argument in atom.arguments]
-    return lambda arguments: function.evaluate(np, *(own(arguments) for own in inner))
-
-
-def _largest(values: Numbers, owners: Numbers, count: int) -> Numbers:
-    largest = np.full(count, -np.inf)
-    np.maximum.at(largest, owners, values)
-    return largest
+    return lambda arguments: function.evaluate(*(own(arguments) for own in inner))
 
 
 def added(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:
@@ -94,26 +71,32 @@ def added(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Number
 
 
 def greatest(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:
-    largest = _largest(values, owners, count)
+    largest = np.full(count, -np.inf)
+    np.maximum.at(largest, owners, values)
     hits = values == largest[owners]
     return largest, hits / np.bincount(owners, hits, count)[owners]
 
 
-def _least(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:
-    largest, shares = greatest(-values, owners, count)
-    return -largest, shares
+@dataclass(frozen=True)
+class OfLists:
+    """The reducer for a convex function of one list, which is even or increasing, at its constant arguments."""
 
+    function: Function
+    constants: Sequence[float]
 
-def _soft_maximum(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:
-    shift = np.clip(_largest(values, owners, count), -1e300, 1e300)
-    powers = np.exp(values - shift[owners])
-    sums = np.bincount(owners, powers, count)
-    return shift + np.log(sums), powers / sums[owners]
+    def __call__(self, values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:
+        """The owners are in order. Lists of one length are done at once."""
+        sizes, results, slopes = np.bincount(owners, minlength=count), np.empty(count), np.empty(len(values))
+        for size in set(sizes.tolist()):
+            entries = (rows := sizes == size)[owners]
+            lists = values[entries].reshape(np.count_nonzero(rows), size)
+            results[rows] = self.function.evaluate(lists, *self.constants)
+            slopes[entries] = self.function.subgradient(lists, *self.constants)[0].ravel()
+        return results, slopes
 
-
-def length(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:
-    lengths = np.sqrt(np.bincount(owners, values**2, count))
-    return lengths, values / np.where(lengths > 0, lengths, 1)[owners]
-
-
-REDUCERS: Mapping[Head, Reducer] = {MAX: greatest, MIN: _least, LOG_SUM_EXP: _soft_maximum, NORM2: length}
+    def steepest(self, rates: Numbers, owners: Numbers, count: int) -> Numbers:
+        """The fastest that it changes if its entries do at these rates: the limit of f(t·rates)/t."""
+        if self.function.homogeneous:
+            return self(rates, owners, count)[0]
+        limit: Numbers = perspective_value(lambda far: self(far, owners, count)[0], rates, np.zeros(()), 0, np.inf)
+        return limit

@@ -10,8 +10,7 @@ import numpy as np
 from dualderive.analysis.occurrences import Occurrence
 from dualderive.expr import Call, Domain, Family, total
 from dualderive.functions import function_of
-from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.power import ABS_POWER, POWER, SQUARE
+from dualderive.functions.power import ScalarPower
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import Affine, Space
 from dualderive.numeric.firstorder.terms import Bounds, Ledger, Pull, Ranges, Terms
@@ -24,7 +23,7 @@ def kink_in(call: Call) -> Call | None:
     if call.scale is not None or function_of(call).gradient(call) is None:
         return call
     first = call.arguments[0].open()[1].atom
-    if call.head in (SQUARE, POWER, ABS_POWER) and isinstance(first, Call) and first.head in (ABS, POS):
+    if isinstance(call.head, ScalarPower) and isinstance(first, Call) and function_of(first).has_one_kink:
         call = first  # a convex power is flat where its base has the kink
     bodies = (argument.open()[1] for argument in call.arguments)
     inner = (atom for body in bodies for term in body.terms for atom in term.open().factors)

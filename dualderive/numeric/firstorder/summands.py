@@ -6,9 +6,7 @@ import numpy as np
 
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
 from dualderive.expr import Domain, Expr, Family
-from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.exponential import ENTR, REL_ENTR
-from dualderive.functions.norms import NORM1
+from dualderive.functions import function_of
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.evaluate import Numbers, evaluate
@@ -32,7 +30,7 @@ class Summands:
     ) -> None:
         """Without `entropies`, they are smooth terms like any other."""
         self.space, self.sides, self._in_simplex = space, sides, in_simplex
-        self._known = (SQUARE, QUAD_FORM, ABS, POS, NORM1, *((ENTR, REL_ENTR) if entropies else ()))
+        self._entropies = entropies
         self.squares: list[Affine] = []
         self.others: list[Occurrence] = []  # smooth terms of any other kind
         self.costs, self.curvature, self.kink, self.corner = np.zeros((4, space.size))
@@ -40,12 +38,16 @@ class Summands:
         calls, linear = occurrences(objective, facts)
         self.costs += dense(space.affine(Family(Domain(), linear)).matrix)[0]
         for own in calls:
-            self._add(own)
+            self._add(own.by_entries())
 
     def _add(self, own: Occurrence) -> None:
         call, instance = own.call, self.space.instance
         axes, body = call.arguments[0].open()
-        known = call.head in self._known and call.scale is None
+        function = function_of(call)
+        relative_to = function.entropy_reference(call) if self._entropies else None
+        known = (
+            function in (SQUARE, QUAD_FORM) or function.has_one_kink or relative_to is not None
+        ) and call.scale is None
         if not known or not is_affine(body) or any(argument.unknown for argument in call.arguments[1:]):
             self._add_other(own)
             return
@@ -56,19 +58,19 @@ class Summands:
             self._add_forms(own, argument, owners(own.domain, axes, instance))
         elif call.head is SQUARE:
             self._add_squares(weights, argument, single)
-        elif (selection := argument.selection()) is None or not (single or call.head in (ABS, POS, NORM1)):
+        elif (selection := argument.selection()) is None or not (single or function.has_one_kink):
             self._add_other(own)
         else:
             columns, scales = selection
-            if call.head is REL_ENTR:
-                reference = evaluate(Family(own.domain, call.arguments[1].scalar), instance)
+            if relative_to is not None:
+                reference = evaluate(Family(own.domain, relative_to), instance)
                 # Relative to 0, an entropy holds its argument at 0.
                 held = (reference <= 0) & (scales != 0)
                 self.sides.fix(columns[held], -argument.offset[held] / scales[held])
                 np.add.at(self.costs, columns, -weights * scales * np.log(np.where(reference > 0, reference, 1)))
             live = (scales != 0) & (weights != 0) & (self.sides.lower < self.sides.upper)[columns]
             parts = columns[live], scales[live], weights[live], -argument.offset[live] / scales[live]
-            if call.head in (ENTR, REL_ENTR):
+            if relative_to is not None:
                 self._add_entropies(*parts)
             else:
                 self._add_kinks(own, *parts)
@@ -102,10 +104,10 @@ class Summands:
             self.squares.append(Affine((argument.matrix[rows].T @ root).T, argument.offset[rows] @ root))
 
     def _add_kinks(self, own: Occurrence, columns: Numbers, scales: Numbers, weights: Numbers, roots: Numbers) -> None:
-        if own.call.head is POS:
-            weights = weights / 2
-            np.add.at(self.costs, columns, weights * scales)
-        kinks = weights * np.abs(scales)
+        # f(t) = a·t + b·|t|
+        left, right = function_of(own.call).evaluate(np.array([-1.0, 1.0]))
+        np.add.at(self.costs, columns, (right - left) / 2 * weights * scales)
+        kinks = (right + left) / 2 * weights * np.abs(scales)
         side = (roots <= self.sides.lower[columns]) * 1 - (roots >= self.sides.upper[columns])
         np.add.at(self.costs, columns, side * kinks)
         columns, kinks, roots = columns[side == 0], kinks[side == 0], roots[side == 0]

@@ -12,10 +12,10 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from dualderive.functions import CONVEX, Function
+from dualderive.functions import CONVEX, TABLE, Function
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import Matrix, row_squares
-from dualderive.numeric.firstorder.slopes import Reducer, Slopes, added, greatest, length
+from dualderive.numeric.firstorder.slopes import OfLists, Reducer, Slopes
 
 
 @dataclass
@@ -178,11 +178,11 @@ class Entrywise:
                 if slope is not None:
                     own(weights * slope, ledger)
 
-        return self.function.evaluate(np, *values), pull
+        return self.function.evaluate(*values), pull
 
     def bounds(self, ranges: Ranges) -> Bounds:
         lows, highs, steepest = zip(*(own.bounds(ranges) for own in self.arguments), strict=True)
-        ends = [self.function.evaluate(np, *own) for own in (lows, highs)]
+        ends = [self.function.evaluate(*own) for own in (lows, highs)]
         if self.function.variadic:
             return Bounds(ends[0], ends[1], np.max(steepest, axis=0))
         # The slope of a convex or concave function is monotone, so it is steepest at an end.
@@ -224,13 +224,11 @@ class Lists:
 
     def bounds(self, ranges: Ranges) -> Bounds:
         low, high, slope = self.inner.bounds(ranges)
-        if self.reducer is length:
+        reducer, runs = self.reducer, (self._owners(), len(self.sizes))
+        if isinstance(reducer, OfLists) and reducer.function.even:
             low, high = np.abs(np.clip(0, low, high)), np.maximum(-low, high)
-        steepest = self.reducer if self.reducer in (added, length) else greatest
-        low, high, slope = (
-            reducer(own, self._owners(), len(self.sizes))[0]
-            for reducer, own in ((self.reducer, low), (self.reducer, high), (steepest, slope))
-        )
+        low, high = reducer(low, *runs)[0], reducer(high, *runs)[0]
+        slope = reducer.steepest(slope, *runs) if isinstance(reducer, OfLists) else reducer(slope, *runs)[0]
         return Bounds(low, high, np.maximum(slope, 0))
 
 
@@ -245,9 +243,15 @@ def scaled(factors: Numbers, terms: Terms) -> Terms:
     return terms if np.all(factors == 1) else Scaled(factors, terms)
 
 
+def largest_of(parts: Sequence[Terms]) -> Terms:
+    """Row by row."""
+    function = next(f for f in TABLE.values() if f.variadic and f.signs and f.shape == CONVEX)
+    return Entrywise(function, CONVEX, lambda values: function.subgradient(*values), parts)
+
+
 def lists(reducer: Reducer, owners: Numbers, count: int, terms: Terms) -> Terms:
     """The function of the rows that each of `count` owners has."""
     sizes = np.bincount(owners, minlength=count)
     terms = taken(terms, np.argsort(owners, kind="stable"), len(owners))
-    plain = reducer is not length and np.all(sizes == 1)
+    plain = not isinstance(reducer, OfLists) and np.all(sizes == 1)
     return terms if plain else Lists(reducer, sizes, np.cumsum(sizes) - sizes, terms)

@@ -9,17 +9,15 @@ from dualderive.analysis.occurrences import domains, occurrences
 from dualderive.expr import Array, Call, Domain, Expr, Family, Symbol
 from dualderive.functions import CONVEX, function_of
 from dualderive.functions.absolute import ABS
-from dualderive.functions.extremes import MAX, MAXIMUM
-from dualderive.functions.norms import NORM1, NORM_INF
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model import Derivation
-from dualderive.numeric.evaluate import evaluate
+from dualderive.numeric.evaluate import evaluate, value_of
 from dualderive.numeric.firstorder.affine import Affine, Space, owners, square_root
 from dualderive.numeric.firstorder.polyhedron import is_bound
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name, unknowns
 from dualderive.numeric.firstorder.slacks import Link, Slacks
-from dualderive.numeric.firstorder.slopes import REDUCERS, added, greatest, slopes_of
+from dualderive.numeric.firstorder.slopes import OfLists, added, greatest, slopes_of
 from dualderive.numeric.firstorder.terms import (
     Constant,
     Entrywise,
@@ -28,6 +26,7 @@ from dualderive.numeric.firstorder.terms import (
     Priced,
     Sum,
     Terms,
+    largest_of,
     lists,
     scaled,
     taken,
@@ -66,21 +65,30 @@ class Builder:
         return Sum(parts) if parts[1:] else parts[0]
 
     def _call(self, domain: Domain, call: Call) -> Terms:
-        if call.scale is None and call.head in (*REDUCERS, NORM1, NORM_INF):
-            axes, body = call.arguments[0].open()
-            if call.head in (NORM1, NORM_INF):
-                body = ABS(body)
-            reducer = added if call.head is NORM1 else REDUCERS[MAX if call.head is NORM_INF else call.head]
-            entries = self.family(Family(domain * axes, body))
-            return lists(reducer, owners(domain, axes, self.instance), self.instance.count(domain), entries)
+        function = function_of(call)
+        if call.scale is None and function.slots[0] == "list" and (terms := self._of_lists(domain, call)):
+            return terms
         if call.scale is None and call.head is QUAD_FORM and not domain.indices:
             return self._form(*call.arguments)
-        moving = sum(argument.unknown for argument in call.arguments[1:]) and not function_of(call).variadic
+        moving = sum(argument.unknown for argument in call.arguments[1:]) and not function.variadic
         if call.scale is not None or moving or (slopes := slopes_of(call)) is None:
             raise Unsuited(f"it has no rule for a subgradient of {function_name(call)}")
-        function = function_of(call)
         arguments = [self.family(Family(domain, argument.scalar)) for argument in call.arguments]
         return Entrywise(function, function.curvature(call, self.facts.given(domain.guards)), slopes, arguments)
+
+    def _of_lists(self, domain: Domain, call: Call) -> Terms | None:
+        function, (axes, body), constants = function_of(call), call.arguments[0].open(), call.arguments[1:]
+        runs = owners(domain, axes, self.instance), self.instance.count(domain)
+        if function.has("summand") and not constants:
+            return lists(added, *runs, self.family(Family(domain * axes, function.summand(call, body))))
+        if function.signs:
+            entries = self.family(Family(domain * axes, function.shape * (ABS(body) if function.even else body)))
+            return scaled(np.full(runs[1], float(function.shape)), lists(greatest, *runs, entries))
+        monotone = function.shape == CONVEX and (function.even or function.increasing > 0) and not function.domain(call)
+        if not monotone or not function.has("subgradient") or any(c.free or c.unknown for c in constants):
+            return None
+        reducer = OfLists(function, [value_of(constant.scalar, self.instance) for constant in constants])
+        return lists(reducer, *runs, self.family(Family(domain * axes, body)))
 
     def _form(self, vector: Array, matrix: Array) -> Terms:
         """As a sum of squares."""
@@ -124,9 +132,7 @@ class Trees(Builder):
                 lists(greatest, link.places, count, scaled(-sign / link.slopes, self._rest(link)))
                 for link in definition.links
             ]
-            slopes = slopes_of(Call(MAXIMUM, ()))
-            assert slopes is not None
-            tightest = Entrywise(MAXIMUM, CONVEX, slopes, bounds) if bounds[1:] else bounds[0]
+            tightest = largest_of(bounds) if bounds[1:] else bounds[0]
             self._defined[variable] = scaled(np.full(count, float(sign)), tightest)
         return self._defined[variable]
 

@@ -1,4 +1,4 @@
-"""Tables of indices, ragged data and functions of parameters. A table is a list of equally long columns."""
+"""Tables of indices, ragged data and arithmetic with infinities. A table is a list of equally long columns."""
 
 from __future__ import annotations
 
@@ -146,57 +146,3 @@ def perspective_value(function: Any, values: Any, scale: Any, rank: int, outside
         near, nearer = at(1e-40), at(1e-80)
         limit = np.where(np.abs(nearer) < np.abs(near), 0.0, nearer * np.inf)
         return np.where(scale < 0, outside, np.where(np.isclose(near, nearer, 1e-9, 0), near, limit))[()]
-
-
-def spectrum(matrix: Any) -> Any:
-    """d, eigenvalues L and eigenvectors V with P = diag(d) V diag(L) V' diag(d), for a semidefinite P; else NaN.
-
-    With the units d taken out, an eigenvalue is set to 0 only if it is no more than rounding error.
-    """
-    units = np.sqrt(np.abs(np.linalg.diagonal(matrix)))
-    units = np.where(units > 0, units, 1e-150)
-    values, vectors = np.linalg.eigh(np.clip(matrix / units[..., None] / units[..., None, :], -2, 2))
-    if (values < -1e-8).any():  # a row that is all rounding error has no unit
-        units = np.broadcast_to(units.max(axis=-1, keepdims=True), units.shape)
-        values, vectors = np.linalg.eigh(matrix / units[..., None] / units[..., None, :])
-    noise = 2e-15 * values.shape[-1] * values.max(axis=-1, keepdims=True, initial=0)
-    units = np.where(units > 1e-150, units, 0)
-    return units, np.where(values > noise, values, np.where(values < -1e-6 * values.shape[-1], np.nan, 0)), vectors
-
-
-def root(matrix: Any) -> Any:
-    """An R with R'R equal to the semidefinite matrix."""
-    units, values, vectors = spectrum(matrix)
-    return np.sqrt(values)[..., None] * vectors.mT * units[..., None, :]
-
-
-def sqrtm(matrix: Any) -> Any:
-    """The semidefinite square root."""
-    factor = root(matrix)
-    left, _, right = np.linalg.svd(np.nan_to_num(factor))
-    turned = right.mT @ left.mT @ factor
-    sizes = np.abs(factor).sum(axis=-2)
-    # An entry is as accurate as its column is small.
-    better = np.where(sizes[..., None, :] <= sizes[..., None], turned, turned.mT)
-    return (better + better.mT) / 2
-
-
-def pinv(matrix: Any) -> Any:
-    """The pseudo-inverse. The rank is read with the rows and columns brought to one size."""
-    even = matrix
-    for axis in (-1, -2) * 5:
-        even = even / np.sqrt(np.abs(even).max(axis=axis, keepdims=True, initial=1e-300))
-    rank = np.asarray(np.linalg.matrix_rank(even, rtol=2e-15 * max(matrix.shape[-2:])))
-    if np.all(rank == max(matrix.shape[-2:])):
-        return np.linalg.inv(matrix)
-    left, values, right = np.linalg.svd(matrix, full_matrices=False)
-    kept = (np.arange(values.shape[-1]) < rank[..., None]) & (values > 0)
-    return right.mT / np.where(kept, values, np.inf)[..., None, :] @ left.mT
-
-
-def matrix_frac(vector: Any, matrix: Any) -> Any:
-    """x' pinv(P) x on numbers; infinite unless x is in the range of P."""
-    units, values, vectors = spectrum(matrix)
-    squares = np.einsum("...ij,...i->...j", vectors, vector / np.where(units > 0, units, 1e-100)) ** 2
-    beyond = np.where(squares > 1e-18 * squares.sum(axis=-1, keepdims=True), np.inf, 0)
-    return np.where(values > 0, squares / np.where(values > 0, values, 1), beyond).sum(axis=-1)

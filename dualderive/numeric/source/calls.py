@@ -11,18 +11,14 @@ from dualderive.errors import Unfinished
 from dualderive.expr import Array, Call, Index
 from dualderive.expr.ranges import shape
 from dualderive.functions import function_of
+from dualderive.functions.base import RANKS
+from dualderive.functions.of_parameters import INV
+from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.source.axes import Axis, Scope, elements, is_regular, refine, scope_of
 from dualderive.numeric.source.code import Binding, Code, aligned, union
 from dualderive.numeric.source.entries import select
-from dualderive.numeric.source.forms import (
-    ALONG_AN_AXIS,
-    ENTRYWISE_CONES,
-    RANKS,
-    SPARSE,
-    cvxpy_form,
-    numpy_form,
-    slots_of,
-)
+from dualderive.numeric.source.forms import cvxpy_form, numpy_form
 
 if TYPE_CHECKING:
     from dualderive.numeric.source.writer import Writer
@@ -56,17 +52,18 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
         raise Unfinished(
             f"{call.symbol.name} is abstract, so it has no value", call.symbol.span, "put a known function in its place"
         )
-    function, slots = function_of(call), slots_of(call)
+    function = function_of(call)
+    slots = function.slots_for(len(call.arguments))
     arrays = [*call.arguments, *([] if call.scale is None else [Array.of(call.scale)])]
     ranks = [*(RANKS.get(slot, 0) for slot in slots), 0][: len(arrays)]
     symbolic = writer.symbolic and call.unknown
     if not all(is_regular(array, writer.facts) for array in arrays):
         return _one_by_one(writer, call, arrays, ranks, scope)
-    if symbolic and function.name == "quad_form" and call.free and not arrays[1].free and call.scale is None:
+    if symbolic and function is QUAD_FORM and call.free and not arrays[1].free and call.scale is None:
         return _forms_in_one_matrix(writer, call, scope)
     if symbolic and not _at_once(call):
         return _one_by_one(writer, call, arrays, ranks, scope)
-    if function.name in ("quad_form", "quad_root") and not call.free and (code := _form(writer, call, symbolic)):
+    if function.sees_only_product and not call.free and (code := _form(writer, call, symbolic)):
         return code
     arguments = [
         Argument(writer, array, rank, scope, slot == "symmetric")
@@ -74,16 +71,16 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
     ]
     batch = union(Code("", tuple(argument.outer)) for argument in arguments)
     if symbolic and batch and any(ranks):
-        text = f"{cvxpy_form(function, [arguments[0].stacked(batch)])[:-1]}, axis=1)"
+        text = cvxpy_form(function, [arguments[0].stacked(batch)], axis=", axis=1")
         return writer.unmerged(Code(text, (Axis(()),), symbolic=True), batch)
     first = arguments[0]
-    if first.code.sparse and function.name in SPARSE and not arguments[1:] and set(first.own) <= set(first.code.axes):
+    if first.code.sparse and function.sparse and not arguments[1:] and set(first.own) <= set(first.code.axes):
         along = [first.code.axes.index(axis) for axis in first.own]
-        text = SPARSE[function.name].format(first.code.atom, axis=along[0] if len(along) == 1 else None)
+        text = function.sparse.format(first.code.atom, along=along[0] if len(along) == 1 else None)
         return Code(text, batch, sparse=not along)
     texts = [argument.along(batch) for argument in arguments]
-    if symbolic and call.scale is not None and function.name in ENTRYWISE_CONES:
-        text = ENTRYWISE_CONES[function.name].format(*texts, t=texts[-1], shape=writer.shape(batch))
+    if symbolic and call.scale is not None and function.entrywise and function.cvxpy_perspective:
+        text = function.cvxpy_perspective.format(*texts, t=texts[-1], shape=writer.shape(batch))
         return Code(text, batch, symbolic=True)
     if symbolic and batch:
         texts = [writer.expanded(own.code, batch).text if own.outer else own.code.text for own in arguments]
@@ -95,7 +92,7 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
         name = _named(writer, call, code.text)
         code = select(writer, code.becomes(name, (*batch, rows, columns)), place, scope)
         return replace(code, symmetric=code.text == name and not batch and function.is_symmetric(call.arguments))
-    if symbolic and function.name == "square" and batch:
+    if symbolic and function is SQUARE and batch:
         return replace(code, total=f"cp.sum_squares({first.code.text})")
     return code
 
@@ -105,7 +102,7 @@ def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
     inverted = _inverted(call.arguments[1])
     matrix = Argument(writer, inverted or call.arguments[1], 2, {}, symmetric=True)
     sparse = matrix.code.sparse and (symbolic or not inverted)
-    plain = call.scale is None and call.head.name == "quad_form"
+    plain = call.scale is None and call.head is QUAD_FORM
     if not sparse and (plain or not symbolic):
         return None
     vector = Argument(writer, call.arguments[0], 1, {})
@@ -122,7 +119,7 @@ def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
         rooted = f"root({whole}) @ {x.atom}"
     if call.scale is not None:
         return Code(f"cp.quad_over_lin({rooted}, {writer.expr(call.scale, {}).text})", symbolic=True)
-    return Code(f"cp.sum_squares({rooted})" if plain else f"cp.norm({rooted})", symbolic=True)
+    return Code(function_of(call).cvxpy_of_root.format(rooted), symbolic=True)
 
 
 def _forms_in_one_matrix(writer: Writer, call: Call, scope: Scope) -> Code:
@@ -137,7 +134,7 @@ def _inverted(matrix: Array) -> Array | None:
     """P, if the matrix is inv(P)."""
     axes, body = matrix.open()
     call = body.atom
-    inverse = isinstance(call, Call) and call.head.name == "inv" and set(call.place) == set(axes.entries)
+    inverse = isinstance(call, Call) and call.head is INV and set(call.place) == set(axes.entries)
     return call.arguments[0] if inverse and isinstance(call, Call) and call.arguments[0].free == frozenset() else None
 
 
@@ -152,27 +149,30 @@ def _named(writer: Writer, call: Call, text: str) -> str:
 
 def _at_once(call: Call) -> bool:
     """Whether one CVXPY expression serves for all its calls."""
-    function, slots = function_of(call), slots_of(call)
-    if not call.free or (call.scale is not None and function.name in ENTRYWISE_CONES):
+    function = function_of(call)
+    slots = function.slots_for(len(call.arguments))
+    if not call.free or (call.scale is not None and function.entrywise and function.cvxpy_perspective):
         return True
     fixed = all(
         slot == "entry" or (slot == "constant" and not a.free) for slot, a in zip(slots, call.arguments, strict=True)
     )
-    return call.scale is None and (fixed or function.name in ALONG_AN_AXIS)
+    return call.scale is None and (fixed or "{axis}" in function.cvxpy)
 
 
 def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
     arguments, scale = texts[: len(call.arguments)], None if call.scale is None else texts[-1]
     if writer.symbolic and call.unknown:
-        if call.head.name == "quad_form" and scale is None and not writer.outermost:
-            return f"cp.sum_squares(root({arguments[1]}) @ ({arguments[0]}))"
+        if call.head is QUAD_FORM and scale is None and not writer.outermost:
+            return QUAD_FORM.cvxpy_of_root.format(f"root({arguments[1]}) @ ({arguments[0]})")
         whole = [writer.script.names.of(own) for own in call.symbols if own.role == "variable"]
         # CVXPY would equate the two triangles of an argument, which differ by rounding.
         arguments = [
             f"cp.symmetric_wrap({text})" if slot == "symmetric" and own.unknown and text not in whole else text
-            for text, slot, own in zip(arguments, slots_of(call), call.arguments, strict=True)
+            for text, slot, own in zip(arguments, function_of(call).slots_for(len(arguments)), call.arguments, strict=True)
         ]
         return cvxpy_form(function_of(call), arguments, scale)
+    if call.head is QUAD_FORM and scale is None and not call.free:
+        return f"np.dot({arguments[0]}, np.dot({arguments[1]}, {arguments[0]}))"
     return numpy_form(call, arguments, scale, writer.symbolic)
 
 

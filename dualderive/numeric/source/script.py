@@ -10,17 +10,18 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from dualderive.expr import Symbol
-from dualderive.numeric.runtime import helper_sources
+from dualderive.functions.libraries import HELPERS
+from dualderive.numeric.runtime import general_helpers
 
 _OWN = "cp np sp math Problem data constraints priced applied lifted slack primal dual"
-_RESERVED = frozenset((*keyword.kwlist, *dir(builtins), *helper_sources(), *_OWN.split()))
+_RESERVED = frozenset((*keyword.kwlist, *dir(builtins), *general_helpers(), *_OWN.split()))
 
 
 class Names:
     """Hands out ASCII identifiers that are all different and hide nothing that generated code needs."""
 
     def __init__(self, symbols: Iterable[Symbol] = ()) -> None:
-        self._taken = set(_RESERVED)
+        self._taken = {*_RESERVED, *HELPERS}
         self._symbols: dict[Symbol, str] = {}
         for symbol in symbols:
             self.of(symbol)
@@ -32,7 +33,7 @@ class Names:
 
     def fresh(self, hint: str) -> str:
         stem = hint if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", hint) else "v"
-        name, count = f"{stem}_" if stem in _RESERVED else stem, 1
+        name, count = f"{stem}_" if stem in _RESERVED or stem in HELPERS else stem, 1
         while name in self._taken:
             count += 1
             name = f"{stem}_{count}"

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 
 from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational
 from dualderive.expr.linear import all_negative, common_factor
 from dualderive.functions import function_of
-from dualderive.functions.base import Slot, exponent_of
-from dualderive.functions.exponential import ENTR, LOG, REL_ENTR
-from dualderive.functions.norms import NORM2, QUAD_ROOT, Norm
-from dualderive.functions.power import ABS_POWER, POWER, SQUARE, is_reciprocal
-from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN, SUM_SQUARES
+from dualderive.functions.base import Slot
+from dualderive.functions.power import POWER, SQUARE, is_reciprocal
+from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.render.lift.axes import Axis, NeedsIndices
 from dualderive.render.lift.stacks import array_tree, whole_array
 from dualderive.render.lift.writer import Writer
-from dualderive.syntax import Apply, Bracket, For, Keyword, Name, Subscript, Tree
-from dualderive.trees import call, multiplied, transposed
+from dualderive.syntax import Apply, Bracket, For, Name, Subscript, Tree
+from dualderive.trees import multiplied, rewritten, transposed
 
 
 def divisor_of(atom: Atom) -> Expr | None:
@@ -42,31 +41,20 @@ def spelt_out(writer: Writer, product: Product) -> Product:
 
 
 def _spelling(writer: Writer, atom: Call) -> Product | None:
+    function = function_of(atom)
     if atom.scale is not None:
-        degree = 2 if atom.head is QUAD_FORM else exponent_of(atom).number if atom.head in (POWER, ABS_POWER) else None
+        degree = (function.degree(atom) or ZERO).number
         if degree and degree > 1 and not (atom.unknown or writer.typeset):
             # Of data alone, f(u)/t^(p - 1) would read back as a quotient that has no value at t = 0.
-            root = atom.with_scale(None).expr ** Fraction(1, 2)
-            return _as_factor(QUAD_OVER_LIN(root, atom.scale ** (degree - 1)))
+            root = Array.of(atom.with_scale(None).expr ** Fraction(1, 2))
+            return _as_factor(SQUARE.perspective(Call(SQUARE, (root,)), atom.scale ** (degree - 1)))
         return _perspective(atom.with_scale(None), atom.scale)
-    if atom.head is ENTR and (writer.typeset or _reads_as_product(writer, atom.arguments[0].scalar)):
-        value = atom.arguments[0].scalar
-        return _as_factor(-ONE) * _as_factor(value) * _as_factor(LOG(value))
-    if atom.head is REL_ENTR and writer.typeset and _is_quotient(reference := atom.arguments[1].scalar):
-        value = atom.arguments[0].scalar
-        return _as_factor(value) * _as_factor(LOG(value / reference))
+    if (factors := function.factors(atom)) and (writer.typeset or _reads_as_product(writer, atom)):
+        return math.prod(map(_as_factor, factors[1:]), start=_as_factor(factors[0]))
     divisor = divisor_of(atom)
     if divisor is not None and len(divisor.terms) == 1 and (number := next(iter(divisor.terms.values()))) > 0:
         return None if number == 1 else _as_factor(POWER(divisor / number, -ONE) / number)
     return None
-
-
-def _is_quotient(expr: Expr) -> bool:
-    """Whether it is one term of data with a denominator, as the 1/n of x log(x/(1/n))."""
-    if expr.unknown or len(expr.terms) != 1:
-        return False
-    ((term, number),) = expr.terms.items()
-    return not term.bound and not term.guards and (number.denominator > 1 or min(term.factors.values(), default=1) < 0)
 
 
 def _denominator(inner: Expr, exponent: Rational) -> Product | None:
@@ -79,10 +67,11 @@ def _denominator(inner: Expr, exponent: Rational) -> Product | None:
     )
 
 
-def _reads_as_product(writer: Writer, value: Expr) -> bool:
-    """Whether entr(value) is better as -x * log(x). Of parameters that product would have no value at 0."""
-    short = isinstance(value.atom, Entry) or isinstance((1 - value).atom, Entry)
-    return short and value.unknown and "entr" not in writer.style.functions
+def _reads_as_product(writer: Writer, atom: Call) -> bool:
+    """Whether a file is better with -x * log(x) than with the call. Of parameters that would have no value at 0."""
+    values = (argument.scalar for argument in atom.arguments)
+    short = all(value.unknown and any(isinstance(part.atom, Entry) for part in (value, 1 - value)) for value in values)
+    return short and function_of(atom).written not in writer.style.functions
 
 
 def _as_factor(expr: Expr) -> Product:
@@ -118,17 +107,14 @@ def call_parts(writer: Writer, atom: Call, axes: Sequence[Axis]) -> tuple[Tree, 
     if atom.scale is not None:
         return (writer.sum(atom.expr, axes),)
     function = function_of(atom)
-    slots = [function.slots[min(position, len(function.slots) - 1)] for position in range(len(atom.arguments))]
-    pairs = list(zip(slots, atom.arguments, strict=True))
+    pairs = list(zip(function.slots_for(len(atom.arguments)), atom.arguments, strict=True))
     if axes and any(slot != "entry" and axis.index in argument.free for slot, argument in pairs for axis in axes):
         raise NeedsIndices
     trees = [_argument(writer, atom, slot, argument, axes) for slot, argument in pairs]
-    if function in (QUAD_FORM, QUAD_ROOT) and _spells_form(writer, atom, trees[0]):
-        form = (transposed(trees[0]), trees[1], trees[0])
-        return form if function is QUAD_FORM else (call("sqrt", multiplied(form)),)
-    if function is NORM2 and atom.arguments[0].rank == 2 and not isinstance(trees[0], For):
-        return (call("norm", trees[0], Keyword("fro")),)
     tree = function.tree(atom, trees)
+    if function.sees_only_product and _spells_form(writer, atom, trees[0]):
+        named, form = QUAD_FORM.tree(atom, trees), (transposed(trees[0]), trees[1], trees[0])
+        return form if tree == named else (rewritten(tree, lambda part: multiplied(form) if part == named else part),)
     if isinstance(tree, Apply) and not writer.typeset:
         # Beside another argument, a list needs brackets to end its clauses.
         crowded = len(tree.arguments) > 1
@@ -141,7 +127,7 @@ def _spells_form(writer: Writer, atom: Call, vector: Tree) -> bool:
     if writer.typeset:
         return True
     named = isinstance(atom.arguments[1].open()[1].atom, Entry | Call)
-    return named and isinstance(vector, Name | Subscript) and "quad_form" not in writer.style.functions
+    return named and isinstance(vector, Name | Subscript) and QUAD_FORM.written not in writer.style.functions
 
 
 def _argument(writer: Writer, atom: Call, slot: Slot, argument: Array, axes: Sequence[Axis]) -> Tree:
@@ -151,9 +137,8 @@ def _argument(writer: Writer, atom: Call, slot: Slot, argument: Array, axes: Seq
     if slot != "list" or (atom.symbol and writer.axes(domain)):
         return array_tree(writer, domain, body)
     function = function_of(atom)
-    measures = isinstance(function, Norm) or function in (QUAD_OVER_LIN, SUM_SQUARES)
-    # Of a matrix, norm(X, 1) and its kin would be another norm.
-    unambiguous = argument.rank == 1 or function is NORM2 or not isinstance(function, Norm)
+    measures = not function.increasing  # as a norm does; a maximum reads better over an index
+    unambiguous = argument.rank == 1 or function.takes_matrices
     if unambiguous and (measures or len(atom.arguments) > 1 or not writer.typeset):
         own = writer.axes(domain, forced=measures or len(atom.arguments) > 1)
         if own and (own[0].forced or writer.style.matrices):

@@ -11,6 +11,7 @@ from dualderive.expr import Atom, Call, Domain, Entry, Expr, Group, Guard, Index
 from dualderive.expr.linear import connected
 from dualderive.expr.ranges import Members, implied_ranges, interval, try_loops
 from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import squared_length
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity
 from dualderive.render.lift.calls import spelt_out
 from dualderive.render.lift.contraction import Contraction, Link, Operand
@@ -18,8 +19,8 @@ from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order
 from dualderive.render.lift.operands import operand, scalar_factor
 from dualderive.render.lift.trees import magnitude
 from dualderive.render.lift.writer import Writer
-from dualderive.syntax import Binary, Keyword, Tree
-from dualderive.trees import call, numeral
+from dualderive.syntax import Tree
+from dualderive.trees import call
 
 # With more indices than this that could be hidden, it is all of them or none.
 _MOST_INDICES_TO_CHOOSE_FROM = 5
@@ -207,6 +208,4 @@ def _squared_norm(writer: Writer, atom: Atom, exponent: Rational, axes: Sequence
     if base is None or len(axes) > 2 or not all(axis.index in base.free for axis in axes):
         return None
     tree = operand(writer, Group(base.atom.inner if isinstance(base.atom, Group) else base), 1, axes).tree
-    if "sum_squares" in writer.style.functions and not writer.typeset:
-        return call("sum_squares", tree)
-    return Binary("^", call("norm", tree, *[Keyword("fro")] * (len(axes) - 1)), numeral(2))
+    return squared_length(tree, len(axes), () if writer.typeset else writer.style.functions)

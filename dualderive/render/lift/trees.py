@@ -6,12 +6,6 @@ from dataclasses import dataclass
 
 from dualderive.expr import Rational
 from dualderive.syntax import Apply, Binary, For, Keyword, Name, Sum, Tree
-from dualderive.trees import call as call
-from dualderive.trees import multiplied as multiplied
-from dualderive.trees import negation as negation
-from dualderive.trees import numeral as numeral
-from dualderive.trees import rewritten as rewritten
-from dualderive.trees import subtrees as subtrees
 
 WHOLE_AXIS = Keyword(":")
 _MOST_DECIMAL_PLACES = 15
@@ -54,6 +48,3 @@ def _ends_in_a_sum(tree: Tree) -> bool:
 
 def is_short_decimal(value: Rational) -> bool:
     return bool(10**_MOST_DECIMAL_PLACES % value.denominator == 0)
-
-
-signed_numeral = numeral

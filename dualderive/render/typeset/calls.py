@@ -6,22 +6,23 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from dualderive.functions import Function, written_as
+from dualderive.functions.norms import Norm
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import arrays, ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, packed, row
 from dualderive.render.typeset.extras import ELLIPSIS, WHOLE_VALUES, Evaluated, Extra, Sized
 from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.notation import Style
-from dualderive.render.typeset.paper import ONE, signed
 from dualderive.render.typeset.pieces import Piece
 from dualderive.render.typeset.spaces import space_of
 from dualderive.syntax import Apply, Binary, Bracket, Compare, For, Keyword, Name, Number, Subscript, Tree
+from dualderive.trees import ONE, number
 
 if TYPE_CHECKING:
     from dualderive.render.typeset.printer import Printer
 
 _HALF = Number(Fraction(1, 2))
-_OPERATORS = {"log": "log", "det": "det", "trace": "tr"}
 _MOST_LISTED = 8
 
 
@@ -48,61 +49,80 @@ def call(printer: Printer, tree: Apply, closed: bool = False) -> Piece:
 def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
     notation, symbols = printer.notation, printer.names.symbols
     match tree.function, tree.arguments:
-        case ("sum" | "max" | "min") as name, [For() as family]:
-            return _big(printer, "∑" if name == "sum" else name, family)
-        case "geo_mean", [For(clauses=(clause,), condition=None) as family] if isinstance(clause.over, Name | Number):
-            exponent = printer.script.box(Binary("/", ONE, clause.over))
-            return printer.with_scripts(_big(printer, "∏", family), None, exponent, exponent=True)
-        case ("max" | "min") as name, [_, _, *_]:
-            return Piece(
-                row(notation.operator(name), printer.bracketed(printer.listed(tree.arguments), "{}").box), Level.POWER
-            )
+        case "sum", [For() as family]:
+            return _big(printer, "∑", family)
         case "abs", [x]:
             return printer.bracketed(printer.box(x), "||")
         case "size", [x]:
             members = ranges.set_name(printer, x)
             return printer.bracketed(members, "||") if members else printer.guarded(printer.piece(x), Level.POWER)
-        case "pos", [x]:
-            return printer.with_scripts(printer.bracketed(printer.box(x)), notation.sign("+"))
         case "norm", [x, order]:
             return _norm(printer, x, _order(printer, order))
-        case "dual_norm", [Name() as norm, x]:
-            return _abstract_norm(printer, norm.text, x, notation.sign("*"))
-        case "conjugate", [Name() as function, *arguments]:
-            return _applied(printer, printer.raised(function, notation.sign("*")).box, arguments)
         case "dot", [_, _]:
             return printer.bracketed(printer.listed(tree.arguments), "⟨⟩")
         case "sqrt", [x]:
             root = notation.root(printer.box(x))
             whole = printer.fits(root) or not notation.built_up
             return Piece(root, Level.POWER) if whole else printer.piece(Binary("^", x, _HALF))
-        case "exp", [x] if (
-            "e" not in symbols and "e" not in printer.names.indices and (power := _exponential(printer, x))
-        ):
-            return power
-        case ("inv" | "sqrtm") as name, [x]:
-            return _matrix_power(printer, name, x)
-        case ("pinv" | "dual") as name, [x]:
-            return printer.raised(x, notation.sign("†" if name == "pinv" else "*"))
+        case "dual", [x]:
+            return printer.raised(x, notation.sign("*"))
+        case "trace", [x]:
+            return _operator(printer, "tr", x, closed)
         case "ones", [*_]:
             return Piece(notation.sign("𝟏"))
         case "zeros", [*_]:
             return Piece(notation.letters("0"))
         case "eye", [_]:
             return Piece(notation.letters("Id", upright=True) if "I" in symbols else notation.letters("I"))
-        case ("lambda_max" | "lambda_min") as name, [x]:
-            which = notation.scripts(notation.operator(name.removeprefix("lambda_")), None)
-            return _applied(printer, row(notation.sign("λ"), which), (x,))
-        case ("huber" | "sum_largest") as name, [x, setting]:
-            head = row(notation.operator(name.replace("_", "")), notation.scripts(printer.script.box(setting), None))
-            return _applied(printer, head, (x,))
-        case "log2", [x]:
-            return _applied(printer, row(notation.operator("log"), notation.scripts(notation.letters("2"), None)), (x,))
-        case name, [x] if name in _OPERATORS:
-            return _operator(printer, _OPERATORS[name], x, closed)
-        case "geo_mean" | "mean" | "max" | "min", [Bracket(items)] if not isinstance(items[0], Bracket | For):
-            return _applied(printer, notation.operator(tree.function.replace("_", "")), items)
-    return _applied(printer, notation.operator(tree.function.replace("_", "")), tree.arguments)
+        case "mean", [x]:
+            return _applied(printer, notation.operator("mean"), _entries(x))
+    function = written_as(tree.function, len(tree.arguments))
+    piece = function and _of_the_table(printer, function, tree.arguments, closed)
+    return piece or _applied(printer, notation.operator(tree.function.replace("_", "")), tree.arguments)
+
+
+def _of_the_table(printer: Printer, function: Function, arguments: Sequence[Tree], closed: bool) -> Piece | None:
+    notation, (device, mark, index) = printer.notation, function.notation
+    mark = mark or function.written.replace("_", "")
+    match device, arguments:
+        case _, [Name() as name, x] if function.starred and isinstance(function, Norm):
+            return _abstract_norm(printer, name.text, x, notation.sign("*"))
+        case _, [Name() as name, *others] if function.starred:
+            return _applied(printer, printer.raised(name, notation.sign("*")).box, others)
+        case "operator", [x]:
+            return _operator(printer, mark, x, closed, stacks=function.entrywise)
+        case "extreme", [For() as family]:
+            return _big(printer, mark, family)
+        case "extreme", [_, _, *_]:
+            return Piece(
+                row(notation.operator(mark), printer.bracketed(printer.listed(arguments), "{}").box), Level.POWER
+            )
+        case "mean", [For(clauses=(clause,), condition=None) as family] if isinstance(clause.over, Name | Number):
+            exponent = printer.script.box(Binary("/", ONE, clause.over))
+            return printer.with_scripts(_big(printer, mark, family), None, exponent, exponent=True)
+        case "exponential", [x]:
+            return _exponential(printer, mark, x)
+        case "subscript", [x]:
+            return printer.with_scripts(printer.bracketed(printer.box(x)), notation.sign(mark))
+        case "superscript", [x]:
+            return printer.raised(x, notation.sign(mark))
+        case "power", [x]:
+            return _matrix_power(printer, function, x)
+    mark = mark if device == "name" else function.written.replace("_", "")
+    slots = function.slots_for(len(arguments))
+    settings = [x for x, slot in zip(arguments, slots, strict=True) if slot == "constant"]
+    head = notation.operator(mark) if mark.isascii() else notation.sign(mark)
+    if index or settings:
+        word = notation.operator if index.isalpha() else notation.letters
+        head = row(head, notation.scripts(word(index) if index else printer.script.listed(settings), None))
+    others = list(arguments[: len(arguments) - len(settings)])
+    return _applied(printer, head, _entries(others[0]) if slots == ("list",) else others)
+
+
+def _entries(argument: Tree) -> Sequence[Tree]:
+    """Those of a list that is typed out; else it whole."""
+    typed_out = isinstance(argument, Bracket) and not isinstance(argument.items[0], Bracket | For)
+    return argument.items if typed_out and isinstance(argument, Bracket) else (argument,)
 
 
 def _applied(printer: Printer, head: Box, arguments: Sequence[Tree]) -> Piece:
@@ -110,11 +130,11 @@ def _applied(printer: Printer, head: Box, arguments: Sequence[Tree]) -> Piece:
     return Piece(row(head, printer.bracketed(listed).box), Level.POSTFIX)
 
 
-def _operator(printer: Printer, name: str, argument: Tree, closed: bool) -> Piece:
+def _operator(printer: Printer, name: str, argument: Tree, closed: bool, stacks: bool = False) -> Piece:
     """Brackets are left out round a single symbol and round another operator: log x, log det X, log Σ."""
     head = printer.notation.operator(name)
     whole = isinstance(argument, Number) and argument.value.denominator == 1
-    stacked = isinstance(argument, Apply) and name == "log" and argument.function in ("det", "sum")
+    stacked = stacks and isinstance(argument, Apply) and _is_operator_of_array(argument)
     if not closed and (isinstance(argument, Name | Subscript) or whole or stacked):
         return _operand(printer, [head], argument)
     if isinstance(argument, Binary) and argument.operator == "/":
@@ -123,21 +143,31 @@ def _operator(printer: Printer, name: str, argument: Tree, closed: bool) -> Piec
     return _applied(printer, head, (argument,))._replace(level=Level.POWER)
 
 
-def _exponential(printer: Printer, argument: Tree) -> Piece | None:
+def _is_operator_of_array(call: Apply) -> bool:
+    function = written_as(call.function)
+    return function.notation.device == "operator" and not function.entrywise if function else call.function == "sum"
+
+
+def _exponential(printer: Printer, base: str, argument: Tree) -> Piece | None:
     notation = printer.notation
-    if not notation.built_up or printer.style is Style.SCRIPT:
+    taken = base in printer.names.symbols or base in printer.names.indices
+    if taken or not notation.built_up or printer.style is Style.SCRIPT:
         return None
     exponent = printer.script.box(argument)
     if exponent.width > notation.longest_inline / 2 or any(leaf.edge == "operator" for leaf in exponent.leaves()):
         return None
-    return printer.with_scripts(Piece(notation.letters("e")), None, exponent, exponent=True)
+    return printer.with_scripts(Piece(notation.letters(base)), None, exponent, exponent=True)
 
 
-def _matrix_power(printer: Printer, name: str, matrix: Tree) -> Piece:
-    exponent: Tree = signed(-1, ONE) if name == "inv" else _HALF
-    if isinstance(matrix, Apply) and {name, matrix.function} == {"inv", "sqrtm"}:
-        exponent, matrix = signed(-1, _HALF), matrix.arguments[0]
-    return printer.raised(matrix, printer.script.box(exponent), exponent=True)
+def _matrix_power(printer: Printer, function: Function, matrix: Tree) -> Piece:
+    """The inverse of a root is one power."""
+    exponent, inner = (
+        Fraction(function.notation.mark),
+        written_as(matrix.function) if isinstance(matrix, Apply) else None,
+    )
+    if inner and isinstance(matrix, Apply) and inner is not function and inner.notation.device == "power":
+        exponent, matrix = exponent * Fraction(inner.notation.mark), matrix.arguments[0]
+    return printer.raised(matrix, printer.script.box(number(exponent)), exponent=True)
 
 
 def _order(printer: Printer, order: Tree) -> Box:

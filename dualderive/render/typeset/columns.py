@@ -6,13 +6,12 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from dualderive.render.lift import Declaration
-from dualderive.render.lift.trees import numeral, subtrees
 from dualderive.render.precedence import Level, signed_terms
 from dualderive.render.typeset.boxes import EMPTY, Box, row
 from dualderive.render.typeset.listing import SIGNS, Listing
-from dualderive.render.typeset.paper import ONE, ZERO
 from dualderive.render.typeset.printer import Printer
 from dualderive.syntax import Binary, Compare, Name, Number, Subscript, Tree
+from dualderive.trees import ONE, ZERO, numeral, subtrees
 
 _MOST_VARIABLES = 20
 _ATTRIBUTES = (("nonnegative",), ("positive",), ("nonpositive",), ())

@@ -9,10 +9,10 @@ from dualderive.render.typeset import ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.listing import SIGNS, Listing, member
 from dualderive.render.typeset.names import elided
-from dualderive.render.typeset.paper import ZERO
 from dualderive.render.typeset.printer import Printer
 from dualderive.render.typeset.spaces import MATRIX_ATTRIBUTES, space_of
 from dualderive.syntax import Apply, For, Keyword, Tree
+from dualderive.trees import ZERO
 
 
 def _names(printer: Printer, run: Sequence[Declaration]) -> Box:

@@ -28,12 +28,13 @@ from dualderive.model.notes import (
     WholeValued,
 )
 from dualderive.render.lift import Lifter
-from dualderive.render.lift.trees import negation, numeral, positive_first
+from dualderive.render.lift.trees import positive_first
 from dualderive.render.plain import plain
 from dualderive.render.typeset.extras import WHOLE_VALUES, Evaluated, Extra
 from dualderive.render.typeset.indexing import Indexing
 from dualderive.render.typeset.shapes import Shapes
 from dualderive.syntax import Bracket, Compare, For, Keyword, Member, Name, Number, Subscript, Sum, Tree
+from dualderive.trees import negation, numeral
 
 _OTHER_LETTERS = {
     "L": ("L", "Lcal", "Lambda", "Lagrangian"),

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from dualderive.functions import written_as
 from dualderive.render.lift import Lifter
-from dualderive.render.lift.trees import rewritten, subtrees
-from dualderive.render.typeset.shapes import ENTRYWISE, Shapes
+from dualderive.render.typeset.shapes import Shapes, is_entrywise
 from dualderive.syntax import Apply, Binary, Bracket, For, Name, Subscript, Sum, Tree
-
-_OF_A_LIST = ("sum", "mean", "max", "min", "log_sum_exp", "geo_mean")
+from dualderive.trees import rewritten, subtrees
 
 
 class _NotEntrywise(Exception):
@@ -29,7 +28,10 @@ class Indexing:
             return None
 
     def _is_bare(self, tree: Tree) -> bool:
-        if not isinstance(tree, Apply) or tree.function not in _OF_A_LIST or len(tree.arguments) != 1:
+        if not isinstance(tree, Apply) or len(tree.arguments) != 1:
+            return False
+        function = written_as(tree.function)
+        if not (function.slots == ("list",) and function.increasing if function else tree.function in ("sum", "mean")):
             return False
         return not isinstance(tree.arguments[0], For | Bracket) and not self._shapes.is_declared_function(tree.function)
 
@@ -79,6 +81,6 @@ class Indexing:
                 return Binary(operator.lstrip("."), self._entry(left, place, arrays), self._entry(right, place, arrays))
             case Binary("^", left, right) if sum(self._shapes.of(left).value) == 1:
                 return Binary("^", self._entry(left, place, arrays), right)
-            case Apply() if tree.function in ENTRYWISE:
+            case Apply() if is_entrywise(tree):
                 return Apply(tree.function, tuple(self._entry(part, place, arrays) for part in tree.arguments))
         raise _NotEntrywise

@@ -11,9 +11,10 @@ from dualderive.expr import Constraint, Expr, Rational, Symbol
 from dualderive.model import Problem
 from dualderive.model.notes import Program
 from dualderive.render.lift import Declaration, Lifter, Line
-from dualderive.render.lift.trees import is_short_decimal, signed_numeral
+from dualderive.render.lift.trees import is_short_decimal
 from dualderive.render.typeset.formulas import Formulas, covers
 from dualderive.syntax import Bracket, Compare, For, Name, Subscript, Tree
+from dualderive.trees import numeral
 
 # The attributes that read as constraints.
 SIGNS = {"nonnegative": ">=", "positive": ">", "nonpositive": "<=", "psd": ">>", "pd": "≻"}
@@ -96,7 +97,7 @@ def _constant(value: Any) -> Tree:
         return [number for part in item for number in numbers(part)] if isinstance(item, tuple) else [item]
 
     def tree(item: Any) -> Tree:
-        return Bracket(tuple(map(tree, item))) if isinstance(item, tuple) else signed_numeral(item, decimal)
+        return Bracket(tuple(map(tree, item))) if isinstance(item, tuple) else numeral(item, decimal)
 
     decimal = all(map(is_short_decimal, numbers(value)))
     return tree(value)

@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from dualderive.render.lift.trees import call, multiplied, rewritten, subtrees
+from dualderive.functions import Function
+from dualderive.parse.catalogue import callable_named
+from dualderive.render.templates import filled
 from dualderive.render.typeset.extras import Sized
 from dualderive.render.typeset.shapes import Shape, Shapes
 from dualderive.syntax import (
@@ -31,30 +33,10 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
+from dualderive.trees import ONE, TWO, ZERO, call, factors_of, multiplied, rewritten, signed, subtrees, unsigned
 
-ZERO, ONE, TWO = (Number(Fraction(value)) for value in range(3))
 _ONES = Apply("ones", (ONE,))  # sizes are not shown
 _FILLED = {Shape.COLUMN: _ONES, Shape.ROW: Transpose(_ONES), Shape.MATRIX: Binary("*", _ONES, Transpose(_ONES))}
-_OF_TWO_ARRAYS = ("dot", "quad_form", "matrix_frac")
-
-
-def unsigned(tree: Tree) -> tuple[int, Tree]:
-    if isinstance(tree, Sum) and len(tree.terms) == 1 and tree.terms[0][0] < 0:
-        return tree.terms[0]
-    return 1, tree
-
-
-def signed(sign: int, tree: Tree) -> Tree:
-    own, bare = unsigned(tree)
-    return bare if sign * own > 0 else Sum(((-1, bare),))
-
-
-def factors_of(tree: Tree) -> list[Tree]:
-    factors = []
-    while isinstance(tree, Binary) and tree.operator == "*":
-        factors.append(tree.right)
-        tree = tree.left
-    return [tree, *reversed(factors)]
 
 
 def _is_exact(tree: Tree) -> bool:
@@ -251,8 +233,13 @@ class Paper:
         if type(tree) is not Apply or self.shapes.is_declared_function(tree.function):
             return replace(tree, arguments=self._each(tree.arguments))
         first, *others = tree.arguments
-        if tree.function not in _OF_TWO_ARRAYS and self.shapes.is_scalar(tree):
+        function = callable_named(tree.function, len(tree.arguments))
+        if not (function and function.slots[:1] == ("vector",) and others) and self.shapes.is_scalar(tree):
             first = self._sized(first, ("ones", "eye"))
+        if isinstance(function, Function):
+            rank = None if isinstance(first, For) else sum(self.shapes.of(first).value)
+            if template := function.on_paper(rank, self._all_definite):
+                return self(filled(template, (first, *others), function.slots))
         arguments = self._each((first, *others))
         return self._formula(tree.function, arguments) or Apply(tree.function, arguments)
 
@@ -264,28 +251,6 @@ class Paper:
                 return self._product(self._quotient(ONE, count), self._total(x))
             case "dot", [x, y] if self.shapes.of(x) is not Shape.MATRIX:
                 return self._product(self._transposed(x), y)
-            case "sum_squares", [x]:
-                return self._squared_length(x)
-            case "quad_over_lin", [x, t]:
-                return self._quotient(self._squared_length(x), t)
-            case "quad_form", [x, matrix]:
-                return self._form(x, matrix)
-            case "matrix_frac", [x, matrix]:
-                return self._form(x, call("inv" if self._all_definite() else "pinv", matrix))
-            case "entr", [x]:
-                return signed(-1, self._entrywise(x, call("log", x)))
-            case "rel_entr", [x, y]:
-                return self._entrywise(x, call("log", self._quotient(x, y)))
-            case "kl_div", [x, y]:
-                return self._sum([(1, call("rel_entr", x, y)), (-1, x), (1, y)])
-            case "logistic", [x]:
-                return call(
-                    "log", Sum(tuple((1, term) for term in self._spread((ONE, call("exp", x)), lambda _: True)))
-                )
-            case "log_sum_exp", [x]:
-                return call("log", self._total(self._under(x, lambda entry: call("exp", entry))))
-            case "log_det", [x]:
-                return call("log", call("det", x))
             case "ones", [_, _]:
                 return _FILLED[Shape.MATRIX]
             case "abs", [x]:
@@ -296,12 +261,6 @@ class Paper:
                 return call("norm", unsigned(x)[1], *(order or (TWO,)))
         return None
 
-    def _under(self, tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
-        if not isinstance(tree, For):
-            return change(tree)
-        with self.shapes.within(tree.clauses):
-            return replace(tree, body=change(tree.body))
-
     def _total(self, tree: Tree) -> Tree:
         if isinstance(tree, For):
             sign, body = unsigned(tree.body)
@@ -311,17 +270,6 @@ class Paper:
             return tree
         summed = tree if shape is Shape.ROW else self._product(Transpose(_ONES), tree)
         return summed if shape is Shape.COLUMN else self._product(summed, _ONES)
-
-    def _squared_length(self, tree: Tree) -> Tree:
-        if isinstance(tree, For):
-            return self._total(self._under(tree, self._squared_length))
-        shape, bare = self.shapes.of(tree), unsigned(tree)[1]
-        order = Keyword("fro") if shape is Shape.MATRIX else TWO
-        return Binary("^", bare if shape is Shape.SCALAR else call("norm", bare, order), TWO)
-
-    def _form(self, vector: Tree, matrix: Tree) -> Tree:
-        vector = unsigned(Bracket((vector,)) if isinstance(vector, For) else vector)[1]
-        return self._product(self._product(self._transposed(vector), matrix), vector)
 
 
 def _count(clauses: Sequence[Clause]) -> Tree | None:

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
-from dualderive.render.lift.trees import Recovered, UnitVector, numeral, signed_numeral
+from dualderive.render.lift.trees import Recovered, UnitVector
 from dualderive.render.precedence import POWERS, Level, decimal_digits, level, operand_level
 from dualderive.render.typeset import arrays, calls, ranges
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
 from dualderive.render.typeset.extras import Evaluated
 from dualderive.render.typeset.names import Names
 from dualderive.render.typeset.notation import Notation, Style
-from dualderive.render.typeset.paper import factors_of
 from dualderive.render.typeset.pieces import Piece
 from dualderive.syntax import (
     Apply,
@@ -35,6 +34,7 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
+from dualderive.trees import factors_of, numeral
 
 _RELATIONS = {"==": "=", "<=": "≤", ">=": "≥", "!=": "≠", ">>": "⪰", "<<": "⪯", "in": "∈", "implies": "⇒"}
 _KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅", "...": "…"}
@@ -163,7 +163,7 @@ class Printer:
 
     def _scientific(self, digits: str) -> Piece:
         figures, exponent = digits.replace(".", "").strip("0"), Decimal(digits).adjusted()
-        power = self.raised(numeral(10), self.script.box(signed_numeral(exponent)), exponent=True)
+        power = self.raised(numeral(10), self.script.box(numeral(exponent)), exponent=True)
         if figures == "1":
             return power
         mantissa = self.notation.letters(f"{figures[0]}.{figures[1:]}".rstrip("."))

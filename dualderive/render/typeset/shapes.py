@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from enum import Enum
 
 from dualderive.expr import Symbol
-from dualderive.functions import TABLE
+from dualderive.functions import written_as
+from dualderive.parse.catalogue import callable_named
 from dualderive.render.lift.trees import UnitVector
 from dualderive.syntax import (
     Apply,
@@ -38,8 +39,11 @@ class Shape(Enum):
 
 
 _BY_RANK = (Shape.SCALAR, Shape.COLUMN, Shape.MATRIX)
-ENTRYWISE = {function.written for function in TABLE.values() if function.slots[0] == "entry"} | {"sqrt", "log2"}
-_MATRIX_VALUED = {function.written for function in TABLE.values() if function.matrix_valued} | {"eye"}
+
+
+def is_entrywise(call: Apply) -> bool:
+    function = callable_named(call.function, len(call.arguments))
+    return function is not None and function.slots[:1] == ("entry",)
 
 
 class Shapes:
@@ -97,7 +101,7 @@ class Shapes:
             case UnitVector():
                 return Shape.COLUMN
             case Apply() if not self.is_declared_function(tree.function):
-                return self._of_call(tree.function, tree.arguments)
+                return self._of_call(tree)
         return Shape.SCALAR
 
     def _widest(self, trees: Iterable[Tree]) -> Shape:
@@ -111,13 +115,15 @@ class Shapes:
             return max(0, self._rank(tree.base) - sum(not isinstance(i, Range | Keyword) for i in tree.indices))
         return sum(self.of(tree).value)
 
-    def _of_call(self, function: str, arguments: tuple[Tree, ...]) -> Shape:
+    def _of_call(self, call: Apply) -> Shape:
+        function, arguments = call.function, call.arguments
         if function in ("ones", "zeros"):
             return _BY_RANK[len(arguments)]
         if function == "diag":
             return Shape.COLUMN if self.of(arguments[0]) is Shape.MATRIX else Shape.MATRIX
         if function in ("sum", "mean"):
             return self.of(arguments[0]) if isinstance(arguments[0], For) else Shape.SCALAR
-        if function in ENTRYWISE and (function not in ("max", "min") or len(arguments) > 1):
+        if is_entrywise(call):
             return self._widest(arguments)
-        return Shape.MATRIX if function in _MATRIX_VALUED else Shape.SCALAR
+        known = written_as(function)
+        return Shape.MATRIX if function == "eye" or (known and known.matrix_valued) else Shape.SCALAR

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import ranges
 from dualderive.render.typeset.boxes import Box, joined, row
-from dualderive.render.typeset.paper import ONE, ZERO, signed
 from dualderive.syntax import Tree
+from dualderive.trees import ONE, ZERO, signed
 
 if TYPE_CHECKING:
     from dualderive.render.typeset.printer import Printer

@@ -1,46 +1,28 @@
-"""The logistic loss and log-sum-exp."""
+"""Log-sum-exp, the soft maximum."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dualderive.expr import ONE, Array, Call, Expr, Product, total
+from dualderive.expr import Array, Call, Expr, Product, total
 from dualderive.expr.linear import collect
-from dualderive.functions.base import Conjugate, Function, Tilt, concatenated, each, entries_sum, holds, scalars
+from dualderive.functions.base import (
+    Conjugate,
+    Function,
+    Tilt,
+    concatenated,
+    each,
+    entries_sum,
+    holds,
+    summed,
+)
 from dualderive.functions.exponential import EXP, LOG, REL_ENTR
+from dualderive.functions.formats import Site
+from dualderive.functions.libraries import np
+from dualderive.functions.logistic import LOGISTIC, soft_maximum_bound
 from dualderive.functions.power import divide
 from dualderive.prove import Facts
-
-
-class Logistic(Function):
-    written = "logistic"
-    summary = "log(1 + exp(t))"
-    usages = ("logistic(t)",)
-    cvxpy = "cp.logistic({0})"
-    increasing = 1
-    unbounded_if_reversed = True
-
-    def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return sympy.log(1 + sympy.exp(arguments[0]))
-
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.logaddexp(0, arguments[0])
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "positive"
-
-    def conjugate(self, tilt: Tilt) -> Conjugate:
-        slope, weight = tilt.slope, tilt.weight
-        return Conjugate(
-            REL_ENTR(slope, weight) + REL_ENTR(weight - slope, weight),
-            (holds(slope, ">="), holds(slope, "<=", weight)),
-            scalars(LOG(slope) - LOG(weight - slope)),
-            "the loss, whose slope is between 0 and 1, cannot check the linear term as {} runs off",
-        )
-
-    def gradient(self, call: Call) -> Mapping[int, Array]:
-        return scalars(divide(ONE, 1 + EXP(-call.arguments[0].scalar)))
 
 
 class LogSumExp(Function):
@@ -48,15 +30,22 @@ class LogSumExp(Function):
     slots = ("list",)
     summary = "log(sum(exp(x)))"
     usages = ("log_sum_exp(x)",)
-    cvxpy = "cp.log_sum_exp({0})"
+    foreign_names = ("lse", "logsumexp")
+    paper = "log(sum(exp({0})))"
+    spellings = (paper,)
+    numpy, cvxpy = "np.logaddexp.reduce({0}, dtype=float{axis})", "cp.log_sum_exp({0}{axis})"
     spelt_with = ("log",)
     increasing = 1
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
-        return sympy.log(sum(map(sympy.exp, arguments[0])))
+        return sympy.log(summed(arguments[0], sympy.exp))
 
-    def evaluate(self, np: Any, *arguments: Any) -> Any:
-        return np.logaddexp.reduce(np.asarray(arguments[0], float), axis=-1)
+    def subgradient(self, *arguments: Any) -> Sequence[Any]:
+        powers = np.exp(arguments[0] - arguments[0].max(axis=-1, keepdims=True, initial=-1e300))
+        return [powers / powers.sum(axis=-1, keepdims=True)]
+
+    def epigraph(self, call: Call, site: Site) -> Expr:
+        return soft_maximum_bound(call.arguments, call, site)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slopes, weight = tilt.slopes[0], tilt.weight
@@ -94,5 +83,4 @@ class LogSumExp(Function):
         return concatenated(self, parts, facts)
 
 
-LOGISTIC = Logistic("logistic")
 LOG_SUM_EXP = LogSumExp("log_sum_exp")
