@@ -22,7 +22,6 @@ class Flaw:
     hint: str = ""
     constraint: Constraint | None = None  # None: in the objective
     around: Domain = Domain()  # noqa: RUF009
-    known: bool = False  # it is proved to bend the other way, or is a product of unknowns
 
 
 def curvature(expr: Expr, facts: Facts) -> int | None:
@@ -33,17 +32,17 @@ def curvature(expr: Expr, facts: Facts) -> int | None:
 def flaws(expr: Expr, wanted: int, facts: Facts) -> Iterator[Flaw]:
     """The terms, of an expression in normal form, that are not proved to have the wanted curvature."""
     products = expr.where(lambda term: term.unknown and unknown_degree(term) > 1)
-    yield from (Flaw(Expr({term: coefficient}), known=True) for term, coefficient in products.terms.items())
+    yield from (Flaw(Expr({term: coefficient})) for term, coefficient in products.terms.items())
     for own in occurrences(expr - products if products else expr, facts)[0]:
         inside = facts.given(own.domain.guards)
         shape = call_curvature(own.call, inside)
         if shape is None:
             yield Flaw(own.expr, _missing(own.call, inside))
         elif not wanted and shape:
-            yield Flaw(own.expr, known=True)
+            yield Flaw(own.expr)
         elif shape and not inside.nonnegative(own.weight * (shape * wanted)):
-            known = inside.nonnegative(own.weight * (-shape * wanted))
-            yield Flaw(own.expr, "" if known else "declare the sign of its weight", known=known)
+            reversed_ = inside.nonnegative(own.weight * (-shape * wanted))
+            yield Flaw(own.expr, "" if reversed_ else "declare the sign of its weight")
 
 
 def call_curvature(call: Call, facts: Facts) -> int | None:
@@ -107,7 +106,7 @@ def problem_flaws(problem: Problem) -> Iterator[Flaw]:
     yield from flaws(problem.objective, problem.sign, facts)
     for constraint in (c for c in problem.constraints if not (is_affine(c.left) and is_affine(c.right))):
         for flaw in flaws(constraint.excess, wanted_curvature(constraint), facts.given(constraint.domain.guards)):
-            yield Flaw(flaw.term, flaw.hint, constraint, constraint.domain, flaw.known)
+            yield Flaw(flaw.term, flaw.hint, constraint, constraint.domain)
 
 
 def is_discrete(variable: Symbol) -> bool:

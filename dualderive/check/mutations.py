@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import dataclasses
+import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -15,6 +15,7 @@ from dualderive.syntax import (
     Apply,
     Binary,
     Compare,
+    Conditional,
     For,
     Keyword,
     Member,
@@ -25,7 +26,7 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
-from dualderive.trees import ZERO, Terms, summed, terms_of
+from dualderive.trees import ZERO, Terms, children, summed, terms_of, with_children
 
 _OTHER_RELATIONS = {"<=": (">=", "=="), ">=": ("<=", "=="), "==": ("<=", ">="), ">>": ("<<", "=="), "<<": (">>", "==")}
 _ORDERS = (Number(Fraction(1)), Number(Fraction(2)), Keyword("inf"), Keyword("nuc"), Keyword("fro"))
@@ -46,18 +47,15 @@ Local = Callable[[Tree], Iterator[Mutation]]
 def everywhere(tree: Tree, local: Local) -> Iterator[Mutation]:
     """Applies a local change to each part in turn, apart from indices and conditions."""
     yield from local(tree)
-    for field in dataclasses.fields(tree):
-        if field.name not in ("span", "indices", "clauses", "condition"):
-            for own, value in _within(getattr(tree, field.name), local):
-                yield replace(own, tree=replace(tree, **{field.name: value}))  # type: ignore[arg-type]
+    parts = children(tree)
+    for position, part in enumerate(parts[:1] if isinstance(tree, Subscript | For | Conditional) else parts):
+        for mutation in everywhere(part, local):
+            yield replace(mutation, tree=_with_child(tree, position, mutation.tree))
 
 
-def _within(value: object, local: Local) -> Iterator[tuple[Mutation, object]]:
-    if isinstance(value, Tree):
-        yield from ((own, own.tree) for own in everywhere(value, local))
-    elif isinstance(value, tuple):
-        for position, item in enumerate(value):
-            yield from ((own, _with(value, position, new)) for own, new in _within(item, local))
+def _with_child(tree: Tree, position: int, new: Tree) -> Tree:
+    positions = itertools.count()
+    return with_children(tree, lambda child: new if next(positions) == position else child)
 
 
 def _with(items: tuple[T, ...], position: int, *new: T) -> tuple[T, ...]:
@@ -85,12 +83,10 @@ def of_terms(tree: Tree, change: Callable[[int, Tree], Iterator[tuple[Terms, str
     def local(part: Tree) -> Iterator[Mutation]:
         if isinstance(part, Sum) or (part is tree and not isinstance(part, Compare | For)):
             yield from own_terms(part)
-        for field in {Compare: ("operands",), Apply: ("arguments",)}.get(type(part), ()):
-            items = getattr(part, field)
-            linear = isinstance(part, Apply) and part.function in ("sum", "mean", "norm", "trace")
-            for position, item in enumerate(() if linear else items):
-                for own in () if isinstance(item, Sum | For | Keyword) else own_terms(item):
-                    yield replace(own, tree=replace(part, **{field: _with(items, position, own.tree)}))  # type: ignore[arg-type]
+        linear = isinstance(part, Apply) and part.function in ("sum", "mean", "norm", "trace")
+        for position, item in enumerate(children(part) if isinstance(part, Compare | Apply) and not linear else ()):
+            for own in () if isinstance(item, Sum | For | Keyword) else own_terms(item):
+                yield replace(own, tree=_with_child(part, position, own.tree))
 
     return everywhere(tree, local)
 

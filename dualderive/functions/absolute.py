@@ -6,15 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from dualderive.expr import ONE, ZERO, Call, Constraint, Expr
-from dualderive.functions.base import (
-    Conjugate,
-    Function,
-    Tilt,
-    factored,
-    holds,
-    positive_factor,
-)
+from dualderive.functions.base import factored, holds, positive_factor
 from dualderive.functions.formats import Notation
+from dualderive.functions.function import Conjugate, Function, Tilt
 from dualderive.functions.libraries import np
 from dualderive.prove import Facts
 
@@ -67,15 +61,13 @@ class PositivePart(Function):
     increasing = 1
     homogeneous = True
     unbounded_if_reversed = True
+    value_sign = "nonnegative"
 
     def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.Max(0, arguments[0])
 
     def subgradient(self, *arguments: Any) -> Sequence[Any]:
         return [np.heaviside(arguments[0], 0)]
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         return Conjugate(

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dualderive.expr import Array, Call, Expr, Symbol
-from dualderive.functions.base import CONCAVE, CONVEX, Conjugate, Function, Tilt, declared
+from dualderive.functions.base import declared
+from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.norms import Norm
 from dualderive.prove import Facts
 from dualderive.syntax import Apply, Name, Tree

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dualderive import trees
 from dualderive.expr import (
     ONE,
     UNIT,
@@ -22,22 +21,15 @@ from dualderive.expr import (
     total,
 )
 from dualderive.expr.linear import all_negative, common_factor, content
-from dualderive.functions.base import (
-    CONCAVE,
-    Conjugate,
-    Function,
-    Tilt,
-    holds,
-    inner_call,
-    multiple,
-    scalars,
-    scale_of,
-)
+from dualderive.functions.base import holds, inner_call, multiple, scalars, scale_of
 from dualderive.functions.formats import CvxpyReader, Notation, Site
+from dualderive.functions.function import CONCAVE, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
 from dualderive.functions.power import divide
 from dualderive.prove import Facts
 from dualderive.syntax import Tree
+from dualderive.trees import add, number
+from dualderive.trees import call as applied
 
 
 class Exponential(Function):
@@ -49,12 +41,10 @@ class Exponential(Function):
     numpy, cvxpy = "np.exp({0})", "cp.exp({0})"
     increasing = 1
     unbounded_if_reversed = True
+    value_sign = "positive"
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.exp(arguments[0])
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "positive"
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slope, weight = tilt.slope, tilt.weight
@@ -103,13 +93,14 @@ class Logarithm(Function):
     shape = CONCAVE
     increasing = 1
     unbounded_if_reversed = True
+    barrier = True
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.log(arguments[0])
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
-        shift = trees.ONE if type(atom).__name__ == "log1p" else trees.ZERO
-        return trees.call(self.written, trees.add(shift, *reader.operands(atom)))
+        shift = number(1) if type(atom).__name__ == "log1p" else number(0)
+        return applied(self.written, add(shift, *reader.operands(atom)))
 
     def sign(self, call: Call, facts: Facts) -> str:
         excess = call.arguments[0].scalar - scale_of(call)
@@ -131,9 +122,6 @@ class Logarithm(Function):
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return scalars(divide(ONE, call.arguments[0].scalar))
-
-    def is_barrier(self, call: Call, facts: Facts) -> bool:
-        return True
 
     def perspective(self, call: Call, scale: Expr) -> Expr:
         return -REL_ENTR(scale, call.arguments[0])
@@ -180,6 +168,8 @@ class Logarithm(Function):
 class LogarithmTo(Function):
     """A call is at once a multiple of the natural logarithm."""
 
+    barrier = True
+
     def __init__(self, base: int) -> None:
         self.written, self.base, self.notation = f"log{base}", base, Notation("name", "log", str(base))
         super().__init__(self.written)
@@ -190,9 +180,6 @@ class LogarithmTo(Function):
 
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         return LOG.domain(call)
-
-    def is_barrier(self, call: Call, facts: Facts) -> bool:
-        return True
 
 
 def exponential(base: Expr, exponent: Expr) -> Expr:
@@ -255,6 +242,7 @@ class RelativeEntropy(Function):
     paper, convention = "{0} .* log({0} / {1})", "entropies"
     numpy, cvxpy = "rel_entr({0}, {1})", "cp.rel_entr({0}, {1})"
     jointly_homogeneous = True
+    advice = "declare its second argument, or its weight, `positive`"
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0] * sympy.log(arguments[0] / arguments[1])
@@ -284,9 +272,6 @@ class RelativeEntropy(Function):
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         x, y = (argument.scalar for argument in call.arguments)
         return (holds(y, ">="),) if not x else None if y else (holds(x, "=="),)
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "declare its second argument, or its weight, `positive`"
 
     def conjugate(self, tilt: Tilt) -> Conjugate | None:
         weight, facts = tilt.weight, tilt.facts
@@ -345,12 +330,10 @@ class Divergence(Function):
     paper, convention = "rel_entr({0}, {1}) - {0} + {1}", "entropies"
     spellings = (paper,)
     numpy, cvxpy = "(rel_entr({0}, {1}) - ({0}) + ({1}))", "cp.kl_div({0}, {1})"
+    value_sign = "nonnegative"
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return REL_ENTR.formula(sympy, *arguments) - arguments[0] + arguments[1]
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         return REL_ENTR.domain(call)

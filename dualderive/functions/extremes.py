@@ -5,25 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from dualderive import trees
 from dualderive.expr import ONE, Call, Constraint, Expr, constant, total
 from dualderive.expr.arrays import count
 from dualderive.functions.absolute import POS
-from dualderive.functions.base import (
-    CONCAVE,
-    CONVEX,
-    Conjugate,
-    Function,
-    Tilt,
-    each,
-    entries_sum,
-    holds,
-    positive_factor,
-)
+from dualderive.functions.base import each, entries_sum, holds, positive_factor
 from dualderive.functions.formats import CvxpyReader, Notation, Site
+from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
 from dualderive.prove import Facts
 from dualderive.syntax import Tree
+from dualderive.trees import call as applied
+from dualderive.trees import number
 
 _ESCAPE = "{} can run off, one entry alone or all entries together"
 
@@ -73,8 +65,8 @@ class OfSeveral(_Extreme):
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         first, *others = reader.operands(atom)
-        is_positive_part = self.shape == CONVEX and others == [trees.ZERO]
-        return trees.call(POS.written, first) if is_positive_part else trees.call(self.written, first, *others)
+        is_positive_part = self.shape == CONVEX and others == [number(0)]
+        return applied(POS.written, first) if is_positive_part else applied(self.written, first, *others)
 
     def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
         return tuple(range(len(call.arguments)))
@@ -146,8 +138,8 @@ class SumLargest(Function):
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         reader.require_lengths()
         if atom.k >= atom.args[0].size // atom.size:
-            return reader.reduced(atom, lambda vector: trees.call("sum", vector))
-        return reader.reduced(atom, lambda vector: trees.call(self.written, vector, reader.literal(atom.k)))
+            return reader.reduced(atom, lambda vector: applied("sum", vector))
+        return reader.reduced(atom, lambda vector: applied(self.written, vector, reader.literal(atom.k)))
 
     def sign(self, call: Call, facts: Facts) -> str:
         return {1: "nonnegative", -1: "nonpositive", 0: ""}[facts.entry_sign(call.arguments[0])]

@@ -7,20 +7,10 @@ from typing import Any
 
 from dualderive.expr import Array, Call, Constraint, Expr, Group
 from dualderive.expr.arrays import count, stack
-from dualderive.functions.base import (
-    CONCAVE,
-    Conjugate,
-    Function,
-    Tilt,
-    each,
-    entries_sum,
-    exponent_of,
-    holds,
-    negated,
-    positive_factor,
-)
+from dualderive.functions.base import each, entries_sum, exponent_of, holds, negated, positive_factor
 from dualderive.functions.exponential import REL_ENTR
 from dualderive.functions.formats import CvxpyReader, Notation, Site
+from dualderive.functions.function import CONCAVE, Conjugate, Function, Tilt
 from dualderive.prove import Facts
 from dualderive.syntax import Tree
 
@@ -36,6 +26,7 @@ class GeometricMean(Function):
     shape = CONCAVE
     increasing = 1
     homogeneous = True
+    value_sign = "nonnegative"
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         """CVXPY's own atom would use the generalised power cone, in which Clarabel panics."""
@@ -51,9 +42,6 @@ class GeometricMean(Function):
         # CVXPY leaves weights of 0 out of `w`.
         weighted = len(set(atom.w)) > 1 or len(atom.w) * atom.size != atom.args[0].size
         return "geo_mean with unequal weights" if weighted else ""
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         return (each(call.arguments[0], ">="),)

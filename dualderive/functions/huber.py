@@ -5,22 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from dualderive import trees
 from dualderive.expr import Array, Call, Constraint, Expr
 from dualderive.functions.absolute import ABS
-from dualderive.functions.base import (
-    Conjugate,
-    Function,
-    Tilt,
-    holds,
-    scalars,
-)
+from dualderive.functions.base import holds, scalars
 from dualderive.functions.extremes import MAXIMUM, MINIMUM
 from dualderive.functions.formats import CvxpyReader, Site
+from dualderive.functions.function import Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
 from dualderive.functions.power import SQUARE
-from dualderive.prove import Facts
 from dualderive.syntax import Tree
+from dualderive.trees import call as applied
 
 
 @helper
@@ -38,16 +32,14 @@ class Huber(Function):
     usages = ("huber(t, c)",)
     numpy, cvxpy, cvxpy_atoms = "huber({0}, {1})", "cp.huber({0}, {1})", ("HuberAtom",)
     even = True
+    value_sign = "nonnegative"
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         near, (value, knee) = site.scalar(), (argument.scalar for argument in call.arguments)
         return SQUARE(near, scale=call.scale) + 2 * knee * ABS(value - near)
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
-        return trees.call(self.written, reader.tree(atom.args[0]), reader.tree(atom.M))
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
+        return applied(self.written, reader.tree(atom.args[0]), reader.tree(atom.M))
 
     def requires(self, call: Call) -> tuple[Constraint, ...]:
         return (holds(call.arguments[1].scalar, ">="),)

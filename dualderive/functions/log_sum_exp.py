@@ -7,18 +7,10 @@ from typing import Any
 
 from dualderive.expr import Array, Call, Expr, Product, total
 from dualderive.expr.linear import collect
-from dualderive.functions.base import (
-    Conjugate,
-    Function,
-    Tilt,
-    concatenated,
-    each,
-    entries_sum,
-    holds,
-    summed,
-)
+from dualderive.functions.base import concatenated, each, entries_sum, holds, summed
 from dualderive.functions.exponential import EXP, LOG, REL_ENTR
 from dualderive.functions.formats import Site
+from dualderive.functions.function import Conjugate, Function, Tilt
 from dualderive.functions.libraries import np
 from dualderive.functions.logistic import LOGISTIC, soft_maximum_bound
 from dualderive.functions.power import divide
@@ -30,7 +22,7 @@ class LogSumExp(Function):
     slots = ("list",)
     summary = "log(sum(exp(x)))"
     usages = ("log_sum_exp(x)",)
-    foreign_names = ("lse", "logsumexp")
+    foreign_names = ("lse",)
     paper = "log(sum(exp({0})))"
     spellings = (paper,)
     numpy, cvxpy = "np.logaddexp.reduce({0}, dtype=float{axis})", "cp.log_sum_exp({0}{axis})"

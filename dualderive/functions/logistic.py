@@ -6,19 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Expr, total
-from dualderive.functions.base import (
-    Conjugate,
-    Function,
-    Tilt,
-    entries_sum,
-    holds,
-    scalars,
-    scale_of,
-)
+from dualderive.functions.base import entries_sum, holds, scalars, scale_of
 from dualderive.functions.exponential import EXP, LOG, REL_ENTR
 from dualderive.functions.formats import Site
+from dualderive.functions.function import Conjugate, Function, Tilt
 from dualderive.functions.power import divide
-from dualderive.prove import Facts
 
 
 class Logistic(Function):
@@ -31,15 +23,13 @@ class Logistic(Function):
     numpy, cvxpy = "np.logaddexp(0, {0})", "cp.logistic({0})"
     increasing = 1
     unbounded_if_reversed = True
+    value_sign = "positive"
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.log(1 + sympy.exp(arguments[0]))
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         return soft_maximum_bound((call.arguments[0], Array.of(ZERO)), call, site)
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "positive"
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slope, weight = tilt.slope, tilt.weight

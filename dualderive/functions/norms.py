@@ -7,18 +7,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from dualderive import trees
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr, Product, Rational
 from dualderive.expr.linear import collect
 from dualderive.expr.ranges import extent
 from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import (
-    CONVEX,
-    TABLE,
-    Conjugate,
-    Function,
-    Slot,
-    Tilt,
     concatenated,
     each,
     entries_sum,
@@ -30,12 +23,15 @@ from dualderive.functions.base import (
     summed,
 )
 from dualderive.functions.formats import CvxpyReader, Site
+from dualderive.functions.function import CONVEX, TABLE, Conjugate, Function, Slot, Tilt
 from dualderive.functions.libraries import helper, np
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import ABS_POWER, SQUARE, conjugate_exponent
 from dualderive.functions.quadratic import QUAD_FORM, equal, rooted, times
 from dualderive.prove import DEFINITE, Facts, definiteness
 from dualderive.syntax import Apply, For, Keyword, Tree
+from dualderive.trees import call as applied
+from dualderive.trees import number
 
 HALF = Fraction(1, 2)
 ESCAPE = "{} can run off in a direction in which the linear term gains more than the norm costs"
@@ -46,9 +42,7 @@ class Norm(Function):
     orders: tuple[int | str | None, ...] = ()  # what picks it in `norm(x, order)`, where None is no order
     matrix_orders: tuple[int | str, ...] = ()  # the same, for a matrix
     homogeneous = vanishes_only_at_zero = True
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
+    value_sign = "nonnegative"
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr | None:
         raise NotImplementedError
@@ -75,12 +69,12 @@ class NamedNorm(Norm):
     def __init__(self, name: str, order: int | str, dual_name: str, summary: str) -> None:
         super().__init__(name)
         self.dual_name, self.summary, self.even = dual_name, summary, self.slots == ("list",)
-        self.order = Keyword(order) if isinstance(order, str) else trees.number(order)
+        self.order = Keyword(order) if isinstance(order, str) else number(order)
         self.usages = (f"norm({'x' if self.even else 'A'}, {order})",)
         self.cvxpy = f"cp.norm({{0}}, {json.dumps(order)}{'{axis}' * self.even})"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        return trees.call("norm", arguments[0], self.order)
+        return applied("norm", arguments[0], self.order)
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr:
         return TABLE[self.dual_name](slopes)
@@ -98,7 +92,7 @@ class SumOfMagnitudes(NamedNorm):
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         return reader.reduced(
-            atom, lambda x: trees.call("norm", x, self.order), lambda x: trees.call("sum", trees.call("abs", x))
+            atom, lambda x: applied("norm", x, self.order), lambda x: applied("sum", applied("abs", x))
         )
 
 
@@ -112,7 +106,7 @@ class LargestMagnitude(NamedNorm):
         return bound
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
-        return reader.reduced(atom, lambda vector: trees.call("norm", vector, self.order))
+        return reader.reduced(atom, lambda vector: applied("norm", vector, self.order))
 
     def sublevel(self, call: Call, weight: Expr, bound: Expr) -> Constraint | None:
         axes, entry = call.arguments[0].open()
@@ -132,7 +126,7 @@ class SingularValueNorm(NamedNorm):
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         is_matrix = sum(length != 1 for length in atom.args[0].shape) == 2
-        return trees.call("norm", reader.tree(atom.args[0]), *[self.order] * is_matrix)
+        return applied("norm", reader.tree(atom.args[0]), *[self.order] * is_matrix)
 
 
 def _bound_by_powers(call: Call, site: Site, power: Function) -> Expr:
@@ -151,7 +145,7 @@ class EuclideanNorm(NamedNorm):
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         is_matrix = call.arguments[0].rank == 2 and not isinstance(arguments[0], For)
-        return trees.call("norm", arguments[0], *[Keyword("fro")] * is_matrix)
+        return applied("norm", arguments[0], *[Keyword("fro")] * is_matrix)
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.sqrt(summed(arguments[0], lambda entry: entry**2))
@@ -212,6 +206,7 @@ class PNorm(Norm):
     spelt_with = ("power", "abs_power")
     even = True
     unbounded_if_reversed = True
+    advice = "say under `assume` that the order of the norm is above 1, so that its dual order is finite"
 
     def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
         return summed(arguments[0], lambda entry: sympy.Abs(entry) ** arguments[1]) ** (1 / arguments[1])
@@ -225,19 +220,14 @@ class PNorm(Norm):
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         if atom.p == 2:
-            return reader.reduced(
-                atom, lambda x: trees.call("norm", x), lambda x: trees.call("norm", x, Keyword("fro"))
-            )
-        return reader.reduced(atom, lambda vector: trees.call("norm", vector, reader.literal(atom.p)))
+            return reader.reduced(atom, lambda x: applied("norm", x), lambda x: applied("norm", x, Keyword("fro")))
+        return reader.reduced(atom, lambda vector: applied("norm", vector, reader.literal(atom.p)))
 
     def cvxpy_obstacle(self, atom: Any) -> str:
         return f"pnorm with p = {atom.p}" if atom.p < 1 else ""
 
     def requires(self, call: Call) -> tuple[Constraint, ...]:
         return (holds(call.arguments[1].scalar, ">=", ONE),)
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "say under `assume` that the order of the norm is above 1, so that its dual order is finite"
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr | None:
         order = call.arguments[1].scalar

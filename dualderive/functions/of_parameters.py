@@ -9,13 +9,9 @@ from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Index,
 from dualderive.expr.arrays import delta, sizes
 from dualderive.expr.linear import quotient
 from dualderive.expr.ranges import extent
-from dualderive.functions.base import (
-    Function,
-    Slot,
-    each,
-    positive_factor,
-)
+from dualderive.functions.base import each, positive_factor
 from dualderive.functions.formats import Notation
+from dualderive.functions.function import Function, Slot
 from dualderive.functions.libraries import helper, np
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.prove.constants import inverse, numbers
@@ -75,6 +71,7 @@ class MatrixFunction(Function):
     slots: tuple[Slot, ...] = ("square",)
     matrix_valued = True
     shape = 0
+    advice = "of a variable, only trace(inv(X)), trace(sqrtm(X)) and x' * inv(X) * x have a known curvature"
 
     def of(self, matrix: Array) -> Array:
         axes = Domain.of_shape(*reversed(sizes(matrix)))
@@ -89,9 +86,6 @@ class MatrixFunction(Function):
     def sign(self, call: Call, facts: Facts) -> str:
         level = self.definiteness(call, facts) if call.place[0] == call.place[1] else 0
         return ("", "nonnegative", "positive")[level]
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "of a variable, only trace(inv(X)), trace(sqrtm(X)) and x' * inv(X) * x have a known curvature"
 
 
 class Inverse(MatrixFunction):
@@ -165,7 +159,7 @@ class PseudoInverse(MatrixFunction):
     numpy = "pinv({0})"
 
 
-class Factor(MatrixFunction):
+class RootFactor(MatrixFunction):
     """An R with R'R == P, for the lowering. Unlike sqrtm(P) it follows a change of units."""
 
     slots = ("symmetric",)
@@ -205,17 +199,15 @@ class Determinant(Function):
     notation = Notation("operator")
     numpy = "np.linalg.det({0})"
     shape = 0
+    advice = "log(det(X)) of a symmetric X is concave, and has the same maximisers"
 
     def sign(self, call: Call, facts: Facts) -> str:
         matrix = call.arguments[0]
         return ("", "nonnegative", "positive")[is_symmetric(matrix, facts) and definiteness(matrix, facts)]
 
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "log(det(X)) of a symmetric X is concave, and has the same maximisers"
-
 
 INV = Inverse("inv")
 PINV = PseudoInverse("pinv")
 SQRTM = SquareRoot("sqrtm")
-ROOT = Factor("matrix_root")
+ROOT = RootFactor("matrix_root")
 DET = Determinant("det")

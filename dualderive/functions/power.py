@@ -7,20 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeGuard
 
-from dualderive import trees
 from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Expr, Rational, constant
 from dualderive.expr.linear import all_negative, quotient
 from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import (
-    CONCAVE,
-    CONVEX,
-    TABLE,
-    Conjugate,
-    Function,
-    Tilt,
     exponent_of,
     factored,
-    function_of,
     holds,
     inner_call,
     multiple,
@@ -29,10 +21,12 @@ from dualderive.functions.base import (
     scale_of,
 )
 from dualderive.functions.formats import Site
+from dualderive.functions.function import CONCAVE, CONVEX, TABLE, Conjugate, Function, Tilt, function_of
 from dualderive.functions.libraries import cp, helper, np
 from dualderive.prove import Facts
 from dualderive.prove.constants import with_values
 from dualderive.syntax import Apply, Binary, Tree
+from dualderive.trees import number
 
 
 def power(base: Expr, exponent: Expr | Rational) -> Expr:
@@ -129,12 +123,10 @@ class Square(PlainPower):
     cvxpy_perspective = "square_over({0}, {t}, {shape}, constraints)"
     even = vanishes_only_at_zero = True
     unbounded_if_reversed = True
+    value_sign = "nonnegative"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        return Binary("^", arguments[0], trees.TWO)
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
+        return Binary("^", arguments[0], number(2))
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         return Conjugate(SQUARE(tilt.slope, scale=tilt.weight) / 4, (), scalars(divide(tilt.slope, 2 * tilt.weight)))
@@ -162,12 +154,13 @@ class Power(PlainPower):
     numpy, cvxpy = "np.float_power({0}, {1})", "cp.power({0}, {1}, approx=False)"
     cvxpy_perspective = "power_perspective({0}, {1}, {t}, {shape}, constraints)"
     spelt_with = ("square", "power", "abs_power")
+    advice = "say under `assume` that the exponent is above 1, strictly between 0 and 1, or below 0"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         exponent = call.arguments[1].scalar.number
         if exponent == Fraction(1, 2):
             return Apply("sqrt", (arguments[0],))
-        return Binary("/", trees.ONE, arguments[0]) if exponent == -1 else Binary("^", *arguments)
+        return Binary("/", number(1), arguments[0]) if exponent == -1 else Binary("^", *arguments)
 
     def evaluate(self, *arguments: Any) -> Any:
         base, exponent = arguments
@@ -184,9 +177,6 @@ class Power(PlainPower):
         if facts.nonnegative(exponent - 1) or facts.nonnegative(-exponent):
             return CONVEX
         return CONCAVE if facts.nonnegative(exponent) and facts.nonnegative(1 - exponent) else 0
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "say under `assume` that the exponent is above 1, strictly between 0 and 1, or below 0"
 
     def monotonicity(self, call: Call, slot: int, facts: Facts) -> int:
         base, exponent = (argument.scalar for argument in call.arguments)
@@ -287,12 +277,10 @@ class OddPower(PlainPower):
     slots = ("entry", "constant")
     numpy = Power.numpy
     shape = 0
+    advice = "an odd power is convex only where its base is nonnegative: declare or constrain it so, or use abs"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Binary("^", *arguments)
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "an odd power is convex only where its base is nonnegative: declare or constrain it so, or use abs"
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return POWER.gradient(call)
@@ -313,6 +301,8 @@ class AbsolutePower(ScalarPower):
     spelt_with = ("square", "power", "abs_power")
     even = True
     unbounded_if_reversed = True
+    value_sign = "nonnegative"
+    advice = "say under `assume` that the exponent is above 1"
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0] ** arguments[1] if arguments[1].is_even else None
@@ -328,14 +318,8 @@ class AbsolutePower(ScalarPower):
         even = isinstance(exponent, int) and exponent % 2 == 0
         return Binary("^", arguments[0] if even else Apply("abs", (arguments[0],)), arguments[1])
 
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
-
     def curvature(self, call: Call, facts: Facts) -> int:
         return CONVEX if facts.nonnegative(call.arguments[1].scalar - 1) else 0
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "say under `assume` that the exponent is above 1"
 
     def is_smooth(self, call: Call, facts: Facts) -> bool:
         return facts.positive(call.arguments[1].scalar - 1)

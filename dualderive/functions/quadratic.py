@@ -5,31 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from dualderive import trees
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.arrays import delta, product
 from dualderive.expr.linear import atoms, quotient, symmetric_part
-from dualderive.functions.base import (
-    CONCAVE,
-    CONVEX,
-    Conjugate,
-    Function,
-    Tilt,
-    each,
-    entries_sum,
-    factored,
-    holds,
-    is_zero,
-    negated,
-    positive_factor,
-    summed,
-)
+from dualderive.functions.base import each, entries_sum, factored, holds, is_zero, negated, positive_factor, summed
 from dualderive.functions.formats import CvxpyReader, Site
+from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
 from dualderive.functions.of_parameters import INV, ROOT, spectrum, with_inverses_cancelled
 from dualderive.functions.power import POWER, SQUARE, divide
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.syntax import Binary, Keyword, Tree
+from dualderive.trees import call as applied
+from dualderive.trees import number
 
 
 def times(matrix: Array, vector: Array) -> Array:
@@ -60,8 +48,8 @@ def rooted(call: Call) -> Array:
 def squared_length(array: Tree, rank: int, habits: Collection[str]) -> Tree:
     """The sum of the squares of a vector or a matrix, with its own function only if that is among the `habits`."""
     if SUM_SQUARES.written in habits:
-        return trees.call(SUM_SQUARES.written, array)
-    return Binary("^", trees.call("norm", array, *[Keyword("fro")] * (rank - 1)), trees.TWO)
+        return applied(SUM_SQUARES.written, array)
+    return Binary("^", applied("norm", array, *[Keyword("fro")] * (rank - 1)), number(2))
 
 
 class SumSquares(Function):
@@ -71,15 +59,13 @@ class SumSquares(Function):
     usages = ("sum_squares(x)",)
     spellings = ("norm({0}, fro)^2",)
     numpy, sparse = "np.sum(np.square({0}){axis})", "{0}.power(2).sum(axis={along})"
+    value_sign = "nonnegative"
 
     def on_paper(self, rank: int | None, definite: Callable[[], bool]) -> str:
         return {None: "sum({0}^2)", 0: "{0}^2", 1: "norm({0})^2"}.get(rank, self.spellings[0])
 
     def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
         return summed(arguments[0], lambda entry: entry**2)
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def simplify(self, call: Call, facts: Facts) -> Expr:
         return entries_sum(call.arguments[0].map(SQUARE))
@@ -96,6 +82,7 @@ class QuadraticForm(Function):
     cvxpy, cvxpy_of_root = "cp.quad_form({0}, cp.psd_wrap({1}))", "cp.sum_squares({0})"
     cvxpy_atoms = ("QuadForm",)
     sees_only_product = True
+    advice = "declare the matrix `psd` or `pd` if it is"
 
     def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0]
@@ -113,7 +100,8 @@ class QuadraticForm(Function):
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         vector, matrix = atom.args
         if matrix.size == 1:
-            return trees.times(reader.tree(matrix), Binary("^", reader.tree(vector), trees.TWO))
+            weight, square = reader.tree(matrix), Binary("^", reader.tree(vector), number(2))
+            return square if weight == number(1) else Binary("*", weight, square)
         return reader.form(atom, self.written)
 
     def degree(self, call: Call) -> Expr:
@@ -127,9 +115,6 @@ class QuadraticForm(Function):
         if matrix.unknown or not is_symmetric(matrix, facts):
             return 0
         return CONVEX if definiteness(matrix, facts) else CONCAVE if definiteness(negated(matrix), facts) else 0
-
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "declare the matrix `psd` or `pd` if it is"
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slopes, weight, matrix = tilt.slopes[0], tilt.weight, tilt.call.arguments[1]
@@ -213,6 +198,8 @@ class QuadOverLin(Function):
     spellings = (paper,)
     numpy, cvxpy = "quad_over_lin({0}, {1})", "cp.quad_over_lin({0}, {1})"
     jointly_homogeneous = vanishes_only_at_zero = True
+    value_sign = "nonnegative"
+    advice = "declare its denominator `positive`"
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return SUM_SQUARES.in_sympy(sympy, arguments[0]) / arguments[1]
@@ -223,18 +210,15 @@ class QuadOverLin(Function):
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         bottom, below = atom.args[1], reader.tree(atom.args[1])
         if bottom.variables() or bottom.parameters() or not bottom.value > 0:
-            return reader.reduced(atom, lambda vector: trees.call(self.written, vector, below))
-        top = reader.reduced(atom, lambda x: trees.call(SUM_SQUARES.written, x), lambda x: squared_length(x, 2, ()))
-        return top if below == trees.ONE else Binary("/", top, below)
+            return reader.reduced(atom, lambda vector: applied(self.written, vector, below))
+        top = reader.reduced(atom, lambda x: applied(SUM_SQUARES.written, x), lambda x: squared_length(x, 2, ()))
+        return top if below == number(1) else Binary("/", top, below)
 
     def degree(self, call: Call) -> Expr:
         return 2 * ONE
 
     def summand(self, call: Call, entry: Expr) -> Expr:
         return SQUARE(entry, scale=call.arguments[1].scalar)
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
         bottom = call.arguments[1].scalar
@@ -271,9 +255,6 @@ class QuadOverLin(Function):
             return self.domain(call)
         return (each(call.arguments[0], "=="),) if is_zero(call.arguments[1]) else None
 
-    def missing(self, call: Call, facts: Facts) -> str:
-        return "declare its denominator `positive`"
-
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         top, bottom = call.arguments[0], call.arguments[1].scalar
         if not bottom.unknown and facts.positive(bottom):
@@ -307,6 +288,7 @@ class MatrixFraction(Function):
     convention = "pseudo-inverses"
     numpy, cvxpy, cvxpy_atoms = "matrix_frac({0}, {1})", "cp.matrix_frac({0}, {1})", ("MatrixFrac",)
     jointly_homogeneous = True
+    value_sign = "nonnegative"
 
     def on_paper(self, rank: int | None, definite: Callable[[], bool]) -> str:
         return "quad_form({0}, inv({1}))" if definite() else "quad_form({0}, pinv({1}))"
@@ -323,12 +305,9 @@ class MatrixFraction(Function):
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         if atom.args[1].size == 1:
-            return trees.call(QUAD_OVER_LIN.written, *map(reader.tree, atom.args))
+            return applied(QUAD_OVER_LIN.written, *map(reader.tree, atom.args))
         reader.require_symmetry(atom.args[1])
         return reader.form(atom, self.written)
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
         matrix = call.arguments[1]

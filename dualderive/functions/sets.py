@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from dualderive.expr import ZERO, Array, Call, Domain, Expr
 from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.base import entries_sum, function_of
+from dualderive.functions.base import entries_sum
 from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM, SUM_LARGEST
+from dualderive.functions.function import function_of
 from dualderive.functions.norms import HALF, NORM1, NORM2, NORM_INF, QUAD_ROOT, Norm
 from dualderive.functions.power import SQUARE, divide
 from dualderive.functions.quadratic import QUAD_FORM

@@ -6,28 +6,19 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from dualderive import trees
 from dualderive.expr import ONE, Array, Call, Constraint, Domain, Expr
 from dualderive.expr.arrays import sizes, trace
-from dualderive.functions.base import (
-    CONCAVE,
-    CONVEX,
-    Conjugate,
-    Function,
-    Tilt,
-    each,
-    holds,
-    inner_call,
-    negated,
-    positive_factor,
-)
+from dualderive.functions.base import each, holds, inner_call, negated, positive_factor
 from dualderive.functions.exponential import LOG
 from dualderive.functions.formats import CvxpyReader, Notation
+from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.libraries import cp, helper, np
 from dualderive.functions.of_parameters import DET, INV, SQRTM
 from dualderive.functions.power import divide
 from dualderive.prove import Facts, is_symmetric
 from dualderive.syntax import Apply, Binary, Tree
+from dualderive.trees import call as applied
+from dualderive.trees import number
 
 _ESCAPE = "{} can grow without end along an eigenvector of that matrix"
 
@@ -59,18 +50,16 @@ class LogDet(_OnTheCone):
     spelt_with = ("log",)
     shape = CONCAVE
     unbounded_if_reversed = True
+    barrier = True
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
-        return trees.call((self if atom.args[0].size > 1 else LOG).written, reader.symmetric_part(atom.args[0]))
+        return applied((self if atom.args[0].size > 1 else LOG).written, reader.symmetric_part(atom.args[0]))
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         price, weight = negated(tilt.slopes[0]), tilt.weight
         best = INV.of(price).map(lambda entry: weight * entry)
         value = -self(price, scale=weight) - sizes(price)[0] * weight
         return Conjugate(value, (each(price, ">>"),), {0: best}, "(and also if that matrix is singular) " + _ESCAPE)
-
-    def is_barrier(self, call: Call, facts: Facts) -> bool:
-        return True
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         return {0: INV.of(call.arguments[0])}
@@ -106,7 +95,7 @@ class Eigenvalue(Function):
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         reader.require_symmetry(matrix := atom.args[0])
-        return trees.call(self.written, reader.symmetric_part(matrix)) if matrix.size > 1 else reader.tree(matrix)
+        return applied(self.written, reader.symmetric_part(matrix)) if matrix.size > 1 else reader.tree(matrix)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         density = tilt.slopes[0].map(lambda entry: self.shape * entry)
@@ -121,15 +110,13 @@ class _Trace(_OnTheCone):
 
     trace_of: Function
     exponent: Fraction
+    value_sign = "nonnegative"
 
     def degree(self, call: Call) -> Expr:
         return ONE * self.exponent
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Apply("trace", (Apply(self.trace_of.written, tuple(arguments)),))
-
-    def sign(self, call: Call, facts: Facts) -> str:
-        return "nonnegative"
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         found = positive_factor(call.arguments[0], facts)
@@ -151,20 +138,16 @@ class TraceInverse(_Trace):
     numpy, cvxpy = "np.sum(np.sqrt(np.linalg.eigvalsh({0})) ** -2{axis})", "cp.tr_inv({0})"
     cvxpy_perspective, cvxpy_atoms = "trace_inv_perspective({0}, {t}, constraints)", ("tr_inv",)
     unbounded_if_reversed = True
+    barrier = True
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         matrix = reader.symmetric_part(atom.args[0])
-        return (
-            trees.call("trace", trees.call("inv", matrix)) if atom.args[0].size > 1 else Binary("/", trees.ONE, matrix)
-        )
+        return applied("trace", applied("inv", matrix)) if atom.args[0].size > 1 else Binary("/", number(1), matrix)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         price = negated(tilt.slopes[0])
         best = INV.of(SQRTM.of(price.map(lambda entry: divide(entry, tilt.weight))))
         return Conjugate(-2 * TRACE_SQRTM(price, scale=tilt.weight), (each(price, ">>"),), {0: best}, _ESCAPE)
-
-    def is_barrier(self, call: Call, facts: Facts) -> bool:
-        return True
 
     def gradient(self, call: Call) -> Mapping[int, Array]:
         inverse = INV.of(call.arguments[0])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from dualderive.errors import InputError
 from dualderive.expr import Domain, Expr, Family, Symbol
 from dualderive.functions import TABLE
-from dualderive.functions.base import RANKS
+from dualderive.functions.function import RANKS
 from dualderive.numeric.runtime import arrays
 from dualderive.numeric.source.axes import layout, scope_of
 from dualderive.numeric.source.script import Names, Script, compiled

@@ -9,7 +9,7 @@ from dualderive.errors import InputError
 from dualderive.expr import ONE, Array, Call, Domain, Expr, Symbol
 from dualderive.functions import Function
 from dualderive.functions.abstract import apply_abstract
-from dualderive.functions.base import Slot
+from dualderive.functions.function import Slot
 from dualderive.functions.norms import Norm, norm_of_order
 from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.parse import limits

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from dualderive.functions import TABLE, Function, written_as
-from dualderive.functions.base import WRITTEN_AS, Slot
+from dualderive.functions.function import WRITTEN_AS, Slot
 
 _Reader = TypeVar("_Reader", bound=Callable[..., Any])
 ORDERS = ("inf", "fro", "nuc")  # of norms

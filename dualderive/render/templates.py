@@ -6,7 +6,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dualderive.functions.base import Slot
+from dualderive.functions.function import Slot
 from dualderive.parse import parse_tree
 from dualderive.parse.catalogue import ORDERS, callable_named
 from dualderive.syntax import Apply, Bracket, For, Keyword, Name, Tree

@@ -14,7 +14,7 @@ from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from dualderive.errors import InputError, Unfinished
-from dualderive.functions.base import of_sympy_class
+from dualderive.functions.function import of_sympy_class
 from dualderive.parse.catalogue import function_names
 from dualderive.parse.foreign_names import stems_of
 from dualderive.render.sympy_nodes import TableFunction
@@ -69,7 +69,9 @@ class Translator:
                 fits = sympy.Float(float(expression)) == expression
                 return number(Fraction(repr(float(expression)) if fits else str(expression)), decimal=True)
             case sympy.NumberSymbol():
-                return self.tree(sympy.exp(1, evaluate=False) if expression is sympy.E else expression.evalf(_MOST_DIGITS))
+                return self.tree(
+                    sympy.exp(1, evaluate=False) if expression is sympy.E else expression.evalf(_MOST_DIGITS)
+                )
             case sympy.Symbol():
                 return Name(self.symbols.name(expression))
             case sympy.Idx() | sympy.IndexedBase():

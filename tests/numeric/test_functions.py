@@ -9,7 +9,7 @@ import pytest
 
 from dualderive.expr import ONE, Array, Call, Domain, Symbol, constant
 from dualderive.functions import TABLE, Function
-from dualderive.functions.base import RANKS
+from dualderive.functions.function import RANKS
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import value_of
 from dualderive.numeric.export import cvxpy_module

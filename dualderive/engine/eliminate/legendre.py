@@ -16,7 +16,7 @@ from dualderive.analysis.occurrences import domains
 from dualderive.expr import ONE, Array, Atom, Call, Expr, Group, Symbol, constant, grouped, total
 from dualderive.expr.ranges import extent
 from dualderive.functions import function_of
-from dualderive.functions.base import of_sympy_class
+from dualderive.functions.function import of_sympy_class
 from dualderive.functions.power import power
 from dualderive.prove.constants import unrolled
 

@@ -10,8 +10,7 @@ from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
 from dualderive.expr import ZERO, Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import atoms, content, replace_symbols
-from dualderive.functions import function_of
-from dualderive.functions.base import Function
+from dualderive.functions import Function, function_of
 from dualderive.functions.sets import greatest, least
 from dualderive.prove.claims import Sign
 

@@ -6,7 +6,6 @@ from dualderive.analysis.proper_domains import is_proved
 from dualderive.expr import Call, Expr, Symbol, total
 from dualderive.expr.linear import collect, derivative, symmetric_part
 from dualderive.functions import function_of, simplified
-from dualderive.functions.power import ABS_POWER
 from dualderive.model.conditions import strictly
 from dualderive.prove import Facts
 

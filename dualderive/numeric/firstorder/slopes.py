@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from dualderive.expr import Array, Atom, Call, Entry, Expr, Group, Symbol
+from dualderive.expr import Array, Atom, Call, Expr, Group, Symbol
 from dualderive.functions import Function, function_of
+from dualderive.functions.function import numpy_function
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.runtime.arrays import perspective_value
 
@@ -18,7 +18,6 @@ from dualderive.numeric.runtime.arrays import perspective_value
 Slopes: TypeAlias = Callable[[Sequence[Numbers]], Sequence[Numbers | None]]
 # From the entries of some lists, the list that each is in, and their number: each list's value and each entry's slope.
 Reducer: TypeAlias = Callable[[Numbers, Numbers, int], tuple[Numbers, Numbers]]
-_Formula: TypeAlias = Callable[[Sequence[Numbers]], Any]
 
 
 def slopes_of(call: Call) -> Slopes | None:
@@ -35,35 +34,24 @@ def slopes_of(call: Call) -> Slopes | None:
     gradient = function.gradient(call.with_arguments(stand_ins))
     if gradient is None or any(own.unknown and k not in gradient for k, own in enumerate(call.arguments)):
         return None
-    formulas = [_formula(gradient[k].scalar, slots) if k in gradient else None for k in range(len(slots))]
-    return lambda arguments: [formula and formula(arguments) for formula in formulas]
+    texts = (_text(gradient[k].scalar) if k in gradient else "None" for k in range(len(slots)))
+    slopes = numpy_function([slot.name for slot in slots], f"[{', '.join(texts)}]")
+    return lambda arguments: slopes(*arguments)
 
 
-def _formula(expr: Expr, slots: Sequence[Symbol]) -> _Formula:
-    """`evaluate` would cost more than the step that needs this."""
-    terms = [
-        (float(coefficient), [(_atom(atom, slots), float(power)) for atom, power in term.factors.items()])
-        for term, coefficient in expr.terms.items()
-    ]
-
-    def value(arguments: Sequence[Numbers]) -> Any:
-        return sum(
-            math.prod((own(arguments) if power == 1 else own(arguments) ** power for own, power in factors), start=c)
-            for c, factors in terms
-        )
-
-    return value
+def _text(expr: Expr) -> str:
+    """Of an expression in scalars. `evaluate` would cost more than the step that needs this."""
+    terms = (
+        "*".join([str(float(c)), *(_atom(atom) + f"**{float(e)}" * (e != 1) for atom, e in term.factors.items())])
+        for term, c in expr.terms.items()
+    )
+    return f"({' + '.join(terms) or 0})"
 
 
-def _atom(atom: Atom, slots: Sequence[Symbol]) -> _Formula:
-    if isinstance(atom, Entry):
-        slot = slots.index(atom.symbol)
-        return lambda arguments: arguments[slot]
-    if isinstance(atom, Group):
-        return _formula(atom.inner, slots)
-    assert isinstance(atom, Call)
-    function, inner = function_of(atom), [_formula(argument.scalar, slots) for argument in atom.arguments]
-    return lambda arguments: function.evaluate(*(own(arguments) for own in inner))
+def _atom(atom: Atom) -> str:
+    if isinstance(atom, Call):
+        return f"TABLE[{atom.head.name!r}].evaluate({', '.join(_text(argument.scalar) for argument in atom.arguments)})"
+    return _text(atom.inner) if isinstance(atom, Group) else next(iter(atom.symbols)).name
 
 
 def added(values: Numbers, owners: Numbers, count: int) -> tuple[Numbers, Numbers]:

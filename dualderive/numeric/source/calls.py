@@ -11,7 +11,7 @@ from dualderive.errors import Unfinished
 from dualderive.expr import Array, Call, Index
 from dualderive.expr.ranges import shape
 from dualderive.functions import function_of
-from dualderive.functions.base import RANKS
+from dualderive.functions.function import RANKS
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM

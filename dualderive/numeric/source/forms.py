@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dualderive.errors import Unfinished
 from dualderive.expr import Call
 from dualderive.functions import Function, function_of
-from dualderive.functions.base import RANKS
+from dualderive.functions.function import RANKS
 from dualderive.functions.power import POWER
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational
 from dualderive.expr.linear import all_negative, common_factor
 from dualderive.functions import function_of
-from dualderive.functions.base import Slot
+from dualderive.functions.function import Slot
 from dualderive.functions.power import POWER, SQUARE, is_reciprocal
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.render.lift.axes import Axis, NeedsIndices

@@ -258,8 +258,8 @@ def _extra(printer: Printer, tree: Extra) -> Piece:
             return arrays.cases(printer, arguments)
         case "subdifferential", [Apply() as body, argument] if body.arguments[:1] == (argument,):
             return Piece(row(notation.sign("∂"), printer.box(body, Level.PRODUCT)), Level.PRODUCT, open=True)
-        case "subdifferential", [Binary("*", weight, Apply("abs" | "norm" | "pos") as body), x] if (
-            body.arguments[0] == x
+        case "subdifferential", [Binary("*", weight, Apply(name) as body), x] if (
+            body.arguments[0] == x and (function := written_as(name)) and (function.has_one_kink or name == "norm")
         ):
             scaled = printer.closed(weight).box, notation.space("thin"), notation.sign("∂"), printer.box(body)
             return Piece(row(*scaled), Level.PRODUCT, open=True)
