@@ -101,12 +101,12 @@ def locate(product: Product, call: Call, facts: Facts, as_written: bool = False)
     own = Domain(indices, tuple(guards))
     if spare and try_loops(own):
         inside = facts.given(guards)
-        if as_written or inside.nonempty(others) or _is_finite(call, inside):
+        if as_written or inside.nonempty(others) or is_finite(call, inside):
             return Occurrence(own, call, others.sum(weight.body))
     return Occurrence(product.domain, call, weight.body)
 
 
-def _is_finite(call: Call, facts: Facts) -> bool:
+def is_finite(call: Call, facts: Facts) -> bool:
     """Whatever the unknowns are. Data on the edge of a domain can confine them: x²/0 needs x = 0."""
     edges = (
         edge.within(place) for atom, place in atoms(call.expr) if isinstance(atom, Call) for edge in own_domain(atom)

@@ -209,5 +209,5 @@ class Determinant(Function):
 INV = Inverse("inv")
 PINV = PseudoInverse("pinv")
 SQRTM = SquareRoot("sqrtm")
-ROOT = RootFactor("matrix_root")
+ROOT = RootFactor("root")
 DET = Determinant("det")

@@ -118,3 +118,11 @@ def test_a_hidden_function_with_no_other_spelling_is_named():
 def test_any_title_survives_the_file(title):
     problem = replace(dualderive.example("lasso").model, title=title)
     assert parse_problem(problem_yaml(problem)).title.split() == title.split()
+
+
+@pytest.mark.parametrize(("clause", "may_be_empty"), [("2..n", True), ("n", False)])
+def test_a_call_with_a_domain_stays_inside_a_sum_that_may_be_empty(clause, may_be_empty):
+    objective = f"sum(a[i] * quad_over_lin(u, w) for i in {clause})"
+    problem = parse_problem(f"parameters:\n  a: positive vector(n)\nvariables:\n  u, w: scalar\nminimize: {objective}")
+    written = problem_yaml(replace(problem, written=None))
+    assert (objective in written) == may_be_empty

@@ -61,7 +61,7 @@ class ByLoops:
         slots = itertools.chain(function.slots, itertools.repeat(function.slots[-1]))
         arguments = [self.argument(array, slot, env) for array, slot in zip(atom.arguments, slots, strict=False)]
         scale = 1 if atom.scale is None else self.expr(atom.scale, env)
-        value = scale * function.evaluate(np, arguments[0] / scale, *arguments[1:])
+        value = scale * function.evaluate(arguments[0] / scale, *arguments[1:])
         return float(value[tuple(k - 1 for k in place)] if place else value)
 
     def entry(self, symbol, place):

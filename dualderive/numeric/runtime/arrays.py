@@ -140,7 +140,10 @@ def perspective_value(function: Any, values: Any, scale: Any, rank: int, outside
 
     def at(least: float) -> Any:
         t = np.where(scale > 0, scale, least)
-        return t * function(values / t.reshape(t.shape + (1,) * rank))
+        spread = t.shape + (1,) * rank
+        # The limit is taken from a point inside the domain, since u may lie on its edge.
+        inside = np.reshape(scale == 0, spread) * (np.eye(*np.shape(values)[-2:]) if rank == 2 else 1)
+        return t * function(values / t.reshape(spread) + inside)
 
     with np.errstate(all="ignore"):
         near, nearer = at(1e-40), at(1e-80)

@@ -168,7 +168,9 @@ def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
         # CVXPY would equate the two triangles of an argument, which differ by rounding.
         arguments = [
             f"cp.symmetric_wrap({text})" if slot == "symmetric" and own.unknown and text not in whole else text
-            for text, slot, own in zip(arguments, function_of(call).slots_for(len(arguments)), call.arguments, strict=True)
+            for text, slot, own in zip(
+                arguments, function_of(call).slots_for(len(arguments)), call.arguments, strict=True
+            )
         ]
         return cvxpy_form(function_of(call), arguments, scale)
     if call.head is QUAD_FORM and scale is None and not call.free:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Rational, Symbol, Term
+from dualderive.analysis.occurrences import is_finite
+from dualderive.expr import Call
 from dualderive.expr.linear import inline
 from dualderive.expr.ranges import Interval, Loops, Members, extent, in_reading_order, interval, loops, loops_in_order
 from dualderive.prove import Facts
@@ -163,7 +165,11 @@ class Writer(ABC):
         return self.set_tree(atom.symbol, atom.place) if isinstance(atom, Entry) else self.index(expr)
 
     def may_leave(self, atom: Atom, guards: Sequence[Guard], under: Product) -> bool:
-        """Whether an atom's indices stay in range once it stands outside a product's guards."""
+        """Whether an atom keeps its indices in range, and confines nothing more, outside a product's guards."""
+        if isinstance(atom, Call) and atom.unknown:
+            outside = self.facts.given(guards)
+            if not (outside.nonempty(under.domain) or is_finite(atom, outside)):
+                return False
         if self.typeset or (isinstance(atom, Entry) and not atom.place):
             return True
         sizes = [extent(index, under.guards) for index in under.indices]

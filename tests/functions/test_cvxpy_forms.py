@@ -6,7 +6,9 @@ from fractions import Fraction
 import cvxpy as cp
 import numpy as np
 import pytest
+from functions.samples import CONCRETE, CONSTANTS, constants_of
 
+from dualderive.errors import Unfinished
 from dualderive.expr import ONE, Array, Call, Domain, Symbol, constant
 from dualderive.functions import TABLE, Function
 from dualderive.functions.function import RANKS
@@ -18,11 +20,8 @@ from dualderive.numeric.lowering import lowered
 from dualderive.numeric.nesting import matrices
 from dualderive.prove import Facts
 
-ABSTRACT = {"abstract", "conjugate", "abstract_norm", "dual_norm"}
-CONCRETE = [function for name, function in TABLE.items() if name not in ABSTRACT]
 CURVED = [function for function in CONCRETE if function.shape and not function.matrix_valued]
-CONSTANTS = {"power": [Fraction(5, 2), Fraction(1, 3), -2], "sum_largest": [2, Fraction(3, 2)], "odd_power": [3]}
-CASES = [(f, c) for f in CURVED for c in CONSTANTS.get(f.name, [Fraction(5, 4)])]
+CASES = [(f, c) for f in CURVED for c in constants_of(f)]
 
 
 def problem_of(function, fixed, *, many, scaled, role="variable"):
@@ -120,16 +119,19 @@ def test_a_perspective_is_closed_at_zero(name, u, wanted):
 
 class Tilted(Function):
     slots = ("list",)
-    cvxpy = "cp.norm(cp.cumsum({0}) - 1)"
-
-    def evaluate(self, np, *arguments):
-        return np.linalg.norm(np.cumsum(arguments[0], axis=-1) - 1, axis=-1)
+    numpy, cvxpy = "np.linalg.norm(np.cumsum({0}{axis}) - 1{axis})", "cp.norm(cp.cumsum({0}) - 1)"
 
 
 @pytest.mark.parametrize("many", [False, True])
 @pytest.mark.parametrize("scaled", [False, True])
-def test_a_new_function_needs_only_its_template(many, scaled):
-    try:
-        test_evaluate_agrees_with_cvxpy(Tilted("tilted"), None, many, scaled)
-    finally:
-        del TABLE["tilted"]
+def test_a_new_function_needs_only_its_templates(many, scaled, open_table):
+    test_evaluate_agrees_with_cvxpy(Tilted("tilted"), None, many, scaled)
+
+
+def test_a_missing_template_is_refused(open_table):
+    bare = Function("bare")
+    with pytest.raises(Unfinished, match="bare has no value on numbers"):
+        bare.evaluate(1.0)
+    problem = problem_of(bare, None, many=False, scaled=False)
+    with pytest.raises(Unfinished, match="bare of a variable cannot be handed to a solver"):
+        cvxpy_module(problem, problem)

@@ -114,4 +114,4 @@ def test_every_function_with_a_conjugate_is_tried():
         if isinstance(atom, Call)
     }
     concrete = (function for function in TABLE.values() if function.usages)
-    assert {own.name for own in concrete if type(own).conjugate is not Function.conjugate} <= tried
+    assert {own.name for own in concrete if own.has("conjugate")} <= tried
