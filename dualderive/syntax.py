@@ -136,3 +136,15 @@ class Logic(Tree):
 
     operator: str
     operands: tuple[Tree, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Recovered(Name):
+    """The w(α) that a dual names after the primal variable w. Only on paper does it show its arguments."""
+
+    arguments: tuple[Tree, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class UnitVector(Apply):
+    """eᵢ, which only paper has."""

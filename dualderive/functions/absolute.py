@@ -24,9 +24,6 @@ class Absolute(Function):
     unbounded_if_reversed = True
     signs = (1, -1)
 
-    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
-        return sympy.Abs(arguments[0])
-
     def subgradient(self, *arguments: Any) -> Sequence[Any]:
         return [np.sign(arguments[0])]
 

@@ -94,6 +94,7 @@ class Logarithm(Function):
     increasing = 1
     unbounded_if_reversed = True
     barrier = True
+    confined = (0,)
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return sympy.log(arguments[0])
@@ -107,9 +108,6 @@ class Logarithm(Function):
         if facts.nonnegative(excess):
             return "positive" if facts.positive(excess) else "nonnegative"
         return "negative" if facts.positive(-excess) else "nonpositive" if facts.nonnegative(-excess) else ""
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return (holds(call.arguments[0].scalar, ">="),)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slope, weight = tilt.slope, tilt.weight
@@ -169,6 +167,7 @@ class LogarithmTo(Function):
     """A call is at once a multiple of the natural logarithm."""
 
     barrier = True
+    confined = (0,)
 
     def __init__(self, base: int) -> None:
         self.written, self.base, self.notation = f"log{base}", base, Notation("name", "log", str(base))
@@ -177,9 +176,6 @@ class LogarithmTo(Function):
 
     def __call__(self, *arguments: Expr | Array, scale: Expr | None = None) -> Expr:
         return LOG(*arguments, scale=scale) / LOG(constant(self.base))
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return LOG.domain(call)
 
 
 def exponential(base: Expr, exponent: Expr) -> Expr:
@@ -203,6 +199,7 @@ class Entropy(Function):
     numpy, cvxpy = "np.negative(rel_entr({0}, 1))", "cp.entr({0})"
     shape = CONCAVE
     unbounded_if_reversed = True
+    confined = (0,)
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return -arguments[0] * sympy.log(arguments[0])
@@ -212,9 +209,6 @@ class Entropy(Function):
 
     def entropy_reference(self, call: Call) -> Expr:
         return ONE
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return (holds(call.arguments[0].scalar, ">="),)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slope, weight = tilt.slope, tilt.weight
@@ -243,6 +237,7 @@ class RelativeEntropy(Function):
     numpy, cvxpy = "rel_entr({0}, {1})", "cp.rel_entr({0}, {1})"
     jointly_homogeneous = True
     advice = "declare its second argument, or its weight, `positive`"
+    confined = (0, 1)
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0] * sympy.log(arguments[0] / arguments[1])
@@ -265,9 +260,6 @@ class RelativeEntropy(Function):
 
     def monotonicity(self, call: Call, slot: int, facts: Facts) -> int:
         return -slot
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return tuple(holds(argument.scalar, ">=") for argument in call.arguments)
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         x, y = (argument.scalar for argument in call.arguments)
@@ -331,12 +323,10 @@ class Divergence(Function):
     spellings = (paper,)
     numpy, cvxpy = "(rel_entr({0}, {1}) - ({0}) + ({1}))", "cp.kl_div({0}, {1})"
     value_sign = "nonnegative"
+    confined = (0, 1)
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return REL_ENTR.formula(sympy, *arguments) - arguments[0] + arguments[1]
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return REL_ENTR.domain(call)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         y, slope, weight = tilt.fixed(1), tilt.slope, tilt.weight

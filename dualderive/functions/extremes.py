@@ -56,9 +56,6 @@ class OfSeveral(_Extreme):
             else ("-max(-{0}, -{1})", "{0} - pos({0} - {1})")
         )
 
-    def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
-        return getattr(sympy, self.sympy_class)(*arguments)
-
     def subgradient(self, *arguments: Any) -> Sequence[Any]:
         hits = np.equal(arguments, getattr(np, self.written)(arguments, axis=0))
         return list(hits / hits.sum(axis=0))

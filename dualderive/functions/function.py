@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from dualderive.errors import Unfinished
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Head, Symbol
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Head, Rational, Symbol
 from dualderive.functions.formats import CvxpyReader, Notation, Site
 from dualderive.functions.libraries import HELPERS, np
 from dualderive.prove import Facts
@@ -104,11 +104,13 @@ class Function(Head):
     # Its traits.
     shape = CONVEX
     value_sign = ""  # `positive` or `nonnegative`, if it always is
+    confined: tuple[int, ...] = ()  # the arguments that its domain holds nonnegative, or semidefinite
     barrier = False  # it is infinite at the edge of its domain, so that no feasible point lies there
     increasing = 0  # +1 or -1 if monotone in every entry
     even = False  # depends only on its entries' magnitudes, and grows with them
     homogeneous = False  # f(tu) = t·f(u) for t >= 0
     jointly_homogeneous = False  # the same, with all its arguments scaled together
+    homogeneity: Rational | None = None  # its `degree`, if that is another fixed number
     euclidean = False  # it is the root of the sum of its entries' squares
     signs: tuple[int, ...] = ()  # it is the greatest, or if concave the least, of its entries times these
     # A weight of the wrong sign, plus any linear term, has no bound over the domain.
@@ -175,7 +177,8 @@ class Function(Head):
 
     def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
         """The same, smooth or not. With None it stays a call that `evalf` can evaluate."""
-        return self.formula(sympy, *arguments)
+        native = self.sympy_class and self.entrywise
+        return getattr(sympy, self.sympy_class)(*arguments) if native else self.formula(sympy, *arguments)
 
     # On numbers.
 
@@ -190,7 +193,7 @@ class Function(Head):
         """By `numpy`; infinite outside the closed domain. A `list` is the last axis, and a matrix the last two."""
         with np.errstate(all="ignore"):
             value = _compiled(self, len(arguments))(*arguments)
-        return np.where(np.isnan(value), self.shape * np.inf, value) if self.has("domain") else value
+        return np.where(np.isnan(value), self.shape * np.inf, value) if self.confined else value
 
     def subgradient(self, *arguments: Any) -> Sequence[Any]:
         """On arrays as in `evaluate`, one for each argument, or None for a constant one.
@@ -230,7 +233,7 @@ class Function(Head):
 
     def degree(self, call: Call) -> Expr | None:
         """The p with f(tu) = t^p·f(u) for t > 0, where u is its first argument."""
-        return ONE if self.homogeneous else None
+        return ONE if self.homogeneous else None if self.homogeneity is None else ONE * self.homogeneity
 
     def summand(self, call: Call, entry: Expr) -> Expr:
         """Its term for one entry, if it is a sum over its list."""
@@ -264,7 +267,8 @@ class Function(Head):
 
     def domain(self, call: Call) -> tuple[Constraint, ...]:
         """The closure of its domain."""
-        return ()
+        relations = {k: ">>" if self.slots[k] == "symmetric" else ">=" for k in self.confined}
+        return tuple(Constraint(*call.arguments[k].open(), relation, ZERO) for k, relation in relations.items())
 
     def conjugate(self, tilt: Tilt) -> Conjugate | None:
         return None

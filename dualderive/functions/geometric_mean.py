@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from dualderive.expr import Array, Call, Constraint, Expr, Group
+from dualderive.expr import Array, Call, Expr, Group
 from dualderive.expr.arrays import count, stack
 from dualderive.functions.base import each, entries_sum, exponent_of, holds, negated, positive_factor
 from dualderive.functions.exponential import REL_ENTR
@@ -27,6 +27,7 @@ class GeometricMean(Function):
     increasing = 1
     homogeneous = True
     value_sign = "nonnegative"
+    confined = (0,)
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         """CVXPY's own atom would use the generalised power cone, in which Clarabel panics."""
@@ -42,9 +43,6 @@ class GeometricMean(Function):
         # CVXPY leaves weights of 0 out of `w`.
         weighted = len(set(atom.w)) > 1 or len(atom.w) * atom.size != atom.args[0].size
         return "geo_mean with unequal weights" if weighted else ""
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return (each(call.arguments[0], ">="),)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         prices = negated(tilt.slopes[0])

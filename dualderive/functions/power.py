@@ -99,8 +99,14 @@ class ScalarPower(Function):
 class PlainPower(ScalarPower):
     """A power of the scalar itself, so that exponents add up in a product."""
 
+    def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
+        return Binary("^", arguments[0], arguments[1] if arguments[1:] else number(2))
+
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0] ** (arguments[1] if arguments[1:] else 2)
+
+    def gradient(self, call: Call) -> Mapping[int, Array]:
+        return scalars(exponent_of(call) * power(call.arguments[0].scalar, exponent_of(call) - 1))
 
     def weighted(self, call: Call, weight: Expr, facts: Facts, is_beside: Callable[[Expr], bool]) -> Expr | None:
         parts = multiple(weight, call.arguments[0].scalar, facts.nonzero)
@@ -125,14 +131,8 @@ class Square(PlainPower):
     unbounded_if_reversed = True
     value_sign = "nonnegative"
 
-    def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        return Binary("^", arguments[0], number(2))
-
     def conjugate(self, tilt: Tilt) -> Conjugate:
         return Conjugate(SQUARE(tilt.slope, scale=tilt.weight) / 4, (), scalars(divide(tilt.slope, 2 * tilt.weight)))
-
-    def gradient(self, call: Call) -> Mapping[int, Array]:
-        return scalars(2 * call.arguments[0].scalar)
 
     def perspective(self, call: Call, scale: Expr) -> Expr:
         return TABLE["quad_over_lin"](call.arguments[0], scale)
@@ -208,10 +208,6 @@ class Power(PlainPower):
         best = power(divide(base, tilt.weight), quotient(ONE, p - 1))
         return Conjugate(value, conditions, scalars(best), "the linear term takes over as {} grows")
 
-    def gradient(self, call: Call) -> Mapping[int, Array]:
-        base, exponent = (argument.scalar for argument in call.arguments)
-        return scalars(exponent * power(base, exponent - 1))
-
     def perspective(self, call: Call, scale: Expr) -> Expr | None:
         exponent = call.arguments[1].scalar.number
         return (
@@ -278,12 +274,6 @@ class OddPower(PlainPower):
     numpy = Power.numpy
     shape = 0
     advice = "an odd power is convex only where its base is nonnegative: declare or constrain it so, or use abs"
-
-    def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
-        return Binary("^", *arguments)
-
-    def gradient(self, call: Call) -> Mapping[int, Array]:
-        return POWER.gradient(call)
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         base, exponent = (argument.scalar for argument in call.arguments)

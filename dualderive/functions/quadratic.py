@@ -83,6 +83,7 @@ class QuadraticForm(Function):
     cvxpy_atoms = ("QuadForm",)
     sees_only_product = True
     advice = "declare the matrix `psd` or `pd` if it is"
+    homogeneity = 2
 
     def in_sympy(self, sympy: Any, *arguments: Any) -> Any:
         return arguments[0]
@@ -103,9 +104,6 @@ class QuadraticForm(Function):
             weight, square = reader.tree(matrix), Binary("^", reader.tree(vector), number(2))
             return square if weight == number(1) else Binary("*", weight, square)
         return reader.form(atom, self.written)
-
-    def degree(self, call: Call) -> Expr:
-        return 2 * ONE
 
     def sign(self, call: Call, facts: Facts) -> str:
         return {CONVEX: "nonnegative", CONCAVE: "nonpositive", 0: ""}[self.curvature(call, facts)]
@@ -200,6 +198,8 @@ class QuadOverLin(Function):
     jointly_homogeneous = vanishes_only_at_zero = True
     value_sign = "nonnegative"
     advice = "declare its denominator `positive`"
+    confined = (1,)
+    homogeneity = 2
 
     def formula(self, sympy: Any, *arguments: Any) -> Any:
         return SUM_SQUARES.in_sympy(sympy, arguments[0]) / arguments[1]
@@ -214,9 +214,6 @@ class QuadOverLin(Function):
         top = reader.reduced(atom, lambda x: applied(SUM_SQUARES.written, x), lambda x: squared_length(x, 2, ()))
         return top if below == number(1) else Binary("/", top, below)
 
-    def degree(self, call: Call) -> Expr:
-        return 2 * ONE
-
     def summand(self, call: Call, entry: Expr) -> Expr:
         return SQUARE(entry, scale=call.arguments[1].scalar)
 
@@ -228,9 +225,6 @@ class QuadOverLin(Function):
 
     def monotonicity(self, call: Call, slot: int, facts: Facts) -> int:
         return -1 if slot else facts.entry_sign(call.arguments[0])
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return (holds(call.arguments[1].scalar, ">="),)
 
     def conjugate(self, tilt: Tilt) -> Conjugate | None:
         if 0 not in tilt.slopes:
@@ -289,6 +283,7 @@ class MatrixFraction(Function):
     numpy, cvxpy, cvxpy_atoms = "matrix_frac({0}, {1})", "cp.matrix_frac({0}, {1})", ("MatrixFrac",)
     jointly_homogeneous = True
     value_sign = "nonnegative"
+    confined = (1,)
 
     def on_paper(self, rank: int | None, definite: Callable[[], bool]) -> str:
         return "quad_form({0}, inv({1}))" if definite() else "quad_form({0}, pinv({1}))"
@@ -312,9 +307,6 @@ class MatrixFraction(Function):
     def moving(self, call: Call, facts: Facts) -> tuple[int, ...]:
         matrix = call.arguments[1]
         return (0,) if not matrix.unknown and definiteness(matrix, facts) else (0, 1)
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return (each(call.arguments[1], ">>"),)
 
     def conjugate(self, tilt: Tilt) -> Conjugate:
         if 1 not in tilt.slopes:

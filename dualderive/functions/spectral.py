@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from dualderive.expr import ONE, Array, Call, Constraint, Domain, Expr
+from dualderive.expr import Array, Call, Domain, Expr
 from dualderive.expr.arrays import sizes, trace
 from dualderive.functions.base import each, holds, inner_call, negated, positive_factor
 from dualderive.functions.exponential import LOG
@@ -23,13 +23,6 @@ from dualderive.trees import number
 _ESCAPE = "{} can grow without end along an eigenvector of that matrix"
 
 
-class _OnTheCone(Function):
-    slots = ("symmetric",)
-
-    def domain(self, call: Call) -> tuple[Constraint, ...]:
-        return (each(call.arguments[0], ">>"),)
-
-
 @helper
 def log_det_perspective(matrix: Any, t: Any, constraints: Any) -> Any:
     """t log det(X/t), on X >> 0 and t >= 0."""
@@ -40,8 +33,9 @@ def log_det_perspective(matrix: Any, t: Any, constraints: Any) -> Any:
     return -cp.sum(cp.rel_entr(t * np.ones(size), pivots))
 
 
-class LogDet(_OnTheCone):
+class LogDet(Function):
     written, aliases = "log_det", ("logdet",)
+    slots, confined = ("symmetric",), (0,)
     summary = "log(det(X)), on X >> 0"
     usages = ("log_det(X)",)
     paper = "log(det({0}))"
@@ -105,22 +99,20 @@ class Eigenvalue(Function):
         )
 
 
-class _Trace(_OnTheCone):
+class _Trace(Function):
     """The trace of a power of X."""
 
     trace_of: Function
-    exponent: Fraction
+    homogeneity: Fraction
+    slots, confined = ("symmetric",), (0,)
     value_sign = "nonnegative"
-
-    def degree(self, call: Call) -> Expr:
-        return ONE * self.exponent
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return Apply("trace", (Apply(self.trace_of.written, tuple(arguments)),))
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         found = positive_factor(call.arguments[0], facts)
-        return None if found is None else found[0] ** self.exponent * self(found[1])
+        return None if found is None else found[0] ** self.homogeneity * self(found[1])
 
 
 @helper
@@ -132,7 +124,7 @@ def trace_inv_perspective(matrix: Any, t: Any, constraints: Any) -> Any:
 
 
 class TraceInverse(_Trace):
-    trace_of, exponent = INV, Fraction(-1)
+    trace_of, homogeneity = INV, Fraction(-1)
     summary = "the sum of the reciprocal eigenvalues, on X >> 0"
     usages = ("trace(inv(X))",)
     numpy, cvxpy = "np.sum(np.sqrt(np.linalg.eigvalsh({0})) ** -2{axis})", "cp.tr_inv({0})"
@@ -166,7 +158,7 @@ def trace_sqrtm(matrix: Any, t: Any, constraints: Any) -> Any:
 
 
 class TraceRoot(_Trace):
-    trace_of, exponent = SQRTM, Fraction(1, 2)
+    trace_of, homogeneity = SQRTM, Fraction(1, 2)
     summary = "the sum of the roots of the eigenvalues, on X >> 0"
     usages = ("trace(sqrtm(X))",)
     numpy, cvxpy = "np.linalg.trace(sqrtm({0}))", "trace_sqrtm({0}, 1, constraints)"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from dualderive.expr import ONE, Array, Expr, constant
 from dualderive.functions.exponential import ENTR, EXP, REL_ENTR
@@ -12,8 +12,7 @@ from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P
 from dualderive.functions.power import ABS_POWER, SQUARE
 
 
-@dataclass(frozen=True, slots=True)
-class _Pair:
+class _Pair(NamedTuple):
     """A function of one entry u and its conjugate, as perspectives in t (None for 1)."""
 
     text: str
@@ -44,8 +43,7 @@ CONVEX_PAIRS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Norm:
+class _Norm(NamedTuple):
     text: str
     norm: Callable[[Array], Expr]
     dual: Callable[[Array], Expr]

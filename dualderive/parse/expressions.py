@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 from dualderive.errors import InputError
@@ -37,9 +36,9 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
+from dualderive.trees import ONE, negation
 
 _T = Name("T")
-_ONE = Number(Fraction(1))
 _MISPLACED: dict[type, tuple[str, str]] = {
     For: ("`for` cannot stand here", "put it inside a function, as in `sum(x[i] for i in n)`, or in square brackets"),
     Listed: ("a comma cannot stand here", "write a vector in square brackets, and a decimal with a point"),
@@ -82,7 +81,7 @@ def _sum(tree: Sum, scope: Scope) -> Value:
 
 
 def _transpose(tree: Transpose, scope: Scope) -> Value:
-    if tree.operand == _ONE:
+    if tree.operand == ONE:
         raise _no_ones(tree)
     value = evaluate(tree.operand, scope)
     return arithmetic.transposed(value, (value.row and value.turned) or Transpose(value.tree, span=tree.span))
@@ -101,7 +100,7 @@ def _conditional(tree: Conditional, scope: Scope) -> Value:
 
 
 def _binary(tree: Binary, scope: Scope) -> Value:
-    if tree.left == _ONE and tree.operator == "^" and tree.right == _T:
+    if tree.left == ONE and tree.operator == "^" and tree.right == _T:
         raise _no_ones(tree)
     left, operator = evaluate(tree.left, scope), tree.operator
     if operator == "^" and left.domain.indices:
@@ -141,8 +140,8 @@ def _with_transpose(tree: Binary) -> Tree | None:
         return Subscript(turned, exponent.indices, span=tree.span)
     if isinstance(exponent, Binary) and exponent.operator == "^" and exponent.left == _T:
         return replace(tree, left=turned, right=exponent.right)
-    if exponent == Sum(((-1, _T),)):
-        return replace(tree, left=turned, right=Sum(((-1, _ONE),)))
+    if exponent == negation(_T):
+        return replace(tree, left=turned, right=negation(ONE))
     return None
 
 

@@ -7,7 +7,7 @@ from dualderive import engine
 from dualderive.analysis import normalise
 from dualderive.expr import Call, Family
 from dualderive.expr.linear import atoms
-from dualderive.functions import TABLE, Function
+from dualderive.functions import TABLE
 from dualderive.numeric.evaluate import evaluate, value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.solve import solve

@@ -253,7 +253,7 @@ def test_its_formulas_and_spellings_have_its_value(sample):
         assert sample.value(formula, values) == approx(sample.at(point))
 
 
-@for_each(lambda s: s.function.has("formula") or s.function.has("in_sympy"))
+@for_each(lambda s: s.function.has("formula") or s.function.has("in_sympy") or (s.function.sympy_class and s.shape))
 def test_its_sympy_form_has_its_value(sample):
     for point in sample.points(2):
         arguments = sample.arguments(point)

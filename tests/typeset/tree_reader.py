@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dualderive.render.lift.trees import UnitVector
 from dualderive.render.typeset.extras import Sized
 from dualderive.syntax import (
     Apply,
@@ -28,6 +27,7 @@ from dualderive.syntax import (
     Subscript,
     Sum,
     Transpose,
+    UnitVector,
 )
 
 RELATIONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}

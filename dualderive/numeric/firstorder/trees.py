@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import domains, occurrences
+from dualderive.analysis.occurrences import Occurrence, domains, occurrences
 from dualderive.expr import Array, Call, Domain, Expr, Family, Symbol
 from dualderive.functions import CONVEX, function_of
 from dualderive.functions.absolute import ABS
@@ -55,7 +55,7 @@ class Builder:
             return Constant(evaluate(family, self.instance))
         calls, linear = occurrences(family.body, self.facts.given(domain.guards))
         parts = []
-        for own in calls:
+        for own in map(Occurrence.by_entries, calls):
             if own.weight.unknown:
                 raise Unsuited("it has a product of variables")
             whole = domain * own.domain
@@ -79,8 +79,6 @@ class Builder:
     def _of_lists(self, domain: Domain, call: Call) -> Terms | None:
         function, (axes, body), constants = function_of(call), call.arguments[0].open(), call.arguments[1:]
         runs = owners(domain, axes, self.instance), self.instance.count(domain)
-        if function.has("summand") and not constants:
-            return lists(added, *runs, self.family(Family(domain * axes, function.summand(call, body))))
         if function.signs:
             entries = self.family(Family(domain * axes, function.shape * (ABS(body) if function.even else body)))
             return scaled(np.full(runs[1], float(function.shape)), lists(greatest, *runs, entries))

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING
 from dualderive.errors import Unfinished
 from dualderive.expr import Array, Call, Index
 from dualderive.expr.ranges import shape
-from dualderive.functions import function_of
+from dualderive.functions import Function, function_of
 from dualderive.functions.function import RANKS
 from dualderive.functions.of_parameters import INV
-from dualderive.functions.power import SQUARE
+from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.source.axes import Axis, Scope, elements, is_regular, refine, scope_of
 from dualderive.numeric.source.code import Binding, Code, aligned, union
 from dualderive.numeric.source.entries import select
-from dualderive.numeric.source.forms import cvxpy_form, numpy_form
 
 if TYPE_CHECKING:
     from dualderive.numeric.source.writer import Writer
@@ -71,7 +70,7 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
     ]
     batch = union(Code("", tuple(argument.outer)) for argument in arguments)
     if symbolic and batch and any(ranks):
-        text = cvxpy_form(function, [arguments[0].stacked(batch)], axis=", axis=1")
+        text = _cvxpy_form(function, [arguments[0].stacked(batch)], axis=", axis=1")
         return writer.unmerged(Code(text, (Axis(()),), symbolic=True), batch)
     first = arguments[0]
     if first.code.sparse and function.sparse and not arguments[1:] and set(first.own) <= set(first.code.axes):
@@ -110,7 +109,7 @@ def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
     if not symbolic:
         return Code(f"np.dot({x.text}, {matrix.code.atom} @ {x.atom})") if plain else None
     if plain and not inverted and writer.outermost:
-        return Code(cvxpy_form(function_of(call), [x.text, matrix.code.text]), symbolic=True)
+        return Code(_cvxpy_form(function_of(call), [x.text, matrix.code.text]), symbolic=True)
     if sparse:
         root = f"sparse_root({matrix.code.text})"
         rooted = f"solution({root}.T, {x.text}, constraints)" if inverted else f"{root} @ {x.atom}"
@@ -172,10 +171,36 @@ def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
                 arguments, function_of(call).slots_for(len(arguments)), call.arguments, strict=True
             )
         ]
-        return cvxpy_form(function_of(call), arguments, scale)
+        return _cvxpy_form(function_of(call), arguments, scale)
     if call.head is QUAD_FORM and scale is None and not call.free:
         return f"np.dot({arguments[0]}, np.dot({arguments[1]}, {arguments[0]}))"
-    return numpy_form(call, arguments, scale, writer.symbolic)
+    return _numpy_form(call, arguments, scale, writer.symbolic)
+
+
+def _cvxpy_form(function: Function, arguments: Sequence[str], scale: str | None = None, axis: str = "") -> str:
+    """One call; or many, along the `axis` or entry by entry, if there is no scale."""
+    if scale and function.cvxpy_perspective:
+        return function.cvxpy_perspective.format(*arguments, t=scale)
+    if not function.cvxpy:
+        raise Unfinished(f"{function.written or function.name} of a variable cannot be handed to a solver")
+    if scale:
+        plain = _cvxpy_form(function, ["_u", *arguments[1:]])
+        return f"perspective(lambda _u: {plain}, {arguments[0]}, {scale}, constraints)"
+    form = "cp.sqrt({0})" if function is POWER and arguments[1] == "0.5" else function.cvxpy
+    return form.format(*arguments, all=", ".join(arguments), axis=axis)
+
+
+def _numpy_form(call: Call, arguments: Sequence[str], scale: str | None, free_standing: bool) -> str:
+    """Any number of calls, along the arguments' leading axes."""
+    function = function_of(call)
+    if scale:
+        plain = _numpy_form(call, ["_u", *arguments[1:]], None, free_standing)
+        rank, outside = RANKS.get(function.slots[0], 0), "np.inf" if function.shape >= 0 else "-np.inf"
+        scale = scale if free_standing else f"lifted({scale}, slack)"
+        return f"perspective_value(lambda _u: {plain}, {arguments[0]}, {scale}, {rank}, {outside})"
+    if not free_standing:
+        return f"applied({function.name!r}, slack, {', '.join(arguments)})"
+    return function.in_numpy(arguments, many=bool(call.free) or arguments[0] == "_v")
 
 
 def _one_by_one(writer: Writer, call: Call, arrays: Sequence[Array], ranks: Sequence[int], scope: Scope) -> Code:

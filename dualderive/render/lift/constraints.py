@@ -12,9 +12,9 @@ from dualderive.expr.ranges import interval
 from dualderive.functions.power import POWER
 from dualderive.model import Problem
 from dualderive.render.lift.axes import NeedsIndices
+from dualderive.render.lift.monomials import positive_first
 from dualderive.render.lift.operands import reads_better_by_index
 from dualderive.render.lift.stacks import array_tree
-from dualderive.render.lift.trees import positive_first
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import Compare, For, Member, Name, Tree
 from dualderive.trees import call, numeral

@@ -14,7 +14,7 @@ from dualderive.expr.linear import all_negative
 from dualderive.expr.mirror import renamings
 from dualderive.expr.ranges import try_loops
 from dualderive.render.lift.calls import divisor_of
-from dualderive.render.lift.trees import magnitude
+from dualderive.render.lift.monomials import magnitude
 
 # Whether an atom, under the given guards alone, may stand outside the sum and the guards of a product.
 MayLeave: TypeAlias = Callable[[Atom, Sequence[Guard], Product], bool]

@@ -8,10 +8,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dualderive.expr import Rational
-from dualderive.render.lift.trees import is_short_decimal, magnitude, positive_first
 from dualderive.syntax import Apply, Binary, Clause, Conditional, For, Name, Subscript, Sum, Tree
 from dualderive.trees import call, multiplied, numeral
 
+_MOST_DECIMAL_PLACES = 15
 _USUAL = (Fraction(1, 2), Fraction(1, 4))
 
 
@@ -144,6 +144,33 @@ def signed_sum(terms: list[tuple[int, Tree]], bracketed: bool = False) -> Tree:
         return terms[0][1]
     tree = Sum(tuple(terms)) if terms else numeral(0)
     return positive_first(tree) if bracketed else tree
+
+
+def magnitude(value: Rational) -> Rational:
+    return -value if value < 0 else value
+
+
+def positive_first(tree: Tree) -> Tree:
+    """b + c - a for -a + b + c; and b + Σ a for Σ a + b, where b could be taken for a part of the sum."""
+    if not isinstance(tree, Sum):
+        return tree
+    terms = tree.terms
+    start = next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)
+    if len(terms) == 2 and terms[1][0] > 0 and _ends_in_a_sum(terms[0][1]) and not _ends_in_a_sum(terms[1][1]):
+        start = 1
+    if not start:
+        return tree
+    end = next((k for k in range(start, len(terms)) if terms[k][0] < 0), len(terms))
+    return Sum((*terms[start:end], *terms[:start], *terms[end:]))
+
+
+def _ends_in_a_sum(tree: Tree) -> bool:
+    last = tree.right if isinstance(tree, Binary) and tree.operator == "*" else tree
+    return isinstance(last, Apply) and last.function == "sum" and isinstance(last.arguments[0], For)
+
+
+def is_short_decimal(value: Rational) -> bool:
+    return bool(10**_MOST_DECIMAL_PLACES % value.denominator == 0)
 
 
 def _is_long(factor: Factor) -> bool:

@@ -11,13 +11,14 @@ from dualderive.functions import function_of
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_own_transpose, upright
 from dualderive.render.lift.calls import call_parts, divisor_of
 from dualderive.render.lift.contraction import Link, Operand, entrywise_spelling
-from dualderive.render.lift.monomials import Factor, Order
+from dualderive.render.lift.monomials import Factor, Order, magnitude
 from dualderive.render.lift.shapes import is_stacked
 from dualderive.render.lift.sparse import pattern
-from dualderive.render.lift.trees import WHOLE_AXIS, magnitude
 from dualderive.render.lift.writer import Writer
-from dualderive.syntax import Apply, Binary, Name, Range, Subscript, Tree
+from dualderive.syntax import Apply, Binary, Keyword, Name, Range, Subscript, Tree
 from dualderive.trees import call, multiplied, numeral
+
+_WHOLE_AXIS = Keyword(":")
 
 
 def scalar_factor(writer: Writer, atom: Atom, exponent: Rational) -> Factor:
@@ -132,7 +133,7 @@ def _picked(
             raise NeedsIndices
         items.append(_stretch(writer, part, own[0], lengths[position]) if own else writer.index(part))
         found += [(axis, items[-1]) for axis in own]
-    while items and items[-1] == WHOLE_AXIS:
+    while items and items[-1] == _WHOLE_AXIS:
         items.pop()
     tree = Subscript(base, tuple(items)) if items else base
     if len(found) == 2 and found[0][0] is found[1][0]:
@@ -148,7 +149,7 @@ def _stretch(writer: Writer, part: Expr, axis: Axis, length: Expr) -> Tree:
             raise NeedsIndices
         first, last = (part - axis.index.expr + end for end in (first, last))
     if first == ONE and last == length:
-        return WHOLE_AXIS
+        return _WHOLE_AXIS
     block = writer.typeset and writer.style.blocks and is_stacked(length)
     if not (axis.blocks or block or writer.style.slices) or not writer.facts.nonnegative(last - first):
         raise NeedsIndices

@@ -15,9 +15,8 @@ from dualderive.functions.quadratic import squared_length
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_identity
 from dualderive.render.lift.calls import spelt_out
 from dualderive.render.lift.contraction import Contraction, Link, Operand
-from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order
+from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, magnitude
 from dualderive.render.lift.operands import operand, scalar_factor
-from dualderive.render.lift.trees import magnitude
 from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Tree
 from dualderive.trees import call

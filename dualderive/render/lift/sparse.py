@@ -8,9 +8,8 @@ from dualderive.expr import Domain, Expr, Guard, Index, Rational, Term, between
 from dualderive.expr.ranges import implied_ranges
 from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.monomials import Binder, Factor, Monomial, Order, signed_sum
-from dualderive.render.lift.trees import UnitVector
 from dualderive.render.lift.writer import Writer
-from dualderive.syntax import Binary, Name, Transpose
+from dualderive.syntax import Binary, Name, Transpose, UnitVector
 
 
 def pattern(writer: Writer, term: Term, axes: Sequence[Axis]) -> Guard | None:

@@ -8,12 +8,11 @@ from dataclasses import replace
 from dualderive.expr import UNIT, Entry, Expr, Index
 from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.factoring import Part, factored
-from dualderive.render.lift.monomials import Monomial, signed_sum
+from dualderive.render.lift.monomials import Monomial, magnitude, signed_sum
 from dualderive.render.lift.operands import subscripted
 from dualderive.render.lift.products import monomial
 from dualderive.render.lift.sparse import on_patterns, pattern
 from dualderive.render.lift.stacks import cuts_an_axis, stacked
-from dualderive.render.lift.trees import magnitude
 from dualderive.render.lift.writer import Writer
 from dualderive.syntax import Binary, Name, Tree
 

@@ -8,9 +8,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from dualderive.expr import ONE, UNIT, Atom, Domain, Entry, Expr, Guard, Index, Product, Rational, Symbol, Term
 from dualderive.analysis.occurrences import is_finite
-from dualderive.expr import Call
+from dualderive.expr import ONE, UNIT, Atom, Call, Domain, Entry, Expr, Guard, Index, Product, Rational, Symbol, Term
 from dualderive.expr.linear import inline
 from dualderive.expr.ranges import Interval, Loops, Members, extent, in_reading_order, interval, loops, loops_in_order
 from dualderive.prove import Facts
@@ -18,8 +17,7 @@ from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.monomials import Layout, Monomial, of_array
 from dualderive.render.lift.shapes import Shape, is_size, is_stacked, shape_of
 from dualderive.render.lift.style import RangeKey, Style, interval_key, range_keys
-from dualderive.render.lift.trees import Recovered
-from dualderive.syntax import Clause, Compare, For, Logic, Member, Name, Range, Subscript, Tree
+from dualderive.syntax import Clause, Compare, For, Logic, Member, Name, Range, Recovered, Subscript, Tree
 from dualderive.trees import call
 
 _REVERSED = {">=": "<=", ">": "<", "==": "==", "!=": "!="}

@@ -28,7 +28,7 @@ from dualderive.model.notes import (
     WholeValued,
 )
 from dualderive.render.lift import Lifter
-from dualderive.render.lift.trees import positive_first
+from dualderive.render.lift.monomials import positive_first
 from dualderive.render.plain import plain
 from dualderive.render.typeset.extras import WHOLE_VALUES, Evaluated, Extra
 from dualderive.render.typeset.indexing import Indexing

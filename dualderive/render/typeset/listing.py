@@ -11,7 +11,7 @@ from dualderive.expr import Constraint, Expr, Rational, Symbol
 from dualderive.model import Problem
 from dualderive.model.notes import Program
 from dualderive.render.lift import Declaration, Lifter, Line
-from dualderive.render.lift.trees import is_short_decimal
+from dualderive.render.lift.monomials import is_short_decimal
 from dualderive.render.typeset.formulas import Formulas, covers
 from dualderive.syntax import Bracket, Compare, For, Name, Subscript, Tree
 from dualderive.trees import numeral

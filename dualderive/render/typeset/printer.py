@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
-from dualderive.render.lift.trees import Recovered, UnitVector
 from dualderive.render.precedence import POWERS, Level, decimal_digits, level, operand_level
 from dualderive.render.typeset import arrays, calls, ranges
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
@@ -29,10 +28,12 @@ from dualderive.syntax import (
     Name,
     Number,
     Range,
+    Recovered,
     Subscript,
     Sum,
     Transpose,
     Tree,
+    UnitVector,
 )
 from dualderive.trees import factors_of, numeral
 

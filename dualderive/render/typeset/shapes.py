@@ -10,7 +10,6 @@ from enum import Enum
 from dualderive.expr import Symbol
 from dualderive.functions import written_as
 from dualderive.parse.catalogue import callable_named
-from dualderive.render.lift.trees import UnitVector
 from dualderive.syntax import (
     Apply,
     Binary,
@@ -26,6 +25,7 @@ from dualderive.syntax import (
     Sum,
     Transpose,
     Tree,
+    UnitVector,
 )
 
 
