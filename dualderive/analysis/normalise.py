@@ -9,6 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import operator
+from dualderive.expr import Symbol
+from collections.abc import Callable
 from dualderive.analysis.curvature import call_curvature, curvature, problem_flaws
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
@@ -21,6 +24,8 @@ from dualderive.functions import simplified
 from dualderive.functions.absolute import ABS
 from dualderive.model import Problem
 from dualderive.prove import Facts, satisfied
+
+_IS_UNKNOWN = operator.attrgetter("unknown")
 
 
 def normalise(problem: Problem) -> Problem:
@@ -35,7 +40,7 @@ def normalise(problem: Problem) -> Problem:
 def normal_form(expr: Expr, facts: Facts) -> Expr:
     if all(map(_is_plain, expr.terms)):
         return expr
-    return _completed(with_quotients_merged(_recognised(_inlined(expr), facts), facts), facts)
+    return _completed(with_quotients_merged(_recognised(inlined(expr, _IS_UNKNOWN), facts), facts), facts)
 
 
 def _is_plain(term: Term) -> bool:
@@ -43,8 +48,9 @@ def _is_plain(term: Term) -> bool:
     return leaves and not term.guards and unknown_degree(term) < 2
 
 
-def _inlined(expr: Expr) -> Expr:
-    while values := {s: grouped(s.definition) for s in expr.symbols if s.definition is not None and s.unknown}:
+def inlined(expr: Expr, which: Callable[[Symbol], bool] = lambda symbol: True) -> Expr:
+    """With abbreviations written out, in their brackets."""
+    while values := {s: grouped(s.definition) for s in expr.symbols if s.definition is not None and which(s)}:
         expr = replace_symbols(expr, values)
     return expr
 
@@ -138,12 +144,12 @@ def _shortfall(constraint: Constraint) -> tuple[str, Expr]:
 
 
 def _lost_domains(problem: Problem, normal: Problem, facts: Facts) -> Iterator[Constraint]:
-    written = list(domains(_inlined(problem.objective)))
+    written = list(domains(inlined(problem.objective, _IS_UNKNOWN)))
     for constraint in problem.constraints:
         for side in (constraint.left, constraint.right):
-            written += domains(_inlined(side), constraint.domain)
+            written += domains(inlined(side, _IS_UNKNOWN), constraint.domain)
     for family in problem.vanished:
-        written += domains(_inlined(family.body), family.domain)
+        written += domains(inlined(family.body, _IS_UNKNOWN), family.domain)
     if not written:
         return
     implicit = list(implicit_domains(normal))

@@ -30,7 +30,7 @@ def calls(expr: Expr, around: Domain) -> Iterator[tuple[Call, Domain]]:
 
 
 def _is_partial(call: Call) -> bool:
-    return call.scale is not None or call.head is INV or type(function_of(call)).domain is not Function.domain
+    return call.scale is not None or call.head is INV or function_of(call).has_domain
 
 
 def _has_edge(term: Term) -> bool:

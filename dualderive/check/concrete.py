@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import problem_flaws
-from dualderive.check.variants import inlined
+from dualderive.analysis.normalise import inlined
 from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Symbol, compare, grouped
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of

@@ -12,6 +12,7 @@ from fractions import Fraction
 
 import yaml
 
+from dualderive.trees import names_in
 from dualderive.check import mutations
 from dualderive.check.edits import Claim, Entry
 from dualderive.check.instance_checks import Examiner
@@ -182,7 +183,7 @@ class Editor:
                 continue
             for _ in bodies:
                 tree = _renamed(tree, bodies)
-            words = {part.text for part in subtrees(tree) if isinstance(part, Name)}
+            words = set(names_in(tree))
             used = [variable for variable in self.derived.variables if variable.name in words]
             matches = [
                 sorted((own for own in self.claim.problem.variables if _alike(own, s)), key=lambda o: o.name != s.name)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeVar
 
+from dualderive.trees import ONE, TWO
 from dualderive.functions import TABLE, Function, written_as
 from dualderive.functions.abstract import starred
 from dualderive.render.plain import plain
@@ -29,7 +30,7 @@ from dualderive.syntax import (
 from dualderive.trees import ZERO, Terms, children, summed, terms_of, with_children
 
 _OTHER_RELATIONS = {"<=": (">=", "=="), ">=": ("<=", "=="), "==": ("<=", ">="), ">>": ("<<", "=="), "<<": (">>", "==")}
-_ORDERS = (Number(Fraction(1)), Number(Fraction(2)), Keyword("inf"), Keyword("nuc"), Keyword("fro"))
+_ORDERS = (ONE, TWO, Keyword("inf"), Keyword("nuc"), Keyword("fro"))
 
 T = TypeVar("T")
 

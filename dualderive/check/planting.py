@@ -19,7 +19,8 @@ from dualderive.check.assumptions import Values
 from dualderive.check.entries import blocks, bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
 from dualderive.check.random_data import Drawer, Style
-from dualderive.check.variants import inlined, invented, relaxed, squared_distance, tightened
+from dualderive.analysis.normalise import inlined
+from dualderive.check.variants import invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.model import Problem

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dualderive.analysis.normalise import inlined
 from dualderive.analysis.curvature import DISCRETE
 from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, grouped, total
 from dualderive.expr.arrays import delta
@@ -29,12 +30,6 @@ def invented(role: Role, domain: Domain = Domain(), attributes: Iterable[str] = 
 def relaxed(symbol: Symbol) -> Symbol:
     """A variable like it that need not be whole."""
     return invented("variable", symbol.domain, symbol.attributes - DISCRETE)
-
-
-def inlined(expr: Expr, which: Callable[[Symbol], bool] = lambda symbol: True) -> Expr:
-    while values := {s: grouped(s.definition) for s in expr.symbols if s.definition is not None and which(s)}:
-        expr = replace_symbols(expr, values)
-    return expr
 
 
 def written_parts(problem: Problem) -> Iterator[Family]:

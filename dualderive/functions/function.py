@@ -147,6 +147,10 @@ class Function(Head):
         return self.slots[0] == "entry"
 
     @property
+    def has_domain(self) -> bool:
+        return bool(self.confined) or self.has("domain")
+
+    @property
     def has_one_kink(self) -> bool:
         """Whether it is a function of one scalar that is linear on each side of 0."""
         return self.homogeneous and self.slots == ("entry",)
@@ -193,7 +197,7 @@ class Function(Head):
         """By `numpy`; infinite outside the closed domain. A `list` is the last axis, and a matrix the last two."""
         with np.errstate(all="ignore"):
             value = _compiled(self, len(arguments))(*arguments)
-        return np.where(np.isnan(value), self.shape * np.inf, value) if self.confined else value
+        return np.where(np.isnan(value), self.shape * np.inf, value) if self.has_domain else value
 
     def subgradient(self, *arguments: Any) -> Sequence[Any]:
         """On arrays as in `evaluate`, one for each argument, or None for a constant one.

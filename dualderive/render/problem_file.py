@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from dualderive.trees import number
 from dualderive.expr import ONE, ZERO, Constraint, Node, Symbol
 from dualderive.model import Problem
 from dualderive.prove import Facts
@@ -155,7 +156,7 @@ def _description(declaration: Declaration) -> str:
 def _constant(value: Any) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_constant, value))}]"
-    return ("-" if value < 0 else "") + plain(Number(Fraction(abs(value)), decimal=True))
+    return plain(number(value, decimal=True))
 
 
 def _stated_assumptions(problem: Problem) -> list[Constraint]:

@@ -50,6 +50,10 @@ PROBLEMS = {
     "a norm as the penalty": lambda: problem(f"{SOFT_LABEL} + 0.05 * norm(w)"),
     "a form as the penalty": lambda: problem(f"{HINGE} + w' * (X' * X / n + eye(p)) * w"),
     "sums of two lengths": lambda: problem(f"{HINGE} + sum(abs(X[i]' * w) for i in n if y[i] > 0) / 200 + {RIDGE}"),
+    "a 3-norm as the penalty": lambda: problem(f"{LOGISTIC} + {RIDGE} + 0.05 * norm(w, 3)"),
+    "the two worst classes": lambda: problem(
+        "mean(sum_largest(W * X[i] - W[label[i]]' * X[i] + 1, 2) for i in n) + norm(W, fro)^2", W="matrix(K, p)"
+    ),
     "exponential": lambda: problem(f"mean(exp(-y .* (X*w))) + {RIDGE}"),
 }
 

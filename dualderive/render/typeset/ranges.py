@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from dualderive.trees import names_in
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.notation import Style
 from dualderive.syntax import Clause, For, Logic, Member, Name, Number, Range, Subscript, Tree
@@ -104,7 +105,7 @@ def _picks_out(condition: Tree, clause: Clause) -> bool:
 
 def _decided_at(condition: Tree, clauses: Sequence[Clause]) -> int:
     """The position of the last clause whose index the condition mentions."""
-    names = {tree.text for tree in subtrees(condition) if isinstance(tree, Name)}
+    names = set(names_in(condition))
     return max((position for position, clause in enumerate(clauses) if names.intersection(clause.names)), default=0)
 
 
