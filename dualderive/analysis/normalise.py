@@ -6,19 +6,17 @@ A product of unknowns is left only where no convex or concave reading of it is k
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import operator
-from dualderive.expr import Symbol
-from collections.abc import Callable
 from dualderive.analysis.curvature import call_curvature, curvature, problem_flaws
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
 from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
 from dualderive.analysis.rereading import as_fraction, readings, reads_as_nonnegative
 from dualderive.analysis.squares import with_squares
-from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Term, constant, grouped, total
+from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Symbol, Term, constant, grouped, total
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
 from dualderive.functions.absolute import ABS

@@ -13,7 +13,7 @@ from dataclasses import replace
 from dualderive.analysis.occurrences import domains, occurrences, own_domain
 from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Group, Product, Symbol, Term
 from dualderive.expr.linear import atoms, common_factor, inline
-from dualderive.functions import Function, function_of
+from dualderive.functions import function_of
 from dualderive.functions.base import each
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import POWER, SQUARE, is_reciprocal

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dualderive.check.entries import mirrored, on_grid, signed_excess
 from dualderive.analysis.normalise import inlined
+from dualderive.check.entries import mirrored, on_grid, signed_excess
 from dualderive.check.variants import written_parts
 from dualderive.expr import ZERO, Call, Constraint, Domain, Family, Group, Symbol
 from dualderive.expr.linear import atoms

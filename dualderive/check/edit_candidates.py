@@ -12,7 +12,6 @@ from fractions import Fraction
 
 import yaml
 
-from dualderive.trees import names_in
 from dualderive.check import mutations
 from dualderive.check.edits import Claim, Entry
 from dualderive.check.instance_checks import Examiner
@@ -27,7 +26,7 @@ from dualderive.numeric.violation import declared
 from dualderive.parse import parse_tree, parse_value
 from dualderive.render.plain import plain
 from dualderive.syntax import Binary, Name, Number, Subscript, Sum, Transpose, Tree
-from dualderive.trees import call, negation, numeral, rewritten, subtrees, terms_of
+from dualderive.trees import call, names_in, negation, numeral, rewritten, subtrees, terms_of
 
 _SIGNS = ("nonnegative", "nonpositive", "positive", "psd", "pd", "symmetric")
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import TypeVar
 
-from dualderive.trees import ONE, TWO
 from dualderive.functions import TABLE, Function, written_as
 from dualderive.functions.abstract import starred
 from dualderive.render.plain import plain
@@ -27,7 +25,7 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
-from dualderive.trees import ZERO, Terms, children, summed, terms_of, with_children
+from dualderive.trees import ONE, TWO, ZERO, Terms, children, summed, terms_of, with_children
 
 _OTHER_RELATIONS = {"<=": (">=", "=="), ">=": ("<=", "=="), "==": ("<=", ">="), ">>": ("<<", "=="), "<<": (">>", "==")}
 _ORDERS = (ONE, TWO, Keyword("inf"), Keyword("nuc"), Keyword("fro"))

@@ -15,11 +15,11 @@ import numpy as np
 
 from dualderive.analysis import curvature, implicit_domains
 from dualderive.analysis.curvature import is_discrete, wanted_curvature
+from dualderive.analysis.normalise import inlined
 from dualderive.check.assumptions import Values
 from dualderive.check.entries import blocks, bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
 from dualderive.check.random_data import Drawer, Style
-from dualderive.analysis.normalise import inlined
 from dualderive.check.variants import invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import all_arguments, replace_symbols

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from dualderive.analysis.normalise import inlined
 from dualderive.analysis.curvature import DISCRETE
-from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, grouped, total
+from dualderive.analysis.normalise import inlined
+from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, total
 from dualderive.expr.arrays import delta
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.expr.nodes import Role

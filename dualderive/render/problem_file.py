@@ -5,12 +5,10 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 import yaml
 
-from dualderive.trees import number
 from dualderive.expr import ONE, ZERO, Constraint, Node, Symbol
 from dualderive.model import Problem
 from dualderive.prove import Facts
@@ -18,8 +16,8 @@ from dualderive.render.lift import Declaration, Lifter, Line
 from dualderive.render.lift.hidden import Hidden, Respeller
 from dualderive.render.lift.shapes import shape_of
 from dualderive.render.plain import plain, plain_clauses
-from dualderive.syntax import Number, Tree
-from dualderive.trees import names_in
+from dualderive.syntax import Tree
+from dualderive.trees import names_in, number
 
 # Text that YAML takes as it stands: it starts with no indicator, and has no `: ` or ` #`.
 _PLAIN_START = re.compile(r"""[^\s\-?:,\[\]{}#&*!|>'"%@`]|-\S""")

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from dualderive.trees import names_in
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.notation import Style
 from dualderive.syntax import Clause, For, Logic, Member, Name, Number, Range, Subscript, Tree
-from dualderive.trees import ONE, subtrees
+from dualderive.trees import ONE, names_in
 
 if TYPE_CHECKING:
     from dualderive.render.typeset.printer import Printer
