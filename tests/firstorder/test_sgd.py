@@ -168,7 +168,7 @@ def test_a_diameter_that_is_too_small_gives_no_false_bound():
         (lambda: problem(RIDGE, "y .* (X*w + t) >= 1", **INTERCEPT), "has no slack"),
         (lambda: problem(HINGE, "norm(X*w) <= 1"), "not a ball, a box or a simplex"),
         (lambda: problem("norm(X*w - b)", "norm(w) <= 1"), "no sum of terms"),
-        (lambda: problem(f"sum_largest(X*w, 2) + {RIDGE}"), "subgradient of sum_largest"),
+        (lambda: problem(f"-geo_mean(X*w + 9) + {RIDGE}"), "subgradient of geo_mean"),
         (lambda: problem(f"{HINGE} - {RIDGE}"), "not proved convex"),
         (lambda: problem(HINGE, "norm(w) <= 1", "w >= 1"), "no point meets the constraints"),
     ],

@@ -12,6 +12,7 @@ LAYERS = [
     *(
         "errors",
         "syntax",
+        "trees",
         "expr",
         "prove",
         "functions",
