@@ -23,24 +23,16 @@ from dualderive.expr import (
 )
 from dualderive.expr.arrays import inner
 from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.base import (
-    CONVEX,
-    Conjugate,
-    each,
-    entries_sum,
-    function_of,
-    holds,
-    inner_call,
-    is_zero,
-    negated,
-)
+from dualderive.functions.base import each, entries_sum, holds, inner_call, is_zero, negated
 from dualderive.functions.exponential import ENTR, EXP, KL_DIV, LOG, REL_ENTR
 from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
+from dualderive.functions.function import CONVEX, Conjugate, function_of
+from dualderive.functions.log_sum_exp import LOG_SUM_EXP
+from dualderive.functions.logistic import LOGISTIC
 from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, QUAD_ROOT
 from dualderive.functions.of_parameters import DET, INV
 from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, QUAD_OVER_LIN, times
-from dualderive.functions.soft_maximum import LOG_SUM_EXP, LOGISTIC
 from dualderive.prove import Facts
 
 _HALF = Fraction(1, 2)
