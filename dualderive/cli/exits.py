@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -17,6 +18,7 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 # Nearly all that is built is kept, and looking for garbage as often as usual doubles a large problem's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+atexit.register(gc.freeze)  # nor need the interpreter look through it on its way out
 
 
 def _fail(error: DualderiveError) -> NoReturn:

@@ -24,8 +24,8 @@ from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 
 if TYPE_CHECKING:
+    from dualderive.numeric.built import Model
     from dualderive.numeric.canonical import Canonical
-    from dualderive.numeric.lowering import Model
 
 _OBJECTIVE = -1
 _OF_A_SUM = 1e-14

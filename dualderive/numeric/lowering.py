@@ -3,49 +3,24 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import cvxpy as cp
-import numpy as np
 import scipy.sparse as sp
 
 from dualderive.expr import Symbol
 from dualderive.functions.libraries import HELPERS
 from dualderive.model import Problem
+from dualderive.numeric.built import Model
 from dualderive.numeric.cancellation import Cancellation
 from dualderive.numeric.conditions import DataConditions
-from dualderive.numeric.evaluate import Numbers, with_numbers
+from dualderive.numeric.evaluate import with_numbers
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.runtime import arrays, cones
 from dualderive.numeric.source.script import Names, Script, compiled
 from dualderive.numeric.source.writer import Writer
 from dualderive.numeric.statements import ModelWriter, convex_form, prepared
-
-
-@dataclass(frozen=True)
-class Model:
-    problem: Any  # a cvxpy.Problem
-    variables: Mapping[Symbol, Any]  # CVXPY expressions, each of its symbol's `Instance.shape`
-    # CVXPY's constraints, under the positions of those that they stand for. Only written-out rows share an entry.
-    constraints: Mapping[tuple[int, ...], Sequence[Any]]
-
-    def point(self) -> dict[Symbol, Numbers]:
-        """After a solve. A variable that appears nowhere takes some value that its declaration allows."""
-        return {
-            symbol: np.full(own.size, float("sign" in symbol.attributes)) if own.value is None else np.ravel(own.value)
-            for symbol, own in self.variables.items()
-        }
-
-    def prices(self) -> dict[int, Numbers]:
-        """After a solve: the multipliers in the standard convention, by position."""
-        found: dict[int, Numbers] = {}
-        for positions, own in self.constraints.items():
-            if all(constraint.dual_value is not None for constraint in own):
-                values = np.concatenate([np.ravel(constraint.dual_value) for constraint in own])
-                found.update(zip(positions, np.split(values, len(positions)), strict=True))
-        return found
 
 
 class Lowering:

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from dualderive.expr import ZERO, Expr, Guard, Product, total
 from dualderive.expr.linear import all_negative
 from dualderive.expr.ranges import Interval
 from dualderive.numeric.source.axes import Axis, Scope, narrowed
 from dualderive.numeric.source.code import Code, added, union
+from dualderive.numeric.source.coder import Coder
 from dualderive.numeric.source.emptiness import risky
 from dualderive.prove import Facts
-
-if TYPE_CHECKING:
-    from dualderive.numeric.source.writer import Writer
 
 Tiling: TypeAlias = list[tuple[Interval, Expr]]
 
 
-def in_blocks(writer: Writer, expr: Expr, scope: Scope) -> Code | None:
+def in_blocks(writer: Coder, expr: Expr, scope: Scope) -> Code | None:
     """The terms that keep to a part of an index's range are stacked, with zeros in the gaps, and added to the rest."""
     guarded = {i for term in expr.terms for guard in term.guards for i in guard.free}
     for index, axis in scope.items():
@@ -85,7 +83,7 @@ def _with_gaps_filled(row: Tiling, whole: Interval) -> Tiling:
     return tiles + [(Interval(whole.index, first, whole.last), ZERO)] * (first != whole.last + 1)
 
 
-def _stacked(writer: Writer, tiling: Tiling, axis: Axis, scope: Scope) -> Code:
+def _stacked(writer: Coder, tiling: Tiling, axis: Axis, scope: Scope) -> Code:
     pieces = [Axis([part]) for part, _ in tiling]
     codes = [_tile(writer, expr, piece, scope) for piece, (_, expr) in zip(pieces, tiling, strict=True)]
     present = union(codes)
@@ -111,6 +109,6 @@ def _stacked(writer: Writer, tiling: Tiling, axis: Axis, scope: Scope) -> Code:
     return Code(f"{library}.vstack({listed})", axes, symbolic=symbolic)
 
 
-def _tile(writer: Writer, expr: Expr, piece: Axis, scope: Scope) -> Code:
+def _tile(writer: Coder, expr: Expr, piece: Axis, scope: Scope) -> Code:
     inner = {**scope, piece.indices[0]: piece}
     return writer.unless_empty(risky(writer, [piece], [expr], inner), lambda: writer.expr(expr, inner), plain=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dualderive.errors import Unfinished
 from dualderive.expr import Array, Call, Index
@@ -17,16 +16,14 @@ from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.source.axes import Axis, Scope, elements, is_regular, refine, scope_of
 from dualderive.numeric.source.code import Binding, Code, aligned, union
+from dualderive.numeric.source.coder import Coder
 from dualderive.numeric.source.entries import select
-
-if TYPE_CHECKING:
-    from dualderive.numeric.source.writer import Writer
 
 
 class Argument:
     """An argument that has the same shape in every call: its code has outer axes, then its own."""
 
-    def __init__(self, writer: Writer, array: Array, rank: int, scope: Scope, symmetric: bool = False) -> None:
+    def __init__(self, writer: Coder, array: Array, rank: int, scope: Scope, symmetric: bool = False) -> None:
         domain, body = array.open()
         self.own = [refinement.axis for refinement in refine({}, domain, writer.facts) if refinement.axis.indices]
         self.code = writer.argument(body, {**scope, **scope_of(self.own)})
@@ -46,7 +43,7 @@ class Argument:
         return self._writer.merged(self.code, [batch, *self._runs]).text
 
 
-def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
+def write_call(writer: Coder, call: Call, scope: Scope) -> Code:
     if call.symbol:
         raise Unfinished(
             f"{call.symbol.name} is abstract, so it has no value", call.symbol.span, "put a known function in its place"
@@ -96,7 +93,7 @@ def write_call(writer: Writer, call: Call, scope: Scope) -> Code:
     return code
 
 
-def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
+def _form(writer: Coder, call: Call, symbolic: bool) -> Code | None:
     """One quadratic form, its root or its perspective. A sparse matrix is factored, and never inverted."""
     inverted = _inverted(call.arguments[1])
     matrix = Argument(writer, inverted or call.arguments[1], 2, {}, symmetric=True)
@@ -121,7 +118,7 @@ def _form(writer: Writer, call: Call, symbolic: bool) -> Code | None:
     return Code(function_of(call).cvxpy_of_root.format(rooted), symbolic=True)
 
 
-def _forms_in_one_matrix(writer: Writer, call: Call, scope: Scope) -> Code:
+def _forms_in_one_matrix(writer: Coder, call: Call, scope: Scope) -> Code:
     vectors, matrix = Argument(writer, call.arguments[0], 1, scope), Argument(writer, call.arguments[1], 2, {}, True)
     rows = writer.merged(vectors.code, [vectors.outer, vectors.own])
     rooted = f"{rows.at(Binding.MATMUL)} @ root({matrix.along(())}).T"
@@ -137,7 +134,7 @@ def _inverted(matrix: Array) -> Array | None:
     return call.arguments[0] if inverse and isinstance(call, Call) and call.arguments[0].free == frozenset() else None
 
 
-def _named(writer: Writer, call: Call, text: str) -> str:
+def _named(writer: Coder, call: Call, text: str) -> str:
     """An inverse or a root is computed once, however often it is used."""
     if text not in writer.script.known:
         stems = sorted(symbol.name for symbol in call.symbols if symbol.role != "size" and symbol.domain.indices)
@@ -158,7 +155,7 @@ def _at_once(call: Call) -> bool:
     return call.scale is None and (fixed or "{axis}" in function.cvxpy)
 
 
-def _spelt(writer: Writer, call: Call, texts: Sequence[str]) -> str:
+def _spelt(writer: Coder, call: Call, texts: Sequence[str]) -> str:
     arguments, scale = texts[: len(call.arguments)], None if call.scale is None else texts[-1]
     if writer.symbolic and call.unknown:
         if call.head is QUAD_FORM and scale is None and not writer.outermost:
@@ -203,7 +200,7 @@ def _numpy_form(call: Call, arguments: Sequence[str], scale: str | None, free_st
     return function.in_numpy(arguments, many=bool(call.free) or arguments[0] == "_v")
 
 
-def _one_by_one(writer: Writer, call: Call, arrays: Sequence[Array], ranks: Sequence[int], scope: Scope) -> Code:
+def _one_by_one(writer: Coder, call: Call, arrays: Sequence[Array], ranks: Sequence[int], scope: Scope) -> Code:
     batch = batch_of(arrays, scope)
     symbolic = writer.symbolic and call.unknown
     if not symbolic and list(ranks) == [1]:
@@ -226,7 +223,7 @@ def batch_of(arrays: Sequence[Array], scope: Scope) -> list[Axis]:
     return list(dict.fromkeys(axis for index, axis in scope.items() if any(index in array.free for array in arrays)))
 
 
-def one_of(writer: Writer, array: Array, rank: int, batch: Sequence[Axis], turn: str) -> str:
+def one_of(writer: Coder, array: Array, rank: int, batch: Sequence[Axis], turn: str) -> str:
     """An argument in the call whose position in the flattened batch is `turn`."""
     if is_regular(array, writer.facts):
         argument = Argument(writer, array, rank, scope_of(batch))
@@ -239,7 +236,7 @@ def one_of(writer: Writer, array: Array, rank: int, batch: Sequence[Axis], turn:
     return f"{writer.script.assign('arguments', f'split({_elements(writer, array, batch)}{heights})')}[{turn}]"
 
 
-def _elements(writer: Writer, array: Array, batch: Sequence[Axis]) -> str:
+def _elements(writer: Coder, array: Array, batch: Sequence[Axis]) -> str:
     """The entries of all the calls' arguments in one vector, the call that each belongs to, and the number of calls."""
     domain, body = array.open()
     axis = elements(batch, domain)

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from dualderive.expr import Entry, Expr, Index
 from dualderive.numeric.source.axes import Axis, Scope
+from dualderive.numeric.source.coder import Coder
 from dualderive.prove import Facts
 
-if TYPE_CHECKING:
-    from dualderive.numeric.source.writer import Writer
 
-
-def risky(writer: Writer, axes: Iterable[Axis], exprs: Sequence[Expr], scope: Scope) -> list[Axis]:
+def risky(writer: Coder, axes: Iterable[Axis], exprs: Sequence[Expr], scope: Scope) -> list[Axis]:
     """Those of the axes that must be seen to have a row before the expressions are computed over them."""
     facts, every = writer.facts, dict.fromkeys(scope.values())
     doubtful = [axis for axis in axes if not axis.indices or not facts.nonempty(axis.domain)]

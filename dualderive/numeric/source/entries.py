@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dualderive.expr import Expr, Index
 from dualderive.numeric.source.axes import Axis, Scope
 from dualderive.numeric.source.code import Binding, Code, aligned, densified, union
-
-if TYPE_CHECKING:
-    from dualderive.numeric.source.writer import Writer
+from dualderive.numeric.source.coder import Coder
 
 
-def select(writer: Writer, whole: Code, place: Mapping[Index, Expr], scope: Scope) -> Code:
+def select(writer: Coder, whole: Code, place: Mapping[Index, Expr], scope: Scope) -> Code:
     """The entries of an array at a place, which gives an expression for each index of its axes."""
     if not whole.axes:
         return whole
@@ -55,7 +52,7 @@ def select(writer: Writer, whole: Code, place: Mapping[Index, Expr], scope: Scop
     return replace(code, total=f"cp.trace({whole.text})", as_side=f"cp.diag({whole.text})") if diagonal else code
 
 
-def _slice(writer: Writer, axis: Axis, place: Sequence[Expr], scope: Scope) -> Code | None:
+def _slice(writer: Coder, axis: Axis, place: Sequence[Expr], scope: Scope) -> Code | None:
     """`:` or `a:b`, if the place runs along an axis of the scope in step with the stored axis."""
     free = {index for part in place for index in part.free}
     if len(running := {scope[index] for index in free}) != 1:

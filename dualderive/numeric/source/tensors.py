@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import string
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from dualderive.expr import ONE, ZERO, Expr, Guard, Index, Symbol
@@ -26,20 +27,20 @@ from dualderive.numeric.source.script import Script
 from dualderive.prove import Facts
 
 
-class Tensors:
-    """The half of `Writer` that knows axes but not expressions."""
+class Tensors(ABC):
+    """The part of a writer that knows axes but not expressions."""
 
     def __init__(self, script: Script, facts: Facts) -> None:
         self.script, self.facts = script, facts
 
-    def integer(self, expr: Expr, scope: Scope) -> Code:
-        raise NotImplementedError
+    @abstractmethod
+    def integer(self, expr: Expr, scope: Scope) -> Code: ...
 
-    def condition(self, guard: Guard, scope: Scope) -> Code:
-        raise NotImplementedError
+    @abstractmethod
+    def condition(self, guard: Guard, scope: Scope) -> Code: ...
 
-    def stored(self, symbol: Symbol) -> Code:
-        raise NotImplementedError
+    @abstractmethod
+    def stored(self, symbol: Symbol) -> Code: ...
 
     def size(self, axis: Axis) -> Code:
         if axis.range:

@@ -40,10 +40,9 @@ from dualderive.numeric.source.code import (
     summed,
     union,
 )
+from dualderive.numeric.source.coder import Coder
 from dualderive.numeric.source.emptiness import risky
 from dualderive.numeric.source.entries import select
-from dualderive.numeric.source.script import Script
-from dualderive.numeric.source.tensors import Tensors
 from dualderive.prove import Facts
 
 # More plain multiples of scalars than this are written as one inner product.
@@ -52,19 +51,7 @@ LONGEST_WRITTEN_OUT = 30
 Factors = Mapping[Atom, Rational]
 
 
-class Writer(Tensors):
-    """With `symbolic`, variables are CVXPY's and the code stands free. Otherwise they are numbers like the rest."""
-
-    def __init__(self, script: Script, facts: Facts, symbolic: bool, sparse: Collection[Symbol] = ()) -> None:
-        super().__init__(script, facts)
-        self.symbolic, self.sparse = symbolic, sparse
-        self.used: dict[Symbol, None] = {}  # the symbols that the code takes from outside
-        self.pool: tuple[str, dict[Symbol, int]] = "", {}  # a vector, and the scalar variables that are its entries
-        self.valued = False  # whether CVXPY will compute the value, which it gets wrong for an empty matrix
-        # Whether a quadratic form here goes to the solver whole. CVXPY factors any other, and drops small eigenvalues.
-        self.outermost = False
-        self.lenient = False  # whether an index may be out of range, in a guard whose value then does not matter
-
+class Writer(Coder):
     def stored(self, symbol: Symbol) -> Code:
         """The whole array of a symbol, over the `layout` of its domain."""
         name, (pool, places) = self.script.names.of(symbol), self.pool
@@ -111,12 +98,6 @@ class Writer(Tensors):
         if terms and (first := next((k for k, (sign, _) in enumerate(terms) if sign > 0), 0)):
             terms.insert(0, terms.pop(first))
         return added(terms)
-
-    def argument(self, expr: Expr, scope: Scope) -> Code:
-        outermost, self.outermost = self.outermost, False
-        code = self.expr(expr, scope)
-        self.outermost = outermost
-        return code
 
     def _inner_product(self, plain: Mapping[Atom, Rational]) -> Code:
         weights = ", ".join(repr(float(weight)) for weight in plain.values())

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import ranges
 from dualderive.render.typeset.boxes import EMPTY, Box, Cost, Height, joined, row, wrap
 from dualderive.render.typeset.notation import Notation, Style
 from dualderive.render.typeset.pieces import Piece
+from dualderive.render.typeset.setter import Setter
 from dualderive.syntax import Bracket, Conditional, For, Tree
-
-if TYPE_CHECKING:
-    from dualderive.render.typeset.printer import Printer
 
 # A formula of more rows than this could not be kept on one page.
 _MOST_ROWS = 24
@@ -22,7 +19,7 @@ _LONGEST_COLUMN = 4
 _SHORT_VALUE = 0.2  # of the room, for long conditions to be broken beside it
 
 
-def bracket(printer: Printer, tree: Bracket, flat: bool = False) -> Piece:
+def bracket(printer: Setter, tree: Bracket, flat: bool = False) -> Piece:
     """A matrix that cannot be drawn is listed row by row, with semicolons; such a vector is a tuple."""
     first = tree.items[0]
     if isinstance(first, For):
@@ -43,7 +40,7 @@ def bracket(printer: Printer, tree: Bracket, flat: bool = False) -> Piece:
     return printer.bracketed(joined(map(printer.inline.listed, rows), semicolon), "[]")
 
 
-def _by_entry(printer: Printer, family: For) -> Piece:
+def _by_entry(printer: Setter, family: For) -> Piece:
     match family:
         case For(Bracket([For(entry, columns, None)]), rows, None):
             both = ranges.statements(printer.script, For(entry, rows + columns))
@@ -55,14 +52,14 @@ def _by_entry(printer: Printer, family: For) -> Piece:
     return printer.with_scripts(_enclosed(printer, family.body, "()"), joined(lines, printer.notation.sign(",")), above)
 
 
-def _enclosed(printer: Printer, entry: Tree, pair: str) -> Piece:
+def _enclosed(printer: Setter, entry: Tree, pair: str) -> Piece:
     """These brackets serve a condition too."""
     if isinstance(entry, Conditional):
         return printer.bracketed(printer.conditional(entry), pair)
     return printer.bracketed(printer.box(entry), pair)
 
 
-def cases(printer: Printer, arguments: Sequence[Tree], stop: Box = EMPTY) -> Piece:
+def cases(printer: Setter, arguments: Sequence[Tree], stop: Box = EMPTY) -> Piece:
     value, otherwise, *conditions = arguments
     notation = printer.notation
     word, quad, comma = notation.space("word"), notation.space("quad"), notation.sign(",")

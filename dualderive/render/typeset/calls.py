@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from dualderive.functions import Function, written_as
 from dualderive.functions.norms import Norm
@@ -15,18 +14,16 @@ from dualderive.render.typeset.extras import ELLIPSIS, WHOLE_VALUES, Evaluated, 
 from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.pieces import Piece
+from dualderive.render.typeset.setter import Setter
 from dualderive.render.typeset.spaces import space_of
 from dualderive.syntax import Apply, Binary, Bracket, Compare, For, Keyword, Name, Number, Subscript, Tree
 from dualderive.trees import ONE, number
-
-if TYPE_CHECKING:
-    from dualderive.render.typeset.printer import Printer
 
 _HALF = Number(Fraction(1, 2))
 _MOST_LISTED = 8
 
 
-def call(printer: Printer, tree: Apply, closed: bool = False) -> Piece:
+def call(printer: Setter, tree: Apply, closed: bool = False) -> Piece:
     """`closed` asks for log(x) in place of log x."""
     if isinstance(tree, Evaluated):
         return _applied(printer, printer.box(tree.head), elided(tree.arguments))
@@ -46,7 +43,7 @@ def call(printer: Printer, tree: Apply, closed: bool = False) -> Piece:
     return _applied(printer, printer.box(Name(tree.function)), tree.arguments)
 
 
-def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
+def _of_the_format(printer: Setter, tree: Apply, closed: bool) -> Piece:
     notation, symbols = printer.notation, printer.names.symbols
     match tree.function, tree.arguments:
         case "sum", [For() as family]:
@@ -81,7 +78,7 @@ def _of_the_format(printer: Printer, tree: Apply, closed: bool) -> Piece:
     return piece or _applied(printer, notation.operator(tree.function.replace("_", "")), tree.arguments)
 
 
-def _of_the_table(printer: Printer, function: Function, arguments: Sequence[Tree], closed: bool) -> Piece | None:
+def _of_the_table(printer: Setter, function: Function, arguments: Sequence[Tree], closed: bool) -> Piece | None:
     notation, (device, mark, index) = printer.notation, function.notation
     mark = mark or function.written.replace("_", "")
     match device, arguments:
@@ -125,12 +122,12 @@ def _entries(argument: Tree) -> Sequence[Tree]:
     return argument.items if typed_out and isinstance(argument, Bracket) else (argument,)
 
 
-def _applied(printer: Printer, head: Box, arguments: Sequence[Tree]) -> Piece:
+def _applied(printer: Setter, head: Box, arguments: Sequence[Tree]) -> Piece:
     listed = printer.listed(Bracket((x,)) if isinstance(x, For) else x for x in arguments)
     return Piece(row(head, printer.bracketed(listed).box), Level.POSTFIX)
 
 
-def _operator(printer: Printer, name: str, argument: Tree, closed: bool, stacks: bool = False) -> Piece:
+def _operator(printer: Setter, name: str, argument: Tree, closed: bool, stacks: bool = False) -> Piece:
     """Brackets are left out round a single symbol and round another operator: log x, log det X, log Σ."""
     head = printer.notation.operator(name)
     whole = isinstance(argument, Number) and argument.value.denominator == 1
@@ -148,7 +145,7 @@ def _is_operator_of_array(call: Apply) -> bool:
     return function.notation.device == "operator" and not function.entrywise if function else call.function == "sum"
 
 
-def _exponential(printer: Printer, base: str, argument: Tree) -> Piece | None:
+def _exponential(printer: Setter, base: str, argument: Tree) -> Piece | None:
     notation = printer.notation
     taken = base in printer.names.symbols or base in printer.names.indices
     if taken or not notation.built_up or printer.style is Style.SCRIPT:
@@ -159,7 +156,7 @@ def _exponential(printer: Printer, base: str, argument: Tree) -> Piece | None:
     return printer.with_scripts(Piece(notation.letters(base)), None, exponent, exponent=True)
 
 
-def _matrix_power(printer: Printer, function: Function, matrix: Tree) -> Piece:
+def _matrix_power(printer: Setter, function: Function, matrix: Tree) -> Piece:
     """The inverse of a root is one power."""
     exponent, inner = (
         Fraction(function.notation.mark),
@@ -170,14 +167,14 @@ def _matrix_power(printer: Printer, function: Function, matrix: Tree) -> Piece:
     return printer.raised(matrix, printer.script.box(number(exponent)), exponent=True)
 
 
-def _order(printer: Printer, order: Tree) -> Box:
+def _order(printer: Setter, order: Tree) -> Box:
     if order == Keyword("nuc"):
         starred = any("norm" in symbol.attributes for symbol in printer.names.symbols.values())
         return printer.notation.letters("nuc", upright=True) if starred else printer.notation.sign("*")
     return printer.notation.letters("F") if order == Keyword("fro") else printer.script.box(order)
 
 
-def _norm(printer: Printer, argument: Tree, order: Box | None) -> Piece:
+def _norm(printer: Setter, argument: Tree, order: Box | None) -> Piece:
     vector = Bracket((argument,)) if isinstance(argument, For) else argument
     is_tuple = isinstance(vector, Bracket) and not isinstance(vector.items[0], Bracket)
     inner = (
@@ -189,19 +186,19 @@ def _norm(printer: Printer, argument: Tree, order: Box | None) -> Piece:
     return norm if order is None else printer.with_scripts(norm, order)
 
 
-def _abstract_norm(printer: Printer, name: str, argument: Tree, *star: Box) -> Piece:
+def _abstract_norm(printer: Setter, name: str, argument: Tree, *star: Box) -> Piece:
     """It goes unnamed, ‖x‖, if it is the only one."""
     several = sum("norm" in symbol.attributes for symbol in printer.names.symbols.values()) > 1
     order = (printer.script.box(Name(name)), *star) if several else star
     return _norm(printer, argument, row(*order) if order else None)
 
 
-def _operand(printer: Printer, heads: Sequence[Box], body: Tree) -> Piece:
+def _operand(printer: Setter, heads: Sequence[Box], body: Tree) -> Piece:
     parts = (*heads, printer.box(body, Level.PRODUCT))
     return Piece(joined(parts, printer.notation.gap("auto", Cost.OPERAND)), Level.PRODUCT, open=True)
 
 
-def _big(printer: Printer, operator: str, family: For) -> Piece:
+def _big(printer: Setter, operator: str, family: For) -> Piece:
     notation, heads = printer.notation, []
     for below, above in ranges.limits(printer, family):
         if above is not None and len(operator) > 1:  # max has no upper limit
@@ -213,7 +210,7 @@ def _big(printer: Printer, operator: str, family: For) -> Piece:
     return _operand(printer, heads, family.body)
 
 
-def extremum_head(printer: Printer, tree: Extra) -> Box:
+def extremum_head(printer: Setter, tree: Extra) -> Box:
     """The operator of `inf_over` and its kin, with what it ranges over."""
     notation, script, operator = printer.notation, printer.script, tree.function.removesuffix("_over")
     variables, _, *conditions = tree.arguments
@@ -241,7 +238,7 @@ def _sides(condition: Tree) -> Iterator[Tree]:
         yield from side.arguments if isinstance(side, Extra) and side.function == "all_of" else (side,)
 
 
-def _extra(printer: Printer, tree: Extra) -> Piece:
+def _extra(printer: Setter, tree: Extra) -> Piece:
     notation = printer.notation
     match tree.function, tree.arguments:
         case "all_of", names:

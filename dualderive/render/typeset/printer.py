@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
@@ -12,9 +11,9 @@ from dualderive.render.precedence import POWERS, Level, decimal_digits, level, o
 from dualderive.render.typeset import arrays, calls, ranges
 from dualderive.render.typeset.boxes import Box, Cost, breakable, joined, row
 from dualderive.render.typeset.extras import Evaluated
-from dualderive.render.typeset.names import Names
-from dualderive.render.typeset.notation import Notation, Style
+from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.pieces import Piece
+from dualderive.render.typeset.setter import Setter
 from dualderive.syntax import (
     Apply,
     Binary,
@@ -37,59 +36,14 @@ from dualderive.syntax import (
 )
 from dualderive.trees import factors_of, numeral
 
-_RELATIONS = {"==": "=", "<=": "≤", ">=": "≥", "!=": "≠", ">>": "⪰", "<<": "⪯", "in": "∈", "implies": "⇒"}
 _KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅", "...": "…"}
 _MANY_ZEROS = re.compile(r"^0\.0000|000000$")
-# The share of a line that may be taken by what cannot be broken, such as a fraction.
-_RIGID_SHARE = 0.8
 
 
-@dataclass(frozen=True)
-class Printer:
-    names: Names
-    style: Style
-    room: float
-
-    @cached_property
-    def notation(self) -> Notation:
-        return self.names.notation
-
-    @cached_property
-    def inline(self) -> Printer:
-        return replace(self, style=Style.INLINE) if self.style is Style.DISPLAY else self
-
-    @cached_property
-    def script(self) -> Printer:
-        return self if self.style is Style.SCRIPT else replace(self, style=Style.SCRIPT)
-
+class Printer(Setter):
     @cached_property
     def _multiples(self) -> dict[tuple[int, str], Piece]:
         return {}
-
-    def fits(self, box: Box) -> bool:
-        return box.width <= self.room * _RIGID_SHARE
-
-    def box(self, tree: Tree, loosest: Level = Level.FOR) -> Box:
-        return self.guarded(self.piece(tree), loosest).box
-
-    def guarded(self, piece: Piece, loosest: Level) -> Piece:
-        return self.bracketed(piece.box) if piece.level < loosest else piece
-
-    def bracketed(self, box: Box, pair: str = "()") -> Piece:
-        return Piece(self.notation.fence(box, pair, self.style))
-
-    def listed(self, trees: Iterable[Tree]) -> Box:
-        return self.notation.listed([self.box(tree) for tree in trees], self.style)
-
-    def infix(self, character: str, cost: Cost = Cost.RELATION) -> Box:
-        return self.notation.infix(character, cost, self.style)
-
-    def relation(self, relation: str) -> str:
-        return _RELATIONS.get(relation, relation)
-
-    def connective(self, word: str) -> Box:
-        space = self.notation.space("word")
-        return row(breakable(space, Cost.CLAUSE), self.notation.words(word), space)
 
     def piece(self, tree: Tree) -> Piece:
         notation = self.notation
@@ -127,9 +81,6 @@ class Printer:
             case Conditional():
                 return self.bracketed(self.conditional(tree))
         return Piece(self._statement(tree), level(tree))
-
-    def conditional(self, tree: Conditional) -> Box:
-        return row(self.box(tree.body), self.connective("if"), self.box(tree.condition))
 
     def _statement(self, tree: Tree) -> Box:
         match tree:
@@ -239,20 +190,6 @@ class Printer:
         piece = self.piece(base)
         return self.with_scripts(self.bracketed(piece.box) if piece.open else piece, None, above, exponent)
 
-    def with_scripts(
-        self,
-        base: Piece,
-        below: Box | None,
-        above: Box | None = None,
-        exponent: bool = False,
-        indices: Box | None = None,
-    ) -> Piece:
-        lowered = below is not None or indices is not None
-        if base.level < (Level.ATOM if lowered else Level.POSTFIX):
-            base = self.bracketed(base.box)
-        scripts = self.notation.scripts(below, above, exponent, indices)
-        return Piece(row(base.box, scripts), Level.POSTFIX if above is None else Level.POWER)
-
     def scripted(self, tree: Name | Subscript, above: Box | None = None, exponent: bool = False) -> Piece:
         """A name or an entry, with all its scripts set together."""
         base: Tree = tree
@@ -277,10 +214,3 @@ class Printer:
                 return Piece(box, Level.POWER)
             return Piece(box, Level.POSTFIX if glyph.below or indices else Level.ATOM)
         return self.with_scripts(self.piece(base), None, above, exponent, place)
-
-    def indices(self, indices: Sequence[Tree]) -> Box:
-        boxes = [self.script.box(index) for index in indices]
-        letters = all(
-            isinstance(i, Name) and not box.parts and not box.edge for i, box in zip(indices, boxes, strict=True)
-        )
-        return joined(boxes, self.notation.space("comma") if letters else self.notation.sign(","))

@@ -5,20 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.notation import Style
+from dualderive.render.typeset.setter import Setter
 from dualderive.syntax import Clause, For, Logic, Member, Name, Number, Range, Subscript, Tree
 from dualderive.trees import ONE, names_in
-
-if TYPE_CHECKING:
-    from dualderive.render.typeset.printer import Printer
 
 _PLURAL = re.compile(r"[A-Z][a-z]{2,}(?<!max)(?<!min)|[A-Za-z][a-z_]{2,}s")
 
 
-def is_set(printer: Printer, tree: Tree) -> bool:
+def is_set(printer: Setter, tree: Tree) -> bool:
     """Whether a size reads as a set, `Foods` or `Y[i]`, and not as a number."""
     name = tree.base if isinstance(tree, Subscript) else tree
     symbol = printer.names.symbols.get(name.text) if isinstance(name, Name) else None
@@ -29,7 +26,7 @@ def is_set(printer: Printer, tree: Tree) -> bool:
     return bool(_PLURAL.fullmatch(symbol.name))
 
 
-def set_name(printer: Printer, tree: Tree) -> Box | None:
+def set_name(printer: Setter, tree: Tree) -> Box | None:
     base, indices = (tree.base, tree.indices) if isinstance(tree, Subscript) else (tree, ())
     if not isinstance(base, Name) or base.text not in printer.names.symbols:
         return None
@@ -42,7 +39,7 @@ def _span(over: Tree) -> Range:
     return over if isinstance(over, Range) else Range(ONE, over)
 
 
-def _enumerated(printer: Printer, over: Tree) -> Box:
+def _enumerated(printer: Setter, over: Tree) -> Box:
     span = _span(over)
     first, last = span.first, span.last
     if isinstance(first, Number) and isinstance(last, Number) and 0 <= last.value - first.value <= 2:
@@ -51,19 +48,19 @@ def _enumerated(printer: Printer, over: Tree) -> Box:
     return joined((printer.box(first), printer.notation.sign("…"), printer.box(last)), comma)
 
 
-def container(printer: Printer, tree: Tree) -> Box:
+def container(printer: Setter, tree: Tree) -> Box:
     """A set, a cone, or a range as the set of its members."""
     if isinstance(tree, Name | Subscript | Range | Number):
         return set_name(printer, tree) or printer.bracketed(_enumerated(printer, tree), "{}").box
     return printer.box(tree)
 
 
-def _indices(printer: Printer, names: Sequence[str]) -> Box:
+def _indices(printer: Setter, names: Sequence[str]) -> Box:
     boxes = [printer.names.bare(name) for name in names]
     return printer.notation.listed(boxes, printer.style)
 
 
-def _coordinates(printer: Printer, clause: Clause) -> Box:
+def _coordinates(printer: Setter, clause: Clause) -> Box:
     names = _indices(printer, clause.names)
     return printer.bracketed(names).box if len(clause.names) > 1 else names
 
@@ -74,7 +71,7 @@ def conjuncts(condition: Tree | None) -> tuple[Tree, ...]:
     return () if condition is None else (condition,)
 
 
-def statements(printer: Printer, family: For) -> list[Box]:
+def statements(printer: Setter, family: For) -> list[Box]:
     """`i, j = 1, …, n`, `(u, v) ∈ E` and each condition."""
     found = []
     for (over, _), run in groupby(family.clauses, lambda c: (c.over, c.names if len(c.names) > 1 else ())):
@@ -85,7 +82,7 @@ def statements(printer: Printer, family: For) -> list[Box]:
     return found + [row(printer.box(condition), nested=True) for condition in conjuncts(family.condition)]
 
 
-def trailing(printer: Printer, family: For) -> Box:
+def trailing(printer: Setter, family: For) -> Box:
     notation = printer.notation
     listed = joined(statements(printer.inline, family), notation.comma("word"))
     if not family.clauses or printer.style is Style.INLINE:
@@ -108,7 +105,7 @@ def _decided_at(condition: Tree, clauses: Sequence[Clause]) -> int:
     return max((position for position, clause in enumerate(clauses) if names.intersection(clause.names)), default=0)
 
 
-def limits(printer: Printer, family: For) -> list[tuple[list[Box], Box | None]]:
+def limits(printer: Setter, family: For) -> list[tuple[list[Box], Box | None]]:
     """For each index, the lines below its operator and the one above."""
     script, found = printer.script, list[tuple[list[Box], Box | None]]()
     first, *others = family.clauses

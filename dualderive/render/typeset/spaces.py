@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import ranges
 from dualderive.render.typeset.boxes import Box, joined, row
+from dualderive.render.typeset.setter import Setter
 from dualderive.syntax import Tree
 from dualderive.trees import ONE, ZERO, signed
-
-if TYPE_CHECKING:
-    from dualderive.render.typeset.printer import Printer
 
 _CONES = {"nonnegative": "+", "positive": "++", "nonpositive": "−", "psd": "+", "pd": "++"}
 _VALUES = {"binary": (ZERO, ONE), "sign": (signed(-1, ONE), ONE)}
 MATRIX_ATTRIBUTES = ("symmetric", "psd", "pd")
 
 
-def _dimension(printer: Printer, size: Tree, loosest: Level) -> Box:
+def _dimension(printer: Setter, size: Tree, loosest: Level) -> Box:
     return ranges.set_name(printer.script, size) or printer.script.box(size, loosest)
 
 
 def space_of(
-    printer: Printer,
+    printer: Setter,
     attributes: Sequence[str],
     shape: Sequence[Tree],
     member_of: Tree | None = None,
