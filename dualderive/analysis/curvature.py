@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences, unknown_degree
-from dualderive.expr import Array, Call, Constraint, Domain, Expr, Symbol
+from dualderive.expr import Array, Call, Constraint, Domain, Expr
 from dualderive.functions import CONCAVE, CONVEX, function_of
 from dualderive.model import Problem
 from dualderive.prove import Facts
-
-DISCRETE = frozenset(("binary", "sign", "integer"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +66,7 @@ def _by_composition(call: Call, facts: Facts) -> int | None:
         for own in occurrences(body, inside)[0]:
             if any(flaws(own.expr, shape * _direction(call, slot, axes, body, own, facts), inside)):
                 return None
-    if call.symbol and "affine" in call.symbol.attributes:
+    if call.symbol and call.symbol.kind.mapping == "affine":
         return 0
     return shape
 
@@ -109,10 +107,6 @@ def problem_flaws(problem: Problem) -> Iterator[Flaw]:
             yield Flaw(flaw.term, flaw.hint, constraint, constraint.domain)
 
 
-def is_discrete(variable: Symbol) -> bool:
-    return not DISCRETE.isdisjoint(variable.attributes)
-
-
 def is_convex(problem: Problem) -> bool:
     """Whether a problem in normal form is proved convex."""
-    return not any(map(is_discrete, problem.variables)) and not any(problem_flaws(problem))
+    return not any(variable.kind.discrete for variable in problem.variables) and not any(problem_flaws(problem))

@@ -223,9 +223,9 @@ def is_proved(condition: Condition, facts: Facts) -> bool:
 def open_signs(variables: Iterable[Symbol]) -> Iterator[Constraint | Interior]:
     """What `positive` and `pd` declare. Of a variable the prover knows only the closure."""
     for variable in variables:
-        if "positive" in variable.attributes:
+        if variable.kind.strict:
             yield Constraint(variable.domain, variable.entry, ">", ZERO)
-        if "pd" in variable.attributes:
+        if variable.kind.structure == "pd":
             yield Interior(Constraint(variable.domain.with_rank(2), variable.entry, ">>", ZERO))
 
 

@@ -18,11 +18,10 @@ from dualderive.check.instance_checks import Examiner
 from dualderive.check.mutations import Mutation, negated, quoted
 from dualderive.check.programs import AGREEMENT, Data, Optimum, apart, distance, unit_of
 from dualderive.errors import DualderiveError
-from dualderive.expr import Constraint, Symbol
+from dualderive.expr import Constraint, Symbol, declared_domain
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import value_of
 from dualderive.numeric.instance import Instance
-from dualderive.numeric.violation import declared
 from dualderive.parse import parse_tree, parse_value
 from dualderive.render.plain import plain
 from dualderive.syntax import Binary, Name, Number, Subscript, Sum, Transpose, Tree
@@ -236,7 +235,7 @@ class Editor:
 
 def conditions(problem: Problem) -> list[Constraint]:
     """Its constraints on the variables, with the signs that they are declared to have."""
-    signs = (own for variable in problem.variables for own in declared(variable))
+    signs = (own for variable in problem.variables for own in declared_domain(variable))
     return [own for own in (*problem.constraints, *signs) if own.excess.unknown]
 
 

@@ -17,6 +17,7 @@ from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, 
 from dualderive.check.report import Finding, figure
 from dualderive.check.variants import invented, renamed, with_data
 from dualderive.expr import Call, Symbol, Term
+from dualderive.expr.kinds import Kind
 from dualderive.functions import function_of
 from dualderive.model import Derivation, Multiplier
 from dualderive.model.conditions import Condition, is_strict
@@ -49,7 +50,7 @@ class Lagrangian:
     def _parameter(self, multiplier: Multiplier) -> Symbol:
         signed = multiplier.constraint.relation in ("<=", ">=")
         sign = ["nonnegative" if self._orientation(multiplier) > 0 else "nonpositive"] * signed
-        return invented("parameter", multiplier.symbol.domain, {*multiplier.symbol.attributes, *sign})
+        return invented("parameter", multiplier.symbol.domain, Kind.of(*multiplier.symbol.kind.words, *sign))
 
     @cached_property
     def inner(self) -> Program:

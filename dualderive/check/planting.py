@@ -14,17 +14,18 @@ from functools import cached_property
 import numpy as np
 
 from dualderive.analysis import curvature, implicit_domains
-from dualderive.analysis.curvature import is_discrete, wanted_curvature
+from dualderive.analysis.curvature import wanted_curvature
 from dualderive.analysis.normalise import inlined
 from dualderive.check.assumptions import Values
 from dualderive.check.entries import blocks, bounds, mirrored, on_grid
 from dualderive.check.programs import attempt
 from dualderive.check.random_data import Drawer, Style
 from dualderive.check.variants import invented, relaxed, squared_distance, tightened
-from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, total
+from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, declared_domain, total
+from dualderive.expr.kinds import NONNEGATIVE
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.model import Problem
-from dualderive.numeric.violation import declared, nearest_allowed
+from dualderive.numeric.violation import nearest_allowed
 
 _MARGIN = 5  # a constraint is planted 1/_MARGIN inside its boundary, if it can be
 _ROUGHLY = 1e-4
@@ -36,12 +37,12 @@ class Planter:
         self.drawer, self.problems = drawer, problems
         self.points = [{variable: relaxed(variable) for variable in problem.variables} for problem in problems]
         self.variables = [copy for copies in self.points for copy in copies.values()]
-        self.whole = {variable: copy for variable, copy in self.points[0].items() if is_discrete(variable)}
+        self.whole = {variable: copy for variable, copy in self.points[0].items() if variable.kind.discrete}
 
     @cached_property
     def constraints(self) -> list[Constraint]:
         own = {symbol.name: symbol for symbol in self.drawer.problem.given}
-        found = [sign for variable in self.variables for sign in declared(variable)]
+        found = [sign for variable in self.variables for sign in declared_domain(variable)]
         for problem, copies in zip(self.problems, self.points, strict=True):
             twins = {s: own[s.name] for s in problem.given if s.role == "parameter" and own.get(s.name, s) is not s}
             listed = (*problem.constraints, *implicit_domains(problem))
@@ -128,11 +129,11 @@ class _Stage:
             if held or curvature(c.excess, facts.given(c.domain.guards)) in (0, wanted_curvature(c))
         ]
         chosen = _movable(planter.drawer, constraints, held)
-        self.moved = {symbol: invented("variable", symbol.domain, symbol.attributes) for symbol in chosen}
+        self.moved = {symbol: invented("variable", symbol.domain, symbol.kind) for symbol in chosen}
         self.centres = {symbol: invented("parameter", symbol.domain) for symbol in (*chosen, *planter.variables)}
         copies = self.moved | {variable: self.centres[variable] for variable in pinned}
         constraints = [_replaced(constraint, copies) for constraint in constraints]
-        constraints += [sign for copy in self.moved.values() if copy.kind.strict for sign in declared(copy)]
+        constraints += [sign for copy in self.moved.values() if copy.kind.strict for sign in declared_domain(copy)]
 
         unknowns = self.moved | {variable: variable for variable in planter.variables if variable not in pinned}
         # The point gives way more readily than the data.
@@ -144,7 +145,7 @@ class _Stage:
         self.shortfalls: dict[Symbol, float] = {}  # with the size below which each leaves an interior point
         for constraint in constraints:
             if constraint.excess.unknown:
-                shortfall, equation = invented("variable", attributes=["nonnegative"]), constraint.relation == "=="
+                shortfall, equation = invented("variable", kind=NONNEGATIVE), constraint.relation == "=="
                 self.shortfalls[shortfall] = 1e-3 if equation else 0.98 / _MARGIN
                 # An equation with data in it can be mended at the next stage, if the point stays well inside.
                 mendable = not held and any(s.role == "parameter" and s.domain.indices for s in constraint.symbols)

@@ -15,13 +15,13 @@ from dualderive.analysis.curvature import problem_flaws
 from dualderive.check.entries import magnitude
 from dualderive.check.variants import Boxed, Pulled, coefficients, with_data
 from dualderive.errors import InputError, Unfinished
-from dualderive.expr import Constraint, Expr, Family, Symbol
+from dualderive.expr import Constraint, Expr, Family, Symbol, declared_domain
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.solution import Solution
 from dualderive.numeric.solve import solve
-from dualderive.numeric.violation import declared, violation
+from dualderive.numeric.violation import violation
 
 Data: TypeAlias = Mapping[str, Any]
 Point: TypeAlias = Mapping[Symbol, Numbers]
@@ -104,7 +104,7 @@ class Program:
     def conditions(self) -> list[Constraint]:
         """All that a feasible point meets: its constraints, its functions' domains, its variables' declarations."""
         lost = self.normal.constraints[len(self.problem.constraints) :]
-        own = (c for variable in self.problem.variables for c in declared(variable))
+        own = (c for variable in self.problem.variables for c in declared_domain(variable))
         return list(dict.fromkeys((*self.problem.constraints, *lost, *implicit_domains(self.normal), *own)))
 
     @cached_property

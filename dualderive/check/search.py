@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dualderive.analysis.curvature import is_discrete
 from dualderive.check.entries import bounds, mirrored, signed_excess
 from dualderive.check.programs import Optimum, Program, distance
 from dualderive.expr import Symbol
@@ -61,7 +60,7 @@ class _Space:
         return {
             position: (-1, 1) if owner.kind.values == "sign" else range(low, high + 1)
             for position, (owner, (low, high)) in enumerate(zip(self.owners, ends, strict=True))
-            if is_discrete(owner)
+            if owner.kind.discrete
         }
 
     def start(self, rng: np.random.Generator) -> Numbers:

@@ -13,11 +13,10 @@ from dualderive.analysis.occurrences import is_affine
 from dualderive.check.entries import magnitude
 from dualderive.check.programs import Data, Optimum, Point, Program, apart, attempt, distance
 from dualderive.check.variants import invented, tightened, written_parts
-from dualderive.expr import ONE, Call, Constraint, Domain
+from dualderive.expr import ONE, Call, Constraint, Domain, declared_domain
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
 from dualderive.model import Problem
-from dualderive.numeric.violation import declared
 
 BOXES = "growing boxes"
 _LEAST_MARGIN = 1e-5
@@ -32,7 +31,7 @@ class Interior:
 
     def __init__(self, program: Program) -> None:
         self.program, normal = program, program.normal
-        own = (*normal.constraints, *(c for variable in normal.variables for c in declared(variable)))
+        own = (*normal.constraints, *(c for variable in normal.variables for c in declared_domain(variable)))
         needs = [c.relation != "==" and not (c.entrywise and is_affine(c.excess)) and c.excess.unknown for c in own]
         plain = [c for c, needed in zip(own, needs, strict=True) if not needed]
         self.strict = [c for c, needed in zip(own, needs, strict=True) if needed] + list(implicit_domains(normal))

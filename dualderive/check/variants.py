@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from dualderive.analysis.curvature import DISCRETE
 from dualderive.analysis.normalise import inlined
 from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, total
 from dualderive.expr.arrays import delta
+from dualderive.expr.kinds import REAL, Kind
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.expr.nodes import Role
 from dualderive.functions.power import SQUARE
@@ -23,13 +23,13 @@ from dualderive.numeric.instance import Instance
 _numbers = itertools.count()
 
 
-def invented(role: Role, domain: Domain = Domain(), attributes: Iterable[str] = ()) -> Symbol:  # noqa: B008
-    return Symbol(f"check__{next(_numbers)}", role, domain, frozenset(attributes))
+def invented(role: Role, domain: Domain = Domain(), kind: Kind = REAL) -> Symbol:  # noqa: B008
+    return Symbol(f"check__{next(_numbers)}", role, domain, kind)
 
 
 def relaxed(symbol: Symbol) -> Symbol:
     """A variable like it that need not be whole."""
-    return invented("variable", symbol.domain, symbol.attributes - DISCRETE)
+    return invented("variable", symbol.domain, replace(symbol.kind, values="real"))
 
 
 def written_parts(problem: Problem) -> Iterator[Family]:
@@ -122,7 +122,7 @@ class Pulled:
 
     @staticmethod
     def of(problem: Problem, variables: Iterable[Symbol]) -> Pulled:
-        weight = invented("parameter", attributes=["positive"])
+        weight = invented("parameter", kind=Kind.of("positive"))
         centres = {variable: invented("parameter", variable.domain) for variable in variables}
         pull = total(squared_distance(variable, centre) for variable, centre in centres.items())
         objective = weight.entry * problem.objective + problem.sign * pull

@@ -10,6 +10,7 @@ from dualderive.engine.optimality.qualification import slater_point, strong_dual
 from dualderive.engine.optimality.recovery import recovery
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.expr import Symbol, total
+from dualderive.expr.kinds import REAL, SYMMETRIC
 from dualderive.model import Conjugation, Problem, StrongDuality
 from dualderive.model.names import Namer
 
@@ -22,7 +23,7 @@ def conjugated(problem: Problem) -> tuple[Conjugation, Dualisation]:
             namer.pick("matrix variable" if v.domain.rank == 2 else "conjugate"),
             "parameter",
             v.domain,
-            frozenset(["symmetric"] * v.symmetric),
+            SYMMETRIC if v.symmetric else REAL,
         )
         for v in problem.variables
     }

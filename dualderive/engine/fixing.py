@@ -29,7 +29,7 @@ class StandIns:
     _of_variables: dict[Symbol, Expr] = field(default_factory=dict)
 
     def parameter(self, name: str, domain: Domain, kind: Kind, meaning: Expr) -> Symbol:
-        symbol = Symbol(name, "parameter", domain).with_kind(kind)
+        symbol = Symbol(name, "parameter", domain, kind)
         self.meanings[symbol] = meaning
         return symbol
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dualderive.analysis.curvature import Flaw, curvature, is_discrete, wanted_curvature
+from dualderive.analysis.curvature import Flaw, curvature, wanted_curvature
 from dualderive.engine.dualise import Dualisation
 from dualderive.explain.phrases import D_STAR, P_STAR, agreeing, listed, prose
 from dualderive.expr import Constraint
@@ -28,7 +28,7 @@ def strong_duality_step(run: Dualisation, strong: StrongDuality | None) -> Step:
 
 
 def _not_proved_convex(run: Dualisation, advise: bool) -> Iterator[Block]:
-    if discrete := tuple(filter(is_discrete, run.primal.variables)):
+    if discrete := tuple(own for own in run.primal.variables if own.kind.discrete):
         told = f"{{}} {agreeing(discrete, 'takes', 'take')} only whole values"
         yield say(f"The theorems for convex problems do not apply: {told}.", discrete)
     first = {id(flaw.constraint): flaw for flaw in reversed(run.flaws)}

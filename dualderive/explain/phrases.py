@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence, Sized
 
-from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.proper_domains import once_each, unstated
 from dualderive.engine.optimality.finite import tidied
 from dualderive.expr import Constraint, Symbol, declared_domain
@@ -35,4 +34,4 @@ def ranging_over(
     stated: list[Condition] = [*(own for variable in variables for own in declared_domain(variable)), *kept]
     if implied := unstated(domain, stated, facts):
         stated = once_each([*stated, *map(tidied, implied)], facts)
-    return (*stated, *map(WholeValued, filter(is_discrete, variables)))
+    return (*stated, *map(WholeValued, (own for own in variables if own.kind.discrete)))

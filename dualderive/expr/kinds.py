@@ -29,7 +29,8 @@ class Kind:
     @staticmethod
     @functools.cache
     def of(*words: str) -> Kind:
-        signs = (-1,) * ("nonpositive" in words) + (1,) * ("nonnegative" in words or "positive" in words)
+        only_one = "binary" in words and "sign" in words
+        signs = (-1,) * ("nonpositive" in words) + (1,) * ("nonnegative" in words or "positive" in words or only_one)
         values: Values = next((word for word in _VALUES if word in words), "real")
         structure: Structure = next((word for word in _STRUCTURES if word in words), "general")
         mapping: Mapping = next((word for word in FUNCTION_KINDS if word in words), "")
@@ -54,6 +55,10 @@ class Kind:
     @property
     def discrete(self) -> bool:
         return self.values != "real"
+
+    @property
+    def nonzero(self) -> bool:
+        return self.strict or self.values == "sign"
 
     @property
     def two_values(self) -> tuple[int, int] | None:

@@ -168,7 +168,7 @@ def is_declared_nonzero(expr: Expr) -> bool:
     atom = expr.atom
     if isinstance(atom, Group):
         return bool(atom.inner.number)
-    return isinstance(atom, Entry) and not atom.unknown and not atom.symbol.attributes.isdisjoint(("positive", "sign"))
+    return isinstance(atom, Entry) and not atom.unknown and atom.symbol.kind.nonzero
 
 
 def denominators(expr: Expr) -> set[Atom]:

@@ -24,7 +24,7 @@ from fractions import Fraction
 from typing import Any, Literal, Self, TypeAlias
 
 from dualderive.errors import Span
-from dualderive.expr.kinds import Kind
+from dualderive.expr.kinds import REAL, Kind
 from dualderive.syntax import Tree
 
 Rational: TypeAlias = int | Fraction
@@ -166,15 +166,14 @@ class Domain:
 class Symbol:
     """A declared name. Two symbols are equal only if they are the same object.
 
-    `domain` covers the family's indices, then the shape's axes. A size has the attributes `positive` and `integer`, and
-    a ragged one (`Y[i]`) has a domain. A set's axes are its members' coordinates, a cone's axis is its dimension, and
-    a function's axes are its argument's; its attribute is `convex`, `concave`, `affine`, `norm` or `function`.
+    `domain` covers the family's indices, then the shape's axes. A ragged size (`Y[i]`) has one too. A set's axes are
+    its members' coordinates, a cone's axis is its dimension, and a function's axes are its argument's.
     """
 
     name: str
     role: Role
     domain: Domain = Domain()
-    attributes: frozenset[str] = _NOTHING
+    kind: Kind = REAL
     member_of: Expr | None = None  # `member(V)`: an integer in 1..V
     value: Any = None  # a constant: a rational, or nested tuples of them
     definition: Expr | None = None  # an abbreviation's entry at `domain.indices`
@@ -188,18 +187,14 @@ class Symbol:
     def unknown(self) -> bool:
         return self.role == "variable" or (self.definition is not None and self.definition.unknown)
 
-    @property
-    def kind(self) -> Kind:
-        return Kind.of(*self.attributes)
-
     def with_kind(self, kind: Kind) -> Symbol:
         """Another symbol of this name."""
-        return replace(self, attributes=frozenset(kind.words))
+        return replace(self, kind=kind)
 
     @property
     def symmetric(self) -> bool:
         """In its last two indices."""
-        return not self.attributes.isdisjoint(("symmetric", "psd", "pd"))
+        return self.kind.symmetric
 
     @property
     def integral(self) -> bool:
@@ -207,7 +202,7 @@ class Symbol:
             return True
         if self.definition is not None:
             return self.definition.integral
-        return not self.attributes.isdisjoint(("integer", "binary", "sign"))
+        return self.kind.discrete
 
     @property
     def entry(self) -> Expr:
@@ -845,7 +840,7 @@ def summation(indices: Sequence[Index], guards: Sequence[Guard], body: Expr) -> 
 def _plainly_nonnegative(atom: Atom) -> bool:
     if isinstance(atom, Group):
         return (atom.inner.number or 0) > 0
-    return isinstance(atom, Entry) and not atom.symbol.attributes.isdisjoint(("positive", "nonnegative"))
+    return isinstance(atom, Entry) and 1 in atom.symbol.kind.signs
 
 
 def _number_power(base: Rational, exponent: Rational) -> Expr:
@@ -905,7 +900,7 @@ class Product:
         factors: dict[Atom, Rational] = {}
         loose = []
         for atom, exponent in self.factors.items():
-            if isinstance(atom, Entry) and "sign" in atom.symbol.attributes and type(exponent) is int:
+            if isinstance(atom, Entry) and atom.symbol.kind.values == "sign" and type(exponent) is int:
                 exponent = exponent if atom.unknown else exponent % 2
             if isinstance(atom, Group) and not atom.unknown and _opens(atom, exponent):
                 loose.append(atom.inner**exponent)
@@ -953,7 +948,7 @@ class Product:
             if len(own) == 2 and {g.expr.slope(index) if g.kind == ">=" else 0 for g in own} == {1, -1}:
                 count = own[0].expr + own[1].expr + 1
                 sizes = [(term.atom, c) for term, c in count.terms.items() if term != UNIT]
-                of_sizes = all(isinstance(a, Entry) and "positive" in a.symbol.attributes and c > 0 for a, c in sizes)
+                of_sizes = all(isinstance(a, Entry) and a.symbol.kind.strict and c > 0 for a, c in sizes)
                 # 0·log(x) keeps the domain x >= 0, which an empty sum of log(x) does not have.
                 least = any(isinstance(atom, Call | Group) for atom in self.factors)
                 if of_sizes and count.integral and sum(count.terms.values()) >= least:

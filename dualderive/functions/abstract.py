@@ -25,17 +25,15 @@ class _Declared(Function):
 
 class Abstract(_Declared):
     def curvature(self, call: Call, facts: Facts) -> int:
-        attributes = declared(call).attributes
-        if "concave" in attributes:
-            return CONCAVE
-        return 0 if "function" in attributes and self is ABSTRACT else CONVEX
+        mapping = declared(call).kind.mapping
+        return CONCAVE if mapping == "concave" else 0 if mapping == "function" and self is ABSTRACT else CONVEX
 
     def missing(self, call: Call, facts: Facts) -> str:
         return f"declare {declared(call).name} `convex` or `concave` if it is"
 
     def conjugate(self, tilt: Tilt) -> Conjugate | None:
         symbol, sign = declared(tilt.call), self.curvature(tilt.call, tilt.facts)
-        if "function" in symbol.attributes and self is CONJUGATE:
+        if symbol.kind.mapping == "function" and self is CONJUGATE:
             return None
         slopes = tilt.slopes[0].map(lambda entry: sign * entry)
         other = CONJUGATE if self is ABSTRACT else ABSTRACT
@@ -59,7 +57,7 @@ class DualNorm(AbstractNorm):
 
 def apply_abstract(symbol: Symbol, argument: Array, dual: bool = False) -> Expr:
     """f(argument), or with `dual` its conjugate; for a norm, its dual norm."""
-    is_norm = "norm" in symbol.attributes
+    is_norm = symbol.kind.mapping == "norm"
     return Call(starred(is_norm) if dual else ABSTRACT_NORM if is_norm else ABSTRACT, (argument,), symbol=symbol).expr
 
 

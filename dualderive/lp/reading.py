@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from dualderive.analysis import normalise
-from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.entries import numbered_ranges
 from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Symbol, Term, constant
@@ -37,7 +36,7 @@ class _NotWrittenOut(Exception):
 
 def written_out(problem: Problem) -> WrittenOut | None:
     """None unless it is such a program, with a constraint to price and only real variables."""
-    if any(is_discrete(variable) or len(variable.kind.signs) > 1 for variable in problem.variables):
+    if any(variable.kind.discrete or len(variable.kind.signs) > 1 for variable in problem.variables):
         return None
     if not problem.constraints or not _has_scalar_rows(problem):
         return None

@@ -28,7 +28,7 @@ class Multiplier:
             slack = Array.of(constraint.excess, domain.inner)
             if constraint.is_semidefinite or is_symmetric(slack, facts.given(domain.outer.guards)):
                 kind = replace(kind, structure="symmetric")
-        return Multiplier(Symbol(name, "variable", domain).with_kind(kind), constraint, position, orientation)
+        return Multiplier(Symbol(name, "variable", domain, kind), constraint, position, orientation)
 
     def sign(self, sense_sign: int) -> int:
         """The s in s·⟨multiplier, left - right⟩."""

@@ -72,7 +72,7 @@ class Namer:
     def variable(self, role: str, domain: Domain, kind: Kind = REAL) -> Symbol:
         if domain.rank == 2:
             role = "matrix variable" if role in ("variable", "bound") else "matrix"
-        return Symbol(self.pick(role), "variable", domain, frozenset(kind.words))
+        return Symbol(self.pick(role), "variable", domain, kind)
 
 
 def _spelling(name: str) -> str:

@@ -29,6 +29,7 @@ from dualderive.expr import (
     summation,
     total,
 )
+from dualderive.expr.kinds import REAL
 from dualderive.expr.linear import atoms, inline
 from dualderive.expr.ranges import shape
 from dualderive.functions import function_of
@@ -100,10 +101,10 @@ def needed_symbols(problem: Problem) -> set[Symbol]:
 
 def admitted(symbol: Symbol, values: Any, instance: Values, single_precision: bool = False) -> Any:
     """The values of a parameter, once they are seen to have its attributes."""
-    if not symbol.attributes and symbol.member_of is None:
+    if symbol.kind == REAL and symbol.member_of is None:
         return values
     tolerance = _SINGLE_PRECISION_ROUNDING if single_precision else MATRIX_ROUNDING
-    strict = not symbol.attributes.isdisjoint(("positive", "sign")) or symbol.member_of is not None
+    strict = symbol.kind.nonzero or symbol.member_of is not None
     if not sp.issparse(values) or strict:
         values = _entries(symbol, values.toarray() if sp.issparse(values) else values, instance)
         for stack in matrices(symbol.domain, values, instance) if symbol.symmetric else ():
@@ -118,14 +119,14 @@ def admitted(symbol: Symbol, values: Any, instance: Values, single_precision: bo
 def _entries(symbol: Symbol, values: Numbers, instance: Values | None) -> Numbers:
     """A mended copy. With no instance, the values are a sparse matrix's, whose places are not told."""
     mended = np.array(nearest_allowed(symbol, values), float)
-    mended = np.maximum(mended, 0) if "nonnegative" in symbol.attributes else mended
-    mended = np.minimum(mended, 0) if "nonpositive" in symbol.attributes else mended
+    mended = np.maximum(mended, 0) if 1 in symbol.kind.signs else mended
+    mended = np.minimum(mended, 0) if -1 in symbol.kind.signs else mended
     near_zero = noise(1 if symbol.integral else np.abs(values).max(initial=0))
     wrong = np.abs(mended - values) > np.clip(_ROUNDING * np.abs(mended), near_zero, _MOST_OFF_A_WHOLE_NUMBER)
-    if np.any(wrong := wrong | (mended <= 0) if "positive" in symbol.attributes else wrong):
+    if np.any(wrong := wrong | (mended <= 0) if symbol.kind.strict else wrong):
         first = int(np.argmax(wrong))
         entry = f"an entry of {symbol.name}" if instance is None else _entry_name(symbol, first, instance)
-        words = " ".join(sorted(symbol.attributes)) or "an index"
+        words = " ".join(symbol.kind.words) or "an index"
         message = f"in the data, {entry} is {values.flat[first]:.15g}, but it is declared {words}"
         raise InputError(message, symbol.span)
     return np.asarray(mended)
@@ -141,9 +142,9 @@ def _symmetric(symbol: Symbol, matrix: Any, tolerance: float) -> Any:
         message = f"in the data, {symbol.name} is not symmetric: mirrored entries differ by {error:g}"
         raise InputError(message, symbol.span, "if that is rounding, pass (A + A')/2")
     matrix = (matrix + (matrix.T if sp.issparse(matrix) else matrix.mT)) / 2
-    if "pd" in symbol.attributes and not is_definite(matrix):
+    if symbol.kind.structure == "pd" and not is_definite(matrix):
         raise InputError(f"in the data, {symbol.name} is not positive definite{_evidence(matrix)}", symbol.span)
-    mended = as_semidefinite(matrix, tolerance) if "psd" in symbol.attributes else matrix
+    mended = as_semidefinite(matrix, tolerance) if symbol.kind.structure == "psd" else matrix
     if mended is None:
         raise InputError(f"in the data, {symbol.name} is not positive semidefinite{_evidence(matrix)}", symbol.span)
     return mended

@@ -22,7 +22,7 @@ class Model:
     def point(self) -> dict[Symbol, Numbers]:
         """After a solve. A variable that appears nowhere takes some value that its declaration allows."""
         return {
-            symbol: np.full(own.size, float("sign" in symbol.attributes)) if own.value is None else np.ravel(own.value)
+            symbol: np.full(own.size, float(symbol.kind.values == "sign")) if own.value is None else np.ravel(own.value)
             for symbol, own in self.variables.items()
         }
 

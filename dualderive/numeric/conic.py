@@ -12,6 +12,7 @@ from dataclasses import replace
 from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.occurrences import has_call, is_affine, occurrences
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol, total
+from dualderive.expr.kinds import Kind
 from dualderive.expr.linear import atoms
 from dualderive.functions import CONCAVE, function_of
 from dualderive.functions.base import each, holds, scale_of
@@ -122,7 +123,7 @@ class _Site:
         return all(is_regular(argument, self._rewriter.facts) for argument in call.arguments)
 
     def array(self, axes: Domain, *attributes: str) -> Array:
-        symbol = Symbol("bound", "variable", _quickest(self.domain * axes), frozenset(attributes))
+        symbol = Symbol("bound", "variable", _quickest(self.domain * axes), Kind.of(*attributes))
         self._rewriter.variables.append(symbol)
         return Array.of(symbol.entry, axes)
 

@@ -33,7 +33,7 @@ def _observed(symbol: Symbol, instance: Instance) -> Iterator[Constraint]:
     least, greatest = (constant(Fraction(float(own))) for own in (values.min(), values.max()))
     yield Constraint(domain, entry, ">=", least)
     yield Constraint(domain, entry, "<=", greatest)
-    if domain.rank != 2 or not symbol.attributes.isdisjoint(("psd", "pd")):
+    if domain.rank != 2 or symbol.kind.semidefinite:
         return
     row, column = domain.axes
     square = {guard.substitute({row: column.expr, column: row.expr}) for guard in domain.guards} == set(domain.guards)

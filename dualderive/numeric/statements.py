@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dualderive.analysis import normalise
-from dualderive.analysis.curvature import is_discrete, problem_flaws
+from dualderive.analysis.curvature import problem_flaws
 from dualderive.errors import Unfinished
-from dualderive.expr import Array, Constraint, Entry, Symbol
+from dualderive.expr import Array, Constraint, Entry, Symbol, declared_domain
+from dualderive.expr.kinds import Kind
 from dualderive.lp.duality import as_expr
 from dualderive.lp.reading import Place, rows_in_numbers
 from dualderive.lp.sparse import RELATIONS, Row
 from dualderive.model import Problem
 from dualderive.numeric.conic import in_conic_form
-from dualderive.numeric.declared import declared
 from dualderive.numeric.source.axes import is_regular, layout, scope_of
 from dualderive.numeric.source.calls import one_of
 from dualderive.numeric.source.code import Code, added, aligned, union
@@ -26,8 +26,7 @@ from dualderive.numeric.source.writer import LONGEST_WRITTEN_OUT, Writer
 # Written-out linear constraints with more terms than this, all told, become the rows of one sparse matrix.
 _MOST_TERMS_APART = 200
 
-_SIGNS = {"nonnegative": "nonneg", "positive": "nonneg", "nonpositive": "nonpos"}
-_KINDS = {"psd": "PSD", "pd": "PSD", "symmetric": "symmetric", "binary": "boolean", "sign": "boolean"}
+_FLAGS = {"nonnegative": "nonneg", "nonpositive": "nonpos", "psd": "PSD", "binary": "boolean", "sign": "boolean"}
 
 
 class NotConvex(Unfinished):
@@ -52,7 +51,7 @@ def convex_form(problem: Problem) -> Problem:
 def prepared(normal: Problem) -> Problem:
     """The problem as it is lowered. Its constraints begin with the given ones, and its variables too."""
     conic = in_conic_form(normal)
-    bounds = (own for symbol in conic.variables for own in declared(symbol, _flags(symbol)))
+    bounds = (own for symbol in conic.variables for own in _untold(symbol))
     return replace(conic, constraints=(*conic.constraints, *bounds))
 
 
@@ -66,16 +65,20 @@ def _abstract_symbols(problem: Problem) -> set[Symbol]:
     return {symbol for symbol in used if symbol and symbol.role in ("function", "cone")}
 
 
-def _flags(symbol: Symbol) -> dict[str, str]:
-    """The attributes that `cp.Variable` is told of, with its words for them. Constraints impose the others."""
-    kinds = {name: flag for name, flag in _KINDS.items() if name in symbol.attributes}
-    if symbol.symmetric and not all(axis.range for axis in layout(symbol.domain)[-2:]):
-        kinds = {name: flag for name, flag in kinds.items() if flag == "boolean"}
-    if is_discrete(symbol) or symbol.member_of is not None:
-        return {name: flag for name, flag in kinds.items() if flag == "boolean"} or {"integer": "integer"}
-    return dict(list(kinds.items())[:1]) or dict(
-        [(a, flag) for a, flag in _SIGNS.items() if a in symbol.attributes][:1]
-    )
+def _told(symbol: Symbol) -> Kind:
+    """The one attribute that `cp.Variable` is told of. Constraints impose the others."""
+    kind = symbol.kind
+    if kind.discrete:
+        return Kind(values=kind.values)
+    if kind.symmetric and all(axis.range for axis in layout(symbol.domain)[-2:]):
+        return Kind(structure="psd" if kind.semidefinite else "symmetric")
+    return Kind(kind.signs[-1:])
+
+
+def _untold(symbol: Symbol) -> list[Constraint]:
+    told = _told(symbol)
+    stated = declared_domain(symbol)
+    return [own for own in stated if not (-own.direction in told.signs if own.entrywise else told.semidefinite)]
 
 
 class ModelWriter:
@@ -86,7 +89,7 @@ class ModelWriter:
 
     def write(self, problem: Problem) -> str:
         """Writes the variables and the constraints, and returns the objective."""
-        scalars = [s for s in problem.variables if not s.domain.guards and set(_flags(s)) <= set(_SIGNS)]
+        scalars = [s for s in problem.variables if not s.domain.guards and not s.kind.discrete]
         pooled = {s: k for k, s in enumerate(scalars)} if self.priced and len(scalars) > LONGEST_WRITTEN_OUT else {}
         self.script.lines.append("constraints = []")
         for symbol in problem.variables:
@@ -114,28 +117,27 @@ class ModelWriter:
         return objective
 
     def _variable(self, symbol: Symbol) -> None:
-        name, axes, flags = self.script.names.of(symbol), layout(symbol.domain), _flags(symbol)
+        name, axes, told = self.script.names.of(symbol), layout(symbol.domain), _told(symbol)
         shape = [self.writer.size(axes[0]).text if len(axes) == 1 else self.writer.shape(axes)] if axes else []
         assert symbol.name.isidentifier()
-        options = [*shape, f'name="{symbol.name}"', *(f"{flag}=True" for flag in flags.values())]
+        options = [*shape, f'name="{symbol.name}"', *(f"{_FLAGS.get(word, word)}=True" for word in told.words)]
         made = f"cp.Variable({', '.join(options)})"
-        self.script.lines.append(f"{name} = 2 * {made} - 1" if "sign" in flags else f"{name} = {made}")
-        if symbol.symmetric and {"PSD", "symmetric"}.isdisjoint(flags.values()):
+        self.script.lines.append(f"{name} = 2 * {made} - 1" if told.values == "sign" else f"{name} = {made}")
+        if symbol.symmetric and not told.symmetric:
             *family, row, column = symbol.domain.entries
             place = dict(zip(symbol.domain.indices, (*family, column, row), strict=True))
             mirrored = aligned(select(self.writer, self.writer.stored(symbol), place, scope_of(axes)), axes).text
             # The mean of two whole numbers need not be whole.
-            whole = not {"boolean", "integer"}.isdisjoint(flags.values())
             self.script.lines.append(
-                f"constraints.append({name} == {mirrored})" if whole else f"{name} = ({name} + {mirrored}) / 2"
+                f"constraints.append({name} == {mirrored})" if told.discrete else f"{name} = ({name} + {mirrored}) / 2"
             )
 
     def _pool(self, places: dict[Symbol, int]) -> None:
         """Many scalars as one vector, because CVXPY spends time on each variable that it has."""
         name = self.script.assign("scalars", f"cp.Variable({len(places)})")
         self.writer.pool = name, places
-        for flag, relation in (("nonneg", ">="), ("nonpos", "<=")):
-            if signed := [k for symbol, k in places.items() if flag in _flags(symbol).values()]:
+        for sign, relation in ((1, ">="), (-1, "<=")):
+            if signed := [k for symbol, k in places.items() if sign in _told(symbol).signs]:
                 self.script.lines.append(f"constraints.append({name}[np.array({signed})] {relation} 0)")
 
     def _add(self, positions: Sequence[int], text: str, many: bool = False) -> None:

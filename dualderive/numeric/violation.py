@@ -8,11 +8,8 @@ from dualderive.analysis import implicit_domains, normalise
 from dualderive.errors import Unfinished
 from dualderive.expr import Constraint, Family, Symbol
 from dualderive.model import Problem
-from dualderive.numeric.declared import declared
 from dualderive.numeric.evaluate import Numbers, Point, Values, evaluate
 from dualderive.numeric.nesting import matrices
-
-__all__ = ["declared", "implicit_constraints", "nearest_allowed", "violation"]
 
 
 def violation(constraint: Constraint, instance: Values, point: Point | None = None, slack: float = 0.0) -> Numbers:
@@ -34,10 +31,10 @@ def _largest_eigenvalues(stack: Numbers) -> Numbers:
 
 def nearest_allowed(symbol: Symbol, values: Numbers) -> Numbers:
     """Rounded, if the symbol takes whole values."""
-    if "sign" in symbol.attributes:
+    if symbol.kind.values == "sign":
         return np.where(values < 0, -1.0, 1.0)
     whole: Numbers = np.rint(values) + 0.0 if symbol.integral else values
-    return np.clip(whole, 0, 1) if "binary" in symbol.attributes else whole
+    return np.clip(whole, 0, 1) if symbol.kind.values == "binary" else whole
 
 
 def implicit_constraints(problem: Problem) -> tuple[Constraint, ...]:

@@ -187,7 +187,7 @@ def _abstract_dual(tree: Apply, of_norm: bool, scope: Scope) -> Value:
     if symbol is None or symbol.role != "function":
         hint = f"declare it under `functions`, as in `f: {'norm' if of_norm else 'convex'}(vector(n))`"
         raise InputError(f"`{typed(name)}` is not an abstract function", name.span, hint)
-    if of_norm != ("norm" in symbol.attributes):
+    if of_norm != (symbol.kind.mapping == "norm"):
         hint = (
             f"write `conjugate({symbol.name}, v)`"
             if of_norm

@@ -7,6 +7,7 @@ from typing import Any
 
 from dualderive.errors import InputError, Span
 from dualderive.expr import Domain, Rational, Symbol, constant
+from dualderive.expr.kinds import Kind
 from dualderive.expr.ranges import interval
 from dualderive.parse.document import Nested, Rows
 from dualderive.parse.grammar import parse_line
@@ -36,7 +37,7 @@ def constant_symbol(key: Key, family: Domain, given: Nested, scope: Scope) -> Sy
     attributes = {"integer"} if shape and all(type(leaf) is int for leaf in leaves(value)) else set()
     if len(shape) == domain.rank == 2 and value == tuple(zip(*value, strict=True)):
         attributes.add("symmetric")
-    return Symbol(key.name, "parameter", domain, frozenset(attributes), value=value, span=key.span)
+    return Symbol(key.name, "parameter", domain, Kind.of(*attributes), value=value, span=key.span)
 
 
 def _read(given: Nested | Tree, scope: Scope) -> tuple[Any, tuple[int, ...]]:

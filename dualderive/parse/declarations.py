@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from dualderive.errors import InputError
 from dualderive.expr import Domain, Expr, Symbol
+from dualderive.expr.kinds import ATTRIBUTES, FUNCTION_KINDS, Kind
 from dualderive.expr.ranges import extent
 from dualderive.parse import limits
 from dualderive.parse.catalogue import function_names
@@ -24,8 +25,6 @@ from dualderive.parse.trees import Key, Listed
 from dualderive.parse.words import Token, words
 from dualderive.syntax import Apply, Binary, Name, Subscript, Tree
 
-ATTRIBUTES = ("nonnegative", "nonpositive", "positive", "symmetric", "psd", "pd", "sign", "binary", "integer")
-FUNCTION_KINDS = ("convex", "concave", "affine", "norm", "function")
 _NO_ATTRIBUTE = ("real", "free")
 _AFTER_POSITIVE = {"semidefinite": "psd", "definite": "pd"}
 _SHAPES = {"scalar": "`scalar`", "vector": "`vector(n)`", "matrix": "`matrix(m, n)`"}
@@ -37,7 +36,7 @@ _USAGE = "write attributes and a shape, as in `nonnegative vector(n)`; bounds go
 
 
 @dataclass
-class _Kind:
+class _Words:
     """What the value of a parameter's or variable's declaration says."""
 
     attributes: set[str] = field(default_factory=set)
@@ -67,7 +66,7 @@ def declare(section: str, key: Key, value: Nested, scope: Scope) -> Symbol:
         return _function(key, tree, scope)
     kind = _kind(tree, family.scope)
     domain = family.domain * Domain.of_shape(*kind.sizes or (), hints=_free_hints(family.scope))
-    if kind.attributes & {"symmetric", "psd", "pd"}:
+    if Kind.of(*kind.attributes).symmetric:
         sides = {extent(index, domain.guards) for index in domain.indices[-2:]}
         if len(domain.indices) < 2 or domain.rank == 1 or len(sides) > 1 or None in sides:
             message = f"only a square matrix can be symmetric or semidefinite, and `{key.name}` is not one"
@@ -76,7 +75,7 @@ def declare(section: str, key: Key, value: Nested, scope: Scope) -> Symbol:
         raise InputError("nothing is both `positive` and `nonpositive`", value.whole, "keep one of them")
     if section == "variables" and kind.member_of is not None:
         raise InputError("a variable cannot be a `member`", value.whole, "declare it `integer`, and bound it")
-    attributes = frozenset(kind.attributes)
+    attributes = Kind.of(*kind.attributes)
     if section == "variables":
         return Symbol(key.name, "variable", domain, attributes, span=key.span)
     return Symbol(key.name, "parameter", domain, attributes, kind.member_of, span=key.span)
@@ -122,8 +121,8 @@ def _items(tree: Tree | None) -> Iterator[Tree]:
             yield item
 
 
-def _kind(tree: Tree | None, scope: Scope) -> _Kind:
-    kind = _Kind()
+def _kind(tree: Tree | None, scope: Scope) -> _Words:
+    kind = _Words()
     for item in _items(tree):
         word = item.text.lower() if isinstance(item, Name) else item.function.lower() if isinstance(item, Apply) else ""
         if isinstance(item, Name) and word in ("+", "++"):
@@ -142,7 +141,7 @@ def _kind(tree: Tree | None, scope: Scope) -> _Kind:
     return kind
 
 
-def _shape(item: Tree, word: str, kind: _Kind) -> tuple[Tree, ...]:
+def _shape(item: Tree, word: str, kind: _Words) -> tuple[Tree, ...]:
     if item == Name("R") or (isinstance(item, Name) and word == "scalar"):
         return ()
     if isinstance(item, Apply) and word in ("vector", "matrix"):
@@ -166,7 +165,7 @@ def _shape(item: Tree, word: str, kind: _Kind) -> tuple[Tree, ...]:
     raise InputError(f"`{typed(item)}` is an unknown attribute or shape", item.span, hint or known)
 
 
-def _space(item: Binary, kind: _Kind) -> tuple[Tree, ...]:
+def _space(item: Binary, kind: _Words) -> tuple[Tree, ...]:
     """R^n, R^(m x n), Z^n, or the symmetric matrices S^n."""
     sizes = item.right.items if isinstance(item.right, Listed) else (item.right,)
     only, spelling = sizes[0], typed(item.right)
@@ -207,7 +206,7 @@ def _function(key: Key, tree: Tree | None, scope: Scope) -> Symbol:
     kind = _kind(tree.arguments[0], scope)
     if kind.attributes - {"symmetric"} or kind.member_of is not None:
         raise InputError("the argument of a function has only a shape", tree.arguments[0].span, "remove the attributes")
-    return Symbol(key.name, "function", Domain.of_shape(*kind.sizes or ()), frozenset((word,)), span=key.span)
+    return Symbol(key.name, "function", Domain.of_shape(*kind.sizes or ()), Kind.of(word), span=key.span)
 
 
 def _refuse_family(key: Key, what: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from dualderive.errors import Diagnostic, InputError, Span
 from dualderive.expr import Call, Constraint, Domain, Expr, Family, Guard, Index, Symbol
+from dualderive.expr.kinds import SIZE
 from dualderive.expr.linear import atoms, inline
 from dualderive.functions import function_of
 from dualderive.parse import limits
@@ -15,7 +16,6 @@ from dualderive.parse.values import Value
 from dualderive.prove import Facts, satisfied
 from dualderive.syntax import Tree
 
-SIZE_ATTRIBUTES = frozenset(("positive", "integer"))
 _OPPOSITE = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!=", "!=": "=="}
 
 
@@ -52,7 +52,7 @@ class Names:
         return self.symbols.get(name)
 
     def add_size(self, name: str, domain: Domain, span: Span | None) -> Symbol:
-        self.symbols[name] = Symbol(name, "size", domain, SIZE_ATTRIBUTES, span=span)
+        self.symbols[name] = Symbol(name, "size", domain, SIZE, span=span)
         return self.symbols[name]
 
 

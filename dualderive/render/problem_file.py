@@ -23,7 +23,6 @@ from dualderive.trees import names_in, number
 _PLAIN_START = re.compile(r"""[^\s\-?:,\[\]{}#&*!|>'"%@`]|-\S""")
 _PLAIN_BREAK = re.compile(r":\s|\s#|[:\s]$")
 _NAMES_IN_A_KEY = 8
-_FUNCTION_KINDS = ("norm", "affine", "convex", "concave", "function")
 
 
 def problem_yaml(problem: Problem, style: Problem | None = None) -> str:
@@ -146,7 +145,7 @@ def _description(declaration: Declaration) -> str:
         return f"{'subset' if symbol.role == 'set' else 'cone'}({sizes})"
     shape = f"{declaration.kind}({sizes})" if sizes else ""
     if symbol.role == "function":
-        return f"{next(kind for kind in _FUNCTION_KINDS if kind in symbol.attributes)}({shape or 'scalar'})"
+        return f"{symbol.kind.mapping}({shape or 'scalar'})"
     member = [] if declaration.member_of is None else [f"member({plain(declaration.member_of)})"]
     return _quoted(" ".join([*declaration.attributes, *member, shape]).strip() or "scalar")
 

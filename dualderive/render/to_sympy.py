@@ -64,12 +64,11 @@ def _converter(symbols: Iterable[Symbol], problem: Problem | None) -> _Converter
 
 def sympy_symbol(symbol: Symbol) -> Any:
     """The Symbol, or for an array or a family the IndexedBase, that stands for a declared name."""
-    attributes, assumptions = symbol.attributes, dict[str, bool]()
+    kind, assumptions = symbol.kind, dict[str, bool]()
     if symbol.role != "set":
         # A variable's open domain is taken with its closure.
-        positive = "positive" in attributes and not symbol.unknown
-        signs = {"positive": positive, "nonpositive": "nonpositive" in attributes, "integer": symbol.integral}
-        signs["nonnegative"] = not attributes.isdisjoint(("positive", "nonnegative", "binary"))
+        signs = {"positive": kind.strict and not symbol.unknown, "nonpositive": -1 in kind.signs}
+        signs |= {"integer": symbol.integral, "nonnegative": 1 in kind.signs or kind.values == "binary"}
         assumptions = {"real": True} | {name: True for name, holds in signs.items() if holds}
     if len(symbol.domain.indices) == (symbol.domain.rank if symbol.role == "set" else 0):
         return sympy.Symbol(symbol.name, **assumptions)

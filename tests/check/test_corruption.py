@@ -30,8 +30,8 @@ def corruptions(dual):
         for new in ([], *([constraint] for constraint in changed)):
             yield replace(dual, constraints=(*dual.constraints[:position], *new, *dual.constraints[position + 1 :]))
     for variable in dual.variables:
-        if "nonnegative" in variable.attributes and not dual.abbreviations:
-            free = Symbol(variable.name, "variable", variable.domain, variable.attributes - {"nonnegative"})
+        if "nonnegative" in variable.kind.words and not dual.abbreviations:
+            free = Symbol(variable.name, "variable", variable.domain, replace(variable.kind, signs=()))
             yield renamed(dual, {variable: free})
 
 

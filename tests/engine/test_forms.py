@@ -61,7 +61,7 @@ def test_the_structured_svm_is_written_with_w_of_alpha(name):
     assert normal(dual.objective, dual) == normal(objective.body, dual)
     rows = written("[sum(alpha[i, y] for y in Y[i]) - 1 for i in n]")
     assert (simplex.relation, Array.of(simplex.excess, simplex.domain)) == ("==", as_array(rows, dual))
-    assert "nonnegative" in alpha.attributes
+    assert "nonnegative" in alpha.kind.words
 
 
 def test_shadow_prices_give_the_linear_programmer_s_dual():

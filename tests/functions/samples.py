@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from dualderive.expr import ZERO, Array, Call, Domain, Family, Symbol, constant
+from dualderive.expr.kinds import Kind
 from dualderive.functions import TABLE
 from dualderive.functions.function import RANKS
 from dualderive.model import Problem
@@ -37,11 +38,11 @@ class Sample:
                 continue
             axes = Domain.of_shape(*[constant(SIZE)] * RANKS.get(slot, 0))
             if k and function.sees_only_product:
-                self.symbols[k] = Symbol(f"u{k}", "parameter", axes, frozenset({"pd"}))
+                self.symbols[k] = Symbol(f"u{k}", "parameter", axes, Kind.of("pd"))
             elif k and function.name == "kl_div":
-                self.symbols[k] = Symbol(f"u{k}", "parameter", axes, frozenset({"positive"}))
+                self.symbols[k] = Symbol(f"u{k}", "parameter", axes, Kind.of("positive"))
             else:
-                self.symbols[k] = Symbol(f"u{k}", "variable", axes, frozenset({"symmetric"} & {slot}))
+                self.symbols[k] = Symbol(f"u{k}", "variable", axes, Kind.of(slot))
             arguments.append(Array.of(self.symbols[k].entry, axes))
         self.call = Call(function, tuple(arguments))
         self.first, self.moving = self.symbols[0], [symbol for symbol in self.symbols.values() if symbol.unknown]

@@ -10,6 +10,7 @@ from functions.samples import CONCRETE, CONSTANTS, constants_of
 
 from dualderive.errors import Unfinished
 from dualderive.expr import ONE, Array, Call, Domain, Symbol, constant
+from dualderive.expr.kinds import Kind
 from dualderive.functions import TABLE, Function
 from dualderive.functions.function import RANKS
 from dualderive.model import Problem
@@ -40,10 +41,10 @@ def problem_of(function, fixed, *, many, scaled, role="variable"):
             if k
             else set()
         )
-        symbols.append(Symbol(f"u{k}", "parameter" if k else role, calls * axes, frozenset(attributes)))
+        symbols.append(Symbol(f"u{k}", "parameter" if k else role, calls * axes, Kind.of(*attributes)))
         arguments.append(Array.of(symbols[-1].entry, axes))
     if scaled:
-        symbols.append(Symbol("t", role, calls, frozenset({"nonnegative"})))
+        symbols.append(Symbol("t", role, calls, Kind.of("nonnegative")))
     place = (ONE, ONE + 1) if function.matrix_valued else ()
     call = Call(function, tuple(arguments), place, symbols[-1].entry if scaled else None)
     objective = calls.sum(call.expr * (calls.entries[0] if many else 1))

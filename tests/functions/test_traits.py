@@ -9,6 +9,7 @@ import sympy
 from functions.samples import SIZE, for_each
 
 from dualderive.expr import ONE, ZERO, Array, Symbol, constant
+from dualderive.expr.kinds import Kind
 from dualderive.functions import TABLE, Function, Tilt
 from dualderive.functions.absolute import POS
 from dualderive.functions.base import entries_sum
@@ -17,7 +18,7 @@ from dualderive.numeric.firstorder.slopes import slopes_of
 from dualderive.parse import parse_function, parse_value
 
 approx = pytest.approx
-T = Symbol("t", "variable", attributes=frozenset({"nonnegative"}))
+T = Symbol("t", "variable", kind=Kind.of("nonnegative"))
 
 
 def changed(sample, point, change):
@@ -268,7 +269,7 @@ def test_at_weight_zero_the_conjugate_is_the_support_function_of_the_domain(samp
     """Each domain is a cone, so that is 0 on its polar and infinite elsewhere. The weight is a multiplier."""
     slots = sample.function.moving(sample.call, sample.facts)
     point = next(sample.points(positive=True))
-    slopes = {k: Symbol(f"v{k}", "variable", sample.symbols[k].domain, sample.symbols[k].attributes) for k in slots}
+    slopes = {k: Symbol(f"v{k}", "variable", sample.symbols[k].domain, sample.symbols[k].kind) for k in slots}
     arrays = {k: Array.of(slope.entry, slope.domain) for k, slope in slopes.items()}
     found = sample.function.conjugate(Tilt(sample.call, T.entry, arrays, sample.facts, pytest.fail))
     for signs in itertools.product((-1, 0, 1), repeat=len(slots)):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from dualderive.analysis.arrange import arranged, divided_through
-from dualderive.analysis.curvature import is_discrete
 from dualderive.analysis.entries import by_entry, rows_of
 from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine
@@ -181,7 +180,7 @@ class _Statement:
 
 
 def kkt_system(run: Dualisation, words: Vocabulary) -> System | None:
-    if any(map(is_discrete, run.primal.variables)):
+    if any(variable.kind.discrete for variable in run.primal.variables):
         return None
     outcomes = _convex_outcomes(run)
     kept = tuple(_kept_multipliers(run, outcomes))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dualderive.analysis.curvature import curvature, is_discrete
+from dualderive.analysis.curvature import curvature
 from dualderive.analysis.entries import rows_of
 from dualderive.analysis.hessians import is_quadratic
 from dualderive.analysis.normalise import implicit_domains
@@ -56,7 +56,7 @@ def _with_hypotheses(found: StrongDuality, constraints: Sequence[Constraint], ru
     interior = _inequalities(once_each([*strict, *edges], facts))[len(strict) :]
     applied = {symbol for side, _ in sides(problem) for term in side.terms if term.unknown for symbol in term.symbols}
     functions = (symbol for symbol in problem.given if symbol.role == "function" and symbol in applied)
-    abstract = tuple(symbol for symbol in functions if symbol.attributes.isdisjoint(("norm", "affine")))
+    abstract = tuple(symbol for symbol in functions if symbol.kind.mapping not in ("norm", "affine"))
     return replace(found, strict=strict, interior=interior, abstract=abstract)
 
 
@@ -73,7 +73,7 @@ def _has_no_edge(domain: Constraint, facts: Facts) -> bool:
 
 
 def _is_one_quadratic_constraint(problem: Problem) -> bool:
-    if len(problem.constraints) != 1 or any(is_discrete(v) or declared_domain(v) for v in problem.variables):
+    if len(problem.constraints) != 1 or any(v.kind.discrete or declared_domain(v) for v in problem.variables):
         return False
     (only,) = problem.constraints
     exprs = (problem.objective, only.excess)
@@ -83,7 +83,7 @@ def _is_one_quadratic_constraint(problem: Problem) -> bool:
 
 def slater_point(run: Dualisation) -> dict[Symbol, Expr] | None:
     problem = run.normal
-    if any(map(is_discrete, problem.variables)):
+    if any(variable.kind.discrete for variable in problem.variables):
         return None
     inside = [*map(closure, open_signs(problem.variables)), *problem.constraints[len(run.primal.constraints) :]]
     return strict_point(problem.constraints, problem.variables, run.facts, [*inside, *_edges(problem, run.facts)])

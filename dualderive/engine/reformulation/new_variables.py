@@ -186,7 +186,7 @@ def _new_variable(domain: Domain, body: Expr, symmetric: bool, draft: _Draft) ->
             continue
         own = normal_form(symbol.entry, draft.algebra.facts.given(symbol.domain.guards))
         if Array.of(own, symbol.domain) == Array.of(body, domain) and symbol.name not in taken:
-            return Symbol(symbol.name, "variable", domain.with_rank(symbol.domain.rank)).with_kind(kind)
+            return Symbol(symbol.name, "variable", domain.with_rank(symbol.domain.rank), kind)
     return draft.namer.variable("variable", domain, kind)
 
 

@@ -51,7 +51,7 @@ def partition(edit: Edit, place: tuple[Symbol, Constraint]) -> bool:
     for name, block in zip(names, blocks, strict=True):
         axes = Domain.of_shape(*(lengths[p] for p in block if lengths[p] != ONE))
         kind = SYMMETRIC if axes.rank == 2 and block[0] == block[1] else REAL
-        symbol, within = Symbol(name, "variable", domain.outer * axes).with_kind(kind), iter(axes.entries)
+        symbol, within = Symbol(name, "variable", domain.outer * axes, kind), iter(axes.entries)
         position = (offsets[p] + (ONE if lengths[p] == ONE else next(within)) for p in block)
         new[symbol] = variable.at(*domain.outer.entries, *position)
         for order in [spots, spots[::-1]][: len(set(block))]:

@@ -145,7 +145,7 @@ def _in_a_constraint(edit: Edit, variable: Symbol, constraint: Constraint, kept:
     terms, domain = constraint.excess.holding(variable), constraint.domain.with_rank(0)
     if not constraint.is_inequality or is_affine(terms):
         return False
-    stand_ins, share = StandIns(), Symbol("share", "parameter", domain).with_kind(Kind((1,), True))
+    stand_ins, share = StandIns(), Symbol("share", "parameter", domain, Kind((1,), True))
     stand_ins.fix(other for other in unknowns(terms) if other is not variable)
     outcome = _projected(edit, variable, domain.sum(share.entry * stand_ins.fixed(terms)), kept)
     if outcome is None or share in outcome.minimiser[variable].symbols:

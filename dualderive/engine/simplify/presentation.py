@@ -101,7 +101,7 @@ def name_expression(edit: Edit, namable: Namable) -> bool:
     # A primal variable's formula may divide by a weight that the dual lets be 0.
     edit.algebra.given(domain.guards).require("the named expression is defined", Defined(body))
     kind = SYMMETRIC if domain.rank == 2 and Array.of(body, domain.inner).symmetric else REAL
-    symbol = Symbol(name, "abbreviation", domain, definition=body).with_kind(kind)
+    symbol = Symbol(name, "abbreviation", domain, kind, definition=body)
 
     def named(expr: Expr) -> Expr:
         return next(_multiples(edit, expr, symbol), expr)

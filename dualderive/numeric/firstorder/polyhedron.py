@@ -9,12 +9,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from dualderive.analysis.occurrences import is_affine, occurrences
-from dualderive.expr import Constraint, Domain, Family
+from dualderive.expr import Constraint, Domain, Family, declared_domain
 from dualderive.functions import function_of
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.affine import Space, owners, scaled_rows
 from dualderive.numeric.firstorder.refusal import Unsuited
-from dualderive.numeric.violation import declared
 from dualderive.prove import Facts
 
 ROUNDING = 1e-12
@@ -45,7 +44,7 @@ class Polyhedron:
     """What some constraints in normal form, and the variables' declarations, say of a space."""
 
     def __init__(self, constraints: Sequence[Constraint], space: Space) -> None:
-        self.constraints = [*constraints, *(own for variable in space.variables for own in declared(variable))]
+        self.constraints = [*constraints, *(own for variable in space.variables for own in declared_domain(variable))]
         found = [_rows(constraint, source, space) for source, constraint in enumerate(self.constraints)]
         self.curved = [source for source, own in enumerate(found) if own is None]
         rows = _joined([part for own in found for part in own or ()], space.size)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dualderive.analysis.curvature import is_discrete
 from dualderive.errors import Span
 from dualderive.expr import Call, Constraint, Node, Symbol
 from dualderive.functions import function_of
@@ -35,6 +34,6 @@ def function_name(call: Call) -> str:
 
 def require_plain(variables: Iterable[Symbol]) -> None:
     for variable in variables:
-        if is_discrete(variable) or variable.symmetric:
+        if variable.kind.discrete or variable.symmetric:
             kind = "a symmetric matrix" if variable.symmetric else "discrete"
             raise Unsuited(f"{variable.name} is {kind}", variable.span)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from dualderive.errors import Unfinished
-from dualderive.expr import Constraint, Family, Symbol
+from dualderive.expr import Constraint, Family, Symbol, declared_domain
 from dualderive.model import Derivation, Problem
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.solution import Solution, Status, by_name
-from dualderive.numeric.violation import declared, violation
+from dualderive.numeric.violation import violation
 
 _HAIR = 1e-9  # rounding can take the bound this far past the value
 
@@ -106,7 +106,7 @@ def certified(
 
 def _is_feasible(problem: Problem, instance: Instance, point: Mapping[Symbol, Numbers]) -> bool:
     """As typed, and up to rounding. The methods build only feasible points, so this guards against their faults."""
-    domains = (constraint for variable in problem.variables for constraint in declared(variable))
+    domains = (constraint for variable in problem.variables for constraint in declared_domain(variable))
     return all(_meets(constraint, instance, point) for constraint in (*problem.constraints, *domains))
 
 

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dualderive.analysis.occurrences import has_call, is_affine
-from dualderive.expr import ZERO, Call, Constraint, Entry, Expr, Family, Symbol
+from dualderive.expr import ZERO, Call, Constraint, Entry, Expr, Family, Symbol, declared_domain
 from dualderive.expr.linear import atoms, replace_symbols
 from dualderive.functions import function_of
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.refusal import Unsuited, names, unknowns
 from dualderive.numeric.instance import Instance
-from dualderive.numeric.violation import declared
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Slacks:
             owner = next((v for v in held if v not in self._new and _lone_entry(constraint, v)), None)
             (self.others if owner is None else held[owner]).append(constraint)
         self.free = tuple(variable for variable in problem.variables if variable not in held)
-        self.defined = {v: self._definition(v, [*held[v], *declared(v)], objective) for v in _in_order(held)}
+        self.defined = {v: self._definition(v, [*held[v], *declared_domain(v)], objective) for v in _in_order(held)}
         for constraint in self.others:
             if not unknowns(self.inlined(constraint.excess)).issubset(self.free):
                 raise _no_slack(constraint)

@@ -298,7 +298,7 @@ def _is_plainly_nonnegative(product: Product, facts: Facts) -> bool:
 
 
 def _is_signed(atom: Atom) -> bool:
-    return isinstance(atom, Entry) and not atom.symbol.attributes.isdisjoint(("positive", "nonnegative"))
+    return isinstance(atom, Entry) and 1 in atom.symbol.kind.signs
 
 
 def _diagonal(domain: Domain, scope: Scope) -> Guard | None:

@@ -181,7 +181,7 @@ def _bounded_above(constraint: Constraint) -> Symbol | None:
     entry = constraint.left.atom
     if constraint.name or constraint.kept or constraint.relation != "<=":
         return None
-    if not isinstance(entry, Entry) or entry.symbol.role != "variable" or "nonnegative" not in entry.symbol.attributes:
+    if not isinstance(entry, Entry) or entry.symbol.role != "variable" or "nonnegative" not in entry.symbol.kind.words:
         return None
     domain = constraint.domain
     everywhere = set(entry.symbol.domain.guards_at(entry.place)) == set(domain.guards)

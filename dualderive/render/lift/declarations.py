@@ -13,8 +13,6 @@ from dualderive.render.lift.stacks import array_tree, whole_array
 from dualderive.render.lift.writer import Head, Writer
 from dualderive.syntax import Clause, Tree
 
-_ATTRIBUTES = ("positive", "nonnegative", "nonpositive", "sign", "binary", "integer", "symmetric", "psd", "pd")
-
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
@@ -48,7 +46,8 @@ def declaration(writer: Writer, symbol: Symbol) -> Declaration:
     inside, head = writer.within(domain.outer, keep_hints=True, declaring=True)
     shape = tuple(inside.size(size) for axis in domain.axes if (size := extent(axis, domain.guards)))
     member_of = None if symbol.member_of is None else inside.size(symbol.member_of)
-    return Declaration(symbol, head.clauses, head.condition, _attributes(symbol), shape, member_of)
+    attributes = replace(symbol.kind, mapping="").words
+    return Declaration(symbol, head.clauses, head.condition, attributes, shape, member_of)
 
 
 def _rank(writer: Writer, symbol: Symbol) -> int:
@@ -61,12 +60,6 @@ def _rank(writer: Writer, symbol: Symbol) -> int:
     facts = writer.facts.given(symbol.domain.with_rank(shape.rank).outer.guards)
     filled = writer.typeset or all(is_size(size) or facts.positive(size) for size in shape.sizes)
     return shape.rank if fixed_range and filled else 0
-
-
-def _attributes(symbol: Symbol) -> tuple[str, ...]:
-    found = [attribute for attribute in _ATTRIBUTES if attribute in symbol.attributes]
-    implied = {"pd": ("psd", "symmetric"), "psd": ("symmetric",), "positive": ("nonnegative",)}
-    return tuple(a for a in found if not any(a in implied.get(other, ()) for other in found))
 
 
 def definition(writer: Writer, symbol: Symbol) -> tuple[Declaration, Tree]:

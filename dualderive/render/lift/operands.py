@@ -41,7 +41,7 @@ def scalar_factor(writer: Writer, atom: Atom, exponent: Rational) -> Factor:
     tall = order >= Order.FUNCTION and (len(parts) > 1 or isinstance(parts[0], Apply))
     if magnitude(exponent) != 1:
         parts = (_raised(multiplied(parts), magnitude(exponent)),)
-    positive = isinstance(atom, Entry) and "positive" in atom.symbol.attributes
+    positive = isinstance(atom, Entry) and atom.symbol.kind.strict
     return Factor(parts, order, tall, exponent < 0, atom.unknown, positive)
 
 
@@ -172,7 +172,7 @@ def _order(writer: Writer, atom: Atom) -> Order:
             return Order.SIZE if atom.symbol.role == "size" else Order.PARAMETER
         if not atom.free and not any(symbol.domain.indices for symbol in atom.symbols):
             return Order.CONSTANT
-        sign = isinstance(atom, Entry) and "sign" in atom.symbol.attributes
+        sign = isinstance(atom, Entry) and atom.symbol.kind.values == "sign"
         return Order.BRACKET if sign or (isinstance(atom, Group) and atom.free) else Order.DATA
     if any(_is_primal(writer, symbol) for symbol in atom.symbols):
         return Order.VARIABLE_BRACKET if isinstance(atom, Group) else Order.VARIABLE

@@ -38,7 +38,7 @@ def call(printer: Setter, tree: Apply, closed: bool = False) -> Piece:
     symbol = printer.names.symbols.get(tree.function)
     if symbol is None or symbol.role != "function":
         return _of_the_format(printer, tree, closed)
-    if "norm" in symbol.attributes:
+    if symbol.kind.mapping == "norm":
         return _abstract_norm(printer, tree.function, tree.arguments[0])
     return _applied(printer, printer.box(Name(tree.function)), tree.arguments)
 
@@ -169,7 +169,7 @@ def _matrix_power(printer: Setter, function: Function, matrix: Tree) -> Piece:
 
 def _order(printer: Setter, order: Tree) -> Box:
     if order == Keyword("nuc"):
-        starred = any("norm" in symbol.attributes for symbol in printer.names.symbols.values())
+        starred = any(symbol.kind.mapping == "norm" for symbol in printer.names.symbols.values())
         return printer.notation.letters("nuc", upright=True) if starred else printer.notation.sign("*")
     return printer.notation.letters("F") if order == Keyword("fro") else printer.script.box(order)
 
@@ -188,7 +188,7 @@ def _norm(printer: Setter, argument: Tree, order: Box | None) -> Piece:
 
 def _abstract_norm(printer: Setter, name: str, argument: Tree, *star: Box) -> Piece:
     """It goes unnamed, ‖x‖, if it is the only one."""
-    several = sum("norm" in symbol.attributes for symbol in printer.names.symbols.values()) > 1
+    several = sum(symbol.kind.mapping == "norm" for symbol in printer.names.symbols.values()) > 1
     order = (printer.script.box(Name(name)), *star) if several else star
     return _norm(printer, argument, row(*order) if order else None)
 

@@ -28,8 +28,7 @@ def _alike(declarations: Iterable[Declaration], with_signs: bool) -> list[list[D
 
     def kind(d: Declaration) -> object:
         shown = [own for own in d.attributes if with_signs or own not in SIGNS or own in MATRIX_ATTRIBUTES]
-        curvature = d.symbol.attributes if d.symbol.role == "function" else None
-        return d.clauses, d.condition, tuple(shown), d.shape, d.member_of, d.symbol.role, curvature
+        return d.clauses, d.condition, tuple(shown), d.shape, d.member_of, d.symbol.role, d.symbol.kind.mapping
 
     runs: dict[object, list[Declaration]] = {}
     for declaration in declarations:
@@ -106,7 +105,7 @@ def _statement(printer: Printer, run: Sequence[Declaration], with_signs: bool) -
     if role == "cone":
         return ["closed convex cones " if several else "a closed convex cone ", row(names, printer.infix("⊆"), space)]
     if role == "function":
-        kind = next(iter(first.symbol.attributes))
+        kind = first.symbol.kind.mapping
         noun = kind if kind in ("norm", "function") else f"{kind} function"
         words = f"{noun}s " if several else f"an {noun} " if kind == "affine" else f"a {noun} "
         if kind == "norm":
