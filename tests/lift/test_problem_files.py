@@ -10,10 +10,11 @@ import dualderive
 from dualderive import engine
 from dualderive.check.random_data import Drawer, Style
 from dualderive.errors import Unfinished
+from dualderive.expr import declared_domain
 from dualderive.numeric.evaluate import evaluate
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.nesting import matrices
-from dualderive.numeric.violation import declared, violation
+from dualderive.numeric.violation import violation
 from dualderive.parse import parse_problem
 from dualderive.render.problem_file import problem_yaml
 
@@ -45,7 +46,7 @@ def drawn_point(problem, instance, rng):
 def measured(problem, data, point):
     """The objective, then by how much each scalar or semidefinite constraint is broken, in no particular order."""
     instance, values = Instance(problem, data), {variable: point[variable.name] for variable in problem.variables}
-    constraints = [*problem.constraints, *(own for variable in problem.variables for own in declared(variable))]
+    constraints = [*problem.constraints, *(own for variable in problem.variables for own in declared_domain(variable))]
     with np.errstate(all="ignore"):
         broken = np.concatenate([np.zeros(0), *(violation(own, instance, values) for own in constraints)])
         found = np.concatenate([evaluate(problem.objective, instance, values), broken])

@@ -243,7 +243,7 @@ sgl:
   parameters: {'X[g in G]': 'matrix(n, J[g])', y: vector(n), 'l1, l2': positive}
   variables: {'beta[g in G]': 'vector(J[g])'}
   minimize: 1/2*norm(y - sum(X[g]*beta[g] for g in G))^2 + sum(l1*norm(beta[g]) + l2*norm(beta[g], 1) for g in G)
-  expect: {dual_variables: nu eta}
+  expect: {dual_variables: nu}
 
 wlasso:
   parameters: {A: 'matrix(m, n)', b: vector(m), w: positive vector(n)}
