@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.check.edits import Claim
+from dualderive.marking.claim import Claim
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Constraint, Symbol
 from dualderive.model import Problem

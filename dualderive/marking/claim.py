@@ -1,0 +1,59 @@
+"""A dual that a user claims, and what marking it gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dualderive.errors import InputError
+from dualderive.model import Problem
+from dualderive.parse import parse_problem
+
+
+class Claim:
+    def __init__(self, text: str, file: str, primal: Problem) -> None:
+        self.text, self.file, self.primal = text, file, primal
+        self.problem = problem = parse_problem(text, file, inherit=primal)
+        used = problem.objective.symbols.union(
+            *(constraint.symbols for constraint in problem.constraints),
+            *(guard.symbols for own in (*problem.constraints, *problem.variables) for guard in own.domain.guards),
+            *(symbol.definition.symbols for symbol in problem.abbreviations if symbol.definition is not None),
+        )
+        known = {symbol.name for symbol in primal.given}
+        for symbol in problem.given:
+            if symbol in used and symbol.name not in known and symbol.value is None:
+                hint = "a dual uses the primal's data, by the same names; a multiplier belongs under `variables`"
+                raise InputError(f"the primal has no {symbol.role} `{symbol.name}`", symbol.span, hint)
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """One difference between a claim and the derived dual. With all its repairs made, the claim is that dual."""
+
+    change: str
+    file: str
+    line: int
+    column: int
+    repaired: str  # the line, in the claim's variables, with all its repairs made
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}: {self.change}" + f"\n    {self.repaired}" * bool(self.repaired)
+
+
+@dataclass(frozen=True, slots=True)
+class Correspondence:
+    """One of the claim's variables, written in the derived dual's."""
+
+    name: str
+    entry: str  # with its indices, if the value has any
+    value: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    proved: bool = False
+    reason: str = ""  # why it is not proved
+    matched: bool = False  # the search found no difference, whether or not the kernel could check that
+    negated: bool = False  # its objective is minus the dual's, and its sense the opposite
+    map: tuple[Correspondence, ...] = ()  # of the nearest match
+    repairs: tuple[Repair, ...] = ()
+    refuted: bool = False  # the repairs alone show that it is not the dual

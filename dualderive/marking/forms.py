@@ -1,0 +1,107 @@
+"""Restatements of a problem with fewer or more variables, each with the steps that lead to it."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from dualderive.analysis import normalise
+from dualderive.engine.simplify import constraints, equations, monotone, pairs, partial
+from dualderive.engine.simplify.driver import Rule, exhausted
+from dualderive.engine.simplify.state import Dual, Removability
+from dualderive.expr import ONE, Expr, Family, Symbol
+from dualderive.marking.rows import Outline
+from dualderive.marking.unrolling import unrolled
+from dualderive.model import Problem
+from dualderive.model.names import Namer
+from dualderive.model.rewrite import Rewrite, carried_back, carried_forward
+from dualderive.prove import Facts
+
+_EXACT: tuple[Rule[Any], ...] = (equations.drop_slack, equations.substitute, pairs.merge_pair, equations.cancel_matrix)
+_OPTIMISING: tuple[Rule[Any], ...] = (monotone.move_to_bound, partial.optimise_out)
+_TIDYING: tuple[Rule[Any], ...] = (constraints.drop_idle_index, constraints.collapse, constraints.tighten)
+_MOST_FORMS = 16
+_MOST_VARIABLES = 40  # beyond which only the slacks are dropped
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    problem: Problem
+    facts: Facts
+    steps: tuple[Rewrite, ...] = ()
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.problem, self.facts)
+
+    @cached_property
+    def shapes(self) -> Counter[Hashable]:
+        """How many variables it has over each set of indices."""
+        return Counter(shape_of(variable, self.facts) for variable in self.problem.variables)
+
+    @property
+    def optimised(self) -> bool:
+        return any(step.rule == rule.name for step in self.steps for rule in _OPTIMISING)
+
+    def forward(self, variable: Symbol) -> Expr | None:
+        """One of the first problem's variables, in this one's."""
+        return carried_forward(Family(variable.domain, variable.entry), self.steps, self.facts)
+
+    def back(self, value: Family) -> Expr | None:
+        return carried_back(value, self.steps, self.facts)
+
+    def then(self, steps: Sequence[Rewrite]) -> Form:
+        return Form(steps[-1].after, self.facts, (*self.steps, *steps)) if steps else self
+
+
+def shape_of(variable: Symbol, facts: Facts) -> Hashable:
+    domain = facts.pruned_domain(variable.domain) or variable.domain
+    return len(domain.indices), variable.kind.symmetric, domain.sum(ONE)
+
+
+def first_form(problem: Problem, facts: Facts) -> Form:
+    return Form(normalise(replace(problem, assumptions=tuple(facts.assumptions))), facts)
+
+
+def forms(start: Form, optimising: bool = True) -> Iterator[Form]:
+    """The problem itself, then without its slacks, then with one variable after another eliminated."""
+    yield start
+    if (written_out := unrolled(start.problem, start.facts)) is not None:
+        yield (start := start.then([written_out]))
+    plain = exhausted(_as_dual(start), [*_TIDYING, equations.drop_slack])
+    if plain.history:
+        yield start.then(plain.history)
+    if len(plain.variables) <= _MOST_VARIABLES:
+        duals = _eliminations(plain, _EXACT + _OPTIMISING * optimising)
+        yield from (start.then(dual.history) for dual in itertools.islice(duals, _MOST_FORMS))
+
+
+def earlier_forms(last: Form, history: Sequence[Rewrite]) -> Iterator[Form]:
+    """A derived dual before each of the steps that removed a variable, the latest first."""
+    undone: list[Rewrite] = []
+    for step in reversed(history):
+        undone.append(Rewrite(step.rule + ", undone", None, step.after, step.before, step.new_in_old, step.old_in_new))
+        if len(step.before.variables) > len(step.after.variables):
+            yield last.then(undone)
+
+
+def _as_dual(form: Form) -> Dual:
+    problem = form.problem
+    return Dual(problem, dict.fromkeys(problem.variables, Removability.AUXILIARY), form.facts, Namer(problem))
+
+
+def _eliminations(start: Dual, rules: Sequence[Rule[Any]]) -> Iterator[Dual]:
+    """Breadth first. One variable always stays, or two problems would be alike for having one optimal value."""
+    waiting, seen = [start], set[frozenset[str]]()
+    for dual in waiting:
+        for rule in rules if len(dual.variables) > 1 else ():
+            for place in rule.places(dual):
+                after = rule(dual, place)
+                if after and after.variables and (left := frozenset(v.name for v in after.variables)) not in seen:
+                    seen.add(left)
+                    waiting.append(exhausted(after, _TIDYING))
+                    yield waiting[-1]

@@ -1,0 +1,71 @@
+"""Searches for the change of variables under which a claim is nearest to our dual."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from dualderive.marking.changes import Change, Proposer
+from dualderive.marking.comparison import Comparer, Differences
+
+_EFFORT = 2500  # terms compared after the first guess: the bound is not a time, so that results repeat
+_DIVES = 3  # or else the effort of this many passes from no variable to all
+
+
+class Search:
+    """Branch and bound over our variables. A partial change costs about as little as any that completes it."""
+
+    def __init__(self, proposer: Proposer, comparer: Comparer, bound: float = math.inf) -> None:
+        self.proposer, self.comparer, self.bound = proposer, comparer, bound
+        self.best: Differences | None = None
+        self._order = sorted(comparer.ours.variables, key=lambda variable: len(proposer.partners(variable)))
+        self._limit = 0
+
+    @property
+    def exact(self) -> bool:
+        return self.best is not None and not self.best.slips
+
+    def guess(self) -> None:
+        """Tries the likeliest partner and scale for each variable, which is usually right."""
+        changes: tuple[Change, ...] = ()
+        while len(changes) < len(self._order):
+            if (change := next(self._next_changes(changes, shifting=False), None)) is None:
+                return
+            changes += (change,)
+        self._offer(self.comparer.compared(changes))
+
+    def run(self, shifting: bool) -> None:
+        if self.best is not None and not self.exact and self._order:
+            size = sum(len(row.condition.excess.terms) for row in self.comparer.ours.rows)
+            self._limit = self.comparer.work + max(_EFFORT, _DIVES * min(len(self._order), 40) * size)
+            self._extend(Differences((), (), ()), shifting)
+
+    def _offer(self, differences: Differences) -> None:
+        if self.best is None or not differences.slips or differences.cost < self.best.cost:
+            self.best, self.bound = differences, min(self.bound, differences.cost)
+
+    def _extend(self, partial: Differences, shifting: bool) -> None:
+        """Follows a change that adds no slip at once, and the others afterwards, the cheapest first."""
+        later = []
+        for change in self._next_changes(partial.changes, shifting):
+            if self.exact or self.comparer.work > self._limit:
+                return
+            extended = self.comparer.compared((*partial.changes, change), shifting)
+            if len(extended.changes) == len(self._order):
+                self._offer(extended)
+            elif extended.slips > partial.slips:
+                later.append(extended)
+            elif not extended.slips or extended.cost < self.bound:
+                self._extend(extended, shifting)
+        for extended in sorted(later, key=lambda own: own.cost):
+            # A row that the others imply counts as a slip until all of them are known.
+            if extended.cost < self.bound + 1 and not self.exact:
+                self._extend(extended, shifting)
+
+    def _next_changes(self, settled: tuple[Change, ...], shifting: bool) -> Iterator[Change]:
+        taken = {change.theirs for change in settled}
+        for pairing in self.proposer.partners(self._order[len(settled)]):
+            if pairing.theirs not in taken:
+                yield from (scaled := self.proposer.scaled(pairing, settled))
+                if shifting:
+                    yield from (shifted for change in scaled for shifted in self.proposer.shifted(change))
