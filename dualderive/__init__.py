@@ -2,9 +2,10 @@
 
 from dualderive.api.bundled import example, examples
 from dualderive.api.notes import Notes
-from dualderive.api.numerical import solve, verify
+from dualderive.api.numerical import solve
 from dualderive.api.problem import Constraint, Problem, from_cvxpy, from_dict, from_sympy, load, loads
 from dualderive.api.symbolic import Conjugate, Derivation, conjugate, derive, kkt
+from dualderive.api.verifying import mark, verify
 from dualderive.errors import DualderiveError, InputError, Unfinished
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "kkt",
     "load",
     "loads",
+    "mark",
     "solve",
     "verify",
 ]

@@ -1,4 +1,4 @@
-"""Solving an instance, and checking a dual with numbers."""
+"""Solving an instance."""
 
 from __future__ import annotations
 
@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dualderive.api.files import FilePath
 from dualderive.api.options import METHODS, SAMPLINGS, Method, Sampling, require_choice
-from dualderive.api.problem import Source, as_problem, as_text
-from dualderive.api.symbolic import Derivation, derive
+from dualderive.api.problem import Source, as_problem
+from dualderive.api.symbolic import derive
 from dualderive.errors import InputError
 from dualderive.model import CONVENTIONS, Convention
 
 if TYPE_CHECKING:
-    from dualderive.check import Report
     from dualderive.numeric.solution import Solution
 
 # Names with their numbers or arrays, or what `--data` takes, once or several times.
@@ -99,35 +98,3 @@ def _check_options(method: Method, given: Mapping[str, Any]) -> None:
             require_choice(word, value, SAMPLINGS)
         elif not (isinstance(value, Integral if name == "batch" else Real) and 0 < float(value) < math.inf):
             raise InputError(f"{word} must be a positive {'whole ' * (name == 'batch')}number, not {value!r}")
-
-
-def verify(
-    problem: Source | Derivation,
-    *,
-    dual: Source | None = None,
-    data: Data | None = None,
-    samples: int | None = None,
-    seed: int = 0,
-    curve: bool = False,
-    progress: Callable[[str, int, int], None] | None = None,
-) -> Report:
-    """Checks the derived dual, or the claimed `dual`, on sampled instances or on `data`.
-
-    `curve` also traces the dual function, for a plot. `progress` is told the stage, the steps done and their total.
-    """
-    from dualderive import check
-
-    if samples is not None and samples < 1:
-        raise InputError("samples must be at least 1")
-    claimed = None if dual is None else as_text(dual)
-    derivation = problem if isinstance(problem, Derivation) else derive(problem)
-    return check.verify(
-        derivation.model,
-        samples=samples,
-        seed=seed,
-        data=None if data is None else as_data(data),
-        claimed=claimed.content if claimed else None,
-        claimed_file=claimed.name if claimed else "",
-        progress=progress,
-        curve=curve,
-    )

@@ -1,7 +1,8 @@
-"""Numerical checks of a derivation, or of a dual that a user claims."""
+"""The verdict on a derivation, or on a dual that a user claims: from its proof, and from numerical checks."""
 
+from dualderive.check.marks import Marks
 from dualderive.check.plotting import plot
-from dualderive.check.report import Finding, Repair, Report, Trial
-from dualderive.check.verification import verify
+from dualderive.check.report import Finding, Report, Trial
+from dualderive.check.verification import Verifier, verify
 
-__all__ = ["Finding", "Repair", "Report", "Trial", "plot", "verify"]
+__all__ = ["Finding", "Marks", "Report", "Trial", "Verifier", "plot", "verify"]

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from dualderive.check.edits import Claim
 from dualderive.check.entries import magnitude
 from dualderive.check.judging import SLIGHT
 from dualderive.check.programs import Data, Program, apart
@@ -15,16 +14,17 @@ from dualderive.check.report import Curve, Trial
 from dualderive.check.runs import Run
 from dualderive.check.variants import invented
 from dualderive.expr import Constraint, Domain, Expr, constant
+from dualderive.model import Problem
 
 _POINTS = 61
 _MOST_TRIED = 8
 _FAR = 200
 
 
-def curve_of(run: Run, trial: Trial, claim: Claim | None) -> Curve | None:
+def curve_of(run: Run, trial: Trial, claim: Problem | None) -> Curve | None:
     """Along the first entry, of the Lagrangian's multipliers or the claim's variables, that is free to move."""
     examiner = next(e for e in map(run.examiner, range(run.rounds)) if e.stand_ins.described == trial.stand_ins)
-    dual = examiner.program(claim.problem) if claim else examiner.lagrangian.formula
+    dual = examiner.program(claim) if claim else examiner.lagrangian.formula
     if dual is None or not dual.convex or not (optimum := dual.solved(trial.data)).finite:
         return None
     if magnitude(optimum.point) > _FAR and apart(near := dual.within(trial.data, _FAR / 100), optimum) <= SLIGHT:

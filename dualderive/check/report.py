@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
-Verdict: TypeAlias = Literal["strong", "weak", "wrong", "inconclusive"]
+from dualderive.marking import Correspondence, Repair
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+Basis: TypeAlias = Literal["proof", "proof and samples", "samples", "structure", "none"]
+Verdict: TypeAlias = Literal["strong", "weak", "wrong", "inconclusive", "unreadable"]
 Outcome: TypeAlias = Literal["passed", "failed", "unclear", "skipped"]
 
 CHECKS = {
@@ -20,7 +24,13 @@ CHECKS = {
     "strong_duality": "the claim of strong duality",
     "optimality": "KKT, recovery and gap terms",
 }
-_EXIT_STATUS = {"strong": 0, "weak": 0, "wrong": 1, "inconclusive": 3}
+_EXIT_STATUS = {"strong": 0, "weak": 0, "wrong": 1, "unreadable": 2, "inconclusive": 3}
+_BASES = {
+    "proof": "that proof",
+    "proof and samples": "that proof, and on the instances for the gap",
+    "samples": "the instances tried, which prove nothing of others",
+    "structure": "the comparison with the derived dual, row by row",
+}
 _MOST_ROWS = 8
 _WIDTH = 100
 
@@ -66,20 +76,6 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
-class Repair:
-    """One change that makes a claimed dual agree with the true one on every instance tried."""
-
-    change: str  # ends "It is right if ..."
-    file: str
-    line: int
-    column: int
-    repaired: str  # the text with the change made
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}: right if {self.change}\n    {self.repaired}"
-
-
-@dataclass(frozen=True, slots=True)
 class Curve:
     """The dual function against one entry of a multiplier, with any others at their best."""
 
@@ -103,6 +99,11 @@ class Report:
     sense: str = "minimize"  # of the primal
     edges: tuple[Trial, ...] = ()  # further instances, with zeros, least sizes and the like
     curve: Curve | None = None  # with `curve=True`: on `typical`
+    basis: Basis = "samples"  # what the verdict rests on
+    proof: Literal["proved", "none"] = "none"
+    proof_reason: str = ""  # why there is none
+    map: tuple[Correspondence, ...] = ()  # a claim's variables in the derived dual's, with its repairs made
+    negated: bool = False  # a claim's objective is minus the dual's, and so was negated to give each d*
 
     @property
     def exit_status(self) -> int:
@@ -120,6 +121,11 @@ class Report:
         return {
             "verdict": self.verdict,
             "reason": self.reason,
+            "basis": self.basis,
+            "proof": self.proof,
+            "proof_reason": self.proof_reason or None,
+            "map": {own.name: own.value for own in self.map} or None,
+            "negated": self.negated,
             "seed": self.seed,
             "instances": [trial.to_json() for trial in self.instances],
             "edges": [trial.to_json() for trial in self.edges],
@@ -130,12 +136,26 @@ class Report:
 
     def __repr__(self) -> str:
         parts = [_instance_table(self.instances), _check_table((*self.instances, *self.edges))]
+        parts.append("\n".join(self._of_proof()))
         parts.append(_paragraph(f"{self.verdict}: {self.reason}"))
         if self.set_aside:
             parts[-1] += f"\nSamples set aside because the solvers could settle nothing: {self.set_aside}."
         if self.counterexample:
             parts.append(_counterexample(self.counterexample))
         return "\n\n".join([*filter(None, parts), *map(str, self.repairs)])
+
+    def _of_proof(self) -> Iterator[str]:
+        if self.proof == "proved":
+            yield "Proved to be the Lagrange dual, for all sizes and data that the declarations allow."
+        elif self.proof_reason and not self.reason.startswith(self.proof_reason):
+            yield _paragraph(f"Not proved: {self.proof_reason}.")
+        if self.map:
+            yield "In the variables of the derived dual" + ", once it is repaired" * bool(self.repairs) + ":"
+            yield from (f"    your {own.entry} is {own.value}" for own in self.map)
+        if self.negated:
+            yield "Your objective is taken as minus the dual's, so d* is minus your optimum."
+        if self.basis != "none" and self.verdict != "inconclusive":
+            yield f"The verdict rests on {'a counterexample' if self.counterexample else _BASES[self.basis]}."
 
 
 def plain_data(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -165,7 +185,7 @@ def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def _columns(rows: Sequence[Sequence[str]]) -> str:
+def columns(rows: Sequence[Sequence[str]]) -> str:
     """Aligned, without the columns that are empty below their heading."""
     kept = [column for column in zip(*rows, strict=True) if any(column[1:])]
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in kept]
@@ -190,7 +210,7 @@ def _instance_table(trials: Sequence[Trial]) -> str:
             ]
         )
     more = f"\nand {len(trials) - _MOST_ROWS} more" if len(trials) > _MOST_ROWS else ""
-    return _columns(rows) + more if trials else ""
+    return columns(rows) + more if trials else ""
 
 
 def _check_table(trials: Sequence[Trial]) -> str:
@@ -201,7 +221,7 @@ def _check_table(trials: Sequence[Trial]) -> str:
         if findings:
             result = ", ".join(f"{outcome} on {count}" for outcome, count in sorted(counts.items()))
             rows.append([title, result or f"skipped: {findings[0].detail}"])
-    return _columns(rows) if rows[1:] else ""
+    return columns(rows) if rows[1:] else ""
 
 
 def _counterexample(trial: Trial) -> str:

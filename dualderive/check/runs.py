@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import zlib
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from dualderive.check.assumptions import Values
 from dualderive.check.concrete import ROUNDS
-from dualderive.check.edges import edges
+from dualderive.check.edges import Edge, edges
 from dualderive.check.instance_checks import Examiner
 from dualderive.check.programs import Data, Optimum
 from dualderive.check.random_data import Style
-from dualderive.errors import InputError, Unfinished
+from dualderive.check.report import Progress
+from dualderive.errors import InputError
+from dualderive.marking import read_back
 from dualderive.model import Derivation, Problem
 from dualderive.numeric.instance import Instance
-from dualderive.parse import parse_problem
-from dualderive.render.problem_file import problem_yaml
-
-Progress: TypeAlias = Callable[[str, int, int], None]
 
 _FEWEST_FOR_EDGES = 3  # samples; whoever asks for fewer wants a quick look
 
@@ -30,10 +27,11 @@ class Run:
     def __init__(self, derivation: Derivation, seed: int, data: Data | None, progress: Progress | None) -> None:
         self.derivation, self.seed, self.data = derivation, seed, data
         self.progress: Progress = progress or (lambda stage, done, total: None)
-        self.printed = _read_back(derivation)
+        self.printed = read_back(derivation)
         self._examiners = {0: Examiner(derivation, self.printed)}
         self.rounds = ROUNDS if self._examiners[0].stand_ins.abstract else 1
-        self._samples: list[tuple[int, Values]] = []
+        self._samples: dict[int, Values] = {}
+        self._edges: dict[object, list[tuple[int, Data, str]]] = {}
         if data is not None:
             self.data = _with_sizes(Instance(self._examiners[0].primal.problem, data))
 
@@ -58,37 +56,32 @@ class Run:
         if self.fixed:
             return self.data or {}, None
         sample = self.examiner(number).sampler.sample(self.rng(number, "data"), style)
-        self._samples.append((number, sample.values))
+        self._samples[number] = sample.values
         return sample.data, None if sample.optimum.value is None else sample.optimum
 
-    def edges(self, dual: Problem | None, least: int) -> Iterator[tuple[int, Data, str]]:
-        """Each edge that the primal allows: the number of the sample that it comes from, its data and description."""
-        if self.fixed or len(self._samples) < _FEWEST_FOR_EDGES:
+    def edges(self, dual: Problem | None, least: int, starts: Sequence[int]) -> Iterator[tuple[int, Data, str]]:
+        """Each edge that the primal allows: which of those samples it comes from, its data and its description."""
+        if self.fixed or len(starts) < _FEWEST_FOR_EDGES:
             return
+        listed = list(edges(self.examiner(0).sampler.drawer, dual, least))
+        if (key := (*starts, *(edge.description for edge in listed))) not in self._edges:
+            self._edges[key] = list(self._reached(listed, starts))
+        for done, reached in enumerate(self._edges[key]):
+            self.progress("edges", done, len(self._edges[key]))
+            yield reached
+        self.progress("edges", len(listed), len(listed))
+
+    def _reached(self, listed: list[Edge], starts: Sequence[int]) -> Iterator[tuple[int, Data, str]]:
         drawer, rng, seen = self.examiner(0).sampler.drawer, self.rng(0, "edges"), list[Data]()
-        listed = list(edges(drawer, dual, least))
         for done, edge in enumerate(listed):
-            self.progress("edges", done, len(listed))
             # An edge that comes round again starts from the next sample.
             turn = listed.index(edge) + listed[:done].count(edge)
-            number, start = self._samples[turn % len(self._samples)]
-            examiner = self.examiner(number)
+            number = starts[turn % len(starts)]
+            examiner, start = self.examiner(number), self._samples[number]
             if (values := edge.reached(examiner.sampler, start, rng)) and (data := drawer.data(values)) not in seen:
                 seen.append(data)
                 if not examiner.primal.undefined(data, finite=True):
                     yield number, data, edge.description
-        self.progress("edges", len(listed), len(listed))
-
-
-def _read_back(derivation: Derivation) -> Problem | None:
-    """The dual as its printed file reads, so that the printer is checked too."""
-    if derivation.dual is None:
-        return None
-    try:
-        return parse_problem(problem_yaml(derivation.dual, style=derivation.primal), "<derived dual>")
-    except InputError as error:
-        message = f"the derived dual cannot be read back: {error.diagnostics[0].message}"
-        raise Unfinished(message, hint="this is a fault in dualderive, not in your input") from error
 
 
 def _with_sizes(instance: Instance) -> Data:

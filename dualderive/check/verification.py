@@ -1,72 +1,134 @@
-"""Checks a derived or a claimed dual on given or sampled instances."""
+"""Proves a derived or a claimed dual, then tries it on instances, and draws one verdict from the two."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from dualderive.check.claims import check_claim
-from dualderive.check.conclusion import Tally
-from dualderive.check.curves import curve_of
-from dualderive.check.edits import Claim
-from dualderive.check.programs import Data
-from dualderive.check.report import Report
-from dualderive.check.runs import Progress, Run
+from dualderive.check.report import Progress, Report
+from dualderive.marking import Claim, Mark, Marker
 from dualderive.model import Derivation
 
-SAMPLES = 5
-_LEAST_EDGES = 12
+if TYPE_CHECKING:
+    from dualderive.check.trials import Trials
+
+_CONTRADICTED = "an instance contradicts the proof, which is a fault in dualderive"
+_THEOREMS = {
+    "exact": "there is no constraint to price",
+    "Slater": "the problem is convex and meets Slater's condition",
+    "inner": "only a convex part of the problem is priced",
+    "S-lemma": "the S-lemma applies",
+}
 
 
-def verify(
-    derivation: Derivation,
-    *,
-    samples: int | None = None,
-    seed: int = 0,
-    data: Data | None = None,
-    claimed: str | None = None,
-    claimed_file: str = "<claimed>",
-    progress: Progress | None = None,
-    curve: bool = False,
-) -> Report:
-    """Checks the derived dual as it is printed, or the problem file whose text is `claimed`.
+class Verifier:
+    """With `data` there is that one instance, and otherwise `samples` random ones, which `seed` decides.
 
-    With `data` there is that one instance, and otherwise `samples` random ones, which `seed` decides. `progress` is
-    called with a stage's name, the steps done and their total. `curve` asks for what `plot` draws of the dual function.
+    With no samples there is the proof alone, and no numeric library is loaded. Claims share their instances.
+    `progress` is called with a stage's name, the steps done and their total.
     """
-    run = Run(derivation, seed, data, progress)
-    claim = None if claimed is None else Claim(claimed, claimed_file, derivation.primal)
-    with np.errstate(all="ignore"):  # infinite and undefined values are results like any other
-        if claim:
-            report = check_claim(run, claim, samples)
-        elif derivation.obstacle:
-            report = Report("inconclusive", f"there is no dual to check: {derivation.obstacle.message}")
-        else:
-            report = _check_derived(run, samples or SAMPLES)
-        if curve and report.typical:
-            report = replace(report, curve=curve_of(run, report.typical, claim))
-    return replace(report, seed=seed, sense=derivation.primal.sense)
 
+    def __init__(
+        self,
+        derivation: Derivation,
+        *,
+        samples: int | None = None,
+        seed: int = 0,
+        data: Mapping[str, Any] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.derivation, self.samples, self.seed = derivation, samples, seed
+        self._marker, self._data, self._progress = Marker(derivation), data, progress
 
-def _check_derived(run: Run, samples: int) -> Report:
-    tally, wanted = Tally(run), run.count(samples)
-    for number in range(wanted if run.fixed else 2 * wanted):
-        run.progress("instances", len(tally.counted), wanted)
-        data, optimum = run.instance(number)
-        tally.add(*run.examiner(number).examined(data, run.rng(number, "checks"), optimum))
-        if len(tally.counted) == wanted or tally.refuted:
-            break
-    run.progress("instances", wanted, wanted)
-    for number, data, description in (
-        () if tally.refuted or not run.printed else run.edges(run.derivation.dual, _LEAST_EDGES)
-    ):
-        examiner = run.examiner(number)
-        assert examiner.derived is not None
-        baseline, dual, judgement = examiner.at_edge(
-            data, run.rng(number, "checks"), examiner.derived, examiner.lagrangian.formula
+    @cached_property
+    def trials(self) -> Trials | None:
+        if self.samples == 0:
+            return None
+        from dualderive.check.trials import Trials
+
+        return Trials(self.derivation, self.samples, self.seed, self._data, self._progress)
+
+    def derived(self, curve: bool = False) -> Report:
+        """The dual as it is printed. `curve` asks for what `plot` draws of the dual function."""
+        mark, trials = self._marker.derived, self.trials
+        if trials is None or self.derivation.obstacle:
+            return self._finished(self._by_structure(mark), mark)
+        report = trials.of_derived(curve)
+        # Whether there is a gap is what the samples were asked, so only a theorem answers in their place.
+        if mark.proved and self._theorem and not trials.fixed:
+            report = self._settled(report, mark)
+        return self._finished(report, mark)
+
+    def claimed(self, text: str, file: str, curve: bool = False) -> Report:
+        claim = Claim(text, file, self.derivation.primal)
+        mark = self._marker.mark(claim)
+        if self.trials is None:
+            return self._finished(self._by_structure(mark), mark)
+        report = self.trials.of_claim(claim, mark, curve)
+        if mark.proved:
+            report = self._settled(report, mark)
+        elif mark.refuted and report.verdict != "wrong":
+            hidden = " With these numbers the optimal value does not show it." * (report.verdict != "inconclusive")
+            report = replace(report, verdict="wrong", basis="structure", reason=f"{mark.reason}.{hidden}")
+        elif report.exit_status == 0 and not mark.matched:
+            if self.trials.fixed or len(report.instances) == 1:
+                reason = "the claim has the Lagrange dual's optimum here, but so can a wrong one, and it has no match."
+                report = replace(report, verdict="inconclusive", reason=reason)
+            else:
+                mark = replace(mark, map=(), repairs=())  # what the search took for differences made none
+        return self._finished(report, mark)
+
+    @cached_property
+    def _theorem(self) -> str:
+        """Why there is no gap on any data for which the primal is feasible, if that is known."""
+        strong = self.derivation.strong_duality
+        return _THEOREMS[strong.theorem] if strong and strong.proved else ""
+
+    def _by_structure(self, mark: Mark) -> Report:
+        if mark.refuted:
+            return Report("wrong", f"{mark.reason}.", basis="structure")
+        if not mark.proved:
+            unproved = "there is no proof, and no instance was tried."
+            return Report("inconclusive", unproved if self.derivation.dual else mark.reason, basis="none")
+        if self._theorem:
+            reason = f"it is the Lagrange dual, and d* = p* wherever the primal is feasible, as {self._theorem}."
+            return Report("strong", reason, basis="proof")
+        return Report("weak", "it is the Lagrange dual, so d* bounds p*. There may be a gap.", basis="proof")
+
+    def _settled(self, sampled: Report, mark: Mark) -> Report:
+        """The proof stands where the solvers settle nothing, but not where they leave two values apart."""
+        unsettled = [trial for trial in (*sampled.instances, *sampled.edges) if trial.verdict == "inconclusive"]
+        apart = any(
+            trial.dual_status != "local" and all(v is not None and math.isfinite(v) for v in (trial.primal, trial.dual))
+            for trial in unsettled
         )
-        tally.add_edge(examiner.trial(baseline, dual, judgement, {}), judgement.suspect, description)
-        if tally.refuted:
-            break
-    return tally.report()
+        if sampled.verdict != "inconclusive" or apart:
+            return sampled
+        proved = self._by_structure(mark)
+        reason = f"{proved.reason} The samples settle nothing: {sampled.reason}"
+        return replace(sampled, verdict=proved.verdict, reason=reason, basis=proved.basis)
+
+    def _finished(self, report: Report, mark: Mark) -> Report:
+        if mark.proved and report.verdict == "wrong":
+            mark = replace(mark, proved=False, reason=_CONTRADICTED)
+        elif mark.proved and report.basis == "samples" and report.exit_status == 0:
+            report = replace(report, basis="proof and samples")
+        return replace(
+            report,
+            proof="proved" if mark.proved else "none",
+            proof_reason=mark.reason,
+            map=mark.map,
+            negated=mark.negated,
+            repairs=mark.repairs,
+            seed=self.seed,
+            sense=self.derivation.primal.sense,
+        )
+
+
+def verify(derivation: Derivation, *, claimed: str | None = None, **options: Any) -> Report:
+    """One dual, with a `Verifier`'s options: the derived one, or the problem file whose text is `claimed`."""
+    verifier = Verifier(derivation, **options)
+    return verifier.derived() if claimed is None else verifier.claimed(claimed, "<claimed>")

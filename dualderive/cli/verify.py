@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
+from typing import Any
 
 import click
 
-from dualderive.api import numerical, symbolic
+from dualderive.api import symbolic, verifying
 from dualderive.cli import options
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
@@ -21,14 +22,15 @@ from dualderive.model import Convention
     "duals",
     multiple=True,
     metavar="CLAIMED",
-    help="Check the dual in this problem file, not the derived one.",
+    help="Check the dual in this problem file, not the derived one. Repeat it, or name a folder, to mark many.",
 )
 @options.data
-@click.option("--samples", type=click.IntRange(1), help="How many instances to sample, where there is no --data.")
+@click.option("--samples", type=click.IntRange(0), help="How many instances to sample; 0 for the proof alone.")
 @options.seed
 @options.signs
 @options.new_variables
 @options.as_json
+@click.option("-o", "--output", type=options.OUTPUT_FILE, help="Write a row for each claim to this .csv file.")
 @click.option("--save-counterexample", "saved", type=options.OUTPUT_FILE, help="Write its data as JSON, for --data.")
 @click.option("--plot", type=options.OUTPUT_FILE, help="Draw the dual function and the optimal values.")
 def verify(
@@ -40,41 +42,50 @@ def verify(
     signs: Convention,
     new_variables: bool,
     as_json: bool,
+    output: str | None,
     saved: str | None,
     plot: str | None,
 ) -> None:
-    """Check the derived dual, or your own, with numbers.
+    """Prove the derived dual, or mark your own, and check it with numbers.
 
-    FILE is a problem file, or - for standard input. The verdict is strong (no gap), weak (the right dual, with a gap),
-    wrong (exit status 1) or inconclusive (exit status 3).
+    FILE is a problem file, or - for standard input. The verdict is strong (no gap), weak (the right dual, perhaps with
+    a gap), wrong (exit status 1) or inconclusive (exit status 3).
     """
-    if len(duals) > 1:
-        raise click.UsageError("--dual is given more than once, but a run checks one dual")
-    dual = duals[0] if duals else None
-    if file == dual == STANDARD_STREAM:
-        raise click.UsageError("FILE and --dual cannot both be standard input")
-    check_output(saved, [file, dual, *data])
-    check_picture(plot, [file, dual, *data])
+    if [file, *duals].count(STANDARD_STREAM) > 1:
+        raise click.UsageError("FILE and --dual cannot both be standard input, nor can two claims")
+    many = len(duals) > 1 or any(map(verifying.is_folder, duals))
+    if many and (saved or plot):
+        raise click.UsageError("--save-counterexample and --plot are for one dual")
+    if samples == 0 and (saved or plot):
+        raise click.UsageError("--save-counterexample and --plot need samples")
+    if output is not None and not (duals and (output == STANDARD_STREAM or output.lower().endswith(".csv"))):
+        raise click.UsageError("-o writes the marks of the claims in --dual, to a .csv file or to -")
+    if output == STANDARD_STREAM and as_json:
+        raise click.UsageError("--json and -o cannot both have standard output")
+    files = list(map(str, verifying.claims_in(duals, file)))
+    for written in (saved, output):
+        check_output(written, [file, *files, *data])
+    check_picture(plot, [file, *files, *data])
     derivation = symbolic.derive(read_problem(file), signs=signs, new_variables=new_variables)
-    claimed = None if dual is None else read_problem(dual)
+    claims = [read_problem(own) if own == STANDARD_STREAM else own for own in files]
     with Progress() as progress:
-        report = numerical.verify(
-            derivation,
-            dual=claimed,
-            data=data or None,
-            samples=samples,
-            seed=seed,
-            curve=plot is not None,
-            progress=progress.show,
-        )
-    found = report.to_json()
-    write(strict_json(found) if as_json else str(report))
+        settings: dict[str, Any] = {"data": data or None, "samples": samples, "seed": seed, "progress": progress.show}
+        if many:
+            marks = verifying.mark(derivation, claims, **settings)
+        else:
+            report = verifying.verify(derivation, dual=next(iter(claims), None), curve=plot is not None, **settings)
+    from dualderive import check
+
+    marks = marks if many else check.Marks(dict.fromkeys(files or [file], report))
+    if output is not None:
+        write(marks.to_csv(), output)
+    shown = marks if many else report
+    if output != STANDARD_STREAM:
+        write(strict_json(shown.to_json()) if as_json else str(shown))
     if saved is not None and report.counterexample is not None:
-        write(strict_json(found["counterexample"]["data"]), saved)
+        write(strict_json(report.to_json()["counterexample"]["data"]), saved)
     elif saved is not None:
         click.echo(f"there is no counterexample, so {saved} was not written", err=True)
     if plot is not None:
-        from dualderive import check
-
         save_picture(check.plot(report), plot)
-    sys.exit(report.exit_status)
+    sys.exit(marks.exit_status)

@@ -8,18 +8,19 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine
-from dualderive.expr import ONE, ZERO, Call, Domain, Entry, Expr, Index, Product, Symbol, unknowns
+from dualderive.expr import ONE, ZERO, Call, Domain, Entry, Expr, Index, Product, Rational, Symbol, unknowns
 from dualderive.expr.linear import all_arguments, atoms, derivative
 from dualderive.marking.rows import Outline
 from dualderive.marking.spelling import monomial, sign_of
 from dualderive.prove import Facts
 
-_MOST_SCALES = 4
-_MOST_SHIFTS = 4
-_MOST_PAIRS = 400
+_MOST_SCALES = 3
+_MOST_SHIFTS = 3
+_MOST_PAIRS = 60
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,18 @@ class Change:
     def oddness(self) -> float:
         """What it counts against a match, where a slip counts 1."""
         scale = 0 if self.scale == ONE else 0.05 if self.scale == -ONE else 0.35
+        # A factor such as 3/8 is more likely two slips that happen to fit it.
+        scale += any(abs(number.numerator) != 1 != number.denominator for number in self.scale.terms.values())
         return scale + 0.7 * bool(self.shift) + 0.01 * (self.ours.name != self.theirs.name)
+
+
+class Setting(NamedTuple):
+    """Two coefficients tell of a scale if they stand alike."""
+
+    place: str
+    degree: Rational
+    data: frozenset[Symbol]  # that is summed with the variable
+    units_data: frozenset[Symbol] | None = None  # the same of the term that it is measured against
 
 
 class Clues:
@@ -62,7 +74,7 @@ class Clues:
         for place in self._places:
             for variable in unknowns(place[2]):
                 self._by_variable[variable].append(place)
-        self._weights: dict[tuple[Symbol, Symbol | None], dict[Hashable, list[Expr]]] = {}
+        self._weights: dict[tuple[Symbol, Symbol | None], dict[Setting, list[Expr]]] = {}
         self._origins: dict[Symbol, list[Expr]] = {}
 
     @cached_property
@@ -76,7 +88,7 @@ class Clues:
                     numbers[variable].update([(kind, data), (kind, data, abs(number))])
         return numbers
 
-    def weights(self, variable: Symbol, beside: Symbol | None) -> Mapping[Hashable, list[Expr]]:
+    def weights(self, variable: Symbol, beside: Symbol | None) -> Mapping[Setting, list[Expr]]:
         """Its coefficients, over those of the constants or of another variable, by where they stand."""
         if (variable, beside) not in self._weights:
             weights = self._weights[variable, beside] = defaultdict(list)
@@ -87,10 +99,10 @@ class Clues:
                         continue
                     (weight, data), degree = _weight(product, own), sum(_unknown_powers(product))
                     if kind != "row" and not beside:
-                        weights[kind, degree, data].append(weight)
+                        weights[Setting(kind, degree, data)].append(weight)
                     for other in others.products() if kind != "objective" else ():
                         unit, units_data = _weight(other, own)
-                        weights[kind, degree, data, units_data].append(weight / unit)
+                        weights[Setting(kind, degree, data, units_data)].append(weight / unit)
         return self._weights[variable, beside]
 
     def origins(self, variable: Symbol) -> list[Expr]:
@@ -118,7 +130,7 @@ def _arguments(expr: Expr, domain: Domain) -> Iterator[tuple[str, Domain, Expr]]
                 yield f"argument {slot}", around * axes, body
 
 
-def _unknown_powers(product: Product) -> Iterator[Fraction | int]:
+def _unknown_powers(product: Product) -> Iterator[Rational]:
     return (exponent for atom, exponent in product.factors.items() if atom.unknown)
 
 
@@ -174,17 +186,15 @@ class Proposer:
         votes: dict[Expr, float] = defaultdict(float, {ONE: 0.2, -ONE: 0.1})
         names = dict(zip(pairing.theirs.domain.indices, pairing.place, strict=True))
         for beside in (None, *(own for own in settled[-3:] if not own.scale.free)):
-            ours = self.ours.weights(pairing.ours, beside and beside.ours)
-            theirs = self.theirs.weights(pairing.theirs, beside and beside.theirs)
-            for key in (key for key in ours if key in theirs):
-                kind, degree, *_ = key  # type: ignore[misc]
-                pairs = list(itertools.islice(itertools.product(theirs[key], ours[key]), _MOST_PAIRS))  # type: ignore[has-type]
+            ours = self.ours.weights(pairing.ours, beside.ours if beside else None)
+            theirs = self.theirs.weights(pairing.theirs, beside.theirs if beside else None)
+            for key in (key for key in ours if key in theirs and key.degree in (1, 2)):
+                pairs = list(itertools.islice(itertools.product(theirs[key], ours[key]), _MOST_PAIRS))
+                unit, vote = (ONE * self.sign, 2) if key.place == "objective" else (beside.scale if beside else ONE, 1)
                 for their_weight, our_weight in pairs:
-                    ratio = their_weight.renamed(names) / our_weight * (beside.scale if beside else 1)
-                    ratio *= self.sign if kind == "objective" else 1  # type: ignore[has-type]
-                    if degree in (1, 2):  # type: ignore[has-type]
-                        scale = ratio if degree == 1 else _root(ratio)  # type: ignore[has-type]
-                        votes[scale] += (1 + (kind == "objective")) / len(pairs) ** 0.5  # type: ignore[has-type]
+                    if len((ratio := their_weight.renamed(names) / our_weight * unit).terms) == 1:
+                        scale = ratio if key.degree == 1 else _root(ratio)
+                        votes[scale] += vote / len(pairs) ** 0.5
                         votes[-scale] += 0.5 / len(pairs) ** 0.5
         inside = self.facts.given(pairing.ours.domain.guards)
         usable = (scale for scale in sorted(votes, key=lambda own: -votes[own]) if inside.nonzero(scale))

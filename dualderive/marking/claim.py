@@ -13,9 +13,10 @@ class Claim:
     def __init__(self, text: str, file: str, primal: Problem) -> None:
         self.text, self.file, self.primal = text, file, primal
         self.problem = problem = parse_problem(text, file, inherit=primal)
+        domains = [own.domain for own in problem.constraints] + [own.domain for own in problem.variables]
         used = problem.objective.symbols.union(
             *(constraint.symbols for constraint in problem.constraints),
-            *(guard.symbols for own in (*problem.constraints, *problem.variables) for guard in own.domain.guards),
+            *(guard.symbols for domain in domains for guard in domain.guards),
             *(symbol.definition.symbols for symbol in problem.abbreviations if symbol.definition is not None),
         )
         known = {symbol.name for symbol in primal.given}

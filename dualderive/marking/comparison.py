@@ -19,6 +19,7 @@ from dualderive.prove import satisfied
 Conditions: TypeAlias = Mapping[Row, Condition]
 
 _DETAIL = 0.15  # what each differing term counts, where a slip counts 1
+_IMAGE = 20  # the work of restating one indexed term, beside that of looking at one
 _MOST_IMPLIED = 6
 _MOST_PAIRS = 900
 
@@ -58,8 +59,11 @@ class Comparer:
         self._distances: dict[tuple[Condition, Condition], int] = {}
         self.work = 0  # terms looked at
 
-    def compared(self, changes: tuple[Change, ...], shifting: bool = False) -> Differences:
-        """In the terms whose variables are all settled. While `shifting`, a constant waits for its row's variables."""
+    def compared(self, changes: tuple[Change, ...], shifting: bool = False, thorough: bool = False) -> Differences:
+        """In the terms whose variables are all settled. While `shifting`, a constant waits for its row's variables.
+
+        A `thorough` comparison asks the prover about the rows that are left over.
+        """
         settled = {change.ours: change for change in changes}
         partners, complete = {change.theirs for change in changes}, len(changes) == len(self.ours.variables)
 
@@ -71,20 +75,23 @@ class Comparer:
             part = _within(expr, partners)
             return _moving(part) if shifting and part is not expr else part
 
-        ours = {r: replace(r.condition, excess=our_part(r.condition.excess, r.condition.domain)) for r in self.ours.rows}
+        ours = {
+            r: replace(r.condition, excess=our_part(r.condition.excess, r.condition.domain)) for r in self.ours.rows
+        }
         theirs = {row: replace(row.condition, excess=their_part(row.condition.excess)) for row in self.theirs.rows}
         ours, theirs = ({r: c for r, c in side.items() if complete or c.excess.unknown} for side in (ours, theirs))
         self.work += 10 + sum(len(condition.excess.terms) for condition in ours.values())
         objective = _term_slips(their_part(self.theirs.objective), self.sign * our_part(self.ours.objective, Domain()))
-        if complete and objective:
+        if complete and len(objective) > 1 - thorough:
             objective = min(self._as_written(changes), objective, key=len)
-        return Differences(changes, objective, tuple(self._row_slips(theirs, ours, complete)))
+        return Differences(changes, objective, tuple(self._row_slips(theirs, ours, thorough)))
 
     def _image(self, expr: Expr, domain: Domain, settled: Mapping[Symbol, Change]) -> Expr:
         parts = []
         for term, number in expr.terms.items():
             changes = tuple(settled[variable] for variable in unknowns(term))
             if (key := (term, domain, changes)) not in self._images:
+                self.work += _IMAGE if term.bound or term.free else 2
                 self._images[key] = spelt(in_theirs(term.expr, changes), self.facts.given(domain.guards))
             parts.append(number * self._images[key])
         return total(parts)
@@ -92,11 +99,12 @@ class Comparer:
     def _as_written(self, changes: tuple[Change, ...]) -> tuple[tuple[Expr, Expr], ...]:
         """One slip in a square shows in many terms once it is multiplied out."""
         sides = self.theirs.stated, self.sign * in_theirs(self.ours.stated, changes)
-        return _term_slips(*(spelt(side, self.facts, polynomial=False) for side in sides), merging=False)
+        theirs, ours = (spelt(side, self.facts, polynomial=False) for side in sides)
+        return _term_slips(theirs, ours, merging=False)
 
-    def _row_slips(self, theirs: Conditions, ours: Conditions, complete: bool) -> Iterator[RowSlip]:
+    def _row_slips(self, theirs: Conditions, ours: Conditions, thorough: bool) -> Iterator[RowSlip]:
         surplus, missing = self._unmatched(theirs, ours), self._unmatched(ours, theirs)
-        if complete and len(surplus) + len(missing) <= _MOST_IMPLIED:
+        if thorough and len(surplus) + len(missing) <= _MOST_IMPLIED:
             surplus = self._unproved(surplus, theirs, ours)
             missing = missing if self.every_row else self._unproved(missing, ours, theirs)
         pairs = itertools.islice(itertools.product(surplus, missing), _MOST_PAIRS)
@@ -130,7 +138,9 @@ class Comparer:
             return []
         granted = self.facts.assuming(other.constraint for other in others.values())
         self.work += 40 * len(unmatched)
-        return [row for row in unmatched if not satisfied(rows[row].constraint, granted)]
+        short = (row for row in unmatched if len(rows[row].excess.terms) <= _MOST_IMPLIED or self.every_row)
+        implied = [row for row in short if satisfied(rows[row].constraint, granted)]
+        return [row for row in unmatched if row not in implied]
 
     def _half(self, whole: Condition, others: Conditions) -> Row | None:
         halves = (row for row, own in others.items() if own.keys(self.facts) < whole.keys(self.facts))

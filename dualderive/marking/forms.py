@@ -95,13 +95,18 @@ def _as_dual(form: Form) -> Dual:
 
 
 def _eliminations(start: Dual, rules: Sequence[Rule[Any]]) -> Iterator[Dual]:
-    """Breadth first. One variable always stays, or two problems would be alike for having one optimal value."""
+    """Breadth first. A variable that matters always stays, or problems with one optimal value would be alike."""
     waiting, seen = [start], set[frozenset[str]]()
     for dual in waiting:
-        for rule in rules if len(dual.variables) > 1 else ():
+        idle = not dual.objective.unknown and not dual.constraints
+        for rule in rules if len(dual.variables) > 1 or idle else ():
             for place in rule.places(dual):
                 after = rule(dual, place)
-                if after and after.variables and (left := frozenset(v.name for v in after.variables)) not in seen:
+                if (
+                    after
+                    and (after.variables or idle)
+                    and (left := frozenset(v.name for v in after.variables)) not in seen
+                ):
                     seen.add(left)
                     waiting.append(exhausted(after, _TIDYING))
                     yield waiting[-1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dualderive.analysis.occurrences import is_affine
@@ -92,13 +92,7 @@ class Marker:
 
     @cached_property
     def printed(self) -> Problem | None:
-        """The dual as its printed file reads, so that the printer is checked too."""
-        primal, dual = self.derivation.primal, self.derivation.dual
-        try:
-            return dual and parse_problem(problem_yaml(dual, style=primal), "<derived dual>", inherit=primal)
-        except InputError as error:
-            message = f"the derived dual cannot be read back: {error.diagnostics[0].message}"
-            raise Unfinished(message, hint="this is a fault in dualderive, not in your input") from error
+        return read_back(self.derivation, self.derivation.primal)
 
     @cached_property
     def derived(self) -> Mark:
@@ -120,7 +114,9 @@ class Marker:
         proof = Proof(False)
         # The kernel knows equal spellings that the search does not.
         if nearest.exact or not (self._is_linear_in_numbers or nearest.wrong_sense):
-            proof = check_equivalence(dual, claim.problem, ours_in_theirs, theirs_in_ours)
+            # With no variables, either sense says the same.
+            stated = claim.problem if negated else replace(claim.problem, sense=dual.sense)
+            proof = check_equivalence(dual, stated, ours_in_theirs, theirs_in_ours)
         discrete = any(variable.kind.discrete for variable in claim.problem.variables)
         if proof.proved or (nearest.exact and not discrete):
             reason = next(narrowings(claim), "") or _why_not(proof) or self.derived.reason
@@ -149,7 +145,7 @@ class Marker:
 
     @cached_property
     def _first(self) -> Form | None:
-        return self.derivation.dual and first_form(self.derivation.dual, self.facts)
+        return first_form(self.derivation.dual, self.facts) if self.derivation.dual else None
 
     @cached_property
     def _forms(self) -> list[Form]:
@@ -198,6 +194,17 @@ class Marker:
                 if attempt.exact:
                     return attempt
         return min(attempts, key=lambda own: own.cost, default=None)
+
+
+def read_back(derivation: Derivation, inherit: Problem | None = None) -> Problem | None:
+    """The dual as its printed file reads, so that the printer is checked too."""
+    if derivation.dual is None:
+        return None
+    try:
+        return parse_problem(problem_yaml(derivation.dual, style=derivation.primal), "<derived dual>", inherit=inherit)
+    except InputError as error:
+        message = f"the derived dual cannot be read back: {error.diagnostics[0].message}"
+        raise Unfinished(message, hint="this is a fault in dualderive, not in your input") from error
 
 
 def _why_not(proof: Proof) -> str:

@@ -6,9 +6,9 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dualderive.marking.claim import Claim
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Constraint, Symbol
+from dualderive.marking.claim import Claim
 from dualderive.model import Problem
 from dualderive.parse.document import read_document
 from dualderive.parse.grammar import parse_keys

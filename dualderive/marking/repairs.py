@@ -10,6 +10,7 @@ from dualderive.errors import Span
 from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.expr.cones import SEMIDEFINITE
 from dualderive.expr.linear import cancel
+from dualderive.expr.ranges import extent
 from dualderive.functions import simplified
 from dualderive.marking.claim import Claim, Correspondence, Repair
 from dualderive.marking.comparison import Differences, RowSlip, in_theirs
@@ -24,7 +25,9 @@ def correspondences(values: Mapping[Symbol, Expr], claim: Claim, dual: Problem) 
     lifter = Lifter(claim.primal, others=(*dual.symbols, *claim.problem.symbols))
     for variable, value in values.items():
         with lifter.formula():
-            sides = (Family(variable.domain, side) for side in (variable.entry, in_order(value)))
+            whole = all(extent(axis, variable.domain.guards) for axis in variable.domain.axes)
+            domain = variable.domain if whole else variable.domain.with_rank(0)
+            sides = (Family(domain, side) for side in (variable.entry, in_order(value)))
             yield Correspondence(variable.name, *(plain(lifter.value(side)) for side in sides))
 
 
@@ -70,15 +73,20 @@ class Repairer:
             assert ours is not None and right is not None
             return self._missing(ours, right)
         if theirs.declares:
-            wrong = f"{theirs.declares.name} should not be declared {_declared_word(theirs.stated)}"
-            return self._repair(theirs.declares.span, wrong + ", but meet this" * bool(right), self._line(right))
+            name, word = theirs.declares.name, _declared_word(theirs.stated)
+            instead = f": the dual has `{self._line(right)}`" if right else ""
+            return self._repair(
+                theirs.declares.span, f"{name} should not be declared {word}{instead}", self._line(right)
+            )
         written = self._line(self._as_written(theirs))
         if right is None:
             return self._repair(theirs.stated.span, f"`{written}` is no constraint of the dual")
         return self._repair(theirs.stated.span, f"`{written}` should be `{self._line(right)}`", self._line(right))
 
     def _missing(self, ours: Row, right: Constraint) -> Repair:
-        partner = next((c.theirs for c in self.differences.changes if self.ours.originals[c.ours] is ours.declares), None)
+        partner = next(
+            (c.theirs for c in self.differences.changes if self.ours.originals[c.ours] is ours.declares), None
+        )
         source = f", which comes from the primal's {ours.stated.label.name}," if ours.stated.label else ""
         spans = [constraint.span for constraint in self.claim.problem.constraints]
         span = partner.span if partner else next(filter(None, reversed(spans)), None)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from dualderive.analysis import implicit_domains
 from dualderive.analysis.occurrences import occurrences
-from dualderive.expr import ZERO, Atom, Constraint, Domain, Expr, Index, Symbol, declared_domain
+from dualderive.expr import ZERO, Atom, Constraint, Domain, Expr, Head, Index, Symbol, declared_domain
 from dualderive.expr.cones import ORIGIN, ORTHANT, Cone
 from dualderive.expr.kinds import REAL, SYMMETRIC
 from dualderive.expr.linear import inline, replace_symbols, symmetric_part
@@ -22,7 +22,7 @@ from dualderive.prove import Facts
 
 _MOST_PERMUTED = 4
 # Each is the greatest (+1) or least (-1) of its arguments' entries, times these signs.
-_EXTREMES = {
+_EXTREMES: dict[Head, tuple[int, tuple[int, ...]]] = {
     **dict.fromkeys((ABS, NORM_INF), (1, (1, -1))),
     **dict.fromkeys((MAX, MAXIMUM), (1, (1,))),
     **dict.fromkeys((MIN, MINIMUM), (-1, (1,))),
@@ -85,7 +85,7 @@ class Condition:
             return
         inside = facts.given(self.domain.guards)
         calls, rest = occurrences(self.excess, inside) if self.cone is ORTHANT else ([], ZERO)
-        side, signs = _EXTREMES.get(calls[0].call.head, (0, ())) if len(calls) == 1 else (0, ())  # type: ignore[call-overload]
+        side, signs = _EXTREMES.get(calls[0].call.head, (0, ())) if len(calls) == 1 else (0, ())
         if not side or calls[0].domain != Domain() or not inside.positive(side * calls[0].weight):
             yield self
             return

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dualderive.marking.changes import Change, Proposer
 from dualderive.marking.comparison import Comparer, Differences
 
-_EFFORT = 2500  # terms compared after the first guess: the bound is not a time, so that results repeat
+_EFFORT = 1500  # terms compared after the first guess: the bound is not a time, so that results repeat
 _DIVES = 3  # or else the effort of this many passes from no variable to all
 
 
@@ -19,7 +19,7 @@ class Search:
         self.proposer, self.comparer, self.bound = proposer, comparer, bound
         self.best: Differences | None = None
         self._order = sorted(comparer.ours.variables, key=lambda variable: len(proposer.partners(variable)))
-        self._limit = 0
+        self._limit, self._roughest = 0, math.inf  # the least cost before a thorough comparison
 
     @property
     def exact(self) -> bool:
@@ -41,6 +41,11 @@ class Search:
             self._extend(Differences((), (), ()), shifting)
 
     def _offer(self, differences: Differences) -> None:
+        if differences.cost >= self._roughest + 1 and differences.slips:
+            return
+        self._roughest = min(self._roughest, differences.cost)
+        if differences.slips and (not differences.objective or differences.cost == self._roughest):
+            differences = self.comparer.compared(differences.changes, thorough=True)
         if self.best is None or not differences.slips or differences.cost < self.best.cost:
             self.best, self.bound = differences, min(self.bound, differences.cost)
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterable
 
-from dualderive.expr import ONE, ZERO, Array, Atom, Call, Expr, Group, Index, Product, Rational, Term
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Expr, Group, Index, Product, Rational, Term, total
 from dualderive.expr.arrays import product
 from dualderive.expr.linear import cancel, denominator_of, inline, multiply_out, times_atom
-from dualderive.functions import function_of, simplified
+from dualderive.functions import TABLE, function_of, simplified
 from dualderive.functions.base import entries_sum
 from dualderive.functions.norms import Norm
 from dualderive.functions.power import POWER, SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
 from dualderive.prove import Facts
+from dualderive.prove.constants import unrolled
 
 _MOST_DENOMINATORS = 6
 
@@ -28,7 +30,20 @@ def spelt(expr: Expr, facts: Facts, polynomial: bool = True) -> Expr:
     expr = multiply_out(inline(expr), lambda group: True)
     if any(isinstance(atom, Call) for term in expr.terms for atom in term.factors):
         expr = multiply_out(facts.transform(simplified(expr, facts), respelt), lambda group: True)
+    if polynomial and any(map(_squared_norms, expr.terms)):
+        expr = total(map(_with_norms_squared, expr.products()))
     return facts.prune(cancel(expr))
+
+
+def _squared_norms(term: Term | Product) -> list[Call]:
+    """Of data. The square of anything with variables is a call."""
+    return [a for a, e in term.factors.items() if isinstance(a, Call) and a.head is TABLE["norm2"] and e == 2]
+
+
+def _with_norms_squared(opened: Product) -> Expr:
+    norms = _squared_norms(opened)
+    squares = (entries_sum(norm.arguments[0].map(lambda entry: entry * entry)) for norm in norms)
+    return opened.domain.sum(math.prod(squares, start=opened.without(*norms, *norms).body))
 
 
 def _multiplied_out(call: Call) -> Expr | None:
@@ -90,7 +105,7 @@ def by_core(expr: Expr) -> dict[Expr, Expr]:
 
 
 def leading_factor(expr: Expr, divides: Callable[[Atom], bool]) -> Expr:
-    """A monomial c such that expr/c is the same for all multiples of expr. It has only factors that one `divides` by."""
+    """A monomial c such that expr/c is the same for all multiples of expr. `divides` picks its factors."""
     marks = {index: 2 + k for k, index in enumerate(sorted(expr.free, key=lambda index: index.number))}
 
     def rank(term: Term) -> tuple[bool, int, int]:
@@ -106,13 +121,13 @@ def monomial(number: Rational, factors: Iterable[tuple[Atom, Rational]]) -> Expr
 
 
 def vanishes(expr: Expr) -> bool:
-    """Whether it is 0 once it is over one denominator."""
+    """Whether it is 0 once it is over one denominator, and its short sums are written out."""
     for _ in range(_MOST_DENOMINATORS):
         groups = expr.where(lambda term: any(isinstance(a, Group) and e < 0 for a, e in term.factors.items()))
         if not expr or (divisor := denominator_of(groups)) is None:
             break
         expr = multiply_out(times_atom(expr, divisor), lambda group: True)
-    return not expr
+    return not expr or (any(term.bound for term in expr.terms) and not unrolled(expr))
 
 
 @functools.cache

@@ -6,7 +6,7 @@ import itertools
 import math
 from dataclasses import replace
 
-from dualderive.analysis.entries import _ranges as numeric_ranges
+from dualderive.analysis.entries import numbered_ranges
 from dualderive.expr import Domain, Expr, Symbol, compare, constant, total
 from dualderive.expr.linear import inline, replace_symbols
 from dualderive.functions import simplified
@@ -54,7 +54,7 @@ def unrolled(problem: Problem, facts: Facts) -> Rewrite | None:
 
 
 def _places(domain: Domain) -> list[tuple[Expr, ...]] | None:
-    ranges = numeric_ranges(domain) if domain.indices or not domain.guards else None
+    ranges = numbered_ranges(domain) if domain.indices or not domain.guards else None
     if ranges is None or math.prod(map(len, ranges)) > _MOST_ENTRIES:
         return None
     return [tuple(map(constant, numbers)) for numbers in itertools.product(*ranges)]

@@ -78,12 +78,6 @@ def test_the_curve_is_g_against_the_multiplier():
     assert plot(report).axes[1].get_xlim() == pytest.approx((-0.5, 5.5), abs=1e-4)
 
 
-def test_a_second_dual_is_not_dropped():
-    result = run("--dual", "mine.yaml", "--dual", "primal.yaml")
-    assert (result.exit_code, result.stdout) == (2, "")
-    assert "more than once" in result.stderr
-
-
 def test_verify_leaves_the_process_alone_in_threads():
     def surroundings():
         return (

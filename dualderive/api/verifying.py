@@ -1,0 +1,115 @@
+"""Proving and checking the derived dual, and marking claimed ones."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from dualderive.api.files import Text
+from dualderive.api.numerical import Data, as_data
+from dualderive.api.problem import Problem, Source, as_text
+from dualderive.api.symbolic import Derivation, derive
+from dualderive.errors import DualderiveError, InputError
+
+if TYPE_CHECKING:
+    from dualderive.check import Marks, Report, Verifier
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+_EXTENSIONS = (".yaml", ".yml")
+
+
+def verify(
+    problem: Source | Derivation,
+    *,
+    dual: Source | None = None,
+    data: Data | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    curve: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Proves the derived dual, or the claimed `dual`, then checks it on sampled instances or on `data`.
+
+    `samples=0` asks for the proof alone. `curve` also traces the dual function, for a plot. `progress` is told the
+    stage, the steps done and their total.
+    """
+    claimed = None if dual is None else as_text(dual)
+    verifier = _verifier(problem, data, samples, seed, progress)
+    return verifier.derived(curve) if claimed is None else verifier.claimed(*claimed, curve)
+
+
+def mark(
+    problem: Source | Derivation,
+    duals: Source | Iterable[Source],
+    *,
+    data: Data | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Marks:
+    """`verify` for many claims: any number of them, each perhaps a folder. One that cannot be read stops no other."""
+    from dualderive.check import Marks, Report
+
+    is_one = isinstance(duals, str | os.PathLike | Mapping | Problem | Text)
+    claims = list(claims_in([duals] if is_one else duals, problem))  # type: ignore[list-item, arg-type]
+    verifier, reports = _verifier(problem, data, samples, seed, None), {}
+    _ = verifier.trials  # a fault in the data is nobody's claim's
+    for number, claim in enumerate(claims, 1):
+        if progress:
+            progress("claims", number - 1, len(claims))
+        name = claim.name if isinstance(claim, Text) else os.fspath(claim) if _is_path(claim) else f"<claim {number}>"  # type: ignore[arg-type]
+        try:
+            reports[name] = verifier.claimed(as_text(claim).content, name)
+        except DualderiveError as error:
+            verdict = "unreadable" if isinstance(error, InputError) else "inconclusive"
+            reports[name] = Report(verdict, str(error), basis="none", seed=seed)  # type: ignore[arg-type]
+    return Marks(reports)
+
+
+def claims_in(sources: Iterable[Source], primal: object = None) -> Iterator[Source]:
+    """With each folder replaced by its problem files, by name, but for the primal's own."""
+    for source in sources:
+        if not is_folder(source):
+            yield source
+            continue
+        folder = Path(source)  # type: ignore[arg-type]
+        try:
+            files = sorted(own for own in folder.iterdir() if own.suffix.lower() in _EXTENSIONS)
+        except OSError as error:
+            raise InputError(f"cannot read the folder {folder}: {error.strerror}") from None
+        if not (files := [own for own in files if not own.name.startswith(".") and not _is_same(own, primal)]):
+            raise InputError(f"the folder {folder} has no claim", hint="their names must end in .yaml or .yml")
+        yield from map(str, files)
+
+
+def is_folder(source: object) -> bool:
+    return _is_path(source) and os.path.isdir(source)  # type: ignore[arg-type]
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and "\n" not in source)
+
+
+def _is_same(file: Path, other: object) -> bool:
+    with contextlib.suppress(OSError):
+        return _is_path(other) and file.samefile(other)  # type: ignore[arg-type]
+    return False
+
+
+def _verifier(
+    problem: Source | Derivation, data: Data | None, samples: int | None, seed: int, progress: Progress | None
+) -> Verifier:
+    from dualderive.check import Verifier
+
+    if samples is not None and not (isinstance(samples, Integral) and samples >= 0):
+        raise InputError(f"samples must be a whole number from 0 up, not {samples!r}")
+    if samples == 0 and data is not None:
+        raise InputError("with 0 samples no instance is tried, so the data would go unused", hint="leave one out")
+    derivation = problem if isinstance(problem, Derivation) else derive(problem)
+    given = None if data is None else as_data(data)
+    return Verifier(derivation.model, samples=samples, seed=seed, data=given, progress=progress)

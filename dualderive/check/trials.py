@@ -1,0 +1,68 @@
+"""Tries a derived or a claimed dual on given or sampled instances."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from dualderive.check.claims import Baselines, check_claim
+from dualderive.check.conclusion import Tally
+from dualderive.check.curves import curve_of
+from dualderive.check.programs import Data
+from dualderive.check.report import Progress, Report
+from dualderive.check.runs import Run
+from dualderive.marking import Claim, Mark
+from dualderive.model import Derivation, Problem
+
+SAMPLES = 5
+_LEAST_EDGES = 12
+
+
+class Trials:
+    def __init__(
+        self, derivation: Derivation, samples: int | None, seed: int, data: Data | None, progress: Progress | None
+    ) -> None:
+        self._run, self._samples = Run(derivation, seed, data, progress), samples
+        self._baselines, self.fixed = Baselines(self._run), self._run.fixed
+
+    @np.errstate(all="ignore")  # infinite and undefined values are results like any other
+    def of_derived(self, curve: bool) -> Report:
+        report = _check_derived(self._run, self._samples or SAMPLES)
+        return self._with_curve(report, None) if curve else report
+
+    @np.errstate(all="ignore")
+    def of_claim(self, claim: Claim, mark: Mark, curve: bool) -> Report:
+        problem = claim.problem
+        if mark.negated:
+            sense = "maximize" if problem.sign > 0 else "minimize"
+            problem = replace(problem, sense=sense, objective=-problem.objective, written=None)  # type: ignore[arg-type]
+        samples = self._samples or (SAMPLES if mark.proved else None)
+        report = check_claim(self._baselines, claim, problem, samples, mark.proved)
+        return self._with_curve(report, problem) if curve else report
+
+    def _with_curve(self, report: Report, claimed: Problem | None) -> Report:
+        return replace(report, curve=curve_of(self._run, report.typical, claimed)) if report.typical else report
+
+
+def _check_derived(run: Run, samples: int) -> Report:
+    tally, wanted, starts = Tally(run), run.count(samples), []
+    for number in range(wanted if run.fixed else 2 * wanted):
+        run.progress("instances", len(tally.counted), wanted)
+        data, optimum = run.instance(number)
+        starts.append(number)
+        tally.add(*run.examiner(number).examined(data, run.rng(number, "checks"), optimum))
+        if len(tally.counted) == wanted or tally.refuted:
+            break
+    run.progress("instances", wanted, wanted)
+    edges = () if tally.refuted or not run.printed else run.edges(run.derivation.dual, _LEAST_EDGES, starts)
+    for number, data, description in edges:
+        examiner = run.examiner(number)
+        assert examiner.derived is not None
+        baseline, dual, judgement = examiner.at_edge(
+            data, run.rng(number, "checks"), examiner.derived, examiner.lagrangian.formula
+        )
+        tally.add_edge(examiner.trial(baseline, dual, judgement, {}), judgement.suspect, description)
+        if tally.refuted:
+            break
+    return tally.report()
