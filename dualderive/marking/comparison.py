@@ -45,8 +45,7 @@ class Differences:
 
     @property
     def cost(self) -> float:
-        details = sum(max(len(theirs.terms), len(ours.terms)) for theirs, ours in self.objective)
-        details += sum(slip.details for slip in self.rows)
+        details = _details(self.objective) + sum(slip.details for slip in self.rows)
         return self.slips + _DETAIL * details + sum(change.oddness for change in self.changes)
 
 
@@ -83,7 +82,7 @@ class Comparer:
         self.work += 10 + sum(len(condition.excess.terms) for condition in ours.values())
         objective = _term_slips(their_part(self.theirs.objective), self.sign * our_part(self.ours.objective, Domain()))
         if complete and len(objective) > 1 - thorough:
-            objective = min(self._as_written(changes), objective, key=len)
+            objective = min(self._as_written(changes), objective, key=lambda slips: (len(slips), _details(slips)))
         return Differences(changes, objective, tuple(self._row_slips(theirs, ours, thorough)))
 
     def _image(self, expr: Expr, domain: Domain, settled: Mapping[Symbol, Change]) -> Expr:
@@ -104,9 +103,9 @@ class Comparer:
 
     def _row_slips(self, theirs: Conditions, ours: Conditions, thorough: bool) -> Iterator[RowSlip]:
         surplus, missing = self._unmatched(theirs, ours), self._unmatched(ours, theirs)
+        implied: list[Row] = []
         if thorough and len(surplus) + len(missing) <= _MOST_IMPLIED:
-            surplus = self._unproved(surplus, theirs, ours)
-            missing = missing if self.every_row else self._unproved(missing, ours, theirs)
+            implied = self._implied(surplus, theirs, ours) + self._implied(missing * (not self.every_row), ours, theirs)
         pairs = itertools.islice(itertools.product(surplus, missing), _MOST_PAIRS)
         near = [
             RowSlip(their, our, self._distance(theirs[their], ours[our]))
@@ -115,16 +114,18 @@ class Comparer:
             if not (their.declares or our.declares) or len(theirs[their].excess.terms) == len(ours[our].excess.terms)
         ]
         for slip in sorted(near, key=lambda slip: slip.details):
-            if slip.theirs in surplus and slip.ours in missing:
+            # A row that follows from the other side is no slip, unless it is plainly a slip of a row that does not.
+            excused = (slip.theirs in implied) + (slip.ours in implied)
+            if slip.theirs in surplus and slip.ours in missing and (not excused or excused == slip.details == 1):
                 surplus.remove(slip.theirs)
                 missing.remove(slip.ours)
                 if slip.details:
                     yield slip
         # An inequality for an equation is one half of it.
-        for row in surplus:
+        for row in (row for row in surplus if row not in implied):
             half = self._half(theirs[row], ours)
             yield RowSlip(row, half, 1 if half else len(theirs[row].excess.terms))
-        for row in missing:
+        for row in (row for row in missing if row not in implied):
             half = self._half(ours[row], theirs)
             yield RowSlip(half, row, 1 if half else len(ours[row].excess.terms))
 
@@ -133,14 +134,13 @@ class Comparer:
         distinct = {own.keys(self.facts): row for row, own in rows.items() if not row.implicit}
         return [row for keys, row in distinct.items() if not keys <= stated]
 
-    def _unproved(self, unmatched: Sequence[Row], rows: Conditions, others: Conditions) -> list[Row]:
+    def _implied(self, unmatched: Sequence[Row], rows: Conditions, others: Conditions) -> list[Row]:
         if not unmatched:
             return []
         granted = self.facts.assuming(other.constraint for other in others.values())
         self.work += 40 * len(unmatched)
         short = (row for row in unmatched if len(rows[row].excess.terms) <= _MOST_IMPLIED or self.every_row)
-        implied = [row for row in short if satisfied(rows[row].constraint, granted)]
-        return [row for row in unmatched if row not in implied]
+        return [row for row in short if satisfied(rows[row].constraint, granted)]
 
     def _half(self, whole: Condition, others: Conditions) -> Row | None:
         halves = (row for row, own in others.items() if own.keys(self.facts) < whole.keys(self.facts))
@@ -164,6 +164,10 @@ class Comparer:
                 turned = theirs.cone != ours.cone or (ours.cone is not ORIGIN and not inside.positive(factor))
                 distances.append(turned + (0 if vanishes(difference) else len(by_core(difference))))
         return min(distances) + (set(theirs.domain.guards) != set(ours.domain.guards))
+
+
+def _details(slips: Sequence[tuple[Expr, Expr]]) -> int:
+    return sum(max(len(theirs.terms), len(ours.terms)) for theirs, ours in slips)
 
 
 def in_theirs(expr: Expr, changes: Sequence[Change]) -> Expr:

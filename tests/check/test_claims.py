@@ -82,7 +82,7 @@ def test_a_right_dual_with_a_gap_is_weak():
         ((LASSO, U, FIT, "abs(A' * u) <= 2 * w"), 4, "should be `abs(A' * u) <= w`"),
         ((LASSO, U, FIT), 2, "the constraint `abs(A' * u) <= w`"),
         ((LASSO, "u: nonnegative vector(m)", FIT, BOX), 1, "u should not be declared nonnegative"),
-        ((QP, Y, "maximize: b' * y - matrix_frac(q + A' * y, P) / 2"), 2, "`b' * y` in the objective has the wrong"),
+        ((QP.replace("psd", "pd"), Y, "maximize: b' * y - quad_form(q + A' * y, inv(P)) / 2"), 2, "the wrong sign"),
         ((CONIC, U, "maximize: -b' * u", "u in K", "A' * u + c == 0"), 4, "`u in K` should be `u in dual(K)`"),
         ((IN_NUMBERS, ABC, COST, "a + 3*c >= 3", "2*b + 2*c <= 5"), 5, "should be `2*b + 2*c >= 5`"),
         ((IN_NUMBERS, ABC, COST, "a + 3*c >= 3", "2*b + c >= 5"), 5, "should be `2*b + 2*c >= 5`"),
