@@ -164,7 +164,7 @@ class Writer(ABC):
 
     def may_leave(self, atom: Atom, guards: Sequence[Guard], under: Product) -> bool:
         """Whether an atom keeps its indices in range, and confines nothing more, outside a product's guards."""
-        if isinstance(atom, Call) and atom.unknown:
+        if isinstance(atom, Call):
             outside = self.facts.given(guards)
             if not (outside.nonempty(under.domain) or is_finite(atom, outside)):
                 return False
