@@ -59,7 +59,10 @@ def occurrences(
     found: dict[Expr, list[Occurrence]] = {}
     rest = []
     for term, coefficient in expr.terms.items():
-        if not has_call(term) or (call := pick(product := term.open(coefficient))) is None:
+        if (
+            not any(isinstance(atom, Call) for atom in term.factors)
+            or (call := pick(product := term.open(coefficient))) is None
+        ):
             rest.append(Expr({term: coefficient}))
             continue
         own = locate(product, call, facts, as_written)

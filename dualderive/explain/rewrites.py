@@ -187,6 +187,12 @@ def _naming(rewrite: Rewrite) -> Told:
     yield Display((defined(symbol, symbol.definition),))
 
 
+def _naming_a_weight(rewrite: Rewrite) -> Told:
+    symbol = rewrite.after.abbreviations[-1]
+    yield say("We give the total weight a name, since it may be 0:")
+    yield Display((defined(symbol, rewrite.place.body),))
+
+
 _TELLERS: dict[str, Callable[[Rewrite], Told]] = {
     "bounding inner functions": _bounding,
     "naming arguments": _naming_arguments,
@@ -210,4 +216,5 @@ _TELLERS: dict[str, Callable[[Rewrite], Told]] = {
     "rescaling": _rescaling,
     "collecting squares": _squares,
     "naming": _naming,
+    "naming a weight": _naming_a_weight,
 }

@@ -950,7 +950,11 @@ class Product:
                 sizes = [(term.atom, c) for term, c in count.terms.items() if term != UNIT]
                 of_sizes = all(isinstance(a, Entry) and a.symbol.kind.strict and c > 0 for a, c in sizes)
                 # 0·log(x) keeps the domain x >= 0, which an empty sum of log(x) does not have.
-                least = any(isinstance(atom, Call | Group) for atom in self.factors)
+                least = any(
+                    not isinstance(atom, Entry | Index)
+                    or (k < 0 and not (isinstance(atom, Entry) and atom.symbol.kind.nonzero))
+                    for atom, k in self.factors.items()
+                )
                 if of_sizes and count.integral and sum(count.terms.values()) >= least:
                     others = [other for other in self.indices if other != index]
                     return summation(others, [g for g in self.guards if g not in own], count * self.body)

@@ -25,6 +25,7 @@ CHOICES = {
     "slope": "nu u z eta theta zeta phi psi omega v",
     "point": "z u s v",
     "conjugate": "y v u s z",
+    "total": "d W D w",
     "residual": "r s g q",
     "linear part": "q g r s",
     "quadratic part": "H P Q M",

@@ -48,6 +48,7 @@ from dualderive.numeric.evaluate import Numbers, Values, evaluate, members_of
 from dualderive.numeric.nesting import matrices
 from dualderive.numeric.violation import nearest_allowed
 from dualderive.parse.source import suggestion
+from dualderive.prove import Facts, satisfied
 
 # Each is relative to the size of what is compared.
 _ROUNDING = 1e-12
@@ -187,7 +188,8 @@ def check_assumptions(problem: Problem, instance: Values, single_precision: Coll
 
 
 def _requirements(problem: Problem) -> Iterator[tuple[Constraint, str]]:
-    """What functions ask of their constant arguments."""
+    """What functions ask of their constant arguments, unless the problem's own constraints ask it."""
+    stated = Facts([own for own in problem.constraints if not own.entrywise and not own.excess.unknown])
     places = [(problem.objective, Domain(), problem.span)]
     places += [(side, own.domain, own.span) for own in problem.constraints for side in (own.left, own.right)]
     places += [(own.definition, own.domain, own.span) for own in problem.abbreviations if own.definition]
@@ -197,7 +199,8 @@ def _requirements(problem: Problem) -> Iterator[tuple[Constraint, str]]:
             for own in function_of(atom).requires(atom) if isinstance(atom, Call) else ():
                 assert isinstance(atom, Call)
                 whole = Constraint(around * own.domain, own.left, own.relation, own.right, span=span)
-                yield whole, f"what {function_of(atom).written} needs of its argument"
+                if not satisfied(whole, stated):
+                    yield whole, f"what {function_of(atom).written} needs of its argument"
 
 
 def _check(constraint: Constraint, what: str, instance: Values, tolerance: float) -> None:

@@ -6,8 +6,8 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from dualderive.analysis.occurrences import Occurrence
-from dualderive.expr import ONE, Array, Atom, Domain, Expr, Group, Product, Rational, total
+from dualderive.analysis.occurrences import Occurrence, occurrences
+from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Product, Rational, total
 from dualderive.expr.linear import exact_quotient
 from dualderive.functions import function_of
 from dualderive.functions.base import scale_of
@@ -32,6 +32,22 @@ def closed_at_zero(own: Occurrence, facts: Facts) -> Occurrence:
             return own
         call = call.with_scale(scale_of(call) * _value(divisor, Fraction(1) / (degree - 1)))
     return replace(own, call=call, weight=weight)
+
+
+def constants_closed(expr: Expr, facts: Facts) -> Expr:
+    """The same for calls of data alone: w·exp(c/w) is infinite at w = 0 < c, and not 0·∞."""
+
+    def pick(product: Product) -> Call | None:
+        if any(atom.unknown for atom in product.factors):
+            return None
+        for call in (a for a, exponent in product.factors.items() if isinstance(a, Call) and exponent == 1):
+            axes, body = call.arguments[0].open()
+            if function_of(call).shape and not call.symbol and _divisor(body, axes, facts.given(product.guards)):
+                return call
+        return None
+
+    found, rest = occurrences(expr, facts, pick)
+    return total((*(closed_at_zero(own, facts).expr for own in found), rest)) if found else expr
 
 
 def _divisor(expr: Expr, axes: Domain, facts: Facts) -> Monomial:

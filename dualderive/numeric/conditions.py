@@ -44,6 +44,8 @@ class DataConditions:
 
     def hold(self, instance: Instance) -> bool:
         """Data outside a domain is refused, unless the problem's own constraints rule it out."""
+        if any(_is_broken(own, instance) for own in self._stated if not own.entrywise):
+            return False
         for error in self._errors(instance):
             if any(_is_broken(own, instance) for own in self._stated):
                 return False

@@ -19,7 +19,7 @@ from dualderive.functions.base import each, holds, scale_of
 from dualderive.functions.formats import Site
 from dualderive.functions.power import POWER, SQUARE, ScalarPower
 from dualderive.model import Problem
-from dualderive.numeric.closure import closed_at_zero
+from dualderive.numeric.closure import closed_at_zero, constants_closed
 from dualderive.numeric.source.axes import is_regular, table
 from dualderive.prove import Facts
 
@@ -46,7 +46,8 @@ class _Rewriter:
             return pinned
         if all(curved):
             constraint = replace(constraint, left=constraint.left - constraint.right, right=ZERO)
-        return constraint.map(lambda side: self.expr(side, around)) if any(curved) else constraint
+        calls = (atom for term in constraint.excess.terms for atom in term.factors if isinstance(atom, Call))
+        return constraint.map(lambda side: self.expr(side, around)) if any(curved) or any(calls) else constraint
 
     def _pinned(self, constraint: Constraint) -> Constraint | None:
         """u == 0, for u² <= 0 or u²/t <= 0, which have no interior for a solver to work in."""
@@ -65,6 +66,7 @@ class _Rewriter:
 
     def expr(self, expr: Expr, around: Domain, affine: bool = False) -> Expr:
         """With `affine`, each call that is left is replaced by a variable that bounds it."""
+        expr = constants_closed(expr, self.facts.given(around.guards))
         found, rest = occurrences(expr, self.facts)
         parts = []
         for own in (closed_at_zero(own, self.facts.given(around.guards)) for own in found):

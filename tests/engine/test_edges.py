@@ -30,6 +30,16 @@ EDGES = {
         {"a": 0},
         2,
     ),
+    "a node that no arc leaves": (
+        problem({"x": "vector(n)"}, "sum(x[i]^4 for (i, j) in E) + norm(x - 1, 1)", sets={"E": "subset(n, n)"}),
+        {"n": 2, "E": [[1, 2]]},
+        1 - 3 / 4 ** (4 / 3),
+    ),
+    "a zero weight of an inverse": (
+        problem({"X": "psd matrix(n, n)"}, "w * trace(inv(X)) + trace(X) + 1", parameters={"w": "nonnegative"}),
+        {"n": 2, "w": 0},
+        1,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},
@@ -134,6 +144,15 @@ def test_the_printed_dual_has_the_optimal_value(name):
     stated, data, value = EDGES[name]
     dual = dualderive.solve(dualderive.loads(dualderive.derive(stated).yaml()), data)
     assert (dual.status, dual.value) == ("optimal", pytest.approx(value, abs=1e-5))
+
+
+@pytest.mark.parametrize(("c", "status"), [(-1, "optimal"), (0, "optimal"), (1, "infeasible")])
+@pytest.mark.parametrize("objective", ["w*x*log(x) - c*x", "w*trace(inv(X)) - c*trace(X)"])
+def test_a_perspective_of_data_alone_is_closed_at_zero(objective, c, status):
+    stated = problem(
+        {"x": "scalar", "X": "psd matrix(2, 2)"}, objective, parameters={"w": "nonnegative", "c": "scalar"}
+    )
+    assert dualderive.solve(dualderive.loads(dualderive.derive(stated).yaml()), {"w": 0, "c": c}).status == status
 
 
 @pytest.mark.parametrize("objective", ["sqrt(x^2 - 1)^2", "x^2 + 0 * log(x^2 - 1)"])

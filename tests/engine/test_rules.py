@@ -68,6 +68,7 @@ FIRING = [
 IN_A_DERIVATION = {
     "renaming": f"{V}; t: scalar | t + c' * v | norm([A * v, t - 1]) <= p",
     "naming": f"{V} | norm(v)^2 + sum(pos(1 - e[i]' * v) for i in m)",
+    "naming a weight": f"{V} | sum(v[1]^4 for i in S) + norm(v - c, 1)",
     "infeasible dual": "x: scalar | -x^2 | x >= a",
 }
 

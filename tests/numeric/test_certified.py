@@ -16,7 +16,8 @@ import scipy.sparse as sp
 import dualderive
 from dualderive.cli.report import solution_report
 from dualderive.errors import InputError, Unfinished
-from dualderive.numeric.runtime import arrays, cones
+from dualderive.functions import of_parameters
+from dualderive.numeric.runtime import cones
 from dualderive.numeric.solver import backends, convex
 from tests.numeric.planted import KINDS, verdicts
 
@@ -195,13 +196,13 @@ def test_factors_follow_a_change_of_units(rank):
     random = np.random.default_rng(rank)
     factor, units = random.normal(size=(rank, 5)), 10.0 ** random.integers(-9, 9, 5)
     plain, both = factor.T @ factor, np.outer(units, units)
-    for root in (arrays.root(plain * both), cones.sparse_root(sp.csr_array(plain * both)).toarray()):
+    for root in (of_parameters.root(plain * both), cones.sparse_root(sp.csr_array(plain * both)).toarray()):
         np.testing.assert_allclose(root.T @ root / both, plain, atol=1e-12)
         assert np.count_nonzero(root.any(axis=1)) == rank
-    np.testing.assert_allclose(arrays.sqrtm(plain) @ arrays.sqrtm(plain), plain, atol=1e-12)
-    np.testing.assert_allclose(arrays.pinv(factor.T @ factor), np.linalg.pinv(plain, rcond=1e-12), atol=1e-9)
-    np.testing.assert_allclose(np.diag(arrays.sqrtm(np.diag(units**2))), units)
-    np.testing.assert_allclose(np.diag(arrays.pinv(np.diag([*units, 0]))), [*(1 / units), 0])
+    np.testing.assert_allclose(of_parameters.sqrtm(plain) @ of_parameters.sqrtm(plain), plain, atol=1e-12)
+    np.testing.assert_allclose(of_parameters.pinv(factor.T @ factor), np.linalg.pinv(plain, rcond=1e-12), atol=1e-9)
+    np.testing.assert_allclose(np.diag(of_parameters.sqrtm(np.diag(units**2))), units)
+    np.testing.assert_allclose(np.diag(of_parameters.pinv(np.diag([*units, 0]))), [*(1 / units), 0])
 
 
 @pytest.mark.parametrize(

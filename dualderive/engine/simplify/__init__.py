@@ -65,4 +65,5 @@ def simplify(
     dual = exhausted(dual, [periods.split_constraint])
     dual = exhausted(swept(dual, periods.split_sums), WEEDING)
     dual = swept(swept(dual, presentation.combine_squares), presentation.name_expression, namable)
+    dual = swept(dual, presentation.name_scale)
     return replace(dual, problem=replace(dual.problem, objective=in_order(dual.objective)))

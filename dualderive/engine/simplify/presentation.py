@@ -9,13 +9,17 @@ from itertools import permutations
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
 from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.products import with_quotients_merged
+from dualderive.analysis.proper_domains import sides
 from dualderive.engine.simplify.driver import each_constraint, rule, the_objective
 from dualderive.engine.simplify.edit import Edit
-from dualderive.engine.simplify.state import printed_length
-from dualderive.expr import ONE, Array, Call, Constraint, Entry, Expr, Family, Symbol, unknowns
+from dualderive.engine.simplify.state import Dual, printed_length
+from dualderive.expr import ONE, Array, Call, Constraint, Domain, Entry, Expr, Family, Symbol, unknowns
 from dualderive.expr.kinds import REAL, SYMMETRIC
 from dualderive.expr.linear import atoms
+from dualderive.expr.ranges import implied_ranges, try_loops
 from dualderive.functions import function_of
+from dualderive.functions.power import SQUARE
+from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model.names import CHOICES
 from dualderive.prove import Facts
 from dualderive.prove.claims import Defined, Sign
@@ -116,6 +120,36 @@ def name_expression(edit: Edit, namable: Namable) -> bool:
     if isinstance(role, str):
         edit.namer.take([name])
     return True
+
+
+def _scales(dual: Dual) -> Iterator[Family]:
+    """Those of data that hold a sum or a condition. A square's is a divisor, and stays whole as it is."""
+    for side, domain in sides(dual.problem):
+        for call, around in atoms(side, domain.with_rank(0)):
+            scale = call.scale if isinstance(call, Call) and call.head not in (SQUARE, QUAD_FORM) else None
+            if scale and not scale.unknown and any(term.guards for term in scale.terms):
+                guards = dict.fromkeys((*around.guards, *implied_ranges(around.guards)))
+                own = tuple(index for index in around.indices if index in scale.free)
+                yield Family(Domain(own, tuple(g for g in guards if g.free and g.free <= scale.free)), scale)
+
+
+@rule("naming a weight", _scales)
+def name_scale(edit: Edit, scale: Family) -> bool:
+    """t·f(u/t) = w·f(u/w), where w abbreviates the sum t. Multiplied into an empty t, f would be lost."""
+    if try_loops(scale.domain) is None or edit.facts.given(scale.domain.guards).positive(scale.body):
+        return False
+    symbol = Symbol(edit.namer.pick("total"), "abbreviation", scale.domain, definition=scale.body)
+
+    def in_call(call: Call, facts: Facts) -> Expr | None:
+        indices = sorted(call.scale.free, key=lambda index: index.number) if call.scale else ()
+        for place in permutations([index.expr for index in indices], len(scale.domain.indices)):
+            if call.scale == scale.at(place) and all(map(facts.implies, scale.domain.guards_at(place))):
+                return call.with_scale(symbol.at(*place)).expr
+        return None
+
+    edit.map(lambda side, domain: edit.facts.given(domain.guards).transform(side, in_call))
+    edit.abbreviations = (*edit.abbreviations, symbol)
+    return symbol in edit.objective.symbols.union(*(own.symbols for own in edit.constraints))
 
 
 def _is_long(expr: Expr, by_role: bool) -> bool:

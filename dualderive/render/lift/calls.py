@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational
+from dualderive.expr import ONE, UNIT, ZERO, Array, Atom, Call, Entry, Expr, Group, Product, Rational, constant
 from dualderive.expr.linear import all_negative, common_factor
 from dualderive.functions import function_of
 from dualderive.functions.function import Slot
@@ -48,6 +48,8 @@ def _spelling(writer: Writer, atom: Call) -> Product | None:
             # Of data alone, f(u)/t^(p - 1) would read back as a quotient that has no value at t = 0.
             root = Array.of(atom.with_scale(None).expr ** Fraction(1, 2))
             return _as_factor(SQUARE.perspective(Call(SQUARE, (root,)), atom.scale ** (degree - 1)))
+        if degree and degree < 1 and not atom.unknown:
+            return _as_factor(POWER(atom.scale, constant(1 - degree))) * _as_factor(atom.with_scale(None).expr)
         return _perspective(atom.with_scale(None), atom.scale)
     if (factors := function.factors(atom)) and (writer.typeset or _reads_as_product(writer, atom)):
         return math.prod(map(_as_factor, factors[1:]), start=_as_factor(factors[0]))

@@ -56,6 +56,8 @@ def _unconditional(writer: Writer, product: Product, axes: Sequence[Axis]) -> Mo
         scalar, rest = connected(rest, rest.indices[:1])
         parts.insert(len(parts) - bool(seeds), (scalar, ()))
     alone = all(writer.may_leave(atom, (), part) for atom in rest.factors for part, _ in parts if part.indices)
+    divisors = [atom for atom, power in rest.factors.items() if power < 0 and not writer.facts.nonzero(atom.expr)]
+    alone = alone and (not divisors or all(writer.facts.nonempty(part.domain) for part, _ in parts if part.indices))
     if not alone or (len(parts) > 1 and not _stand_apart(writer, [part for part, _ in parts])):
         return _times(writer, product.coefficient, [_summed(writer, replace(product, coefficient=1), axes)])
     outside = Monomial(1, tuple(scalar_factor(writer, atom, exponent) for atom, exponent in rest.factors.items()))
