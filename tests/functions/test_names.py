@@ -13,7 +13,6 @@ PACKAGE = Path(__file__).parents[2] / "dualderive"
 CORE = {"square", "power", "quad_form", "inv", "matrix_frac", "abs", "norm"}
 # Words that mean something else there. An entry that is no longer needed fails the test too.
 OTHER_MEANINGS = {
-    "check/edit_candidates.py": {"log"},  # n·log(n), as a constant that a claimed dual may have dropped
     "cvxpy_import/declarations.py": {"pos"},  # CVXPY's attribute
     "numeric/firstorder/result.py": {"log"},  # a plot's scale
     "numeric/source/writer.py": {"maximum", "minimum"},  # NumPy's
