@@ -18,7 +18,7 @@ test: install
 
 # The lowest versions that pyproject.toml allows. `make test-lowest TESTS=tests` runs the whole suite on them.
 LOWEST := .venv/lowest
-TESTS ?= tests/numeric/test_data.py tests/shell/test_problems.py
+TESTS ?= tests/numeric/test_data.py tests/api/test_problems.py
 
 $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
@@ -45,7 +45,7 @@ gallery: install
 	$(BIN)/python docs/make_gallery.py
 
 snapshots: install
-	UPDATE_SNAPSHOTS=1 $(BIN)/python -m pytest -q tests/typeset/test_snapshots.py tests/engine/test_pinned.py
+	UPDATE_SNAPSHOTS=1 $(BIN)/python -m pytest -q tests/render/typeset/test_snapshots.py tests/engine/test_pinned.py
 
 bench: install
 	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'

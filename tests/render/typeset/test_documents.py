@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from typeset.derivations import AWKWARD, NAMES, derived
+from render.typeset.derivations import AWKWARD, NAMES, derived
 
 import dualderive
 from dualderive.render.typeset.terminal import columns

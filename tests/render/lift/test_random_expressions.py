@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from lift.world import OBJECTIVES, Inventor, values, world
+from render.lift.world import OBJECTIVES, Inventor, values, world
 
 from dualderive.parse import parse_value
 from dualderive.render.lift import Lifter

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from lift.world import DECLARATIONS, OBJECTIVES, SIZES, Inventor, numbers_by_index, values, world
-from typeset.tree_reader import TreeReader, flat
+from render.lift.world import DECLARATIONS, OBJECTIVES, SIZES, Inventor, numbers_by_index, values, world
+from render.typeset.tree_reader import TreeReader, flat
 
 from dualderive.expr.ranges import shape
 from dualderive.parse import parse_problem, parse_value

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from firstorder.world import (
+from numeric.firstorder.world import (
     HINGE,
     LOGISTIC,
     RIDGE,

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from typeset.paper_reader import SIZE, read_latex, read_text
-from typeset.tree_reader import TreeReader
+from render.typeset.paper_reader import SIZE, read_latex, read_text
+from render.typeset.tree_reader import TreeReader
 
 from dualderive.expr import Domain, Symbol
 from dualderive.render.plain import plain

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from firstorder.world import (
+from numeric.firstorder.world import (
     HINGE,
     LOGISTIC,
     RIDGE,

@@ -4,8 +4,8 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from cvxpy.transforms.partial_optimize import partial_optimize
+from cvxpy_import import cvxpy_models as models
 from scipy import sparse
-from shell import cvxpy_models as models
 
 import dualderive
 

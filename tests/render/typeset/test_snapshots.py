@@ -1,14 +1,14 @@
-"""Derivations that were read on paper stay as they were. `UPDATE_SNAPSHOTS=1 pytest tests/typeset` rewrites them."""
+"""Derivations that were read on paper stay as they were. `UPDATE_SNAPSHOTS=1 pytest tests/render/typeset` rewrites them."""
 
 import os
 import runpy
 from pathlib import Path
 
 import pytest
-from typeset.derivations import derived
+from render.typeset.derivations import derived
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 READ = [
     "analytic-centre",
     "blocks",

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from firstorder.world import sample
+from numeric.firstorder.world import sample
 
 import dualderive
 from dualderive.cli import main

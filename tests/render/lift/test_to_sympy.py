@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sympy
-from lift.world import Inventor, numbers, numbers_by_index, values, world
+from render.lift.world import Inventor, numbers, numbers_by_index, values, world
 
 import dualderive
 from dualderive.expr import Domain, Family

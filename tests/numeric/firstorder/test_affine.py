@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from firstorder.world import problem, sample
+from numeric.firstorder.world import problem, sample
 
 from dualderive.analysis import normalise
 from dualderive.expr import Family
