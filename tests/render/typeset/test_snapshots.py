@@ -1,4 +1,4 @@
-"""Derivations that were read on paper stay as they were. `UPDATE_SNAPSHOTS=1 pytest tests/render/typeset` rewrites them."""
+"""Derivations that were read on paper stay as they were. `make snapshots` rewrites them."""
 
 import os
 import runpy
