@@ -9,8 +9,6 @@ from dualderive.analysis.occurrences import has_call
 from dualderive.expr import ONE, Constraint, Domain, Expr
 from dualderive.prove import Facts
 
-FLIPPED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<", "==": "==", "<<": ">>", ">>": "<<"}
-
 
 def _signed(expr: Expr, sign: int) -> Expr:
     return Expr({term: c for term, c in expr.terms.items() if c * sign > 0})
@@ -18,11 +16,10 @@ def _signed(expr: Expr, sign: int) -> Expr:
 
 def with_left(constraint: Constraint, left: Expr, sign: int) -> Constraint:
     """With `sign` times these terms on the left, and the rest on the right."""
-    relation = constraint.relation if sign > 0 else FLIPPED[constraint.relation]
     if sign > 0 and left is constraint.left and constraint.written is None:
         return constraint
     right = sign * (constraint.right if left is constraint.left else left - constraint.left + constraint.right)
-    return replace(constraint, left=sign * left, relation=relation, right=right, written=None)
+    return replace(constraint, left=left, right=right, written=None) if sign > 0 else constraint.flipped(-left, right)
 
 
 def arranged(constraint: Constraint) -> Constraint:

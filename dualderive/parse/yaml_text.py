@@ -13,7 +13,6 @@ from dualderive.parse.source import Source, shortened
 
 # PyYAML may have been built without libyaml.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _LATER_TABS = re.compile(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
@@ -48,11 +47,6 @@ def decoded(content: bytes, file: str) -> str:
         before = content[: error.position].decode(error.encoding).removeprefix("\ufeff").split("\n")
         span = Span(file, len(before), len(before[-1]) + 1)
         raise InputError("the file is not UTF-8 or UTF-16 text", span, "save it with the encoding UTF-8") from None
-
-
-def dumped(document: object) -> str:
-    """Strings, lists and dictionaries as YAML, an entry to a line."""
-    return yaml.dump(document, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, default_flow_style=False)
 
 
 def quoting(value: str) -> str:
