@@ -27,13 +27,12 @@ from dualderive.functions.base import each, entries_sum, holds, inner_call, is_z
 from dualderive.functions.exponential import ENTR, EXP, KL_DIV, LOG, REL_ENTR
 from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
 from dualderive.functions.function import CONVEX, Conjugate, function_of
-from dualderive.functions.log_sum_exp import LOG_SUM_EXP
-from dualderive.functions.logistic import LOGISTIC
-from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, QUAD_ROOT
+from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, QUAD_ROOT, Norm
 from dualderive.functions.of_parameters import DET, INV
 from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, QUAD_OVER_LIN, times
 from dualderive.prove import Facts
+from dualderive.prove.matrices import is_semidefinite_form
 
 _HALF = Fraction(1, 2)
 
@@ -43,9 +42,12 @@ def by_definition(call: Call, facts: Facts) -> Expr | None:
     head, first = call.head, call.arguments[0]
     if call.scale is not None:
         return None
-    if head in (NORM1, NORM2, LOG_SUM_EXP):
-        terms = entries_sum(first.map({NORM1: ABS, NORM2: SQUARE, LOG_SUM_EXP: EXP}[function_of(call)]))
-        return terms if head is NORM1 else POWER(terms, constant(_HALF)) if head is NORM2 else LOG(terms)
+    if (definition := function_of(call).definition(call)) is not None:
+        return definition
+    if head is NORM1:
+        return entries_sum(first.map(ABS))
+    if head is NORM2:
+        return POWER(entries_sum(first.map(SQUARE)), constant(_HALF))
     if head is NORM_P:
         order = call.arguments[1].scalar
         return POWER(entries_sum(first.map(lambda entry: ABS_POWER(entry, order))), ONE / order)
@@ -72,8 +74,6 @@ def _of_scalars(call: Call, values: list[Expr], facts: Facts) -> Expr | None:
         return (value + ABS(value)) / 2
     if head in (MAXIMUM, MINIMUM) and len(values) == 2:
         return (value + last + function_of(call).shape * ABS(value - last)) / 2
-    if head is LOGISTIC:
-        return LOG(1 + EXP(value))
     if head is KL_DIV:
         return REL_ENTR(value, last) - value + last
     if head is ENTR:
@@ -202,10 +202,9 @@ def needs_of_data(call: Call) -> Iterator[Constraint | Call]:
     """What the data must meet for the call to have a value. The call itself stands for: its matrix has an inverse."""
     function = function_of(call)
     yield from (need for need in function.requires(call) if not need.excess.unknown)
-    for edge in closed_domain(call):
-        if not edge.left.unknown:
-            is_open = call.head is LOG and call.scale is None
-            yield Constraint(edge.domain, edge.left, ">", edge.right) if is_open else edge
+    for edge in () if call.unknown else closed_domain(call):
+        is_open = call.head is LOG and call.scale is None
+        yield Constraint(edge.domain, edge.left, ">", edge.right) if is_open else edge
     if call.head is POWER and not call.unknown:
         yield holds(call.arguments[0].scalar, ">=") if not call.arguments[1].scalar.integral else holds(ONE, ">=")
     if call.head is INV and not call.unknown:
@@ -236,3 +235,14 @@ def runs_off_reversed(call: Call, on_an_orthant: bool, facts: Facts) -> bool:
     return call.scale is None and (
         call.head is SQUARE or (function_of(call).unbounded_if_reversed and not on_an_orthant)
     )
+
+
+def is_sum_of_forms(product: Product, facts: Facts) -> bool:
+    """Whether it is a nonnegative sum of b'Mb, each with a semidefinite M."""
+    return is_semidefinite_form(product, facts)
+
+
+def ignores_sign(call: Call) -> bool:
+    """Whether f(-u) = f(u) in its first argument."""
+    function = function_of(call)
+    return function.even or function.sees_only_product or isinstance(function, Norm) or function is MATRIX_FRAC

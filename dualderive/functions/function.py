@@ -243,6 +243,10 @@ class Function(Head):
         """Its term for one entry, if it is a sum over its list."""
         raise NotImplementedError
 
+    def definition(self, call: Call) -> Expr | None:
+        """An equal expression in simpler functions, for the kernel. Those of the basic ones are in definitions.py."""
+        return None
+
     def entropy_reference(self, call: Call) -> Expr | None:
         """The r, if it is u·log(u/r) or the negative of that."""
         return None

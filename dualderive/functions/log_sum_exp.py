@@ -39,6 +39,9 @@ class LogSumExp(Function):
     def epigraph(self, call: Call, site: Site) -> Expr:
         return soft_maximum_bound(call.arguments, call, site)
 
+    def definition(self, call: Call) -> Expr:
+        return LOG(entries_sum(call.arguments[0].map(EXP)))
+
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slopes, weight = tilt.slopes[0], tilt.weight
         return Conjugate(

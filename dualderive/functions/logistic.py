@@ -31,6 +31,9 @@ class Logistic(Function):
     def epigraph(self, call: Call, site: Site) -> Expr:
         return soft_maximum_bound((call.arguments[0], Array.of(ZERO)), call, site)
 
+    def definition(self, call: Call) -> Expr:
+        return LOG(1 + EXP(call.arguments[0]))
+
     def conjugate(self, tilt: Tilt) -> Conjugate:
         slope, weight = tilt.slope, tilt.weight
         return Conjugate(

@@ -13,6 +13,7 @@ from dualderive.functions.base import each
 from dualderive.functions.definitions import definiteness_of, pieces
 from dualderive.kernel.identities import (
     Form,
+    effort_for,
     for_table,
     in_each_case,
     is_zero,
@@ -27,7 +28,7 @@ from dualderive.kernel.identities import (
 from dualderive.kernel.known import Known
 from dualderive.kernel.patterns import free_guards, summand
 
-_MOST_PREMISES, _MOST_STEPS, _MOST_NEAR, _MOST_GUARDS = 3, 120, 30, 24
+_MOST_PREMISES, _MOST_NEAR, _MOST_GUARDS = 3, 30, 24
 
 
 def slack_form(constraint: Constraint, known: Known, form: Form) -> Constraint:
@@ -55,10 +56,14 @@ class Premises:
         self._stated = set(constraints)
         self.in_form = {own: _InForm(constraints, known, own) for own in Form if own <= form}
 
+    def state(self, goal: Constraint) -> bool:
+        return goal in self._stated or any(own.states(goal) for own in self.in_form.values())
+
     def imply(self, goal: Constraint) -> bool:
-        if goal in self._stated or any(own.states(goal) for own in self.in_form.values()):
-            return True
-        return any(_Search(self, goal, form).succeeds() for form in self.in_form)
+        return self.state(goal) or any(self.imply_in(goal, form) for form in self.in_form)
+
+    def imply_in(self, goal: Constraint, form: Form) -> bool:
+        return self.known.within_effort(effort_for(goal.excess), _Search(self, goal, form).succeeds)
 
 
 class _InForm:
@@ -124,7 +129,7 @@ def _lemmas(constraint: Constraint) -> Iterator[Constraint]:
 
 class _Search:
     def __init__(self, premises: Premises, goal: Constraint, form: Form) -> None:
-        self._premises, self._form, self._steps = premises, form, 0
+        self._premises, self._form = premises, form
         self._goal = slack_form(goal, premises.known, form)
         self._near = premises.in_form[form].near(self._goal)
 
@@ -142,7 +147,6 @@ class _Search:
         return known.assuming(self._near)
 
     def _deepening(self, slack: Expr, known: Known) -> bool:
-        self._steps = 0
         return any(self._nonnegative(slack, known, most) for most in range(1, _MOST_PREMISES + 1))
 
     def _nonnegative(self, slack: Expr, known: Known, most: int) -> bool:
@@ -152,16 +156,14 @@ class _Search:
             return True
         if known.nonnegative(slack) or is_zero(slack, known) or known.impossible():
             return True
-        self._steps += 1
-        if self._steps > _MOST_STEPS or len(known.guards) > _MOST_GUARDS:
+        if len(known.guards) > _MOST_GUARDS:
             return False
 
         def again(rest: Expr, case: Known) -> bool:
             return self._nonnegative(rest, case, most)
 
         def afresh(rest: Expr, case: Known) -> bool:
-            self._steps = 0
-            return again(rest, case)
+            return case.within_effort(effort_for(rest), lambda: again(rest, case))
 
         if guard := next(free_guards(slack), None):
             cases = listed(slack, known)
@@ -174,6 +176,8 @@ class _Search:
                 return True
         if undecided and in_each_case(undecided[0], slack, known, again):
             return True
+        if most == 1 and (fixed := known.transform(slack, self._with_arguments_fixed)) != slack:
+            return again(fixed, known)
         if most == 1 and not self._form and (smaller := self._with_a_call_bounded(slack, known)) is not None:
             return again(smaller, known)
         if (cases := self._by_pieces(slack, known)) and all(again(*case) for case in cases):
@@ -182,18 +186,31 @@ class _Search:
             return True
         return bool(most and (cases := listed(slack, known))) and all(afresh(*case) for case in cases)
 
+    def _with_arguments_fixed(self, call: Call, known: Known) -> Expr:
+        """With data in the place of each argument whose value an equation gives."""
+
+        def fixed(argument: Array) -> Array:
+            axes, body = argument.open()
+            values = self._remainders(body, known.given(axes.guards), equations=True) if body.unknown else ()
+            value = next((own for own in values if isinstance(own, Expr) and not opened(own).unknown), None)
+            return argument if value is None else Array.of(opened(value), axes)
+
+        scale = None if call.scale is None else fixed(Array.of(call.scale)).scalar
+        return call.with_arguments(map(fixed, call.arguments)).with_scale(scale).expr
+
     def _with_a_call_bounded(self, slack: Expr, known: Known) -> Expr | None:
-        """With a call replaced by another of the slack's, or by its value at 0, where that cannot raise the slack."""
+        """With a call replaced by another of the slack's, where that cannot raise the slack."""
 
         def follows(left: Expr, relation: str, right: Expr, inside: Known) -> bool:
-            return left == right or self._premises.imply(Constraint(Domain((), inside.guards), left, relation, right))
+            return left == right or self._premises.imply_in(
+                Constraint(Domain((), inside.guards), left, relation, right), Form.DEFINED
+            )
 
         calls = [call for call in outer_calls(slack) if call.unknown]
         for old in calls:
             function, matrix = function_of(old), old.arguments[-1]
             weight = total(own.without(old).close() for own in slack.products() if old in own.factors)
-            at_zero = old.with_arguments((old.arguments[0].map(lambda entry: ZERO), *old.arguments[1:]))
-            for new in [call for call in calls if call != old] + [at_zero] * function.vanishes_only_at_zero:
+            for new in (call for call in calls if call != old):
                 if not (pairs := paired_entries(old, new, known)):
                     continue
                 (left, right, inside), others = pairs[0], pairs[1:]
@@ -205,7 +222,7 @@ class _Search:
                     continue
                 rises = function.even and old not in outer_calls(weight) and known.nonnegative(weight)
                 if follows(left, "==", right, inside) or (
-                    rises and new is not at_zero and follows(_magnitude(left), ">=", _magnitude(right), inside)
+                    rises and follows(_magnitude(left), ">=", _magnitude(right), inside)
                 ):
                     return with_factor_replaced(slack, old, new.expr)
         return None
@@ -223,11 +240,15 @@ class _Search:
                 return cases
         return []
 
-    def _remainders(self, slack: Expr, known: Known) -> Iterator[Expr | Guard]:
+    def _remainders(self, slack: Expr, known: Known, equations: bool = False) -> Iterator[Expr | Guard]:
         """The slack less a multiple of a premise that cancels one of its parts; or the guard that this waits for."""
+        usable = [own for own in self._near if own.is_equation or (own.is_inequality and not equations)]
         for core, coefficient in _parts(slack).items():
             variables = set(unknowns(core))
-            for premise in (own for own in self._near if own.entrywise and variables <= own.symbols):
+            # A constant is cancelled only to leave sums, which can then be compared term by term.
+            if core == ONE and not any(term.bound for term in slack.terms):
+                continue
+            for premise in (own for own in usable if variables <= own.symbols and (core != ONE or not own.left.free)):
                 for instance, guards in _instances(premise, core, known):
                     if waiting := [guard for guard in guards if not known.implies(guard)]:
                         yield from waiting[:1] * (not known.given(waiting).impossible())
@@ -242,7 +263,7 @@ class _Search:
     def _in_cone(self, goal: Constraint, known: Known) -> bool:
         """It is a nonnegative multiple of a premise in the same cone, plus a semidefinite matrix."""
         axes, slack = goal.domain.inner, goal.left
-        outside = Known(known.assumptions, goal.domain.outer.guards)
+        outside = known.root.given(goal.domain.outer.guards)
 
         def is_member(rest: Expr) -> bool:
             plain = normal(rest, known)
@@ -257,10 +278,8 @@ class _Search:
                         placed = premise.domain.outer.guards_at([values[i] for i in family.domain.indices])
                         ranges = [guard.substitute(aligned | values) for guard in premise.domain.inner.guards]
                         instance = premise.left.substitute(aligned | values)
-                        factor = _ratio(coefficient, _parts(normal(instance, known)).get(core, ZERO), outside)
-                        if factor is None or any(
-                            not e.free.isdisjoint(axes.indices) for e in (factor, *values.values())
-                        ):
+                        factor = _ratio(coefficient, _parts(normal(instance, known)).get(core, ZERO), outside) or ONE
+                        if any(not e.free.isdisjoint(axes.indices) for e in (factor, *values.values())):
                             continue
                         same_axes = same_range(ranges, axes.guards, outside)
                         present = same_axes and all(map(outside.implies, placed)) and outside.nonnegative(factor)
@@ -281,7 +300,7 @@ def _replaced(expr: Expr, call: Call, value: Expr) -> Expr:
 def _parts(slack: Expr) -> dict[Expr, Expr]:
     """By the factors with unknowns, or if it has none, term by term."""
     parts = collect(slack) if slack.unknown else {term.expr: ONE * c for term, c in slack.terms.items()}
-    return {core: coefficient for core, coefficient in parts.items() if core != ONE}
+    return dict(sorted(parts.items(), key=lambda part: part[0] == ONE))
 
 
 def _instances(premise: Constraint, core: Expr, known: Known) -> Iterator[tuple[Expr, list[Guard]]]:

@@ -125,7 +125,10 @@ def _moved(stated: Premises, implicit: list[Constraint], source: Problem, homes:
         move, used = {variable: home}, variable in cost.symbols or any(variable in c.symbols for c in constraints)
         if home == variable.entry or not used:
             continue
-        sides = [s for s in (1, -1) if stated.imply(Constraint(variable.domain, s * variable.entry, ">=", s * home))]
+        there = stated.state(Constraint(variable.domain, variable.entry, "==", home))
+        sides = [
+            s for s in (1, -1) if there or stated.imply(Constraint(variable.domain, s * variable.entry, ">=", s * home))
+        ]
         if len(sides) == 2:
             constraints += [_constraint_at(own, move) for own in constraints if variable in own.symbols]
             cost = _at(cost, move)
@@ -144,8 +147,9 @@ def _tangent(cost: Expr, move: Values, known: Known) -> Expr:
     terms = []
     for product in normal(cost, known).products():
         terms.append(product.close())
-        call, *others = [atom for atom in product.factors if not atom.symbols.isdisjoint(move)] or [None]
-        if others or not isinstance(call, Call) or product.factors[call] != 1 or len(all_arguments(call)) > 1:
+        moving = [atom for atom in product.factors if not atom.symbols.isdisjoint(move)]
+        call = moving[0] if len(moving) == 1 else None
+        if not isinstance(call, Call) or product.factors[call] != 1 or len(all_arguments(call)) > 1:
             continue
         function, inside, weight = function_of(call), known.given(product.guards), product.without(call).body
         if call.arguments[0].rank or function.domain(call) or function.even:

@@ -8,11 +8,26 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import Any, cast
 
-from dualderive.expr import ZERO, Atom, Call, Entry, Expr, Guard, Index, Product, Rational, Term, compare, total
+from dualderive.expr import (
+    ONE,
+    ZERO,
+    Atom,
+    Call,
+    Domain,
+    Entry,
+    Expr,
+    Guard,
+    Index,
+    Product,
+    Rational,
+    Term,
+    compare,
+    total,
+)
 from dualderive.expr.linear import all_arguments, cancel, denominator_of, inline, multiply_out, times_atom
 from dualderive.expr.ranges import bounds
 from dualderive.functions import simplified
-from dualderive.functions.definitions import by_definition, by_formula
+from dualderive.functions.definitions import by_definition, by_formula, ignores_sign
 from dualderive.kernel.known import Known, is_bare
 from dualderive.kernel.patterns import free_guards, matches, summand
 from dualderive.prove.constants import unrolled, with_values
@@ -50,19 +65,43 @@ def normal(expr: Expr, known: Known, form: Form = Form.PLAIN) -> Expr:
 
 
 def _normal(expr: Expr, known: Known, form: Form) -> Expr:
+    def tidy(part: Expr) -> Expr:
+        return _from_one(opened(part)) if form else opened(part)
+
     def rewritten(call: Call, inside: Known) -> Expr:
-        scale = None if call.scale is None else opened(call.scale)
-        call = call.with_arguments(argument.map(opened) for argument in call.arguments).with_scale(scale)
+        scale = None if call.scale is None else tidy(call.scale)
+        call = call.with_arguments(argument.map(tidy) for argument in call.arguments).with_scale(scale)
         value = by_definition(call, for_table(inside)) if form >= Form.DEFINED else None
         value = by_formula(call, for_table(inside)) if value is None and form >= Form.WRITTEN else value
         return call.expr if value is None else inside.transform(value, rewritten)
 
     if form:
-        return known.prune(opened(known.transform(normal(expr, known), rewritten)))
+        simpler = normal(expr, known, Form(form - 1))
+        changed = known.transform(simpler, rewritten)
+        return simpler if changed == simpler and form > Form.DEFINED else _from_one(known.prune(opened(changed)))
     spelt = simplified(with_values(inline(expr)), for_table(known))
     if (expanded := opened(known.transform(spelt, rewritten))) == spelt:
         return spelt
     return opened(simplified(expanded, for_table(known)))
+
+
+def _from_one(expr: Expr) -> Expr:
+    """With each sum shifted to start at 1."""
+
+    def shifted(product: Product) -> Expr:
+        for index in product.indices:
+            starts = [start for start, _ in bounds(index, product.guards, 1) if start.free.isdisjoint(product.indices)]
+            if len(starts) == 1 and starts[0] != ONE:
+                shift = {index: index.expr + starts[0] - 1}
+                guards = tuple(guard.substitute(shift) for guard in product.guards)
+                return _from_one(Domain(product.indices, guards).sum(product.body.substitute(shift)))
+        return product.close()
+
+    def starts_at_one(term: Term) -> bool:
+        return all(compare(index.expr, ">=", ONE) in term.guards for index in term.bound)
+
+    late = expr.where(lambda term: not starts_at_one(term))
+    return expr - late + total(map(shifted, late.products())) if late else expr
 
 
 def in_each_case(guard: Guard, expr: Expr, known: Known, holds: Callable[[Expr, Known], bool]) -> bool:
@@ -79,7 +118,7 @@ def _pinned(expr: Expr, known: Known) -> tuple[Expr, Known]:
         for value, _ in bounds(index, known.guards, 1) + bounds(index, known.guards, -1):
             if known.implies(compare(index.expr, "==", value)):
                 guards = (guard.substitute({index: value}) for guard in known.guards)
-                narrower = Known(known.assumptions, tuple(guard for guard in guards if not guard.truth))
+                narrower = known.root.given(guards)
                 return _pinned(with_values(expr.substitute({index: value})), narrower)
     return expr, known
 
@@ -94,20 +133,27 @@ def listed(expr: Expr, known: Known) -> list[tuple[Expr, Known]]:
         if first and last and 0 <= min(last) - max(first) < _LONGEST_RANGE:
             values = ({index: ZERO + value} for value in range(max(first), min(last) + 1))
             cases = ((own, tuple(guard.substitute(own) for guard in known.guards)) for own in values)
-            return [(unrolled(expr.substitute(own)), Known(known.assumptions, guards)) for own, guards in cases]
+            return [(unrolled(expr.substitute(own)), known.root.given(guards)) for own, guards in cases]
     return []
 
 
 def equal(left: Expr, right: Expr, known: Known, form: Form = Form.DEFINED) -> bool:
-    difference = left - right
-    forms = (own for own in Form if own <= form)
-    return any(not normal(difference, known, own) for own in forms) or is_zero(normal(difference, known, form), known)
+    if not (difference := left - right) or not inline(difference):
+        return True
+    if any(not normal(difference, known, own) for own in Form if own <= form):
+        return True
+    return known.within_effort(effort_for(difference), lambda: is_zero(normal(difference, known, form), known))
+
+
+def effort_for(expr: Expr) -> int:
+    return 1500 + 50 * len(expr.terms)
 
 
 def is_zero(expr: Expr, known: Known, depth: int = 0) -> bool:
     """Of an expression in normal form."""
-    if not (expr := opened(known.prune(expr))):
+    if not expr or not (expr := opened(known.prune(expr))):
         return True
+    known.spend()
 
     def again(simpler: Expr, inside: Known = known) -> bool:
         return depth < _DEEPEST and is_zero(simpler, inside, depth + 1)
@@ -167,7 +213,10 @@ def _with_calls_merged(expr: Expr, known: Known, vanishes: Callable[[Expr, Known
     """With one call in the place of another, if their arguments are equal entry by entry."""
     for old, new in itertools.combinations(outer_calls(expr), 2):
         pairs = paired_entries(old, new, known)
-        if pairs and all(vanishes(left - right, inside) for left, right, inside in pairs):
+        if not pairs or not all(vanishes(left - right, inside) for left, right, inside in pairs[1:]):
+            continue
+        left, right, inside = pairs[0]
+        if vanishes(left - right, inside) or (ignores_sign(old) and vanishes(left + right, inside)):
             return with_factor_replaced(expr, old, new.expr)
     return None
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, cast
 
 from dualderive.expr import (
     UNIT,
@@ -22,6 +23,7 @@ from dualderive.expr import (
     Group,
     Guard,
     Index,
+    Product,
     Rational,
     Term,
     constant,
@@ -29,6 +31,7 @@ from dualderive.expr import (
 )
 from dualderive.expr.linear import collect, common_factor, denominator_of, multiply_out, times_atom
 from dualderive.expr.ranges import bounds, implied_ranges, try_loops
+from dualderive.functions.definitions import is_sum_of_forms
 from dualderive.kernel.patterns import matches, summand
 from dualderive.prove.constants import leaves, with_values
 
@@ -60,25 +63,54 @@ def contradictory(inequalities: Iterable[Row]) -> bool:
     return False
 
 
+class Exhausted(Exception):
+    """The effort allowed for one question is spent."""
+
+
+@dataclass
+class _Effort:
+    depth: int = 0
+    left: float = math.inf
+
+
 class Known:
     """The declarations, some assumptions and the guards in force. The table of functions puts its questions to this."""
 
-    def __init__(self, assumptions: Sequence[Constraint] = (), guards: tuple[Guard, ...] = ()) -> None:
+    def __init__(
+        self, assumptions: Sequence[Constraint] = (), guards: tuple[Guard, ...] = (), root: Known | None = None
+    ) -> None:
         self.assumptions, self.guards = tuple(assumptions), guards
         self.memo: dict[Hashable, Any] = {}
-        self._depth = [0]  # shared with those that it is narrowed to
+        self.root: Known = root or self  # the same without guards
+        self.effort: _Effort = root.effort if root else _Effort()
 
     def given(self, guards: Iterable[Guard]) -> Known:
-        if not (new := tuple(guard for guard in guards if guard not in self.guards)):
+        if not (new := tuple(guard for guard in guards if guard not in self.guards and not guard.truth)):
             return self
-        if new not in self.memo:
-            self.memo[new] = Known(self.assumptions, self.guards + new)
-            self.memo[new]._depth = self._depth
-        narrower: Known = self.memo[new]
+        if (key := self.guards + new) not in self.root.memo:
+            self.root.memo[key] = Known(self.assumptions, key, self.root)
+        narrower: Known = self.root.memo[key]
         return narrower
 
     def assuming(self, constraints: Iterable[Constraint]) -> Known:
-        return Known((*self.assumptions, *constraints), self.guards)
+        wider = Known((*self.assumptions, *constraints))
+        wider.effort = self.effort
+        return wider.given(self.guards)
+
+    def within_effort(self, most: int, question: Callable[[], bool]) -> bool:
+        """Its answer, or False if that takes more steps. They are counted, so that no result depends on a clock."""
+        before, self.effort.left = self.effort.left, most
+        try:
+            return question()
+        except Exhausted:
+            return False
+        finally:
+            self.effort.left = before
+
+    def spend(self) -> None:
+        self.effort.left -= 1
+        if self.effort.left < 0:
+            raise Exhausted
 
     def nonnegative(self, expr: Expr) -> bool:
         return self._holds(expr, False)
@@ -200,48 +232,56 @@ class Known:
 
     def _pruned(self, domain: Domain) -> Domain | None:
         kept = [guard for guard in domain.guards if guard not in self.guards]
-        ranges = all(guard.kind == ">=" and len(guard.free) == 1 and guard.free <= {*domain.indices} for guard in kept)
-        if not ranges or len(kept) != 2 * len(domain.indices):
+        if not _are_plain_ranges(domain.indices, kept):
             if self.given(kept).impossible():
                 return None
             for guard in reversed(kept.copy()):
                 others = [other for other in kept if other is not guard]
-                if self.given(others).implies(guard) and _has_ranges(domain.indices, others):
+                if _has_ranges(domain.indices, others) and self.given(others).implies(guard):
                     kept = others
         return replace(domain, guards=tuple(kept))
 
     @contextmanager
     def _deeper(self, levels: int) -> Iterator[None]:
-        self._depth[0] += levels
+        self.effort.depth += levels
         try:
             yield
         finally:
-            self._depth[0] -= levels
+            self.effort.depth -= levels
 
     def _holds(self, expr: Expr, strict: bool) -> bool:
         if (number := expr.number) is not None:
             return number > 0 or (number == 0 and not strict)
-        if (key := (expr, strict)) not in self.memo and self._depth[0] < _DEEPEST:
+        if (key := (expr, strict)) not in self.memo and self.effort.depth < _DEEPEST:
             self.memo[key] = False  # a proof may not rest on itself
             with self._deeper(1):
                 self.memo[key] = self._proves(expr, strict)
-            if not self.memo[key] and self._depth[0] > _DEEPEST // 2:
+            if not self.memo[key] and self.effort.depth > _DEEPEST // 2:
                 return bool(self.memo.pop(key))
         return bool(self.memo.get(key))
 
     def _proves(self, expr: Expr, strict: bool) -> bool:
-        if not strict and Guard(">=", (expr,)) in self.guards:
+        rooms = ((expr - guard.expr).number for guard in self.guards if guard.kind == ">=" and guard.free == expr.free)
+        if any(room is not None and (room > 0 or (room == 0 and not strict)) for room in rooms):
             return True
         signs = [self._term_sign(term) * (1 if c > 0 else -1) for term, c in expr.terms.items()]
         if min(signs) > 0 and (not strict or max(signs) == 2):
             return True
-        if len(expr.terms) > _MOST_TERMS:
+        if len(expr.terms) > _MOST_TERMS or any(map(self._is_free, expr.terms)):
             return False
         if self._refutes([(-expr - 1, False) if expr.integral and not strict else (-expr, not strict)], self.guards):
             return True
         if (opened := self.prune(multiply_out(with_values(expr), lambda group: True))) != expr:
             return self._holds(opened, strict)
         return len(expr.terms) > 1 and self._by_parts(expr, strict)
+
+    def _is_free(self, term: Term) -> bool:
+        """Whether it is a multiple of a variable that nothing bounds, so that looking for a sign is a waste."""
+        entries = (atom for atom, e in term.factors.items() if isinstance(atom, Entry) and atom.unknown and e == 1)
+        return sum(atom.unknown for atom in term.factors) == 1 and any(
+            entry.symbol.role == "variable" and entry.symbol.kind.is_subspace and not self._speaks_of(entry)
+            for entry in entries
+        )
 
     def _by_parts(self, expr: Expr, strict: bool) -> bool:
         if (divisor := denominator_of(expr)) and abs(sign := self._atom_sign(divisor)) == 2:
@@ -265,14 +305,21 @@ class Known:
         return bool(cases) and all(case.impossible() or case._holds(case.prune(expr), strict) for case in cases)
 
     def _term_sign(self, term: Term) -> int:
-        product = term.open()
+        if term.bound and (known := self.root.given(g for g in self.guards if term.free and not g.unknown)) is not self:
+            return known._term_sign(term)
+        if (key := (term, "sign")) not in self.memo:
+            self.memo[key] = 0
+            self.memo[key] = self._product_sign(term.open())
+        return int(self.memo[key])
+
+    def _product_sign(self, product: Product) -> int:
         inside, sign, strict = self.given(product.guards), 1, True
         for atom, exponent in product.factors.items():
             own = inside._atom_sign(atom)
             if type(exponent) is not int or exponent % 2 == 0:
                 own = 2 if abs(own) == 2 else 1
             if not own:
-                return 0
+                return int(len(product.indices) > 1 and is_sum_of_forms(product, cast("Any", self)))
             sign, strict = sign if own > 0 else -sign, strict and abs(own) == 2
         return sign * (2 if strict and self.nonempty(product.domain) else 1)
 
@@ -303,6 +350,7 @@ class Known:
         return any(entry.symbol in fact.symbols for fact in facts)
 
     def _refutes(self, claims: list[Row], guards: Sequence[Guard], splits: int = 3) -> bool:
+        self.effort.left -= 1
         rows, seen = list(claims), {UNIT}
         for guard in (*guards, *implied_ranges(guards)):
             rows += _rows(guard.expr, guard.kind) if guard.parts else ()
@@ -331,7 +379,7 @@ class Known:
         if isinstance(entry := term.atom, Entry):
             facts += [(row, ">" if strict else ">=") for row, strict in _declared(entry)]
             facts += [(entry.expr - with_values(entry.expr), "==")] * (entry.symbol.definition is not None)
-        elif self._depth[0] < _DEEPEST:
+        elif self.effort.depth < _DEEPEST:
             with self._deeper(3 if term.bound else 1):
                 sign = self._term_sign(term)
             facts += [(term.expr * (1 if sign > 0 else -1), ">" if abs(sign) == 2 else ">=")] * bool(sign)
@@ -373,6 +421,19 @@ def _is_a_sign(expr: Expr) -> bool:
 
 def is_bare(term: Term) -> bool:
     return not term.guards and {Call, Group}.isdisjoint(map(type, term.factors))
+
+
+def _are_plain_ranges(indices: Sequence[Index], guards: Sequence[Guard]) -> bool:
+    """Whether each index runs from 1 to a size, or over a subset, so that there is nothing to prune."""
+    subsets = [guard for guard in guards if guard.kind == "in"]
+    members = [part.atom for guard in subsets for part in guard.parts if part.atom in indices]
+    ranges = [guard for guard in guards if guard.kind == ">=" and len(guard.free.intersection(indices)) == 1]
+    alone = all(len(guard.free) == 1 or (len(guard.expr.terms) == 2 and guard.symbols) for guard in ranges)
+    return (
+        alone
+        and len(subsets) <= len(members)
+        and len(guards) - len(subsets) == len(ranges) == 2 * (len(indices) - len(members))
+    )
 
 
 def _has_ranges(indices: Sequence[Index], guards: Sequence[Guard]) -> bool:

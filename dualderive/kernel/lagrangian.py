@@ -124,7 +124,7 @@ class _Rule:
         self.least.values.append(Family(Domain(), linear.where(lambda term: term.symbols.isdisjoint(variables))))
         return costs
 
-    def _require_range(self, described: Sequence[Constraint]) -> None:
+    def _require_range(self, described: Sequence[Constraint], implied: Sequence[Constraint] = ()) -> None:
         """The restrictions say the same as these. The declarations are hidden, as they are among the restrictions."""
         if set(described) == set(self.restrictions):
             return
@@ -133,7 +133,7 @@ class _Rule:
             for own in self.infimum.variables
         }
         ours, theirs = ([_renamed(c, bare) for c in side] for side in (described, self.restrictions))
-        for premises, goals in ((ours, theirs), (theirs, ours)):
+        for premises, goals in (([*ours, *(_renamed(c, bare) for c in implied)], theirs), (theirs, ours)):
             follows = Premises(premises, self.known, Form.DEFINED).imply
             require(all(map(follows, goals)), "its variables do not range over the recorded set")
 
@@ -213,7 +213,10 @@ class _Rule:
             require(dual is not None, "the table has no dual norm")
             value = axes.sum(cost * region.centre) - size * (dual or ZERO)
         else:
-            self._require_range([*bounds, Constraint(family, axes.sum(entry), "==" if region.exact else "<=", size)])
+            self._require_range(
+                [*bounds, Constraint(family, axes.sum(entry), "==" if region.exact else "<=", size)],
+                [Constraint(own, entry, "<=", size)],
+            )
             require(region.lower == ZERO and region.upper in (None, ONE) and inside.nonempty(axes), "it is no simplex")
             if region.upper is None:
                 value = size * (sets.least(costs) if region.exact else sets.least((ZERO, sets.least(costs))))

@@ -61,7 +61,7 @@ def domains(formula: Family) -> Iterator[Constraint]:
     nonlinear = inline(formula.body).where(lambda term: term.unknown and not is_bare(term))
     for atom, _, place in factors(nonlinear, formula.domain.with_rank(0)):
         if isinstance(atom, Call) and atom.unknown:
-            yield from (edge.within(place) for edge in closed_domain(atom) if edge.left.unknown)
+            yield from (edge.within(place) for edge in closed_domain(atom))
 
 
 def implicit_constraints(problem: Problem) -> list[Constraint]:
@@ -124,6 +124,7 @@ class Data:
         self._inverted = [need for need in needs if not isinstance(need, Constraint)]
         bare = Known()
         stated = [*problem.assumptions, *(need for need in needs if isinstance(need, Constraint))]
+        stated += [edge for own in formulas(problem) for edge in domains(own) if not edge.left.unknown]
         require(not any(fact.excess.unknown for fact in stated), "an assumption holds a variable")
         plain = (fact.map(lambda side, fact=fact: normal(side, bare.given(fact.domain.guards))) for fact in stated)  # type: ignore[misc]
         useful = (fact for fact in dict.fromkeys(plain) if not (fact.entrywise and bare.satisfies(fact)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 
-from dualderive.expr import Call, Entry, Expr, Group, Guard, Index, Product, total
+from dualderive.expr import ONE, Call, Domain, Entry, Expr, Group, Guard, Index, Product, total
 from dualderive.expr.linear import all_arguments, atoms
 
 _MOST_TRIALS = 64
@@ -42,7 +42,7 @@ def _places(expr: Expr) -> list[tuple[object, Expr]]:
 def summand(expr: Expr) -> tuple[tuple[Guard, ...], Expr] | None:
     """If every term is a sum: guards on k and an f(k), such that the expression is Σ f(k) where the guards hold."""
     products, common, parts = list(expr.products()), Index.fresh("k"), []
-    if not all(product.indices for product in products):
+    if not (sums := [product for product in products if product.indices]):
         return None
 
     def range_of(product: Product, index: Index) -> set[Guard]:
@@ -51,9 +51,14 @@ def summand(expr: Expr) -> tuple[tuple[Guard, ...], Expr] | None:
     def spread(product: Product, index: Index) -> int:
         return sum(index in atom.free for atom in product.factors if not isinstance(atom, Entry) or atom.unknown)
 
-    fewest = min(products, key=lambda product: len(product.indices))
+    fewest = min(sums, key=lambda product: len(product.indices))
     wanted = range_of(fewest, max(fewest.indices, key=lambda index: spread(fewest, index)))
-    for product in products:
+    count = Domain((common,), tuple(wanted)).sum(ONE).atom if len(wanted) == 2 and len(sums) < len(products) else None
+    for product in (own for own in products if not own.indices):
+        if count is None or product.factors.get(count) != 1:
+            return None
+        parts.append(product.without(count).close().guarded(tuple(wanted)))
+    for product in sums:
         chosen = max(product.indices, key=lambda index: (range_of(product, index) == wanted, spread(product, index)))
         others = tuple(index for index in product.indices if index != chosen)
         part = Product(product.coefficient, others, product.guards, product.factors).close()
