@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
+from dualderive.analysis.rereading import is_under
 from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Product, Term, total
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import try_loops
@@ -108,9 +109,7 @@ def _times_scale(expr: Expr, reciprocal: Call, facts: Facts) -> Expr | None:
     parts = []
     for product in expr.products():
         moving = [atom for atom in product.factors if atom.unknown]
-        # Under `if j == 1` the scale t[j] has become t[1].
-        here = reciprocal.expr.guarded(product.guards)
-        same = [a for a in moving if a == reciprocal or (is_reciprocal(a) and a.expr.guarded(product.guards) == here)]
+        same = [atom for atom in moving if is_reciprocal(atom) and is_under(product, atom, reciprocal)]
         if same:
             parts.append(product.without(same[0]).close())
         elif not moving:

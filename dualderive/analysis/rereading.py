@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from dualderive.analysis.hessians import is_quadratic, polynomial, with_squares_completed
 from dualderive.analysis.occurrences import is_affine, unknown_degree
-from dualderive.expr import ONE, Call, Expr, Product, Symbol, constant, total
+from dualderive.expr import ONE, Atom, Call, Expr, Product, Symbol, constant, total
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import function_of
 from dualderive.functions.base import exponent_of
@@ -72,15 +72,21 @@ def _over_denominator(expr: Expr, facts: Facts) -> list[tuple[Expr, Expr]] | Non
 
 def as_fraction(expr: Expr) -> tuple[Expr, Expr] | None:
     """a + b/d is (a·d + b)/d."""
-    reciprocals = {atom for term in expr.terms for atom in term.factors if atom.unknown and is_reciprocal(atom)}
-    if len(reciprocals) != 1 or not (reciprocal := reciprocals.pop()).free <= expr.free:
+    found = (atom for term in expr.terms for atom in term.factors if atom.unknown and is_reciprocal(atom))
+    if (reciprocal := max(found, key=lambda atom: len(atom.free), default=None)) is None:
         return None
-    bottom = reciprocal.arguments[0].scalar
-    top = total(
-        own.without(reciprocal).close() if reciprocal in own.factors else own.close() * bottom
-        for own in expr.products()
-    )
-    return top, bottom
+    bottom, parts = reciprocal.arguments[0].scalar, []
+    for own in expr.products():
+        present = [atom for atom in own.factors if atom.unknown and is_reciprocal(atom)]
+        if not reciprocal.free <= expr.free or not all(is_under(own, atom, reciprocal) for atom in present):
+            return None
+        parts.append(own.without(present[0]).close() if present else own.close() * bottom)
+    return total(parts), bottom
+
+
+def is_under(product: Product, atom: Atom, other: Atom) -> bool:
+    """Whether they are equal under the product's guards: with `if j == 1`, t[j] has become t[1]."""
+    return atom == other or atom.expr.guarded(product.guards) == other.expr.guarded(product.guards)
 
 
 def _as_squares(expr: Expr, facts: Facts) -> Expr | None:

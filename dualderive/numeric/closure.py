@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence, occurrences
 from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Product, Rational, total
-from dualderive.expr.linear import exact_quotient
+from dualderive.expr.linear import common_factor, exact_quotient
 from dualderive.functions import function_of
 from dualderive.functions.base import scale_of
 from dualderive.prove import Facts
@@ -20,6 +20,7 @@ def closed_at_zero(own: Occurrence, facts: Facts) -> Occurrence:
     """With each such divisor moved into the call's scale."""
     inside, call, weight = facts.given(own.domain.guards), own.call, own.weight
     axes, body = call.arguments[0].open()
+    body, weight = _with_divisors_factored(body), _with_divisors_factored(weight)
     if divisor := _divisor(body, axes, inside):
         # w·f(u/t) = (w/t) · t·f(u/t)
         weight, call = _times(weight, divisor, -1), call.with_scale(scale_of(call) * _value(divisor))
@@ -48,6 +49,20 @@ def constants_closed(expr: Expr, facts: Facts) -> Expr:
 
     found, rest = occurrences(expr, facts, pick)
     return total((*(closed_at_zero(own, facts).expr for own in found), rest)) if found else expr
+
+
+def _with_divisors_factored(expr: Expr) -> Expr:
+    """1/(a·b + a·c) as 1/a · 1/(b + c), so that a weight a cancels."""
+
+    def factored(product: Product) -> Expr:
+        body = product.body
+        for atom, k in product.factors.items():
+            if isinstance(atom, Group) and type(k) is int and k < 0 and (common := common_factor(atom.inner)) != ONE:
+                body = _times(body, {atom: -k}) * common**k * (atom.inner / common) ** k
+        return product.domain.sum(body)
+
+    divided = expr.where(lambda term: any(isinstance(a, Group) and k < 0 for a, k in term.factors.items()))
+    return expr - divided + total(map(factored, divided.products())) if divided else expr
 
 
 def _divisor(expr: Expr, axes: Domain, facts: Facts) -> Monomial:

@@ -40,6 +40,15 @@ EDGES = {
         {"n": 2, "w": 0},
         1,
     ),
+    "a zero weight beside a factor that is a sum": (
+        problem(
+            {"y": "scalar"},
+            "w * r * (a*y + 3*y) * log(a*y + 3*y) + (y - 1)^2 + 1",
+            parameters={"w, r": "nonnegative", "a": "positive"},
+        ),
+        {"w": 0, "r": 2, "a": 1},
+        1,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},
