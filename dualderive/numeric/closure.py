@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from fractions import Fraction
 
 from dualderive.analysis.occurrences import Occurrence, occurrences
 from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Product, Rational, total
 from dualderive.expr.linear import common_factor, exact_quotient
 from dualderive.functions import function_of
 from dualderive.functions.base import scale_of
+from dualderive.functions.power import POWER
 from dualderive.prove import Facts
 
 Monomial = dict[Atom, Rational]
@@ -23,15 +23,18 @@ def closed_at_zero(own: Occurrence, facts: Facts) -> Occurrence:
     body, weight = _with_divisors_factored(body), _with_divisors_factored(weight)
     if divisor := _divisor(body, axes, inside):
         # w·f(u/t) = (w/t) · t·f(u/t)
-        weight, call = _times(weight, divisor, -1), call.with_scale(scale_of(call) * _value(divisor))
-        call = call.with_arguments((Array.of(_times(body, divisor), axes), *call.arguments[1:]))
+        sign = _sign(divisor, inside)
+        weight, call = sign * _times(weight, divisor, -1), call.with_scale(sign * scale_of(call) * _value(divisor))
+        call = call.with_arguments((Array.of(sign * _times(body, divisor), axes), *call.arguments[1:]))
     weight, divisor = _in_lowest_terms(weight, _divisor(weight, axes, inside))
     if divisor:
         # For f of degree p, f(u)/d = t·f(u/t) at t = d^(1/(p - 1)).
-        degree = (function_of(call).degree(call) or ONE).number
+        degree, sign = (function_of(call).degree(call) or ONE).number, _sign(divisor, inside)
         if degree is None or degree <= 1:
             return own
-        call = call.with_scale(scale_of(call) * _value(divisor, Fraction(1) / (degree - 1)))
+        scale = sign * _value(divisor)
+        weight = sign * weight
+        call = call.with_scale(scale_of(call) * (scale if degree == 2 else POWER(scale, ONE / (degree - 1))))
     return replace(own, call=call, weight=weight)
 
 
@@ -66,15 +69,19 @@ def _with_divisors_factored(expr: Expr) -> Expr:
 
 
 def _divisor(expr: Expr, axes: Domain, facts: Facts) -> Monomial:
-    """The least common denominator of the nonnegative factors that may be 0."""
+    """The least common denominator of the factors that may be 0, and that have one sign."""
     divisor: Monomial = {}
     for product in expr.products():
         for atom, exponent in product.factors.items():
             if exponent < 0 and atom.free.isdisjoint((*product.indices, *axes.indices)):
                 value = _value({atom: 1})
-                if not facts.nonzero(value) and facts.nonnegative(value):
+                if not facts.nonzero(value) and (exponent % 2 == 0 or facts.sign(value)):
                     divisor[atom] = max(divisor.get(atom, 0), -exponent)
     return divisor
+
+
+def _sign(divisor: Monomial, facts: Facts) -> int:
+    return math.prod(facts.sign(_value({atom: 1})) for atom, exponent in divisor.items() if exponent % 2)
 
 
 def _in_lowest_terms(fraction: Expr, divisor: Monomial) -> tuple[Expr, Monomial]:
@@ -87,8 +94,8 @@ def _in_lowest_terms(fraction: Expr, divisor: Monomial) -> tuple[Expr, Monomial]
     return numerator, {atom: exponent for atom, exponent in left.items() if exponent}
 
 
-def _value(monomial: Monomial, power: Rational = 1) -> Expr:
-    powers = ((a.inner if isinstance(a, Group) else a.expr) ** (e * power) for a, e in monomial.items())
+def _value(monomial: Monomial) -> Expr:
+    powers = ((a.inner if isinstance(a, Group) else a.expr) ** e for a, e in monomial.items())
     return math.prod(powers, start=ONE)
 
 

@@ -164,6 +164,17 @@ def test_a_perspective_of_data_alone_is_closed_at_zero(objective, c, status):
     assert dualderive.solve(dualderive.loads(dualderive.derive(stated).yaml()), {"w": 0, "c": c}).status == status
 
 
+@pytest.mark.parametrize("function", ["x*log(x)", "x^4", "abs(x)^1.5"])
+@pytest.mark.parametrize("weight", ["w^2 * (p + 1)", "-v", "-v * (p + q)", "(w - p)^2", "(n - 2)^2", "norm(k)"])
+def test_a_weight_of_any_form_may_be_zero(weight, function):
+    parameters = {"w": "scalar", "v": "nonpositive", "p, q": "nonnegative", "k": "vector(n)"}
+    stated = problem({"x": "scalar"}, f"({weight}) * {function} + abs(x - 1) + x/2", parameters=parameters)
+    dual = dualderive.loads(dualderive.derive(stated).yaml())
+    zeros, others = {"w": 0, "v": 0, "p": 0, "q": 0, "k": [0, 0]}, {"w": -2, "v": -3, "p": 1, "q": 0, "k": [1, 2, 2, 0]}
+    assert dualderive.solve(dual, zeros).value == pytest.approx(0.5, abs=1e-5)
+    assert dualderive.solve(dual, others).value == pytest.approx(dualderive.solve(stated, others).value, abs=1e-5)
+
+
 @pytest.mark.parametrize("objective", ["sqrt(x^2 - 1)^2", "x^2 + 0 * log(x^2 - 1)"])
 def test_a_nonconvex_domain_outlives_its_function(objective):
     assert not dualderive.derive(problem({"x": "scalar"}, objective)).convex
