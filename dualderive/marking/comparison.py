@@ -13,7 +13,7 @@ from dualderive.expr.cones import ORIGIN
 from dualderive.expr.linear import replace_symbols
 from dualderive.marking.changes import Change
 from dualderive.marking.rows import Condition, Outline, Row
-from dualderive.marking.spelling import by_core, spelt, vanishes
+from dualderive.marking.spelling import by_core, has_other_spellings, spelt, vanishes
 from dualderive.prove import satisfied
 
 Conditions: TypeAlias = Mapping[Row, Condition]
@@ -47,6 +47,18 @@ class Differences:
     def cost(self) -> float:
         details = _details(self.objective) + sum(slip.details for slip in self.rows)
         return self.slips + _DETAIL * details + sum(change.oddness for change in self.changes)
+
+    @property
+    def least_cost(self) -> float:
+        """Without a row that only one side has, which may yet turn out to follow from the others."""
+        lone = [slip for slip in self.rows if not (slip.theirs and slip.ours)]
+        return replace(self, rows=tuple(slip for slip in self.rows if slip not in lone[:2])).cost
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether they may be spellings that the search cannot tell to be equal."""
+        rows = (row.condition.excess for slip in self.rows for row in (slip.theirs, slip.ours) if row)
+        return any(map(has_other_spellings, (*itertools.chain(*self.objective), *rows)))
 
 
 class Comparer:

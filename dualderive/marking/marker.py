@@ -113,7 +113,7 @@ class Marker:
         negated, named = nearest.sign < 0, tuple(correspondences(theirs_in_ours, claim, dual))
         proof = Proof(False)
         # The kernel knows equal spellings that the search does not.
-        if nearest.exact or not (self._is_linear_in_numbers or nearest.wrong_sense):
+        if nearest.exact or (nearest.differences.in_doubt and not (self._is_linear_in_numbers or nearest.wrong_sense)):
             # With no variables, either sense says the same.
             stated = claim.problem if negated else replace(claim.problem, sense=dual.sense)
             proof = check_equivalence(dual, stated, ours_in_theirs, theirs_in_ours)

@@ -14,6 +14,7 @@ from dualderive.parse.document import read_document
 from dualderive.parse.grammar import parse_keys
 from dualderive.parse.problem import Assembly
 from dualderive.parse.report import Report
+from dualderive.prove import satisfied
 from dualderive.render.plain import plain
 
 _SIGNS = {"positive": ">", "nonnegative": ">=", "nonpositive": "<="}
@@ -27,7 +28,7 @@ def narrowings(claim: Claim) -> Iterator[str]:
     primal = claim.primal
     facts, given = primal.facts(), {symbol.name: symbol for symbol in primal.given}
     for assumption in claim.problem.assumptions:
-        if assumption.written and assumption not in primal.assumptions and not facts.satisfies(assumption):
+        if assumption.written and assumption not in primal.assumptions and not satisfied(assumption, facts):
             yield f"it assumes `{plain(assumption.written)}`, which is not proved to follow from the primal"
     for symbol in claim.problem.abbreviations:
         if symbol.name in given and given[symbol.name].value is None and not symbol.unknown:

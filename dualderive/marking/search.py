@@ -9,6 +9,7 @@ from dualderive.marking.changes import Change, Proposer
 from dualderive.marking.comparison import Comparer, Differences
 
 _EFFORT = 1500  # terms compared after the first guess: the bound is not a time, so that results repeat
+_MARGIN = 0.1  # by which a match must be nearer than the best to be worth the search
 _DIVES = 3  # or else the effort of this many passes from no variable to all
 
 
@@ -63,8 +64,8 @@ class Search:
             elif not extended.slips or extended.cost < self.bound:
                 self._extend(extended, shifting)
         for extended in sorted(later, key=lambda own: own.cost):
-            # A row that the others imply counts as a slip until all of them are known.
-            if extended.cost < self.bound + 1 and not self.exact:
+            least = extended.cost if self.comparer.every_row else extended.least_cost
+            if least < self.bound - _MARGIN and not self.exact:
                 self._extend(extended, shifting)
 
     def _next_changes(self, settled: tuple[Change, ...], shifting: bool) -> Iterator[Change]:

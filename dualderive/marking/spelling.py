@@ -6,9 +6,9 @@ import functools
 import math
 from collections.abc import Callable, Iterable
 
-from dualderive.expr import ONE, ZERO, Array, Atom, Call, Expr, Group, Index, Product, Rational, Term, total
+from dualderive.expr import ONE, ZERO, Array, Atom, Call, Entry, Expr, Group, Index, Product, Rational, Term, total
 from dualderive.expr.arrays import product
-from dualderive.expr.linear import cancel, denominator_of, inline, multiply_out, times_atom
+from dualderive.expr.linear import atoms, cancel, denominator_of, inline, multiply_out, times_atom
 from dualderive.functions import TABLE, function_of, simplified
 from dualderive.functions.base import entries_sum
 from dualderive.functions.norms import Norm
@@ -128,6 +128,16 @@ def vanishes(expr: Expr) -> bool:
             break
         expr = multiply_out(times_atom(expr, divisor), lambda group: True)
     return not expr or (any(term.bound for term in expr.terms) and not unrolled(expr))
+
+
+def has_other_spellings(expr: Expr) -> bool:
+    """Whether it has a function with identities of its own, as log has, or an entry that a sum could take in."""
+    for atom, _ in atoms(expr):
+        if isinstance(atom, Call) and not (function_of(atom).homogeneous or atom.head in (SQUARE, QUAD_FORM)):
+            return True
+        if isinstance(atom, Entry) and not all(isinstance(part.atom, Index) for part in atom.place):
+            return True
+    return False
 
 
 @functools.cache
