@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Guard, Symbol, compare, total, unknowns
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Group, Guard, Symbol, compare, total, unknowns
 from dualderive.expr.arrays import product
 from dualderive.expr.linear import atoms, collect, denominator_of, exact_quotient, times_atom
 from dualderive.functions import function_of, sets
@@ -25,7 +26,7 @@ from dualderive.kernel.identities import (
     same_range,
     with_factor_replaced,
 )
-from dualderive.kernel.known import Known
+from dualderive.kernel.known import Known, is_bare
 from dualderive.kernel.patterns import free_guards, summand
 
 _MOST_PREMISES, _MOST_NEAR, _MOST_GUARDS = 3, 30, 24
@@ -34,14 +35,7 @@ _MOST_PREMISES, _MOST_NEAR, _MOST_GUARDS = 3, 30, 24
 def slack_form(constraint: Constraint, known: Known, form: Form) -> Constraint:
     """As `slack >= 0`, `slack == 0` or `slack` in a cone. A strict inequality is read as its closure."""
     slack = normal(-constraint.excess, known.given(constraint.domain.guards), form)
-    # A divisor with unknowns is positive inside its domain.
-    while constraint.is_inequality and (divisor := denominator_of(slack)) and divisor.unknown and _is_whole(slack):
-        slack = opened(times_atom(slack, divisor))
     return Constraint.of_member(constraint.domain, slack, constraint.slack_cone)
-
-
-def _is_whole(slack: Expr) -> bool:
-    return not any(term.guards and not term.bound for term in slack.terms)
 
 
 def _key(constraint: Constraint) -> Hashable:
@@ -72,7 +66,22 @@ class _InForm:
 
     @cached_property
     def constraints(self) -> list[Constraint]:
-        return [slack_form(constraint, self._known, self._form) for constraint in self._given]
+        return list(map(self.cleared, self._given))
+
+    @cached_property
+    def _signs(self) -> Known:
+        plain = (slack_form(own, self._known, Form.PLAIN) for own in self._given if own.is_inequality)
+        return self._known.assuming(own for own in plain if len(own.left.terms) == 1 and all(map(is_bare, own.left.terms)))
+
+    def cleared(self, constraint: Constraint) -> Constraint:
+        """In slack form, and multiplied by its divisors with unknowns. A bracket among them is positive by its domain."""
+        constraint = slack_form(constraint, self._known, self._form)
+        slack, whole = constraint.left, not any(term.guards and not term.bound for term in constraint.left.terms)
+        while whole and constraint.is_inequality and (divisor := denominator_of(slack)) and divisor.unknown:
+            if not (sign := 1 if isinstance(divisor, Group) else self._signs.given(constraint.domain.guards).sign(divisor.expr)):
+                break
+            slack = opened(times_atom(slack, divisor)) * sign
+        return constraint if slack is constraint.left else replace(constraint, left=slack)
 
     @cached_property
     def keys(self) -> set[Hashable]:
@@ -91,7 +100,7 @@ class _InForm:
         return index
 
     def states(self, goal: Constraint) -> bool:
-        goal = slack_form(goal, self._known, self._form)
+        goal = self.cleared(goal)
         return not goal.left or _key(goal) in self.keys
 
     def near(self, goal: Constraint) -> list[Constraint]:
@@ -130,7 +139,7 @@ def _lemmas(constraint: Constraint) -> Iterator[Constraint]:
 class _Search:
     def __init__(self, premises: Premises, goal: Constraint, form: Form) -> None:
         self._premises, self._form = premises, form
-        self._goal = slack_form(goal, premises.known, form)
+        self._goal = premises.in_form[form].cleared(goal)
         self._near = premises.in_form[form].near(self._goal)
 
     def succeeds(self) -> bool:

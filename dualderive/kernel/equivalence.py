@@ -12,7 +12,7 @@ from dualderive.functions.definitions import closed_domain, may_be_infinite
 from dualderive.kernel.entailment import Premises, is_symmetric
 from dualderive.kernel.identities import Form, equal, for_table, normal
 from dualderive.kernel.known import Known
-from dualderive.kernel.meaning import Data, collapsed, domains, factors, formulas, implicit_constraints, require
+from dualderive.kernel.meaning import Data, collapsed, domains, factors, implicit_constraints, require
 from dualderive.kernel.patterns import matches
 from dualderive.model import Problem
 
@@ -100,14 +100,24 @@ def _require_kind(variable: Symbol, value: Expr, source: Problem, known: Known) 
 
 
 def _is_finite_in(problem: Problem, call: Call, known: Known) -> bool:
-    """Whether the problem has that call, so that its closure is infinite wherever the call is."""
-    for formula in formulas(problem):
-        for own, _, place in factors(inline(formula.body), formula.domain.with_rank(0)):
-            for values in matches(own.expr, call.expr, place.indices) if isinstance(own, Call) else ():
-                idle = tuple(index for index in place.indices if index not in values)
-                if known.nonempty(Domain(idle, tuple(guard.substitute(values) for guard in place.guards))):
+    """Whether the problem has that call with a weight that is never 0, so that it is infinite wherever the call is."""
+
+    def has_it(expr: Expr, around: Domain) -> bool:
+        for product in expr.products():
+            place = around * product.domain
+            for own in (atom for atom in product.factors if isinstance(atom, Call) and atom.unknown):
+                if not known.root.given(place.guards).nonzero(product.without(own).body):
+                    continue
+                for values in matches(own.expr, call.expr, place.indices):
+                    idle = tuple(index for index in place.indices if index not in values)
+                    if known.nonempty(Domain(idle, tuple(guard.substitute(values) for guard in place.guards))):
+                        return True
+                if any(has_it(body, place * axes) for axes, body in (argument.open() for argument in own.arguments)):
                     return True
-    return False
+        return False
+
+    sides = [(problem.objective, Domain()), *((own.excess, own.domain) for own in problem.constraints)]
+    return any(has_it(inline(side), domain) for side, domain in sides)
 
 
 def _moved(stated: Premises, implicit: list[Constraint], source: Problem, homes: Values) -> tuple[Premises, Expr]:
@@ -124,6 +134,8 @@ def _moved(stated: Premises, implicit: list[Constraint], source: Problem, homes:
     for variable, home in homes.items():
         move, used = {variable: home}, variable in cost.symbols or any(variable in c.symbols for c in constraints)
         if home == variable.entry or not used:
+            continue
+        if not all(map(stated.imply, domains(Family(variable.domain, home)))):
             continue
         there = stated.state(Constraint(variable.domain, variable.entry, "==", home))
         sides = [

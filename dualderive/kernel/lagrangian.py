@@ -245,6 +245,7 @@ class _Rule:
         for slot, entries in placed.items():
             parts = (Array.of(quotient(-costs[e.symbol].at(e.place), a).guarded(g), axes) for e, axes, g, a in entries)
             axes, body = moving[slot].open()
+            body = normal(body, inside.given(axes.guards))
             slopes[slot] = Array.of(
                 inside.given(axes.guards).prune(total(own.at(*axes.entries) for own in parts)), axes
             )

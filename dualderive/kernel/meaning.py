@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -56,12 +57,12 @@ def factors(expr: Expr, around: Domain) -> Iterator[tuple[Atom, Rational, Domain
                 yield from factors(body, place * axes.with_rank(0))
 
 
-def domains(formula: Family) -> Iterator[Constraint]:
+@functools.lru_cache(maxsize=512)
+def domains(formula: Family) -> tuple[Constraint, ...]:
     """The closed domains of its calls of unknowns. A call keeps its domain even where its weight is 0."""
     nonlinear = inline(formula.body).where(lambda term: term.unknown and not is_bare(term))
-    for atom, _, place in factors(nonlinear, formula.domain.with_rank(0)):
-        if isinstance(atom, Call) and atom.unknown:
-            yield from (edge.within(place) for edge in closed_domain(atom))
+    calls = ((atom, place) for atom, _, place in factors(nonlinear, formula.domain.with_rank(0)) if atom.unknown)
+    return tuple(edge.within(place) for atom, place in calls if isinstance(atom, Call) for edge in closed_domain(atom))
 
 
 def implicit_constraints(problem: Problem) -> list[Constraint]:
@@ -132,6 +133,7 @@ class Data:
 
     def require_values(self, problem: Problem) -> None:
         require(len(set(problem.variables)) == len(problem.variables), "a variable is declared twice")
+        require(all(own.role == "variable" for own in problem.variables), "data stands as a variable")
         for domain in [own.domain for own in problem.variables] + [own.domain for own in problem.constraints]:
             require(all(self._is_on_data(guard, domain) for guard in domain.guards), "a range is not of the data")
         self.require_value(formulas(problem), set(problem.variables))

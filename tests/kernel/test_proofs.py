@@ -1,0 +1,109 @@
+"""The kernel proves right duals, for each kind of step, and names a step that it cannot check."""
+
+import ast
+from pathlib import Path
+
+import pytest
+from kernel.corruptions import checked, derived
+
+import dualderive
+from dualderive import kernel
+from dualderive.parse import parse_problem, parse_value
+
+PROBLEMS = Path(__file__).parents[2] / "problems"
+BUNDLED = ["lasso", "structured-svm", "analytic-centre", "lp-product-mix", "sdp-standard", "min-cost-flow", "elastic-net"]
+
+
+@pytest.mark.parametrize("convention", ["standard", "shadow-price"])
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_bundled_dual_is_proved(name, convention):
+    text = (PROBLEMS / f"{name}.yaml").read_text(encoding="utf-8")
+    assert checked(derived(text, convention=convention)) == kernel.Proof(True)
+
+
+def test_a_step_by_sympy_is_named():
+    proof = checked(derived("variables: {x: scalar}\nminimize: exp(x) + exp(-x)\nsubject_to: [x >= 1]", new_variables=False))
+    assert (proof.proved, proof.step, proof.reason) == (False, "minimising over x", "stationary point has no check")
+
+
+DATA = """
+parameters: {a: scalar, p: positive, c: vector(n), w: nonnegative vector(n), E: 'matrix(n, n)'}
+variables: {x: vector(n), t: scalar}
+"""
+# Each is an objective and constraints, another, and whether they are the same problem at the same points.
+PAIRS = [
+    ("t; t >= 1", "t; p*t >= p", True),
+    ("t; t >= 1", "t; a*t >= a", False),
+    ("t; t == 1", "t; a*t == a", False),
+    ("t; t >= 1", "t; a^2*t >= a^2", False),
+    ("t; x >= 0", "t; w .* x >= 0", False),
+    ("t; t == 1", "t; t <= 1; t >= 1", True),
+    ("t; abs(x) <= t", "t; x <= t; -x <= t", True),
+    ("t; norm(x, inf) <= t", "t; x <= t; -x <= t", True),
+    ("t; norm(x, 1) <= t", "t; x <= t; -x <= t", False),
+    ("t; t >= 1 for i in n", "t; t >= 1", True),
+    ("t; t >= 1 for i in 2..n", "t; t >= 1", False),
+    ("t; x[i] >= 0 for i in n", "t; x[1] >= 0; x[i] >= 0 for i in 2..n", True),
+    ("t; x[i] >= 0 for i in n", "t; x[1] >= 0; x[i] >= 0 for i in 3..n", False),
+    ("t; x[i] >= 0 for i in n", "t; x[i] >= 0 for i in n if w[i] > 0", False),
+    ("sum(x)", "x[n] + sum(x[i - 1] for i in 2..n)", True),
+    ("sum(1 for i in 3..n)*t", "(n - 2)*t", False),
+    ("x'*E*x", "x'*E'*x", True),
+    ("c'*E*x", "c'*E'*x", False),
+    ("sum_squares(x - c)", "x'*x - 2*c'*x + c'*c", True),
+    ("norm(a*x)", "a*norm(x)", False),
+    ("norm(a*x)", "abs(a)*norm(x)", True),
+    ("sqrt(t^2)", "t", False),
+    ("sqrt(t)^2", "t", False),
+    ("t + 0*log(t)", "t", False),
+    ("t*log(t)", "-entr(t)", True),
+    ("t; 1/(-t) <= 1", "t; t <= -1", True),
+    ("t; 1/(-t) <= 1", "t; t >= -1; t <= 0", False),
+    ("t; t >= 0", "t; t/a^2 >= 0", False),
+]
+
+
+def stated(line, inherit=None):
+    objective, *constraints = line.split("; ")
+    rows = "".join(f'\n- "{constraint}"' for constraint in constraints)
+    return parse_problem(f'{DATA}minimize: "{objective}"\n' + f"subject_to:{rows}" * bool(rows), inherit=inherit)
+
+
+@pytest.mark.parametrize(("one", "other", "same"), PAIRS)
+def test_equivalence_at_the_edges(one, other, same):
+    first = stated(one)
+    second = stated(other, first)
+    back, forth = (
+        {old: new.at(*old.domain.entries) for old, new in zip(own.variables, twin.variables, strict=True)}
+        for own, twin in ((first, second), (second, first))
+    )
+    assert kernel.check_equivalence(first, second, back, forth).proved == same
+
+
+@pytest.mark.parametrize(("formula", "proved"), [("norm(x)", True), ("2*norm(x)", False), ("norm(x)/2", False)])
+def test_an_epigraph_needs_the_right_map(formula, proved):
+    first = parse_problem("parameters: {c: vector(n)}\nvariables: {x: vector(n)}\nminimize: norm(x) + c'*x")
+    second = parse_problem("variables: {y: vector(n), t: scalar}\nminimize: t + c'*y\nsubject_to: [norm(y) <= t]", inherit=first)
+    (x,), (y, t) = first.variables, second.variables
+    forth = {y: x.at(*y.domain.entries), t: parse_value(formula, first).body}
+    assert kernel.check_equivalence(first, second, {x: y.at(*x.domain.entries)}, forth).proved == proved
+
+
+def test_it_imports_no_search():
+    """Of the prover it has only the arithmetic on parameters that are given as numbers."""
+    allowed = ("dualderive.expr", "dualderive.functions", "dualderive.model", "dualderive.kernel", "dualderive.prove.constants")
+    for path in (Path(dualderive.__file__).parent / "kernel").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            modules = [node.module] if isinstance(node, ast.ImportFrom) else []
+            modules += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            assert all(module.startswith(allowed) for module in modules if module.startswith("dualderive")), path
+
+
+def test_it_puts_no_question_to_the_prover(monkeypatch):
+    from dualderive.prove import Facts
+    from dualderive.render.problem_file import problem_yaml
+
+    derivation = derived((PROBLEMS / "structured-svm.yaml").read_text(encoding="utf-8"))
+    printed = parse_problem(problem_yaml(derivation.dual, derivation.primal), inherit=derivation.primal)
+    monkeypatch.delattr(Facts, "_holds")
+    assert kernel.check_derivation(derivation, printed).proved
