@@ -65,7 +65,9 @@ class _Checker:
     def result(self, number: int, baseline: Baseline, pairs: bool = False) -> _Result:
         examiner, rng = self.run.examiner(number), self.run.rng(number, "claim")
         side, judgement = examiner.compared(baseline, self.program(examiner), rng)
-        checks = {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs and not judgement.undefined else {}
+        checks = (
+            {"weak_duality": weak_duality(baseline, side, rng)[0]} if pairs and judgement.verdict != "wrong" else {}
+        )
         trial = examiner.trial(baseline, side.optimum, judgement, checks, claim=True)
         return _Result(trial, judgement, baseline.true_value)
 

@@ -16,6 +16,7 @@ from dualderive.marking import Claim, Mark
 from dualderive.model import Derivation, Problem
 
 SAMPLES = 5
+_SAMPLES_OF_A_PROVED_CLAIM = 3
 _LEAST_EDGES = 12
 
 
@@ -37,7 +38,7 @@ class Trials:
         if mark.negated:
             sense = "maximize" if problem.sign > 0 else "minimize"
             problem = replace(problem, sense=sense, objective=-problem.objective, written=None)  # type: ignore[arg-type]
-        samples = self._samples or (SAMPLES if mark.proved else None)
+        samples = self._samples or (_SAMPLES_OF_A_PROVED_CLAIM if mark.proved else None)
         report = check_claim(self._baselines, claim, problem, samples, mark.proved)
         return self._with_curve(report, problem) if curve else report
 

@@ -21,6 +21,7 @@ from dualderive.prove import Facts
 _MOST_SCALES = 3
 _MOST_SHIFTS = 3
 _MOST_PAIRS = 60
+_MOST_ORIGINS = 12
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Clues:
             for variable in unknowns(place[2]):
                 self._by_variable[variable].append(place)
         self._weights: dict[tuple[Symbol, Symbol | None], dict[Setting, list[Expr]]] = {}
-        self._origins: dict[Symbol, list[Expr]] = {}
+        self._origins: dict[Symbol, Counter[Expr]] = {}
 
     @cached_property
     def numbers(self) -> dict[Symbol, Counter[Hashable]]:
@@ -105,10 +106,13 @@ class Clues:
                         weights[Setting(kind, degree, data, units_data)].append(weight / unit)
         return self._weights[variable, beside]
 
-    def origins(self, variable: Symbol) -> list[Expr]:
-        """Its values at which a row, an argument or the objective's slope is 0, if the other variables are."""
+    def origins(self, variable: Symbol) -> list[tuple[Expr, int]]:
+        """Its values at which a row, an argument or the objective's slope is 0, if the other variables are.
+
+        One counts more where there are no others.
+        """
         if variable not in self._origins:
-            origins = self._origins[variable] = [ZERO]
+            origins = self._origins[variable] = Counter([ZERO])
             for kind, domain, expr in self._by_variable[variable]:
                 if not is_affine(expr.holding(variable)):
                     plain = expr.where(lambda t: all(isinstance(a, Entry) or not a.unknown for a in t.factors))
@@ -118,8 +122,8 @@ class Clues:
                 alone = inside.prune(expr.where(lambda term: unknowns(term) in ([], [variable])))
                 placed = placement(alone, domain, variable, self.facts) if alone.unknown else None
                 if placed and inside.nonzero(placed.slope):
-                    origins.append(placed.solution(self.facts))
-        return self._origins[variable]
+                    origins[placed.solution(self.facts)] += 3 if unknowns(expr) == [variable] else 1
+        return self._origins[variable].most_common(_MOST_ORIGINS)
 
 
 def _arguments(expr: Expr, domain: Domain) -> Iterator[tuple[str, Domain, Expr]]:
@@ -204,9 +208,11 @@ class Proposer:
     def shifted(self, change: Change) -> list[Change]:
         """With the shifts that take most of their origins to ours."""
         names = dict(zip(change.theirs.domain.indices, (index.expr for index in change.place), strict=True))
-        theirs = [change.scale * origin.substitute(names) for origin in self.theirs.origins(change.theirs)]
-        pairs = itertools.islice(itertools.product(self.ours.origins(change.ours), theirs), _MOST_PAIRS)
-        votes = Counter(ours - their for ours, their in pairs if ours != their)
+        votes = Counter[Expr]()
+        for origin, their_count in self.theirs.origins(change.theirs):
+            theirs = change.scale * origin.substitute(names)
+            votes.update({ours - theirs: count * their_count for ours, count in self.ours.origins(change.ours)})
+        del votes[ZERO]
         shifts = (shift for shift, _ in votes.most_common(_MOST_SHIFTS))
         return [Change(change.ours, change.theirs, change.place, change.scale, shift) for shift in shifts]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -70,10 +71,13 @@ class Comparer:
         self._distances: dict[tuple[Condition, Condition], int] = {}
         self.work = 0  # terms looked at
 
-    def compared(self, changes: tuple[Change, ...], shifting: bool = False, thorough: bool = False) -> Differences:
-        """In the terms whose variables are all settled. While `shifting`, a constant waits for its row's variables.
+    def compared(
+        self, changes: tuple[Change, ...], shifting: bool = False, thorough: bool = False, bound: float = math.inf
+    ) -> Differences | None:
+        """In the terms whose variables are all settled. None if they are plainly there and cost `bound` or more.
 
-        A `thorough` comparison asks the prover about the rows that are left over.
+        While `shifting`, a constant waits for its row's variables. A `thorough` comparison asks the prover about the
+        rows that are left over.
         """
         settled = {change.ours: change for change in changes}
         partners, complete = {change.theirs for change in changes}, len(changes) == len(self.ours.variables)
@@ -86,16 +90,27 @@ class Comparer:
             part = _within(expr, partners)
             return _moving(part) if shifting and part is not expr else part
 
-        ours = {
-            r: replace(r.condition, excess=our_part(r.condition.excess, r.condition.domain)) for r in self.ours.rows
-        }
-        theirs = {row: replace(row.condition, excess=their_part(row.condition.excess)) for row in self.theirs.rows}
-        ours, theirs = ({r: c for r, c in side.items() if complete or c.excess.unknown} for side in (ours, theirs))
-        self.work += 10 + sum(len(condition.excess.terms) for condition in ours.values())
+        def too_many(slips: int) -> bool:
+            return slips > 0 and slips * (1 + _DETAIL) + sum(change.oddness for change in changes) >= bound
+
+        self.work += 5
         objective = _term_slips(their_part(self.theirs.objective), self.sign * our_part(self.ours.objective, Domain()))
-        if complete and len(objective) > 1 - thorough:
+        certain = len(objective) if self.every_row else bool(objective)
+        if too_many(certain):
+            return None
+        ours = {
+            row: row.condition.with_excess(our_part(row.condition.excess, row.condition.domain))
+            for row in self.ours.rows
+        }
+        theirs = {row: row.condition.with_excess(their_part(row.condition.excess)) for row in self.theirs.rows}
+        ours, theirs = ({r: c for r, c in side.items() if complete or c.excess.unknown} for side in (ours, theirs))
+        self.work += sum(len(condition.excess.terms) for condition in ours.values())
+        surplus, missing = self._unmatched(theirs, ours), self._unmatched(ours, theirs)
+        if too_many(certain + (len(missing) if self.every_row else min(len(surplus), len(missing)))):
+            return None
+        if complete and len(objective) > 1 - thorough and not self.every_row:
             objective = min(self._as_written(changes), objective, key=lambda slips: (len(slips), _details(slips)))
-        return Differences(changes, objective, tuple(self._row_slips(theirs, ours, thorough)))
+        return Differences(changes, objective, tuple(self._row_slips(theirs, ours, surplus, missing, thorough)))
 
     def _image(self, expr: Expr, domain: Domain, settled: Mapping[Symbol, Change]) -> Expr:
         parts = []
@@ -109,12 +124,13 @@ class Comparer:
 
     def _as_written(self, changes: tuple[Change, ...]) -> tuple[tuple[Expr, Expr], ...]:
         """One slip in a square shows in many terms once it is multiplied out."""
-        sides = self.theirs.stated, self.sign * in_theirs(self.ours.stated, changes)
-        theirs, ours = (spelt(side, self.facts, polynomial=False) for side in sides)
-        return _term_slips(theirs, ours, merging=False)
+        self.work += 2 * _IMAGE
+        ours = spelt(self.sign * in_theirs(self.ours.stated, changes), self.facts, polynomial=False)
+        return _term_slips(self.theirs.with_squares, ours, merging=False)
 
-    def _row_slips(self, theirs: Conditions, ours: Conditions, thorough: bool) -> Iterator[RowSlip]:
-        surplus, missing = self._unmatched(theirs, ours), self._unmatched(ours, theirs)
+    def _row_slips(
+        self, theirs: Conditions, ours: Conditions, surplus: list[Row], missing: list[Row], thorough: bool
+    ) -> Iterator[RowSlip]:
         implied: list[Row] = []
         if thorough and len(surplus) + len(missing) <= _MOST_IMPLIED:
             implied = self._implied(surplus, theirs, ours) + self._implied(missing * (not self.every_row), ours, theirs)
@@ -170,7 +186,7 @@ class Comparer:
         shared = [(own, our_cores[core]) for core, own in their_cores.items() if core in our_cores]
         ratios = Counter(their / our for their, our in shared if len(their.terms) == len(our.terms) == 1)
         inside, distances = self.facts.given(theirs.domain.guards), []
-        for factor in (ONE, -ONE, *(ratio for ratio, _ in ratios.most_common(2))):
+        for factor in dict.fromkeys((ONE, *(ratio for ratio, _ in ratios.most_common(2)))):
             if inside.nonzero(factor):
                 difference = theirs.excess - factor * ours.excess
                 turned = theirs.cone != ours.cone or (ours.cone is not ORIGIN and not inside.positive(factor))

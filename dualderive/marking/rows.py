@@ -4,29 +4,21 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from dualderive.analysis import implicit_domains
 from dualderive.analysis.occurrences import occurrences
-from dualderive.expr import ZERO, Atom, Constraint, Domain, Expr, Head, Index, Symbol, declared_domain
+from dualderive.expr import ZERO, Atom, Constraint, Domain, Expr, Index, Symbol, declared_domain
 from dualderive.expr.cones import ORIGIN, ORTHANT, Cone
 from dualderive.expr.kinds import REAL, SYMMETRIC
 from dualderive.expr.linear import inline, replace_symbols, symmetric_part
-from dualderive.functions.absolute import ABS
-from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
-from dualderive.functions.norms import NORM_INF
+from dualderive.functions import function_of
 from dualderive.marking.spelling import leading_factor, shared_index, sign_of, spelt
 from dualderive.model import Problem
 from dualderive.prove import Facts
 
 _MOST_PERMUTED = 4
-# Each is the greatest (+1) or least (-1) of its arguments' entries, times these signs.
-_EXTREMES: dict[Head, tuple[int, tuple[int, ...]]] = {
-    **dict.fromkeys((ABS, NORM_INF), (1, (1, -1))),
-    **dict.fromkeys((MAX, MAXIMUM), (1, (1,))),
-    **dict.fromkeys((MIN, MINIMUM), (-1, (1,))),
-}
 
 
 @dataclass(frozen=True)
@@ -36,6 +28,9 @@ class Condition:
     cone: Cone
     domain: Domain
     excess: Expr
+
+    def with_excess(self, excess: Expr) -> Condition:
+        return Condition(self.cone, self.domain, excess)
 
     def in_order(self, indices: tuple[Index, ...]) -> Condition:
         """Over the shared indices, which stand for its own in that order."""
@@ -76,7 +71,7 @@ class Condition:
             return (self.cone.entrywise or atom.free.isdisjoint(self.domain.axes)) and inside.positive(atom.expr)
 
         factor = leading_factor(self.excess, divides)
-        return replace(self, excess=self.excess / factor * sign_of(factor))
+        return self.with_excess(self.excess / factor * sign_of(factor))
 
     def _parts(self, facts: Facts) -> Iterator[Condition]:
         """u = 0 is ±u <= 0, and a bound on a maximum is a bound on each entry."""
@@ -85,7 +80,9 @@ class Condition:
             return
         inside = facts.given(self.domain.guards)
         calls, rest = occurrences(self.excess, inside) if self.cone is ORTHANT else ([], ZERO)
-        side, signs = _EXTREMES.get(calls[0].call.head, (0, ())) if len(calls) == 1 else (0, ())
+        # Some functions are the greatest (if convex) or the least of their arguments' entries, times some signs.
+        function = function_of(calls[0].call) if len(calls) == 1 else None
+        side, signs = (function.shape, function.signs) if function and function.signs else (0, ())
         if not side or calls[0].domain != Domain() or not inside.positive(side * calls[0].weight):
             yield self
             return
@@ -117,6 +114,11 @@ class Outline:
         rows += [self._row(own, implicit=own.kept) for own in problem.constraints]
         rows += [self._row(own, implicit=True) for own in implicit_domains(problem)]
         self.rows = tuple(row for row in rows if row)
+
+    @cached_property
+    def with_squares(self) -> Expr:
+        """The objective, with its quadratics as they were written."""
+        return spelt(self.stated, self.facts, polynomial=False)
 
     def bare(self, expr: Expr) -> Expr:
         return replace_symbols(inline(expr, lambda symbol: symbol.unknown), self._bare)

@@ -41,12 +41,12 @@ class Search:
             self._limit = self.comparer.work + max(_EFFORT, _DIVES * min(len(self._order), 40) * size)
             self._extend(Differences((), (), ()), shifting)
 
-    def _offer(self, differences: Differences) -> None:
-        if differences.cost >= self._roughest + 1 and differences.slips:
+    def _offer(self, differences: Differences | None) -> None:
+        if differences is None or (differences.cost >= self._roughest + 1 and differences.slips):
             return
         self._roughest = min(self._roughest, differences.cost)
         if differences.slips and (not differences.objective or differences.cost == self._roughest):
-            differences = self.comparer.compared(differences.changes, thorough=True)
+            differences = self.comparer.compared(differences.changes, thorough=True) or differences
         if self.best is None or not differences.slips or differences.cost < self.best.cost:
             self.best, self.bound = differences, min(self.bound, differences.cost)
 
@@ -56,7 +56,9 @@ class Search:
         for change in self._next_changes(partial.changes, shifting):
             if self.exact or self.comparer.work > self._limit:
                 return
-            extended = self.comparer.compared((*partial.changes, change), shifting)
+            extended = self.comparer.compared((*partial.changes, change), shifting, bound=self.bound - _MARGIN)
+            if extended is None:
+                continue
             if len(extended.changes) == len(self._order):
                 self._offer(extended)
             elif extended.slips > partial.slips:

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from dualderive.expr import ONE, ZERO, Array, Atom, Call, Entry, Expr, Group, Index, Product, Rational, Term, total
 from dualderive.expr.arrays import product
 from dualderive.expr.linear import atoms, cancel, denominator_of, inline, multiply_out, times_atom
-from dualderive.functions import TABLE, function_of, simplified
+from dualderive.functions import function_of, simplified
 from dualderive.functions.base import entries_sum
 from dualderive.functions.norms import Norm
 from dualderive.functions.power import POWER, SQUARE
-from dualderive.functions.quadratic import QUAD_FORM, QUAD_OVER_LIN
+from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.prove import Facts
 from dualderive.prove.constants import unrolled
 
@@ -37,7 +37,7 @@ def spelt(expr: Expr, facts: Facts, polynomial: bool = True) -> Expr:
 
 def _squared_norms(term: Term | Product) -> list[Call]:
     """Of data. The square of anything with variables is a call."""
-    return [a for a, e in term.factors.items() if isinstance(a, Call) and a.head is TABLE["norm2"] and e == 2]
+    return [a for a, e in term.factors.items() if isinstance(a, Call) and function_of(a).euclidean and e == 2]
 
 
 def _with_norms_squared(opened: Product) -> Expr:
@@ -48,7 +48,7 @@ def _with_norms_squared(opened: Product) -> Expr:
 
 def _multiplied_out(call: Call) -> Expr | None:
     first = call.arguments[0]
-    if call.head is SQUARE or call.head is QUAD_OVER_LIN:
+    if call.head is SQUARE or _is_quotient(call):
         value = entries_sum(first.map(lambda entry: entry * entry))
     elif call.head is QUAD_FORM:
         axis, entry = first.open()
@@ -57,8 +57,13 @@ def _multiplied_out(call: Call) -> Expr | None:
         return _reciprocal(first.scalar)
     else:
         return None
-    divisor = call.arguments[1].scalar if call.head is QUAD_OVER_LIN else call.scale
+    divisor = call.arguments[1].scalar if _is_quotient(call) else call.scale
     return value if divisor is None else value * _reciprocal(divisor) if divisor else None
+
+
+def _is_quotient(call: Call) -> bool:
+    """Of a sum of squares by a scalar."""
+    return function_of(call).convention == "quotients"
 
 
 def _reciprocal(expr: Expr) -> Expr:
@@ -69,7 +74,7 @@ def _reciprocal(expr: Expr) -> Expr:
 def _with_factor_out(call: Call, facts: Facts) -> Expr | None:
     """f(c·u) = c·f(u) for a homogeneous f and c > 0, and f(-u) = f(u) for an even one."""
     function, (axes, body) = function_of(call), call.arguments[0].open()
-    even = function.even or isinstance(function, Norm) or function is QUAD_FORM or function is QUAD_OVER_LIN
+    even = function.even or isinstance(function, Norm) or function is QUAD_FORM or _is_quotient(call)
     if not (body and (even or function.homogeneous)):
         return None
     factor = leading_factor(body, lambda atom: atom.free.isdisjoint(axes.indices) and facts.positive(atom.expr))
@@ -127,7 +132,11 @@ def vanishes(expr: Expr) -> bool:
         if not expr or (divisor := denominator_of(groups)) is None:
             break
         expr = multiply_out(times_atom(expr, divisor), lambda group: True)
-    return not expr or (any(term.bound for term in expr.terms) and not unrolled(expr))
+    return not expr or (any(map(_is_short_sum, expr.terms)) and not unrolled(expr))
+
+
+def _is_short_sum(term: Term) -> bool:
+    return bool(term.bound) and not any(guard.symbols for guard in term.guards)
 
 
 def has_other_spellings(expr: Expr) -> bool:
