@@ -36,11 +36,11 @@ def arranged(constraint: Constraint) -> Constraint:
         sign = -constraint.direction
         plain = not _signed(sign * lead, -1) and not _signed(sign * rest, 1) and not any(t.guards for t in rest.terms)
         return with_left(constraint, lead if plain else whole, sign)
-    sums = all(term.bound for term in whole.terms) and constraint.relation == "=="
+    sums = all(term.bound for term in whole.terms) and constraint.is_equation
     if sums and len({len(term.bound) for term in whole.terms}) == 1:
         return with_left(constraint, whole, sign)
     if plus and minus and not rest and not calls:
-        if constraint.relation != "==":
+        if not constraint.is_equation:
             # The larger side goes on the left, unless it is only a scalar that bounds many.
             sign = -constraint.direction
             sign *= -1 if not _signed(lead, sign).free and _signed(lead, -sign).free else 1

@@ -54,8 +54,8 @@ def strictly(inequality: Constraint) -> Constraint | Interior:
 def closure(condition: Constraint | Interior) -> Constraint:
     if isinstance(condition, Interior):
         return condition.constraint
-    return replace(condition, relation=condition.relation + "=") if condition.relation in ("<", ">") else condition
+    return condition.closed
 
 
 def is_strict(condition: Condition) -> bool:
-    return isinstance(condition, Interior) or (isinstance(condition, Constraint) and condition.relation in ("<", ">"))
+    return isinstance(condition, Interior) or (isinstance(condition, Constraint) and condition.strict)

@@ -84,7 +84,7 @@ def _spelling(name: str) -> str:
 def _role(constraint: Constraint) -> str:
     if constraint.cone is not None:
         return "cone"
-    return "matrix" if constraint.domain.rank == 2 else "equality" if constraint.relation == "==" else "inequality"
+    return "matrix" if constraint.domain.rank == 2 else "equality" if constraint.is_equation else "inequality"
 
 
 def is_sign_bound(constraint: Constraint) -> bool:

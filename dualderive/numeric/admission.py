@@ -219,7 +219,7 @@ def _check(constraint: Constraint, what: str, instance: Values, tolerance: float
             if np.any(least_eigenvalues((stack + stack.mT) / 2, scales) < -tolerance):
                 raise InputError(f"the data breaks {what}: an eigenvalue is on the wrong side of 0", constraint.span)
         return
-    excess = np.abs(excess) if constraint.relation == "==" else excess
+    excess = np.abs(excess) if constraint.is_equation else excess
     met = {"<": excess < 0, ">": excess < 0, "!=": excess != 0}.get(constraint.relation, excess <= 0)
     if not met.all() and constraint.relation in ("<=", ">=", "==") and not constraint.excess.integral:
         met = excess <= tolerance * sizes()

@@ -36,7 +36,7 @@ class DataConditions:
             (replace(own, span=span), call)
             for expr, domain, span in places
             for call, own in _domains(expr, domain)
-            if not (own.entrywise and own.relation != "==" and facts.given(own.domain.guards).nonnegative(-own.excess))
+            if not (own.entrywise and not own.is_equation and facts.given(own.domain.guards).nonnegative(-own.excess))
         ]
         self._divisors = {
             own: span for expr, domain, span in places for own in _divisors(expr, domain) if not facts.nonzero(own.body)

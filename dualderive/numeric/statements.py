@@ -162,7 +162,7 @@ class ModelWriter:
     def _entrywise(self, position: int, constraint: Constraint) -> None:
         axes = layout(constraint.domain)
         left, right = (self.writer.expr(side, scope_of(axes)) for side in (constraint.left, constraint.right))
-        if constraint.relation == "==" and right.symbolic and (self.priced or not left.symbolic):
+        if constraint.is_equation and right.symbolic and (self.priced or not left.symbolic):
             # Python may swap the sides of `==`, and with them the multiplier's sign.
             left, right = added([(1, left), (-1, right)]), Code("0")
         whole = len(union((left, right))) == len(axes)

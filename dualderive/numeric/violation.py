@@ -18,7 +18,7 @@ def violation(constraint: Constraint, instance: Values, point: Point | None = No
         raise Unfinished(f"{constraint.cone.name} is abstract, so membership of it cannot be tested", constraint.span)
     excess = evaluate(Family(constraint.domain, constraint.excess), instance, point, slack)
     if constraint.entrywise:
-        return np.abs(excess) if constraint.relation == "==" else excess
+        return np.abs(excess) if constraint.is_equation else excess
     stacks = matrices(constraint.domain, excess, instance)
     return np.concatenate([np.zeros(0), *map(_largest_eigenvalues, stacks)])
 

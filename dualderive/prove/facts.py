@@ -144,11 +144,11 @@ class Facts:
     def satisfies(self, constraint: Constraint) -> bool:
         """Whether an entrywise constraint holds throughout its domain."""
         inside, slack = self.given(constraint.domain.guards), -constraint.excess
-        if constraint.relation == "==":
+        if constraint.is_equation:
             return inside.nonnegative(slack) and inside.nonnegative(-slack)
         if constraint.relation == "!=":
             return inside.nonzero(slack)
-        return constraint.entrywise and inside._holds(slack, strict=constraint.relation in ("<", ">"))
+        return constraint.entrywise and inside._holds(slack, strict=constraint.strict)
 
     def implies(self, guard: Guard) -> bool:
         if guard.truth or guard in self.guards:
@@ -442,10 +442,10 @@ class Facts:
             if sign:
                 rows.append((term.expr * (1 if sign > 0 else -1), abs(sign) == 2))
         for fact in self._instances(term):
-            slack, strict = -fact.excess, fact.relation in ("<", ">")
+            slack, strict = -fact.excess, fact.strict
             if fact.relation != "!=":
                 rows.append((slack - 1, False) if strict and slack.integral else (slack, strict))
-            if fact.relation == "==":
+            if fact.is_equation:
                 rows.append((-slack, False))
         return rows
 

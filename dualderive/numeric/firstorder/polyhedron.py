@@ -85,7 +85,7 @@ def _rows(constraint: Constraint, source: int, space: Space) -> list[Rows] | Non
         return None
 
     def rows(matrix: sp.csr_array, offset: Numbers, members: Numbers) -> Rows:
-        equal = np.full(len(members), constraint.relation == "==")
+        equal = np.full(len(members), constraint.is_equation)
         return Rows(sp.csr_array(matrix), -offset, equal, np.full(len(members), source), members)
 
     if is_affine(excess):

@@ -80,7 +80,7 @@ class Slacks:
 
     def _definition(self, variable: Symbol, constraints: list[Constraint], objective: Expr) -> Definition:
         links = [self._link(variable, constraint) for constraint in constraints]
-        if any(constraint.relation == "==" for constraint in constraints):
+        if any(constraint.is_equation for constraint in constraints):
             once = np.array_equal(np.sort(links[0].places), np.arange(self._instance.count(variable.domain)))
             if links[1:] or not once or not links[0].slopes.all():
                 raise _no_slack(constraints[0])
