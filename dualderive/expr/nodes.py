@@ -960,6 +960,10 @@ class Product:
                     return summation(others, [g for g in self.guards if g not in own], count * self.body)
         return None
 
+    def _holding(self, index: Index) -> tuple[list[Guard], dict[Atom, Rational]]:
+        factors = {atom: exponent for atom, exponent in self.factors.items() if index in atom.free}
+        return [guard for guard in self.guards if index in guard.free], factors
+
     def _bound(self) -> Term:
         """Numbers the indices by the roles they play. Where roles tie, the free indices decide, then anything may."""
         nodes = (*self.guards, *self.factors)
@@ -967,8 +971,9 @@ class Product:
         waiting = list(self.indices)
         marks: dict[Index, int] = {}
         tied = False
+        holding = {index: self._holding(index) for index in waiting} if len(waiting) > 1 else {}
         while len(waiting) > 1:
-            roles = {index: _product_outline(self.guards, self.factors, {**marks, index: 2}) for index in waiting}
+            roles = {index: _product_outline(*holding[index], {**marks, index: 2}) for index in waiting}
             waiting.sort(key=roles.__getitem__)
             if len(set(roles.values())) == len(roles):
                 break
