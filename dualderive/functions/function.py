@@ -322,6 +322,8 @@ class Function(Head):
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         """If a zero argument or scale leaves it 0 on a set and infinite elsewhere: that set."""
+        if self.barrier and call.scale is not None and not call.arguments[0].open()[1]:
+            return (Constraint(Domain(), call.scale, "==", ZERO),)
         return None
 
     def sublevel(self, call: Call, weight: Expr, bound: Expr) -> Constraint | None:

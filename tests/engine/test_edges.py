@@ -49,6 +49,16 @@ EDGES = {
         {"w": 0, "r": 2, "a": 1},
         1,
     ),
+    "a barrier that nothing holds back": (
+        problem({"x": "scalar", "X": "psd matrix(2, 2)"}, "(x - 1)^2 + 1", "-log_det(X) <= 2"),
+        {},
+        1,
+    ),
+    "the same, with a zero weight": (
+        problem({"X": "psd matrix(2, 2)"}, "1 - w * log_det(X)", parameters={"w": "nonnegative"}),
+        {"w": 0},
+        1,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},

@@ -110,4 +110,4 @@ def is_pole(atom: Atom) -> bool:
         return not atom.inner
     if not isinstance(atom, Call) or atom.scale is not None or not is_zero(atom.arguments[0]):
         return False
-    return not atom.arguments[0].rank and function_of(atom).is_barrier(atom, Facts())
+    return Facts().nonempty(atom.arguments[0].open()[0]) and function_of(atom).is_barrier(atom, Facts())

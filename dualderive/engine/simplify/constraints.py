@@ -170,12 +170,12 @@ def collapse(edit: Edit, place: Expr | Constraint) -> bool:
 
 
 def collapsed_terms(place: Expr | Constraint, facts: Facts) -> list[Occurrence]:
-    calls = (place if isinstance(place, Expr) else place.excess).where(has_call)
-    return occurrences(calls, facts, _collapsed_call)[0]
+    return occurrences(place if isinstance(place, Expr) else place.excess, facts, _collapsed_call)[0]
 
 
 def _collapsed_call(product: Product) -> Call | None:
-    call = unknown_call(product)
+    matrices = (a for a, k in product.factors.items() if isinstance(a, Call) and a.arguments[0].rank == 2 and k == 1)
+    call = unknown_call(product) or next(matrices, None)
     return call if call and function_of(call).collapsed(call) is not None else None
 
 
