@@ -6,7 +6,21 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Group, Guard, Symbol, compare, total, unknowns
+from dualderive.expr import (
+    ONE,
+    ZERO,
+    Array,
+    Call,
+    Constraint,
+    Domain,
+    Expr,
+    Group,
+    Guard,
+    Symbol,
+    compare,
+    total,
+    unknowns,
+)
 from dualderive.expr.arrays import product
 from dualderive.expr.linear import atoms, collect, denominator_of, exact_quotient, times_atom
 from dualderive.functions import function_of, sets
@@ -71,14 +85,20 @@ class _InForm:
     @cached_property
     def _signs(self) -> Known:
         plain = (slack_form(own, self._known, Form.PLAIN) for own in self._given if own.is_inequality)
-        return self._known.assuming(own for own in plain if len(own.left.terms) == 1 and all(map(is_bare, own.left.terms)))
+        return self._known.assuming(
+            own for own in plain if len(own.left.terms) == 1 and all(map(is_bare, own.left.terms))
+        )
 
     def cleared(self, constraint: Constraint) -> Constraint:
         """In slack form, and multiplied by its divisors with unknowns. A bracket among them is positive by its domain."""
         constraint = slack_form(constraint, self._known, self._form)
         slack, whole = constraint.left, not any(term.guards and not term.bound for term in constraint.left.terms)
         while whole and constraint.is_inequality and (divisor := denominator_of(slack)) and divisor.unknown:
-            if not (sign := 1 if isinstance(divisor, Group) else self._signs.given(constraint.domain.guards).sign(divisor.expr)):
+            if not (
+                sign := 1
+                if isinstance(divisor, Group)
+                else self._signs.given(constraint.domain.guards).sign(divisor.expr)
+            ):
                 break
             slack = opened(times_atom(slack, divisor)) * sign
         return constraint if slack is constraint.left else replace(constraint, left=slack)

@@ -50,10 +50,10 @@ class Differences:
         return self.slips + _DETAIL * details + sum(change.oddness for change in self.changes)
 
     @property
-    def least_cost(self) -> float:
+    def certain(self) -> Differences:
         """Without a row that only one side has, which may yet turn out to follow from the others."""
         lone = [slip for slip in self.rows if not (slip.theirs and slip.ours)]
-        return replace(self, rows=tuple(slip for slip in self.rows if slip not in lone[:2])).cost
+        return replace(self, rows=tuple(slip for slip in self.rows if slip not in lone[:2]))
 
     @property
     def in_doubt(self) -> bool:

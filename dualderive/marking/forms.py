@@ -11,9 +11,13 @@ from typing import Any
 
 from dualderive.analysis import normalise
 from dualderive.engine.simplify import constraints, equations, monotone, pairs, partial
-from dualderive.engine.simplify.driver import Rule, exhausted
+from dualderive.engine.simplify.driver import Rule, exhausted, rule
+from dualderive.engine.simplify.edit import Edit
 from dualderive.engine.simplify.state import Dual, Removability
-from dualderive.expr import ONE, Expr, Family, Symbol
+from dualderive.expr import ONE, Array, Expr, Family, Symbol
+from dualderive.expr.kinds import NONNEGATIVE, REAL
+from dualderive.expr.linear import replace_symbols
+from dualderive.functions.sets import total_magnitude
 from dualderive.marking.rows import Outline
 from dualderive.marking.unrolling import unrolled
 from dualderive.model import Problem
@@ -21,7 +25,36 @@ from dualderive.model.names import Namer
 from dualderive.model.rewrite import Rewrite, carried_back, carried_forward
 from dualderive.prove import Facts
 
-_EXACT: tuple[Rule[Any], ...] = (equations.drop_slack, equations.substitute, pairs.merge_pair, equations.cancel_matrix)
+
+def _signed_pairs(dual: Dual) -> Iterator[tuple[Symbol, ...]]:
+    return itertools.combinations((variable for variable in dual.variables if variable.kind == NONNEGATIVE), 2)
+
+
+@rule("joining two parts", _signed_pairs)
+def _join_parts(edit: Edit, pair: tuple[Symbol, ...]) -> bool:
+    """Any d is p - q for some p, q >= 0, which stand only in that difference."""
+    plus, minus = pair
+    if shape_of(plus, edit.facts) != shape_of(minus, edit.facts):
+        return False
+    beside = minus.at(*plus.domain.entries)
+    for expr in (edit.objective, *(constraint.excess for constraint in edit.constraints)):
+        if minus in replace_symbols(expr, {plus: plus.entry + beside}).symbols:
+            return False
+    free = plus.with_kind(REAL)
+    size = total_magnitude(Array.of(free.entry))
+    names = dict(zip(plus.domain.indices, minus.domain.entries, strict=True))
+    parts = {plus: (size + free.entry) / 2, minus: ((size - free.entry) / 2).substitute(names)}
+    edit.assign(parts, {free: plus.entry - beside}, keep_domain=False)
+    return True
+
+
+_EXACT: tuple[Rule[Any], ...] = (
+    equations.drop_slack,
+    equations.substitute,
+    _join_parts,
+    pairs.merge_pair,
+    equations.cancel_matrix,
+)
 _OPTIMISING: tuple[Rule[Any], ...] = (monotone.move_to_bound, partial.optimise_out)
 _TIDYING: tuple[Rule[Any], ...] = (constraints.drop_idle_index, constraints.collapse, constraints.tighten)
 _MOST_FORMS = 16
@@ -45,7 +78,7 @@ class Form:
 
     @property
     def optimised(self) -> bool:
-        return any(step.rule == rule.name for step in self.steps for rule in _OPTIMISING)
+        return any(step.rule == own.name for step in self.steps for own in _OPTIMISING)
 
     def forward(self, variable: Symbol) -> Expr | None:
         """One of the first problem's variables, in this one's."""
@@ -72,7 +105,7 @@ def forms(start: Form, optimising: bool = True) -> Iterator[Form]:
     yield start
     if (written_out := unrolled(start.problem, start.facts)) is not None:
         yield (start := start.then([written_out]))
-    plain = exhausted(_as_dual(start), [*_TIDYING, equations.drop_slack])
+    plain = exhausted(_as_dual(start), [*_TIDYING, equations.drop_slack, _join_parts])
     if plain.history:
         yield start.then(plain.history)
     if len(plain.variables) <= _MOST_VARIABLES:
@@ -99,9 +132,9 @@ def _eliminations(start: Dual, rules: Sequence[Rule[Any]]) -> Iterator[Dual]:
     waiting, seen = [start], set[frozenset[str]]()
     for dual in waiting:
         idle = not dual.objective.unknown and not dual.constraints
-        for rule in rules if len(dual.variables) > 1 or idle else ():
-            for place in rule.places(dual):
-                after = rule(dual, place)
+        for each in rules if len(dual.variables) > 1 or idle else ():
+            for place in each.places(dual):
+                after = each(dual, place)
                 if (
                     after
                     and (after.variables or idle)

@@ -26,6 +26,7 @@ from dualderive.render.problem_file import problem_yaml
 _MOST_PAIRINGS = 16
 _MOST_SEARCHED = 4
 _RESTATEMENT = 0.3  # what it counts against a match that one side had to be restated, where a slip counts 1
+_ONE_SLIP = 1.3
 NO_MATCH = "no change of variables was found that makes the claim the derived dual"
 
 
@@ -181,16 +182,16 @@ class Marker:
                 comparer = Comparer(ours.outline, theirs.outline, sign, self._is_linear_in_numbers)
                 attempt = _Attempt(ours, theirs, sign, Search(Proposer(*clues, sign, self.facts), comparer))
                 attempt.search.guess()
-                if not attempts:
-                    attempt.search.run(shifting=False)
+                attempt.search.run(shifting=False)
                 if attempt.exact:
                     return attempt
                 attempts += [attempt] * (attempt.search.best is not None)
-        for shifting in (False, True):
+        for shifting, exactly in ((True, True), (False, False), (True, False)):
             for attempt in sorted(attempts, key=lambda own: own.cost)[:_MOST_SEARCHED]:
-                attempt.search.bound = min(own.cost for own in attempts) - attempt.handicap
-                if shifting or attempt is not attempts[0]:
-                    attempt.search.run(shifting)
+                bound = min(own.cost for own in attempts) - attempt.handicap
+                # Nothing but an exact match beats one slip, and a shift must spare a slip to be worth stating.
+                if exactly or bound > _ONE_SLIP + shifting:
+                    attempt.search.run(shifting, 0 if exactly else bound)
                 if attempt.exact:
                     return attempt
         return min(attempts, key=lambda own: own.cost, default=None)

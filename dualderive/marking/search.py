@@ -16,8 +16,8 @@ _DIVES = 3  # or else the effort of this many passes from no variable to all
 class Search:
     """Branch and bound over our variables. A partial change costs about as little as any that completes it."""
 
-    def __init__(self, proposer: Proposer, comparer: Comparer, bound: float = math.inf) -> None:
-        self.proposer, self.comparer, self.bound = proposer, comparer, bound
+    def __init__(self, proposer: Proposer, comparer: Comparer) -> None:
+        self.proposer, self.comparer, self._bound = proposer, comparer, math.inf
         self.best: Differences | None = None
         self._order = sorted(comparer.ours.variables, key=lambda variable: len(proposer.partners(variable)))
         self._limit, self._roughest = 0, math.inf  # the least cost before a thorough comparison
@@ -35,7 +35,9 @@ class Search:
             changes += (change,)
         self._offer(self.comparer.compared(changes))
 
-    def run(self, shifting: bool) -> None:
+    def run(self, shifting: bool, bound: float = 0) -> None:
+        """Looks for an exact match, or one that costs less than the bound."""
+        self._bound = bound
         if self.best is not None and not self.exact and self._order:
             size = sum(len(row.condition.excess.terms) for row in self.comparer.ours.rows)
             self._limit = self.comparer.work + max(_EFFORT, _DIVES * min(len(self._order), 40) * size)
@@ -48,7 +50,7 @@ class Search:
         if differences.slips and (not differences.objective or differences.cost == self._roughest):
             differences = self.comparer.compared(differences.changes, thorough=True) or differences
         if self.best is None or not differences.slips or differences.cost < self.best.cost:
-            self.best, self.bound = differences, min(self.bound, differences.cost)
+            self.best, self._bound = differences, min(self._bound, differences.cost)
 
     def _extend(self, partial: Differences, shifting: bool) -> None:
         """Follows a change that adds no slip at once, and the others afterwards, the cheapest first."""
@@ -56,18 +58,18 @@ class Search:
         for change in self._next_changes(partial.changes, shifting):
             if self.exact or self.comparer.work > self._limit:
                 return
-            extended = self.comparer.compared((*partial.changes, change), shifting, bound=self.bound - _MARGIN)
+            extended = self.comparer.compared((*partial.changes, change), shifting, bound=self._bound - _MARGIN)
             if extended is None:
                 continue
             if len(extended.changes) == len(self._order):
                 self._offer(extended)
             elif extended.slips > partial.slips:
                 later.append(extended)
-            elif not extended.slips or extended.cost < self.bound:
+            elif not extended.slips or extended.cost < self._bound:
                 self._extend(extended, shifting)
         for extended in sorted(later, key=lambda own: own.cost):
-            least = extended.cost if self.comparer.every_row else extended.least_cost
-            if least < self.bound - _MARGIN and not self.exact:
+            least = extended if self.comparer.every_row else extended.certain
+            if (not least.slips or least.cost < self._bound - _MARGIN) and not self.exact:
                 self._extend(extended, shifting)
 
     def _next_changes(self, settled: tuple[Change, ...], shifting: bool) -> Iterator[Change]:

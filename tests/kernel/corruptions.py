@@ -40,7 +40,9 @@ def _slipped_product(product, random):
     if slip == 4 and atom is not None and not atom.unknown:
         return product.without(atom).close()
     if slip == 5 and product.guards:
-        return Product(product.coefficient, product.indices, _slipped_guards(product.domain, random), product.factors).close()
+        return Product(
+            product.coefficient, product.indices, _slipped_guards(product.domain, random), product.factors
+        ).close()
     return product.close() * random.choice([-1, -1, 0, 2, Fraction(1, 2)])
 
 
@@ -49,7 +51,13 @@ def _slipped_guards(domain, random):
     guards = list(domain.guards)
     guard = guards.pop(random.randrange(len(guards)))
     needed = guard.kind == ">=" and not guard.free.isdisjoint(domain.indices)
-    return (*guards, guard.map(lambda room: room - 1)) if needed else tuple(guards) if guard.kind != "in" else domain.guards
+    return (
+        (*guards, guard.map(lambda room: room - 1))
+        if needed
+        else tuple(guards)
+        if guard.kind != "in"
+        else domain.guards
+    )
 
 
 def slipped_problem(problem, random):
@@ -58,7 +66,11 @@ def slipped_problem(problem, random):
         old = random.choice(problem.variables)
         new = old.with_kind(random.choice([replace(old.kind, signs=signs) for signs in ((), (1,), (-1,))] + [Kind()]))
         variables = tuple(new if own is old else own for own in problem.variables)
-        return replace(problem.map(lambda e: replace_symbols(inline(e), {old: new.entry})), variables=variables), old, new
+        return (
+            replace(problem.map(lambda e: replace_symbols(inline(e), {old: new.entry})), variables=variables),
+            old,
+            new,
+        )
     if slip < 5 or not constraints:
         return replace(problem, objective=slipped(problem.objective, random), written=None), None, None
     old = constraints[position := random.randrange(len(constraints))]

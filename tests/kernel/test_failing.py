@@ -74,7 +74,9 @@ def test_a_slip_in_a_step_is_rejected_unless_it_is_harmless(name):
     assert rejected >= 14
 
 
-@pytest.mark.parametrize(("old", "new"), [("<= r", "<= 2*r"), ("<= r", "== r"), (", inf", ", 1"), ("1/2", "1/4"), ("A'", "2*A'")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("<= r", "<= 2*r"), ("<= r", "== r"), (", inf", ", 1"), ("1/2", "1/4"), ("A'", "2*A'")]
+)
 def test_a_slip_in_print_is_rejected(old, new):
     derivation = derived(CASES["new variables"][0])
     text = problem_yaml(derivation.dual, derivation.primal)
@@ -89,7 +91,11 @@ def test_a_wrong_or_dropped_map_is_rejected(name):
     for position, step in enumerate(right.rewrites):
         for side in (side for side in ("old_in_new", "new_in_old") if getattr(step, side)):
             for values in ({}, {own: 2 * formula + 1 for own, formula in getattr(step, side).items()}):
-                rewrites = (*right.rewrites[:position], replace(step, **{side: values}), *right.rewrites[position + 1 :])
+                rewrites = (
+                    *right.rewrites[:position],
+                    replace(step, **{side: values}),
+                    *right.rewrites[position + 1 :],
+                )
                 proof, tried = kernel.check_derivation(replace(right, rewrites=rewrites), right.dual), tried + 1
                 assert (proof.proved, proof.step) == (False, step.rule)
     assert tried
@@ -113,7 +119,9 @@ def test_a_division_by_what_may_be_zero_is_rejected(monkeypatch):
     monkeypatch.setattr(Algebra, "ratio", lambda self, condition, expr, base: ratio(expr, base, lambda divisor: True))
     solved = Algebra.solved
     monkeypatch.setattr(
-        Algebra, "solved", lambda self, name, placed: placed.solution(self.facts) if "fixing" in name else solved(self, name, placed)
+        Algebra,
+        "solved",
+        lambda self, name, placed: placed.solution(self.facts) if "fixing" in name else solved(self, name, placed),
     )
     wrong = derived(text)
     assert problem_yaml(wrong.dual, wrong.primal) != problem_yaml(right.dual, right.primal)

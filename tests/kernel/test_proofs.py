@@ -11,7 +11,15 @@ from dualderive import kernel
 from dualderive.parse import parse_problem, parse_value
 
 PROBLEMS = Path(__file__).parents[2] / "problems"
-BUNDLED = ["lasso", "structured-svm", "analytic-centre", "lp-product-mix", "sdp-standard", "min-cost-flow", "elastic-net"]
+BUNDLED = [
+    "lasso",
+    "structured-svm",
+    "analytic-centre",
+    "lp-product-mix",
+    "sdp-standard",
+    "min-cost-flow",
+    "elastic-net",
+]
 
 
 @pytest.mark.parametrize("convention", ["standard", "shadow-price"])
@@ -22,7 +30,9 @@ def test_a_bundled_dual_is_proved(name, convention):
 
 
 def test_a_step_by_sympy_is_named():
-    proof = checked(derived("variables: {x: scalar}\nminimize: exp(x) + exp(-x)\nsubject_to: [x >= 1]", new_variables=False))
+    proof = checked(
+        derived("variables: {x: scalar}\nminimize: exp(x) + exp(-x)\nsubject_to: [x >= 1]", new_variables=False)
+    )
     assert (proof.proved, proof.step, proof.reason) == (False, "minimising over x", "stationary point has no check")
 
 
@@ -83,7 +93,9 @@ def test_equivalence_at_the_edges(one, other, same):
 @pytest.mark.parametrize(("formula", "proved"), [("norm(x)", True), ("2*norm(x)", False), ("norm(x)/2", False)])
 def test_an_epigraph_needs_the_right_map(formula, proved):
     first = parse_problem("parameters: {c: vector(n)}\nvariables: {x: vector(n)}\nminimize: norm(x) + c'*x")
-    second = parse_problem("variables: {y: vector(n), t: scalar}\nminimize: t + c'*y\nsubject_to: [norm(y) <= t]", inherit=first)
+    second = parse_problem(
+        "variables: {y: vector(n), t: scalar}\nminimize: t + c'*y\nsubject_to: [norm(y) <= t]", inherit=first
+    )
     (x,), (y, t) = first.variables, second.variables
     forth = {y: x.at(*y.domain.entries), t: parse_value(formula, first).body}
     assert kernel.check_equivalence(first, second, {x: y.at(*x.domain.entries)}, forth).proved == proved
@@ -91,7 +103,13 @@ def test_an_epigraph_needs_the_right_map(formula, proved):
 
 def test_it_imports_no_search():
     """Of the prover it has only the arithmetic on parameters that are given as numbers."""
-    allowed = ("dualderive.expr", "dualderive.functions", "dualderive.model", "dualderive.kernel", "dualderive.prove.constants")
+    allowed = (
+        "dualderive.expr",
+        "dualderive.functions",
+        "dualderive.model",
+        "dualderive.kernel",
+        "dualderive.prove.constants",
+    )
     for path in (Path(dualderive.__file__).parent / "kernel").glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             modules = [node.module] if isinstance(node, ast.ImportFrom) else []
