@@ -10,6 +10,7 @@ import numpy as np
 from dualderive.analysis.normalise import inlined
 from dualderive.check.entries import mirrored, on_grid, signed_excess
 from dualderive.check.variants import written_parts
+from dualderive.expr.cones import FREE
 from dualderive.expr import ZERO, Call, Constraint, Domain, Family, Group, Symbol
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
@@ -80,11 +81,11 @@ def _total(misses: Sequence[Numbers]) -> float:
 def _miss(condition: Constraint, instance: Instance, values: Values) -> Numbers:
     """0 where it holds, and otherwise by how much it fails."""
     excess = np.nan_to_num(signed_excess(condition, instance, values), nan=1e6, posinf=1e6)
-    if condition.relation == "!=":
+    if condition.slack_cone is FREE:
         return np.where(np.abs(excess) < _NOISE, 1.0, 0.0)
-    if condition.relation in ("<", ">"):
+    if condition.strict:
         return np.where(excess > -_NOISE, excess + 0.01, 0)
-    excess = np.abs(excess) if condition.relation == "==" else excess
+    excess = np.abs(excess) if condition.is_equation else excess
     return np.where(excess > _NOISE, excess, 0)
 
 
@@ -101,8 +102,8 @@ def _moved(
     direction = _direction(symbol, condition, row, instance, flat, rng)
     nudge = 1.0 if symbol.integral else 1e-3
     now, then = (signed_excess(condition, instance, values | {symbol: flat + t * direction})[row] for t in (0, nudge))
-    target = 0 if condition.relation == "==" else -rng.uniform(0, 1) * rng.choice((0.1, 0.5, 1))
-    usable = np.isfinite(now) and np.isfinite(then) and abs(then - now) > _NOISE and condition.relation != "!="
+    target = 0 if condition.is_equation else -rng.uniform(0, 1) * rng.choice((0.1, 0.5, 1))
+    usable = np.isfinite(now) and np.isfinite(then) and abs(then - now) > _NOISE and condition.slack_cone is not FREE
     distance = (target - now) * nudge / (then - now) if usable else rng.normal()
     if symbol.kind.semidefinite:
         return np.asarray(flat + direction * max(np.rint(distance / grid) * grid, -0.5))

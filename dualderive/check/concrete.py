@@ -67,7 +67,7 @@ class StandIns:
             return [replace(plain, relation=">=")]
         axis = constraint.domain.inner
         rest = Array.of(constraint.left, Domain(axis.indices, (*axis.guards, compare(axis.entries[0], ">", ONE))))
-        size = NORM_PAIRS[choice - 1].of(rest, constraint.relation == "in dual")
+        size = NORM_PAIRS[choice - 1].of(rest, constraint.slack_cone.starred)
         first = constraint.left.substitute({axis.indices[0]: ONE})
         return [replace(plain, domain=constraint.domain.outer, left=size, relation="<=", right=first)]
 

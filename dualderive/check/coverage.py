@@ -50,7 +50,7 @@ class Coverage:
 
     def _shares(self, optimum: Optimum) -> dict[_State, float]:
         """For each state, the root of the share of the entries that are in it."""
-        signed = [constraint.entrywise and constraint.relation != "==" for constraint in self.problem.constraints]
+        signed = [constraint.is_inequality for constraint in self.problem.constraints]
         parts = list(zip(optimum.prices or [None] * len(signed), signed, strict=False))
         parts += [(optimum.point[variable], 0 in bounds(variable)) for variable in self.problem.variables]
         found: dict[_State, float] = {("value", True): float(abs(optimum.value or 0) > _ZERO)}

@@ -116,7 +116,7 @@ def _least_structure(drawer: Drawer) -> Iterator[Edge]:
 
 def _boundaries(drawer: Drawer, dual: Problem | None) -> Iterator[Edge]:
     for assumption in drawer.problem.assumptions:
-        if assumption.relation in ("<=", ">=") and assumption.written:
+        if assumption.is_inequality and not assumption.strict and assumption.written:
             yield Edge("an assumption holds with equality", equations=(replace(assumption, relation="=="),))
     facts = drawer.problem.facts()
     for equation in dict.fromkeys(_vanishing_divisors(dual) if dual else ()):

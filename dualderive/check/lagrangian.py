@@ -48,7 +48,7 @@ class Lagrangian:
         )
 
     def _parameter(self, multiplier: Multiplier) -> Symbol:
-        signed = multiplier.constraint.relation in ("<=", ">=")
+        signed = multiplier.constraint.is_inequality
         sign = ["nonnegative" if self._orientation(multiplier) > 0 else "nonpositive"] * signed
         return invented("parameter", multiplier.symbol.domain, Kind.of(*multiplier.symbol.kind.words, *sign))
 

@@ -25,7 +25,7 @@ def concrete(conditions: Iterable[Condition], stand_ins: StandIns) -> list[Condi
             found.append(changed(condition, lambda expr, _: stand_ins.expr(expr)))
         else:
             closed = stand_ins.constraints(closure(condition))
-            found += [strictly(own) if is_strict(condition) and own.relation != "==" else own for own in closed]
+            found += [strictly(own) if is_strict(condition) and not own.is_equation else own for own in closed]
     return found
 
 
@@ -34,7 +34,7 @@ def excess(condition: Condition, instance: Instance, point: Point) -> Numbers:
     if isinstance(condition, InRange):
         return _outside_the_range(condition, instance, point)
     own = closure(condition)
-    if own.relation in (">>", "<<"):
+    if own.is_semidefinite:
         return np.array([np.linalg.eigvalsh(block)[-1] for block in _matrices(own, instance, point)])
     return signed_excess(own, instance, point)
 

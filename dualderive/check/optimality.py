@@ -191,7 +191,7 @@ class _Tester:
         return whole
 
     def meets(self, condition: Condition) -> str:
-        equation = isinstance(condition, Constraint) and condition.relation == "=="
+        equation = isinstance(condition, Constraint) and condition.is_equation
         return self.judge(lambda at: excess(condition, self.instance, at), equation)
 
     def judge(self, measure: Measure, both_sides: bool) -> str:

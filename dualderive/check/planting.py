@@ -22,6 +22,7 @@ from dualderive.check.programs import attempt
 from dualderive.check.random_data import Drawer, Style
 from dualderive.check.variants import invented, relaxed, squared_distance, tightened
 from dualderive.expr import Call, Constraint, Entry, Expr, Symbol, declared_domain, total
+from dualderive.expr.cones import FREE
 from dualderive.expr.kinds import NONNEGATIVE
 from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.model import Problem
@@ -47,7 +48,7 @@ class Planter:
             twins = {s: own[s.name] for s in problem.given if s.role == "parameter" and own.get(s.name, s) is not s}
             listed = (*problem.constraints, *implicit_domains(problem))
             found += [_replaced(constraint.map(inlined), twins | copies) for constraint in listed]
-        found += [c for c in self.drawer.conditions if c.relation != "!="]
+        found += [c for c in self.drawer.conditions if c.slack_cone is not FREE]
         return [constraint.closed for constraint in dict.fromkeys(found)]
 
     @cached_property
@@ -67,7 +68,7 @@ class Planter:
         count = self.drawer.instance(values).count
         return any(
             0
-            < sum(count(c.domain) for c in problem.constraints if c.relation == "==")
+            < sum(count(c.domain) for c in problem.constraints if c.is_equation)
             >= sum(count(variable.domain) for variable in problem.variables)
             for problem in self.problems
         )
@@ -145,7 +146,7 @@ class _Stage:
         self.shortfalls: dict[Symbol, float] = {}  # with the size below which each leaves an interior point
         for constraint in constraints:
             if constraint.excess.unknown:
-                shortfall, equation = invented("variable", kind=NONNEGATIVE), constraint.relation == "=="
+                shortfall, equation = invented("variable", kind=NONNEGATIVE), constraint.is_equation
                 self.shortfalls[shortfall] = 1e-3 if equation else 0.98 / _MARGIN
                 # An equation with data in it can be mended at the next stage, if the point stays well inside.
                 mendable = not held and any(s.role == "parameter" and s.domain.indices for s in constraint.symbols)
@@ -162,7 +163,7 @@ class _Stage:
 
 
 def _softened(constraint: Constraint, shortfall: Expr) -> list[Constraint]:
-    if constraint.relation == "==":
+    if constraint.is_equation:
         return [tightened(replace(constraint, relation=relation), -shortfall) for relation in ("<=", ">=")]
     return [tightened(constraint, (1 - _MARGIN * shortfall) / _MARGIN)]
 

@@ -40,7 +40,7 @@ class _Space:
         self.owners = owners
         self.lower, self.upper = np.clip(np.reshape([bounds(owner) for owner in owners], (-1, 2)), -radius, radius).T
         self.size = len(owners)
-        kinds = [constraint.relation == "==" for constraint in program.conditions]
+        kinds = [constraint.is_equation for constraint in program.conditions]
         self.equal = np.repeat([False, *kinds], [len(part) for part in self._parts(np.ones(self.size))])
         # Each row is measured in its size at a few points, and the objective in its variation among them.
         points = (np.cos(k * np.arange(1, self.size + 1)) + 1.5 for k in (1, 2, 3))

@@ -32,7 +32,7 @@ class Interior:
     def __init__(self, program: Program) -> None:
         self.program, normal = program, program.normal
         own = (*normal.constraints, *(c for variable in normal.variables for c in declared_domain(variable)))
-        needs = [c.relation != "==" and not (c.entrywise and is_affine(c.excess)) and c.excess.unknown for c in own]
+        needs = [not c.is_equation and not (c.entrywise and is_affine(c.excess)) and c.excess.unknown for c in own]
         plain = [c for c, needed in zip(own, needs, strict=True) if not needed]
         self.strict = [c for c, needed in zip(own, needs, strict=True) if needed] + list(implicit_domains(normal))
         self.margin = invented("variable")

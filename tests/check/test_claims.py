@@ -77,7 +77,7 @@ def test_a_right_dual_with_a_gap_is_weak():
     ("case", "line", "change"),
     [
         ((CENTRE, "u: vector(d)", "maximize: sum(log(u)) - b' * u + n", "A' * u == 0"), 2, "should be `d`"),
-        ((LASSO, U, "maximize: -norm(u - b)^2 / 2", BOX), 2, "should not have"),
+        ((LASSO, U, "maximize: -norm(u - b)^2 / 2", BOX), 2, "in the objective should be"),
         ((LASSO, U, FIT.replace("maximize", "minimize"), BOX), 2, "it should maximize"),
         ((LASSO, U, FIT, "abs(A' * u) <= 2 * w"), 4, "should be `abs(A' * u) <= w`"),
         ((LASSO, U, FIT), 2, "the constraint `abs(A' * u) <= w`"),
