@@ -10,8 +10,8 @@ import numpy as np
 from dualderive.analysis.normalise import inlined
 from dualderive.check.entries import mirrored, on_grid, signed_excess
 from dualderive.check.variants import written_parts
-from dualderive.expr.cones import FREE
 from dualderive.expr import ZERO, Call, Constraint, Domain, Family, Group, Symbol
+from dualderive.expr.cones import FREE
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
 from dualderive.model import Problem

@@ -119,13 +119,13 @@ class Lagrangian:
         """Inside their cones."""
         instance, point = self.inner.instance(data), {}
         for multiplier in self.multipliers:
-            symbol, relation = multiplier.symbol, multiplier.constraint.relation
+            symbol, constraint = multiplier.symbol, multiplier.constraint
             flat = rng.uniform(0.2, 1.5, instance.count(symbol.domain))
-            if relation == "==":
+            if constraint.is_equation:
                 flat *= rng.choice((-1, 1), flat.size)
-            elif multiplier.constraint.cone:
+            elif constraint.cone:
                 flat[instance.members(symbol.domain)[:, -1] == 1] += 4 * flat.size
-            for block in blocks(symbol, instance) if symbol.symmetric or relation in (">>", "<<") else ():
+            for block in blocks(symbol, instance) if symbol.symmetric or constraint.is_semidefinite else ():
                 flat[block] = flat[block] @ flat[block].T / len(block) + np.eye(len(block)) / 4
             point[symbol] = flat * self._orientation(multiplier)
         return point

@@ -10,6 +10,7 @@ from dualderive.check.concrete import StandIns
 from dualderive.check.entries import signed_excess
 from dualderive.check.programs import Point
 from dualderive.expr import Constraint, Family
+from dualderive.expr.cones import FREE, ORIGIN
 from dualderive.model.conditions import Condition, InRange, changed, closure, is_strict, strictly
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
@@ -42,8 +43,8 @@ def excess(condition: Condition, instance: Instance, point: Point) -> Numbers:
 def margin(condition: Condition, instance: Instance, point: Point) -> float:
     """Positive where it holds with room to spare, and negative where it fails, or has no value."""
     values = excess(condition, instance, point)
-    relation = condition.relation if isinstance(condition, Constraint) else ""
-    room = -np.abs(values) if relation == "==" else np.abs(values) if relation == "!=" else -values
+    cone = condition.slack_cone if isinstance(condition, Constraint) else None
+    room = -np.abs(values) if cone is ORIGIN else np.abs(values) if cone is FREE else -values
     return float(np.min(np.where(np.isnan(room), -np.inf, room), initial=np.inf))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import ONE, ZERO, Domain, Expr, Symbol, Term, total, unknowns
 from dualderive.expr.cones import ORIGIN
 from dualderive.expr.linear import replace_symbols
@@ -229,8 +230,10 @@ def _term_slips(theirs: Expr, ours: Expr, merging: bool = True) -> tuple[tuple[E
         factor = their / our if len(their.terms) == len(our.terms) == 1 else None
         if factor is not None and len(their_cores) > 1 and theirs == factor * ours:
             return ((theirs, ours),)
-        quadratic = any(sum(e for a, e in term.factors.items() if a.unknown) > 1 for term in core.terms)
-        key = ("factor", factor) if merging and quadratic and factor is not None else core
+        degree = max(sum(e for a, e in term.factors.items() if a.unknown) for term in core.terms)
+        # One wrong factor of a bracket shows in each of its terms.
+        bracket = None if merging and degree > 1 else (degree, *unknowns(core))
+        key = core if factor is None or (not is_affine(core) and not merging) else (factor, bracket)
         earlier = factors.get(key, (ZERO, ZERO))
         factors[key] = (earlier[0] + core * their, earlier[1] + core * our)
     # What is left in the same variables stands for each other.
