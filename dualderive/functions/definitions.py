@@ -57,6 +57,10 @@ def by_definition(call: Call, facts: Facts) -> Expr | None:
         return POWER(QUAD_FORM(*call.arguments), constant(_HALF))
     if head is QUAD_OVER_LIN and first.rank:
         return entries_sum(first.map(lambda entry: QUAD_OVER_LIN(entry, call.arguments[1])))
+    if head is MATRIX_FRAC and (number := _leading_number(first.open()[1], signed=True)) != 1:
+        return MATRIX_FRAC(first.map(lambda entry: entry / number), call.arguments[1]) * number**2
+    if head is INV and first.symmetric and isinstance(twice := first.open()[1].atom, Call) and twice.head is INV:
+        return twice.arguments[0].at(*call.place) if first == INV.of(twice.arguments[0]) else None
     if head is MIN:
         return -MAX(negated(first))
     if head is NORM_INF and facts.nonempty(first.open()[0]):
@@ -118,13 +122,16 @@ def by_formula(call: Call, facts: Facts) -> Expr | None:
 
 def _leading(value: Expr, facts: Facts, signed: bool = False) -> Expr:
     """A factor to take out, the same for all positive multiples of the value; if `signed`, for negative ones too."""
-    if not value:
-        return ONE
-    lead = min(value.terms, key=lambda term: (term.outline({}), abs(value.terms[term])))
-    tied = sum(term.outline({}) == lead.outline({}) for term in value.terms) > 1
-    number = value.terms[lead] if signed and not tied else max(value.terms[lead], -value.terms[lead])
-    (shared,) = facts.common_factor(value).terms
-    return (shared.expr if facts.positive(shared.expr) else ONE) * number
+    (shared,) = facts.common_factor(value).terms if value else ONE.terms
+    return (shared.expr if facts.positive(shared.expr) else ONE) * _leading_number(value, signed)
+
+
+def _leading_number(value: Expr, signed: bool) -> Rational:
+    ranked = sorted((term.outline({}), max(c, -c), c) for term, c in value.terms.items())
+    if not ranked:
+        return 1
+    tied = len(ranked) > 1 and ranked[1][0] == ranked[0][0]
+    return ranked[0][2 if signed and not tied else 1]
 
 
 def _raised(base: Expr, exponent: Rational, facts: Facts) -> Expr:

@@ -72,7 +72,9 @@ def _steps(derivation: Derivation, printed: Problem) -> Iterator[str]:
 
     def rewritten(current: Problem, rewrite: Rewrite, form: Form = Form.DEFINED) -> Problem:
         require(rewrite.after.sense == current.sense, "it changes the sense")
-        require_equivalent(current, rewrite.after, rewrite.old_in_new, rewrite.new_in_old, data, form)
+        require_equivalent(
+            current, rewrite.after, {**rewrite.choices, **rewrite.old_in_new}, rewrite.new_in_old, data, form
+        )
         return rewrite.after
 
     yield "normal form of the problem"
@@ -104,7 +106,7 @@ def _dual_function(derivation: Derivation, data: Data, result: list[Problem]) ->
     whole, cones = lagrangian(problem, derivation.multipliers, data.known)
     recorded = {variable for infimum in derivation.infima for variable in infimum.variables}
     linear = (
-        Infimum((own,), "linear", region=declared_region(own)) for own in problem.variables if own not in recorded
+        Infimum((own,), "linear", regions=(declared_region(own),)) for own in problem.variables if own not in recorded
     )
     infima = [*derivation.infima, *linear]
     groups = {variable: number for number, infimum in enumerate(infima) for variable in infimum.variables}

@@ -13,6 +13,7 @@ from dualderive.expr import (
     Call,
     Constraint,
     Domain,
+    Entry,
     Expr,
     Group,
     Guard,
@@ -67,11 +68,12 @@ class Premises:
     def state(self, goal: Constraint) -> bool:
         return goal in self._stated or any(own.states(goal) for own in self.in_form.values())
 
-    def imply(self, goal: Constraint) -> bool:
-        return self.state(goal) or any(self.imply_in(goal, form) for form in self.in_form)
+    def imply(self, goal: Constraint, effort: int | None = None) -> bool:
+        return self.state(goal) or any(self.imply_in(goal, form, effort) for form in self.in_form)
 
-    def imply_in(self, goal: Constraint, form: Form) -> bool:
-        return self.known.within_effort(effort_for(goal.excess), _Search(self, goal, form).succeeds)
+    def imply_in(self, goal: Constraint, form: Form, effort: int | None = None) -> bool:
+        most = effort or effort_for(goal.excess)
+        return self.known.within_effort(most, lambda: _Search(self, goal, form, most).succeeds())
 
 
 class _InForm:
@@ -90,7 +92,7 @@ class _InForm:
         )
 
     def cleared(self, constraint: Constraint) -> Constraint:
-        """In slack form, and multiplied by its divisors with unknowns. A bracket among them is positive by its domain."""
+        """In slack form, times its divisors with unknowns. A bracket among them is positive by its domain."""
         constraint = slack_form(constraint, self._known, self._form)
         slack, whole = constraint.left, not any(term.guards and not term.bound for term in constraint.left.terms)
         while whole and constraint.is_inequality and (divisor := denominator_of(slack)) and divisor.unknown:
@@ -130,8 +132,18 @@ class _InForm:
             variables = dict.fromkeys(variable for own in near for variable in unknowns(own))
             near |= {own: None for v in variables if len(near) < _MOST_NEAR for own in self._by_variable.get(v, ())}
         premises = [own for own in near if own is not goal or not goal.left.unknown or _key(goal) in self.keys]
+        premises += [part for own in premises for part in self._piecewise(own)]
         lemmas = [*(lemma for own in (goal, *premises) for lemma in _lemmas(own)), *self._vanishing(premises)]
         return premises + self.on_data + [slack_form(lemma, self._known, self._form) for lemma in lemmas]
+
+    def _piecewise(self, premise: Constraint) -> Iterator[Constraint]:
+        """What bounds a greatest entry bounds each entry."""
+        calls = (term.atom for term, c in premise.left.terms.items() if c < 0 and premise.is_inequality)
+        for call in [call for call in calls if isinstance(call, Call) and any(pieces(call))][:1]:
+            for axes, body in (piece.open() for piece in pieces(call)):
+                slack = premise.left + (body - call.expr) * premise.left.terms[call.term]
+                yield (part := self.cleared(Constraint(premise.domain.with_rank(0) * axes, slack, ">=", ZERO)))
+                yield from self._piecewise(part) if axes.indices else ()
 
     def _vanishing(self, premises: list[Constraint]) -> Iterator[Constraint]:
         """Σ w·f(u) <= 0 gives u = 0, where w > 0 and f is positive but at 0."""
@@ -157,8 +169,10 @@ def _lemmas(constraint: Constraint) -> Iterator[Constraint]:
 
 
 class _Search:
-    def __init__(self, premises: Premises, goal: Constraint, form: Form) -> None:
-        self._premises, self._form = premises, form
+    def __init__(self, premises: Premises, goal: Constraint, form: Form, effort: int) -> None:
+        premises.known.spend()
+        self._effort = effort
+        self._premises, self._form, self._cases_first = premises, form, False
         self._goal = premises.in_form[form].cleared(goal)
         self._near = premises.in_form[form].near(self._goal)
 
@@ -172,18 +186,31 @@ class _Search:
             return True
         return all(self._deepening(side, known) for side in sides) or self._assumed(known).satisfies(goal)
 
+    @cached_property
+    def _affine(self) -> Known:
+        def is_affine(premise: Constraint) -> bool:
+            return premise.entrywise and all(isinstance(atom, Entry) for atom, _ in atoms(premise.left) if atom.unknown)
+
+        return self._premises.known.assuming(filter(is_affine, self._near))
+
     def _assumed(self, known: Known) -> Known:
         return known.assuming(self._near)
 
     def _deepening(self, slack: Expr, known: Known) -> bool:
-        return any(self._nonnegative(slack, known, most) for most in range(1, _MOST_PREMISES + 1))
+        for most in range(_MOST_PREMISES + 1):
+            self._cases_first = not most
+            if (most or self._by_pieces(slack, known)) and self._nonnegative(slack, known, most or 1):
+                return True
+        return False
 
     def _nonnegative(self, slack: Expr, known: Known, most: int) -> bool:
         """From at most that many premises in each case."""
         slack = normal(slack, known, self._form)
         if not slack.free and _key(Constraint(Domain(), slack, ">=", ZERO)) in self._premises.in_form[self._form].keys:
             return True
-        if known.nonnegative(slack) or is_zero(slack, known) or known.impossible():
+        if known.impossible() or known.nonnegative(slack) or is_zero(slack, known.on_data):
+            return True
+        if known.on_data is not known and self._affine.given(known.guards).nonnegative(slack):
             return True
         if len(known.guards) > _MOST_GUARDS:
             return False
@@ -192,11 +219,13 @@ class _Search:
             return self._nonnegative(rest, case, most)
 
         def afresh(rest: Expr, case: Known) -> bool:
-            return case.within_effort(effort_for(rest), lambda: again(rest, case))
+            return case.within_effort(self._effort, lambda: again(rest, case))
 
         if guard := next(free_guards(slack), None):
             cases = listed(slack, known)
             return all(afresh(*case) for case in cases) if cases else in_each_case(guard, slack, known, again)
+        if self._cases_first and most and (cases := self._by_pieces(slack, known)):
+            return all(again(*case) for case in cases)
         undecided = []
         for rest in self._remainders(slack, known) if most else ():
             if isinstance(rest, Guard):
@@ -209,7 +238,7 @@ class _Search:
             return again(fixed, known)
         if most == 1 and not self._form and (smaller := self._with_a_call_bounded(slack, known)) is not None:
             return again(smaller, known)
-        if (cases := self._by_pieces(slack, known)) and all(again(*case) for case in cases):
+        if not self._cases_first and (cases := self._by_pieces(slack, known)) and all(again(*case) for case in cases):
             return True
         if (term := summand(slack)) is not None and again(term[1], known.given(term[0])):
             return True
@@ -250,7 +279,7 @@ class _Search:
                 if not all(follows(a, "==", b, place) for a, b, place in others):
                     continue
                 rises = function.even and old not in outer_calls(weight) and known.nonnegative(weight)
-                if follows(left, "==", right, inside) or (
+                if (not rises and follows(left, "==", right, inside)) or (
                     rises and follows(_magnitude(left), ">=", _magnitude(right), inside)
                 ):
                     return with_factor_replaced(slack, old, new.expr)
@@ -259,7 +288,7 @@ class _Search:
     def _by_pieces(self, slack: Expr, known: Known) -> list[tuple[Expr, Known]]:
         """A greatest entry is one of the entries, and the others are no greater. Inner calls go first."""
         calls = [atom for atom, _ in atoms(slack) if isinstance(atom, Call) and atom.free <= slack.free]
-        for call in reversed(calls):
+        for call in reversed(calls) if self._form else ():
             parts = [piece.open() for piece in pieces(call)]
             if any(known.nonempty(axes) for axes, _ in parts):
                 scalars, cases = [body for axes, body in parts if not axes.indices], []

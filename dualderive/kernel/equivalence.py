@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -12,11 +13,13 @@ from dualderive.functions.definitions import closed_domain, may_be_infinite
 from dualderive.kernel.entailment import Premises, is_symmetric
 from dualderive.kernel.identities import Form, equal, for_table, normal
 from dualderive.kernel.known import Known
-from dualderive.kernel.meaning import Data, collapsed, domains, factors, implicit_constraints, require
+from dualderive.kernel.meaning import Data, collapsed, domains, factors, formulas, implicit_constraints, require
 from dualderive.kernel.patterns import matches
 from dualderive.model import Problem
 
 Values = Mapping[Symbol, Expr]
+
+_EFFORT_ON_A_GUESS, _EFFORT_ON_A_STEP = 200, 6000
 
 
 def require_equivalent(
@@ -29,8 +32,10 @@ def require_equivalent(
     if (plainer := collapsed(first, data.known)) is not first:
         first, second = plainer, collapsed(second, data.known)
     back, forth = _completed(first_in_second, first, second), _completed(second_in_first, second, first)
-    _require_carried(first, second, forth, back, data, form)
-    _require_carried(second, first, back, forth, data, form)
+    size = sum(len(formula.body.terms) for formula in (*formulas(first), *formulas(second)))
+    with data.known.allowing(_EFFORT_ON_A_STEP + 200 * size):
+        _require_carried(first, second, forth, back, data, form)
+        _require_carried(second, first, back, forth, data, form)
 
 
 def _content(problem: Problem) -> tuple[object, ...]:
@@ -69,7 +74,8 @@ def _require_carried(source: Problem, target: Problem, forth: Values, back: Valu
     gain = cost - target.sign * _at(target.objective, forth)
     no_worse = equal(gain, ZERO, known, form) or premises.imply(Constraint(Domain(), gain, ">=", ZERO))
     feasible = no_worse and all(map(premises.imply, goals))
-    if not feasible and not premises.imply(Constraint(Domain(), ZERO, ">=", ONE)):
+    on_data = not all(own.excess.unknown for own in source.constraints)
+    if not feasible and not (on_data and premises.imply(Constraint(Domain(), ZERO, ">=", ONE))):
         require(no_worse, "the objective is not proved to keep its value")
         require(False, "a constraint or a domain is not proved to follow")
 
@@ -137,10 +143,7 @@ def _moved(stated: Premises, implicit: list[Constraint], source: Problem, homes:
             continue
         if not all(map(stated.imply, domains(Family(variable.domain, home)))):
             continue
-        there = stated.state(Constraint(variable.domain, variable.entry, "==", home))
-        sides = [
-            s for s in (1, -1) if there or stated.imply(Constraint(variable.domain, s * variable.entry, ">=", s * home))
-        ]
+        sides = _sides(stated, variable, home)
         if len(sides) == 2:
             constraints += [_constraint_at(own, move) for own in constraints if variable in own.symbols]
             cost = _at(cost, move)
@@ -152,6 +155,16 @@ def _moved(stated: Premises, implicit: list[Constraint], source: Problem, homes:
         elif not sides:
             cost = _tangent(cost, move, known)
     return (stated if len(constraints) == len(stated.constraints) else Premises(constraints, known, stated.form)), cost
+
+
+def _sides(stated: Premises, variable: Symbol, home: Expr) -> list[int]:
+    """+1 if it is proved to be at least its home, and -1 if at most. Only an equation is expected to give both."""
+    if stated.state(Constraint(variable.domain, variable.entry, "==", home)):
+        return [1, -1]
+    bounds = ((side, Constraint(variable.domain, side * variable.entry, ">=", side * home)) for side in (1, -1))
+    sides = (side for side, bound in bounds if stated.imply(bound, _EFFORT_ON_A_GUESS))
+    both = any(own.is_equation and variable in own.symbols for own in stated.constraints)
+    return list(itertools.islice(sides, 1 + both))
 
 
 def _tangent(cost: Expr, move: Values, known: Known) -> Expr:

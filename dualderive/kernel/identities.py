@@ -24,7 +24,7 @@ from dualderive.expr import (
     compare,
     total,
 )
-from dualderive.expr.linear import all_arguments, cancel, denominator_of, inline, multiply_out, times_atom
+from dualderive.expr.linear import all_arguments, atoms, cancel, denominator_of, inline, multiply_out, times_atom
 from dualderive.expr.ranges import bounds
 from dualderive.functions import simplified
 from dualderive.functions.definitions import by_definition, by_formula, ignores_sign
@@ -58,6 +58,7 @@ def normal(expr: Expr, known: Known, form: Form = Form.PLAIN) -> Expr:
 
     if all(map(is_plain, expr.terms)):
         return expr
+    known = known.on_data
     for term in expr.terms:
         if (term, form) not in known.memo:
             known.memo[term, form] = term.expr if is_plain(term) else _normal(term.expr, known, form)
@@ -146,7 +147,7 @@ def equal(left: Expr, right: Expr, known: Known, form: Form = Form.DEFINED) -> b
 
 
 def effort_for(expr: Expr) -> int:
-    return 1500 + 50 * len(expr.terms)
+    return 700 + 50 * len(expr.terms) + 500 * min(8, sum(isinstance(atom, Call) for atom, _ in atoms(expr)))
 
 
 def is_zero(expr: Expr, known: Known, depth: int = 0) -> bool:

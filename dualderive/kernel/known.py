@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias, cast
 
 from dualderive.expr import (
@@ -40,6 +41,7 @@ Row: TypeAlias = tuple[Expr, bool]  # expr > 0 if strict, else expr >= 0
 # A sign is 2 for positive, 1 for nonnegative, their negatives, or 0 for unknown.
 _SIGNS = {"positive": 2, "nonnegative": 1, "nonpositive": -1, "negative": -2, "": 0}
 _DEEPEST, _MOST_TERMS, _MOST_ROWS, _MOST_INSTANCES = 9, 60, 300, 24
+_MOST_PER_SIGN = 150
 
 
 def contradictory(inequalities: Iterable[Row]) -> bool:
@@ -70,7 +72,14 @@ class Exhausted(Exception):
 @dataclass
 class _Effort:
     depth: int = 0
-    left: float = math.inf
+    used: int = 0
+    limit: float = math.inf  # for the question in hand
+    overall: float = math.inf  # for the step in hand
+    spent: int = 0  # on the sign in hand
+
+    @property
+    def allows_more(self) -> bool:
+        return not self.depth or (self.depth < _DEEPEST and self.spent < _MOST_PER_SIGN)
 
 
 class Known:
@@ -92,6 +101,11 @@ class Known:
         narrower: Known = self.root.memo[key]
         return narrower
 
+    @cached_property
+    def on_data(self) -> Known:
+        """Without the cases that speak of variables, which seldom help inside a term and would defeat the memo."""
+        return self.root.given(guard for guard in self.guards if not guard.unknown)
+
     def assuming(self, constraints: Iterable[Constraint]) -> Known:
         wider = Known((*self.assumptions, *constraints))
         wider.effort = self.effort
@@ -99,17 +113,26 @@ class Known:
 
     def within_effort(self, most: int, question: Callable[[], bool]) -> bool:
         """Its answer, or False if that takes more steps. They are counted, so that no result depends on a clock."""
-        before, self.effort.left = self.effort.left, most
+        before, self.effort.limit = self.effort.limit, self.effort.used + most
         try:
             return question()
         except Exhausted:
             return False
         finally:
-            self.effort.left = before
+            self.effort.limit = before
+
+    @contextmanager
+    def allowing(self, most: int) -> Iterator[None]:
+        """A bound on all the questions together."""
+        self.effort.overall = self.effort.used + most
+        try:
+            yield
+        finally:
+            self.effort.overall = math.inf
 
     def spend(self) -> None:
-        self.effort.left -= 1
-        if self.effort.left < 0:
+        self.effort.used += 1
+        if self.effort.used > min(self.effort.limit, self.effort.overall):
             raise Exhausted
 
     def nonnegative(self, expr: Expr) -> bool:
@@ -208,6 +231,8 @@ class Known:
         """Prunes, and offers each call to `change`, innermost first, with what is known where it stands."""
         if all(map(is_bare, expr.terms)):
             return expr
+        if self.on_data is not self:
+            return self.on_data.transform(expr, change)
         parts = [expr.where(is_bare)]
         for product in expr.where(lambda term: not is_bare(term)).products():
             if (domain := self._pruned(product.domain)) is not None:
@@ -243,6 +268,7 @@ class Known:
 
     @contextmanager
     def _deeper(self, levels: int) -> Iterator[None]:
+        self.effort.spent = self.effort.spent + 1 if self.effort.depth else 0
         self.effort.depth += levels
         try:
             yield
@@ -252,7 +278,7 @@ class Known:
     def _holds(self, expr: Expr, strict: bool) -> bool:
         if (number := expr.number) is not None:
             return number > 0 or (number == 0 and not strict)
-        if (key := (expr, strict)) not in self.memo and self.effort.depth < _DEEPEST:
+        if (key := (expr, strict)) not in self.memo and self.effort.allows_more:
             self.memo[key] = False  # a proof may not rest on itself
             with self._deeper(1):
                 self.memo[key] = self._proves(expr, strict)
@@ -305,7 +331,7 @@ class Known:
         return bool(cases) and all(case.impossible() or case._holds(case.prune(expr), strict) for case in cases)
 
     def _term_sign(self, term: Term) -> int:
-        if term.bound and (known := self.root.given(g for g in self.guards if term.free and not g.unknown)) is not self:
+        if term.bound and (known := self.on_data if term.free else self.root) is not self:
             return known._term_sign(term)
         if (key := (term, "sign")) not in self.memo:
             self.memo[key] = 0
@@ -350,7 +376,7 @@ class Known:
         return any(entry.symbol in fact.symbols for fact in facts)
 
     def _refutes(self, claims: list[Row], guards: Sequence[Guard], splits: int = 3) -> bool:
-        self.effort.left -= 1
+        self.effort.used += 1
         rows, seen = list(claims), {UNIT}
         for guard in (*guards, *implied_ranges(guards)):
             rows += _rows(guard.expr, guard.kind) if guard.parts else ()
@@ -379,7 +405,7 @@ class Known:
         if isinstance(entry := term.atom, Entry):
             facts += [(row, ">" if strict else ">=") for row, strict in _declared(entry)]
             facts += [(entry.expr - with_values(entry.expr), "==")] * (entry.symbol.definition is not None)
-        elif self.effort.depth < _DEEPEST:
+        elif self.effort.allows_more:
             with self._deeper(3 if term.bound else 1):
                 sign = self._term_sign(term)
             facts += [(term.expr * (1 if sign > 0 else -1), ">" if abs(sign) == 2 else ">=")] * bool(sign)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dualderive.expr import (
     ONE,
@@ -83,9 +83,8 @@ def infimum_of(
         data.require_value([Family(infimum.family, infimum.call.expr)], unknowns | set(infimum.variables))
         rule.by_conjugate(terms, infimum.call)
     else:
-        require(infimum.region is not None and len(infimum.variables) == 1, f"{infimum.rule} has no check")
-        assert infimum.region is not None
-        rule.over_region(terms, infimum.region)
+        require([*infimum.regions], f"{infimum.rule} has no check")
+        rule.one_by_one(terms)
     require(unknowns.isdisjoint(rule.least.invented), "an invented unknown is not new")
     data.require_value(rule.least.values, unknowns | set(rule.least.invented))
     return rule.least
@@ -137,11 +136,27 @@ class _Rule:
             follows = Premises(premises, self.known, Form.DEFINED).imply
             require(all(map(follows, goals)), "its variables do not range over the recorded set")
 
-    def over_region(self, terms: Expr, region: Region) -> None:
-        """inf ⟨c, x⟩ over a cone, a box, a simplex or a ball."""
+    def one_by_one(self, terms: Expr) -> None:
+        """inf over x and y = inf over y of inf over x, where x has a point to take for each y."""
+        waiting, left = list(self.infimum.variables), list(self.restrictions)
+        for region in self.infimum.regions:
+            require(region.variable in waiting, "a variable is minimised over twice")
+            waiting.remove(variable := region.variable)
+            own, left = [c for c in left if variable in c.symbols], [c for c in left if variable not in c.symbols]
+            step = _Rule(replace(self.infimum, variables=(variable,)), own, self.known)
+            step.least.invented = self.least.invented
+            step.over_region(terms, region, left)
+            require(all(c.symbols.isdisjoint(waiting) for c in step.least.conditions), "a condition holds a variable")
+            self.least.conditions += step.least.conditions
+            terms = normal(step.least.value, self.known) if waiting else terms
+        require(not waiting, "a variable is left")
+        self.least.values += step.least.values
+
+    def over_region(self, terms: Expr, region: Region, others: Sequence[Constraint]) -> None:
+        """inf ⟨c, x⟩ over a cone, a box, a simplex or a ball. The `others` bind the variables in its bounds."""
         (variable,), least = self.infimum.variables, self.least
         domain, kind, cost = variable.domain, variable.kind, self._costs(terms)[variable].body
-        inside, entry = self.known.given(domain.guards), variable.entry
+        entry = variable.entry
         if kind.semidefinite:
             require(not kind.discrete, "its variable is discrete")
             self._require_range(declared_domain(variable))
@@ -162,7 +177,7 @@ class _Rule:
         )
         if kind.discrete:
             # A linear function is least at a vertex, and the vertices are whole.
-            whole = region.norm is None and all(end.integral and not end.unknown for end in numbers)
+            whole = region.norm is None and all(end.integral for end in numbers)
             require(
                 whole and (kind.values != "sign" or (lower, upper, region.size) == (-ONE, ONE, None)),
                 "a bound is not whole",
@@ -179,8 +194,11 @@ class _Rule:
             return
         self._require_range(bounds)
         if lower is not None and upper is not None:
-            require(inside.nonnegative(normal(upper - lower, inside)), "its bounds are not proved to be in order")
-            least.values.append(Family(domain, sets.least_over_interval(cost, lower, upper, 1)))
+            in_order = Premises(others, self.known, Form.DEFINED).imply(Constraint(domain, upper, ">=", lower))
+            require(in_order, "its bounds are not proved to be in order")
+            moving = lower.unknown or upper.unknown
+            value = lower * cost + (upper - lower) * sets.least((ZERO, cost))
+            least.values.append(Family(domain, value if moving else sets.least_over_interval(cost, lower, upper, 1)))
         elif ends:
             least.values.append(Family(domain, cost * ends[0][1]))
             least.conditions.append(Constraint(domain, ends[0][0] * cost, ">=", ZERO))

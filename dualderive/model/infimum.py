@@ -42,5 +42,5 @@ class Infimum:
     family: Domain = field(default_factory=Domain)
     weight: Expr = ONE
     call: Call | None = None
-    region: Region | None = None  # where the variable ranges, if there is no call
+    regions: tuple[Region, ...] = ()  # if there is no call: where each ranges. A bound may hold the later ones
     invented: tuple[Symbol, ...] = ()  # the unknowns that the conjugate brings in, in order

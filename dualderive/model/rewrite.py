@@ -29,6 +29,7 @@ class Rewrite:
     new_in_old: Mapping[Symbol, Expr] = field(default_factory=dict)
     obligations: tuple[Proved, ...] = ()
     stated: tuple[Constraint, ...] = ()  # the constraints that it wrote
+    choices: Mapping[Symbol, Expr] = field(default_factory=dict)  # one of many values, for what `old_in_new` lacks
 
 
 def carried_forward(family: Family, rewrites: Iterable[Rewrite], facts: Facts) -> Expr | None:

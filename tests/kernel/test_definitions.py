@@ -13,7 +13,7 @@ from dualderive.numeric.instance import Instance
 
 
 def value(expr, point):
-    return float(evaluate(Family(Domain(), expr), Instance(Problem("minimize", ZERO, ()), {}), point))
+    return evaluate(Family(Domain(), expr), Instance(Problem("minimize", ZERO, ()), {}), point).item()
 
 
 def variants(sample):

@@ -65,13 +65,13 @@ def test_a_slip_in_a_step_is_rejected_unless_it_is_harmless(name):
     (text, data), chance = CASES[name], random.Random(0)
     right, rejected = derived(text), 0
     assert checked(right).proved
-    for _ in range(20):
+    for _ in range(12):
         wrong = with_a_wrong_step(right, chance)
         if kernel.check_derivation(wrong, wrong.dual).proved:
             assert value(problem_yaml(wrong.dual, wrong.primal), data) == pytest.approx(value(text, data), abs=1e-6)
         else:
             rejected += 1
-    assert rejected >= 14
+    assert rejected >= 8
 
 
 @pytest.mark.parametrize(

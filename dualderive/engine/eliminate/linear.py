@@ -18,7 +18,7 @@ class Linear(Argument):
     region: Region
 
     def recorded(self, infimum: Infimum) -> Infimum:
-        return replace(infimum, region=self.region)
+        return replace(infimum, regions=(self.region,))
 
 
 def coefficient_of(terms: Expr, variable: Symbol, facts: Facts) -> Expr:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dualderive.analysis import curvature
 from dualderive.analysis.occurrences import is_affine
@@ -13,7 +13,7 @@ from dualderive.engine.eliminate.regions import region_of
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Symbol, total, unknowns
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import sets, simplified
-from dualderive.model.infimum import Region
+from dualderive.model.infimum import Infimum, Region
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Between:
 class NestedBounds(Argument):
     inner: tuple[Between, ...]
     outer: tuple[Outcome, ...]
+
+    def recorded(self, infimum: Infimum) -> Infimum:
+        boxes = (Region(step.variable, *step.ends) for step in self.inner)
+        return replace(infimum, regions=(*boxes, *(region for last in self.outer for region in last.record.regions)))
 
 
 def eliminate_nested_bounds(

@@ -24,6 +24,7 @@ class Edit:
         self.removability, self.abbreviations = dual.removability, dual.problem.abbreviations
         self.old_in_new: dict[Symbol, Expr] = {}
         self.new_in_old: dict[Symbol, Expr] = {}
+        self.choices: dict[Symbol, Expr] = {}
         self.stated: list[Constraint] = []
 
     @functools.cached_property
@@ -115,7 +116,9 @@ class Edit:
             abbreviations=self.abbreviations,
         )
         obligations, stated = tuple(self.algebra.proved), tuple(self.stated)
-        record = Rewrite(rule, place, before, after, self.old_in_new, self.new_in_old, obligations, stated)
+        record = Rewrite(
+            rule, place, before, after, self.old_in_new, self.new_in_old, obligations, stated, self.choices
+        )
         namer = vars(self).get("namer", self.dual.namer)
         history = (*self.dual.history, record)
         return replace(self.dual, problem=after, removability=self.removability, namer=namer, history=history)

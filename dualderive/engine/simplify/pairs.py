@@ -63,30 +63,30 @@ def _by_their_sum(edit: Edit, first: Symbol, second: Symbol) -> bool:
     uses_net = any(net in expr.symbols for expr in (cost, *(excess for _, excess in changed)))
     if len(budgets) + (both in cost.symbols) != 1 or not uses_net:
         return False
-    value: Expr | None = total_magnitude(Array.of(net.entry))
+    value, arbitrary = total_magnitude(Array.of(net.entry)), False
     if budgets:
         ((budget, excess),) = budgets
         if net in excess.symbols or (restated := _as_budget(edit, budget, excess, both, net)) is None:
             return False
         edit.restate(budget, restated[0])
-        value = restated[1]
+        _, value, arbitrary = restated
     # A linear program stays one.
     elif is_affine(dual.objective) or len(cost.holding(both).terms) != 1:
         return False
     else:
         edit.algebra.require("a smaller sum is no worse", NeverRises(cost, both, -1))
     edit.namer.take([name, f"{name}_net"])
-    edit.assign(_halves(first, second, value or ZERO, net.entry), {net: _difference(first, second)}, keep_domain=False)
-    if value is None:
-        edit.old_in_new.clear()
+    edit.assign(_halves(first, second, value, net.entry), {net: _difference(first, second)}, keep_domain=False)
+    if arbitrary:
+        edit.choices, edit.old_in_new = edit.old_in_new, {}
     edit.make_auxiliary(net)
     return True
 
 
 def _as_budget(
     edit: Edit, budget: Constraint, excess: Expr, both: Symbol, net: Symbol
-) -> tuple[Constraint, Expr | None] | None:
-    """The constraint on the sum as one on the difference, with the sum's value if it has one."""
+) -> tuple[Constraint, Expr, bool] | None:
+    """The constraint on the sum as one on the difference, with the sum's value, and whether that is one of many."""
     domain, inside, spent = budget.domain, edit.algebra.given(budget.domain.guards), excess.holding(both)
     if not budget.entrywise or len(spent.terms) != 1 or not is_affine(spent):
         return None
@@ -102,15 +102,16 @@ def _as_budget(
     room = inside.quotient(spent - excess if signed.claim is sides[0] else excess - spent, signed)
     value = net.at(*entry.place)
     if axes.indices:
-        least = None if budget.is_equation else total_magnitude(Array.of(net.entry))
-        return Constraint(domain, total_magnitude(Array.of(value, axes)), "<=", room), least
+        least, spare = total_magnitude(Array.of(net.entry)), room - axes.sum(total_magnitude(Array.of(value)))
+        share = placed.per_entry(spare / axes.sum(ONE), edit.facts) if budget.is_equation else ZERO
+        return Constraint(domain, total_magnitude(Array.of(value, axes)), "<=", room), least + share, budget.is_equation
     # Of no entries the largest magnitude is 0, which would ask for room >= 0.
     whole = domain.rank == 1 == len(domain.indices) and not room.free
     if whole and edit.algebra.proves("one bound serves all the entries", NonEmpty(domain), Sign(room, ">=")):
         bound = Constraint(Domain(), largest_magnitude(Array.of(value, domain)), "<=", room)
     else:
         bound = Constraint(domain, total_magnitude(Array.of(value)), "<=", room)
-    return bound, placed.per_entry(room, edit.facts)
+    return bound, placed.per_entry(room, edit.facts), False
 
 
 def _by_their_caps(edit: Edit, first: Symbol, second: Symbol) -> bool:
