@@ -41,13 +41,18 @@ class _Reader(CLARABEL):  # type: ignore[misc]
         return Solution(cp.OPTIMAL, 0.0, {inverse_data[self.VAR_ID]: x}, prices, {})
 
 
+def _holds_a_variable(node: Any) -> bool:
+    """CVXPY drops what has no entries, and fails if no variable is left."""
+    return getattr(node, "size", 1) > 0 and (isinstance(node, cp.Variable) or any(map(_holds_a_variable, node.args)))
+
+
 class Canonical:
     def __init__(self, problem: Any, stated: Iterable[Any]) -> None:
         """`stated` are the expressions of the user's variables. Other variables serve the conic form."""
         if not problem.is_dcp():
             raise Unfinished("with this data, CVXPY does not accept the problem as convex")
         self.sign = 1 if isinstance(problem.objective, cp.Minimize) else -1
-        if not any(variable.size for variable in problem.variables()):
+        if not any(map(_holds_a_variable, (problem.objective, *problem.constraints))):
             problem = cp.Problem(problem.objective, [*problem.constraints, cp.Variable() == 0])
         self._problem = problem
         # With the default backend, the memory for a product of matrices grows as the square of their size.

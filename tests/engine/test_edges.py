@@ -59,6 +59,14 @@ EDGES = {
         {"w": 0},
         1,
     ),
+    **{
+        f"a constraint that holds only for some sizes, at n = {n}": (
+            problem({"x": "vector(n)"}, "sum_squares(x - 1) + 1", "x[1] >= x[n] + 1 if n > 1", "x <= 0 if n > 2"),
+            {"n": n},
+            value,
+        )
+        for n, value in ((1, 1), (2, 1.5), (3, 7))
+    },
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},

@@ -222,6 +222,12 @@ def test_terms_that_cancel_leave_nothing(objective, constraint, value):
     assert dualderive.solve(problem, data).value == pytest.approx(value)
 
 
+def test_a_model_in_which_only_empty_sums_hold_variables():
+    parameters = {"b[i in 3..n]": "scalar"}
+    problem = stated("min 1 + sum(b[i+2] * x[i] for i in 1..n-2)", variables={"x": "vector(n)"}, parameters=parameters)
+    assert dualderive.solve(problem, {"n": 2, "b": []}).value == 1
+
+
 def test_the_triangles_of_a_symmetric_argument_may_differ_by_rounding():
     problem = stated(
         "min lambda_max((A .* X - A + 0.2 + (A .* X - A + 0.2)')/2)",

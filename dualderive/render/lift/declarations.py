@@ -47,7 +47,9 @@ def declaration(writer: Writer, symbol: Symbol) -> Declaration:
     shape = tuple(inside.size(size) for axis in domain.axes if (size := extent(axis, domain.guards)))
     member_of = None if symbol.member_of is None else inside.size(symbol.member_of)
     attributes = replace(symbol.kind, mapping="").words
-    return Declaration(symbol, head.clauses, head.condition, attributes, shape, member_of)
+    # A multiplier of `u <= v if n > 1` stands nowhere when n = 1, so it may as well exist.
+    condition = head.condition if head.clauses else None
+    return Declaration(symbol, head.clauses, condition, attributes, shape, member_of)
 
 
 def _rank(writer: Writer, symbol: Symbol) -> int:
