@@ -92,7 +92,7 @@ def same_place(own: Occurrence, other: Occurrence) -> dict[Index, Index] | None:
 def locate(product: Product, call: Call, facts: Facts, as_written: bool = False) -> Occurrence:
     """Σ_i Σ_j w[i, j]·f(u[i]) is Σ_i (Σ_j w[i, j])·f(u[i]), if f(u[i]) is defined where the inner sum is empty.
 
-    With `as_written` it always is, which undoes the multiplying out of a sum times a call.
+    `as_written` undoes the multiplying out of a sum times a call, where the sum may be a part of a spelling.
     """
     weight = product.without(call)
     spare = tuple(index for index in product.indices if index not in call.free)
@@ -104,7 +104,9 @@ def locate(product: Product, call: Call, facts: Facts, as_written: bool = False)
     own = Domain(indices, tuple(guards))
     if spare and try_loops(own):
         inside = facts.given(guards)
-        if as_written or inside.nonempty(others) or is_finite(call, inside):
+        summed = (atom for atom in weight.factors if not atom.free.isdisjoint(spare))
+        spelling = as_written and any(atom.unknown or atom.symbols <= call.symbols for atom in summed)
+        if spelling or inside.nonempty(others) or is_finite(call, inside):
             return Occurrence(own, call, others.sum(weight.body))
     return Occurrence(product.domain, call, weight.body)
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dualderive.analysis.normalise import inlined
+from dualderive.analysis.occurrences import occurrences
 from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, total
 from dualderive.expr.arrays import delta
 from dualderive.expr.kinds import REAL, Kind
@@ -17,6 +18,7 @@ from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.expr.nodes import Role
 from dualderive.functions.power import SQUARE
 from dualderive.model import Problem
+from dualderive.numeric.closure import closed_at_zero, constants_closed
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.instance import Instance
 
@@ -40,9 +42,13 @@ def written_parts(problem: Problem) -> Iterator[Family]:
 
 def coefficients(problem: Problem) -> Iterator[Family]:
     """What the problem computes from its data alone, other than by adding and multiplying."""
+    facts = problem.facts()
 
     def inside(expr: Expr, domain: Domain) -> Iterator[Family]:
-        for product in expr.products():
+        # The 1/w in a perspective w·f(u/w) is defined at w = 0.
+        given = facts.given(domain.guards)
+        found, rest = occurrences(constants_closed(expr, given), given)
+        for product in total((rest, *(closed_at_zero(own, given).expr for own in found))).products():
             around = domain * product.domain
             known = {atom: exponent for atom, exponent in product.factors.items() if not atom.unknown}
             if not all(isinstance(atom, Entry) and exponent > 0 for atom, exponent in known.items()):

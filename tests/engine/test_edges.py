@@ -67,6 +67,15 @@ EDGES = {
         )
         for n, value in ((1, 1), (2, 1.5), (3, 7))
     },
+    "an entropy under an empty sum": (
+        problem(
+            {"y": "scalar"},
+            "sum(y*log(y) + b[i]*y*log(y) for i in 2..n) + (y + 1)^2 + 1",
+            parameters={"b[i in 2..n]": "nonnegative"},
+        ),
+        {"n": 1, "b": []},
+        1,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},
