@@ -195,6 +195,10 @@ class Function(Head):
 
     def evaluate(self, *arguments: Any) -> Any:
         """By `numpy`; infinite outside the closed domain. A `list` is the last axis, and a matrix the last two."""
+        if self.slots[0] in ("symmetric", "matrix") and not (finite := np.isfinite(arguments[0])).all():
+            # LAPACK raises an error where other functions give NaN, as for X/w at w = 0.
+            value = self.evaluate(np.where(finite, arguments[0], 0), *arguments[1:])
+            return np.where(finite.all(axis=(-2, -1), keepdims=self.matrix_valued), value, np.nan)
         with np.errstate(all="ignore"):
             value = _compiled(self, len(arguments))(*arguments)
         return np.where(np.isnan(value), self.shape * np.inf, value) if self.has_domain else value

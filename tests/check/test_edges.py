@@ -90,6 +90,15 @@ def test_a_claim_that_divides_by_zero_is_not_defined(parameters, objective, dual
     assert "not defined" in report.reason
 
 
+def test_the_perspective_of_a_matrix_function_is_defined_at_a_zero_weight():
+    primal = {
+        "parameters": {"w": "nonnegative", "Q": "psd matrix(n, n)"},
+        "variables": {"X": "psd matrix(n, n)"},
+        "minimize": "trace(X) - w*log_det(X + Q + eye(n))",
+    }
+    assert dualderive.verify(primal, samples=3).verdict == "strong"
+
+
 def test_data_on_which_the_primal_means_nothing_is_not_tried():
     primal = problem({"a": "scalar"}, {"x": "scalar"}, "minimize x^2 - 2 * x / a")
     assert dualderive.verify(primal, dual={"maximize": "-1 / a^2"}, samples=3).verdict == "strong"
