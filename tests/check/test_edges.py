@@ -90,11 +90,19 @@ def test_a_claim_that_divides_by_zero_is_not_defined(parameters, objective, dual
     assert "not defined" in report.reason
 
 
-def test_the_perspective_of_a_matrix_function_is_defined_at_a_zero_weight():
+@pytest.mark.parametrize(
+    ("variables", "objective"),
+    [
+        ({"X": "psd matrix(n, n)"}, "trace(X) - w*log_det(X + Q + eye(n))"),
+        ({"x": "vector(n)"}, "sum_squares(x - 1) + w * sum(x .* log(x))"),
+        ({"x": "vector(n)"}, "sum_squares(x - 1) + w * norm(x, 3)^3"),
+    ],
+)
+def test_a_perspective_is_defined_at_a_zero_weight(variables, objective):
     primal = {
         "parameters": {"w": "nonnegative", "Q": "psd matrix(n, n)"},
-        "variables": {"X": "psd matrix(n, n)"},
-        "minimize": "trace(X) - w*log_det(X + Q + eye(n))",
+        "variables": variables,
+        "minimize": objective,
     }
     assert dualderive.verify(primal, samples=3).verdict == "strong"
 
