@@ -103,6 +103,7 @@ class Report:
     proof: Literal["proved", "none"] = "none"
     proof_reason: str = ""  # why there is none
     map: tuple[Correspondence, ...] = ()  # a claim's variables in the derived dual's, with its repairs made
+    point: Mapping[str, str] = field(default_factory=dict)  # at which a claim in numbers and the dual disagree
     negated: bool = False  # a claim's objective is minus the dual's, and so was negated to give each d*
 
     @property
@@ -131,6 +132,7 @@ class Report:
             "edges": [trial.to_json() for trial in self.edges],
             "set_aside": self.set_aside,
             "counterexample": example and {**example.to_json(), "data": plain_data(example.data)},
+            "point": dict(self.point) or None,
             "repairs": [asdict(repair) for repair in self.repairs],
         }
 

@@ -12,6 +12,7 @@ from dualderive.check.curves import curve_of
 from dualderive.check.programs import Data
 from dualderive.check.report import Progress, Report
 from dualderive.check.runs import Run
+from dualderive.check.witnesses import witness
 from dualderive.marking import Claim, Mark
 from dualderive.model import Derivation, Problem
 
@@ -40,10 +41,21 @@ class Trials:
             problem = replace(problem, sense=sense, objective=-problem.objective, written=None)  # type: ignore[arg-type]
         samples = self._samples or (_SAMPLES_OF_A_PROVED_CLAIM if mark.proved else None)
         report = check_claim(self._baselines, claim, problem, samples, mark.proved)
+        if mark.refuted and report.verdict != "wrong":
+            report = _refuted(report, mark)
         return self._with_curve(report, problem) if curve else report
 
     def _with_curve(self, report: Report, claimed: Problem | None) -> Report:
         return replace(report, curve=curve_of(self._run, report.typical, claimed)) if report.typical else report
+
+
+def _refuted(report: Report, mark: Mark) -> Report:
+    """By its structure, where the values do not."""
+    reason = f"{mark.reason}." + " With these numbers the optimal value does not show it." * (report.exit_status == 0)
+    point, amiss = (mark.readings and witness(*mark.readings)) or ({}, "")
+    if point:
+        reason += f" At {', '.join(f'{name} = {value}' for name, value in point.items())}, {amiss}."
+    return replace(report, verdict="wrong", basis="structure", reason=reason, point=point)
 
 
 def _check_derived(run: Run, samples: int) -> Report:

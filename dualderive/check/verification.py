@@ -70,9 +70,6 @@ class Verifier:
         report = self.trials.of_claim(claim, mark, curve)
         if mark.proved:
             report = self._settled(report, mark)
-        elif mark.refuted and report.verdict != "wrong":
-            hidden = " With these numbers the optimal value does not show it." * (report.verdict != "inconclusive")
-            report = replace(report, verdict="wrong", basis="structure", reason=f"{mark.reason}.{hidden}")
         elif report.exit_status == 0 and not mark.matched:
             if self.trials.fixed or len(report.instances) == 1:
                 reason = "the claim has the Lagrange dual's optimum here, but so can a wrong one, and it has no match."

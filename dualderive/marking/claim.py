@@ -58,3 +58,5 @@ class Mark:
     map: tuple[Correspondence, ...] = ()  # of the nearest match
     repairs: tuple[Repair, ...] = ()
     refuted: bool = False  # the repairs alone show that it is not the dual
+    # If so, and its variables are scalars: the claim before and after them, with the signs as constraints.
+    readings: tuple[Problem, Problem] | None = None

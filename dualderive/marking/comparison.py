@@ -12,7 +12,7 @@ from typing import TypeAlias
 from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import ONE, ZERO, Domain, Expr, Symbol, Term, total, unknowns
 from dualderive.expr.cones import ORIGIN
-from dualderive.expr.linear import replace_symbols
+from dualderive.expr.linear import numeric_ratio, replace_symbols
 from dualderive.marking.changes import Change
 from dualderive.marking.rows import Condition, Outline, Row
 from dualderive.marking.spelling import by_core, has_other_spellings, spelt, vanishes
@@ -60,6 +60,8 @@ class Differences:
     def in_doubt(self) -> bool:
         """Whether they may be spellings that the search cannot tell to be equal."""
         rows = (row.condition.excess for slip in self.rows for row in (slip.theirs, slip.ours) if row)
+        if any(theirs and ours and numeric_ratio(theirs, ours) is not None for theirs, ours in self.objective):
+            return False
         return any(map(has_other_spellings, (*itertools.chain(*self.objective), *rows)))
 
 
@@ -166,10 +168,15 @@ class Comparer:
     def _implied(self, unmatched: Sequence[Row], rows: Conditions, others: Conditions) -> list[Row]:
         if not unmatched:
             return []
-        granted = self.facts.assuming(other.constraint for other in others.values())
+
+        def is_plain(condition: Condition) -> bool:
+            """The prover's time explodes with cases."""
+            terms = condition.excess.terms
+            return self.every_row or (len(terms) <= _MOST_IMPLIED and all(t.bound or not t.guards for t in terms))
+
+        granted = self.facts.assuming(other.constraint for other in others.values() if is_plain(other))
         self.work += 40 * len(unmatched)
-        short = (row for row in unmatched if len(rows[row].excess.terms) <= _MOST_IMPLIED or self.every_row)
-        return [row for row in short if satisfied(rows[row].constraint, granted)]
+        return [row for row in unmatched if is_plain(rows[row]) and satisfied(rows[row].constraint, granted)]
 
     def _half(self, whole: Condition, others: Conditions) -> Row | None:
         halves = (row for row, own in others.items() if own.keys(self.facts) < whole.keys(self.facts))

@@ -122,12 +122,13 @@ class Marker:
         if proof.proved or (nearest.exact and not discrete):
             reason = next(narrowings(claim), "") or _why_not(proof) or self.derived.reason
             return Mark(not reason, reason, matched=True, negated=negated, map=named)
-        outlines = nearest.ours.outline, nearest.theirs.outline
-        repairs = tuple(Repairer(claim, *outlines, nearest.differences, nearest.sign).repairs())
         if not _is_near(nearest):
             return Mark(reason=NO_MATCH, negated=negated)
+        repairer = Repairer(claim, nearest.ours.outline, nearest.theirs.outline, nearest.differences, nearest.sign)
+        repairs, refuted = tuple(repairer.repairs()), self._refutes(nearest)
+        readings = repairer.readings() if refuted else None
         reason = f"the nearest match differs from the derived dual in {len(repairs)} place{'s' * (len(repairs) > 1)}"
-        return Mark(False, reason, negated=negated, map=named, repairs=repairs, refuted=self._refutes(nearest))
+        return Mark(False, reason, negated=negated, map=named, repairs=repairs, refuted=refuted, readings=readings)
 
     @cached_property
     def _is_linear_in_numbers(self) -> bool:

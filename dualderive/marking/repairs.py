@@ -42,6 +42,17 @@ class Repairer:
         repairs = [*self._of_objective(), *map(self._of_row, self.differences.rows), *self._of_kinds()]
         return sorted(repairs, key=lambda repair: (repair.line, repair.column))
 
+    def readings(self) -> tuple[Problem, Problem] | None:
+        """The claim and the dual in the claim's variables, if those and the rows are all scalars."""
+        if any(own.domain.indices for own in self.theirs.variables) or any(
+            row.condition.domain.indices for row in (*self.theirs.rows, *self.ours.rows)
+        ):
+            return None
+        rows = tuple(row.condition.constraint for row in self.theirs.rows)
+        claimed = Problem(self.theirs.problem.sense, self.theirs.objective, self.theirs.variables, rows)
+        rows = tuple(row.condition.constraint.map(self._restated) for row in self.ours.rows)
+        return claimed, replace(claimed, objective=self._restated(self.sign * self.ours.objective), constraints=rows)
+
     def _repair(self, span: Span | None, change: str, repaired: str = "") -> Repair:
         span = span or self.claim.problem.span
         return Repair(change, self.claim.file, span.line if span else 1, span.column if span else 1, repaired)

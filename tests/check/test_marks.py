@@ -94,3 +94,15 @@ def test_options_that_do_not_go_together_are_refused(words):
     result = run(*words)
     assert (result.exit_code, result.stdout) == (2, "")
     assert Path("class/a.yaml").read_text(encoding="utf-8") == WRONG
+
+
+@pytest.mark.parametrize(
+    ("rows", "point"),
+    [("[u + v >= 2]", {"u": "2", "v": "0"}), ("[u + v >= 2, 3*v >= u + 9]", None)],
+)
+def test_a_slack_row_that_is_wrong_is_shown_by_a_point(rows, point):
+    primal = "variables: {'x, y': nonnegative}\nmaximize: 2*x + 3*y\nsubject_to: [x - y <= 5, x + 3*y <= 1]\n"
+    claim = f"variables: {{'u, v': nonnegative}}\nminimize: 5*u + v\nsubject_to: {rows}\n"
+    report = dualderive.verify(primal, dual=claim)
+    assert (report.verdict, report.to_json()["point"]) == ("wrong", point)
+    assert (report.counterexample is None) == bool(point)
