@@ -38,11 +38,13 @@ from dualderive.kernel.identities import (
     opened,
     outer_calls,
     paired_entries,
+    rows,
     same_range,
     with_factor_replaced,
 )
 from dualderive.kernel.known import Known, is_bare
 from dualderive.kernel.patterns import free_guards, summand
+from dualderive.prove.constants import unrolled
 
 _MOST_PREMISES, _MOST_NEAR, _MOST_GUARDS = 3, 30, 24
 
@@ -50,6 +52,7 @@ _MOST_PREMISES, _MOST_NEAR, _MOST_GUARDS = 3, 30, 24
 def slack_form(constraint: Constraint, known: Known, form: Form) -> Constraint:
     """As `slack >= 0`, `slack == 0` or `slack` in a cone. A strict inequality is read as its closure."""
     slack = normal(-constraint.excess, known.given(constraint.domain.guards), form)
+    slack = unrolled(slack) if form is Form.WRITTEN and any(term.bound for term in slack.terms) else slack
     return Constraint.of_member(constraint.domain, slack, constraint.slack_cone)
 
 
@@ -69,7 +72,11 @@ class Premises:
         return goal in self._stated or any(own.states(goal) for own in self.in_form.values())
 
     def imply(self, goal: Constraint, effort: int | None = None) -> bool:
-        return self.state(goal) or any(self.imply_in(goal, form, effort) for form in self.in_form)
+        if self.state(goal):
+            return True
+        if (parts := rows(whole := slack_form(goal, self.known, Form.PLAIN))) != [whole]:
+            return all(self.imply(part, effort) for part in parts)
+        return any(self.imply_in(goal, form, effort) for form in self.in_form)
 
     def imply_in(self, goal: Constraint, form: Form, effort: int | None = None) -> bool:
         most = effort or effort_for(goal.excess)
@@ -82,7 +89,7 @@ class _InForm:
 
     @cached_property
     def constraints(self) -> list[Constraint]:
-        return list(map(self.cleared, self._given))
+        return [row for constraint in self._given for row in rows(self.cleared(constraint))]
 
     @cached_property
     def _signs(self) -> Known:
@@ -122,8 +129,7 @@ class _InForm:
         return index
 
     def states(self, goal: Constraint) -> bool:
-        goal = self.cleared(goal)
-        return not goal.left or _key(goal) in self.keys
+        return all(not row.left or _key(row) in self.keys for row in rows(self.cleared(goal)))
 
     def near(self, goal: Constraint) -> list[Constraint]:
         """Those that share a variable with it, then those that share one with them, and what the table adds."""

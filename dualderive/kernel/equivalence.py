@@ -137,17 +137,20 @@ def _moved(stated: Premises, implicit: list[Constraint], source: Problem, homes:
         inline(source.sign * source.objective),
         stated.known,
     )
-    for variable, home in homes.items():
-        move, used = {variable: home}, variable in cost.symbols or any(variable in c.symbols for c in constraints)
-        if home == variable.entry or not used:
-            continue
-        if not all(map(stated.imply, domains(Family(variable.domain, home)))):
-            continue
-        sides = _sides(stated, variable, home)
+    used = cost.symbols.union(*(own.symbols for own in constraints))
+    homes = {variable: home for variable, home in homes.items() if variable in used and home != variable.entry}
+    defined = (own for own in homes if all(map(stated.imply, domains(Family(own.domain, homes[own])))))
+    moves = {variable: _sides(stated, variable, homes[variable]) for variable in defined}
+    if fixed := {variable: homes[variable] for variable, sides in moves.items() if len(sides) == 2}:
+        constraints += [
+            _constraint_at(own, fixed) for own in constraints if any(symbol in fixed for symbol in own.symbols)
+        ]
+        cost = _at(cost, fixed)
+    for variable, sides in moves.items():
+        move = {variable: (home := homes[variable])}
         if len(sides) == 2:
-            constraints += [_constraint_at(own, move) for own in constraints if variable in own.symbols]
-            cost = _at(cost, move)
-        elif sides and all(stated.imply(_constraint_at(own, move)) for own in implicit if variable in own.symbols):
+            continue
+        if sides and all(stated.imply(_constraint_at(own, move)) for own in implicit if variable in own.symbols):
             for own in [own for own in constraints if variable in own.symbols and own.is_inequality]:
                 if _falls(own.excess, variable, home, sides[0], known.given(own.domain.guards)):
                     constraints.append(_constraint_at(own, move))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from fractions import Fraction
 from typing import Any, cast
@@ -13,6 +14,7 @@ from dualderive.expr import (
     ZERO,
     Atom,
     Call,
+    Constraint,
     Domain,
     Entry,
     Expr,
@@ -25,14 +27,14 @@ from dualderive.expr import (
     total,
 )
 from dualderive.expr.linear import all_arguments, atoms, cancel, denominator_of, inline, multiply_out, times_atom
-from dualderive.expr.ranges import bounds
+from dualderive.expr.ranges import bounds, interval
 from dualderive.functions import simplified
 from dualderive.functions.definitions import by_definition, by_formula, ignores_sign
 from dualderive.kernel.known import Known, is_bare
 from dualderive.kernel.patterns import free_guards, matches, summand
 from dualderive.prove.constants import unrolled, with_values
 
-_DEEPEST, _LONGEST_RANGE = 24, 1000
+_DEEPEST, _LONGEST_RANGE, _MOST_ROWS = 24, 1000, 100_000
 
 
 class Form(IntEnum):
@@ -107,11 +109,15 @@ def _from_one(expr: Expr) -> Expr:
 
 def in_each_case(guard: Guard, expr: Expr, known: Known, holds: Callable[[Expr, Known], bool]) -> bool:
     """Whether it holds where the guard does and where it does not. An index that a case pins is replaced."""
-    cases = [(guard,), guard.negated()]
-    if guard.kind in ("==", "!=") and guard.expr.integral:
-        cases = [(compare(guard.expr, relation, ZERO),) for relation in ("==", "<", ">")]
-    possible = (case for case in map(known.given, cases) if not case.impossible())
+    possible = (case for case in map(known.given, _cases(guard)) if not case.impossible())
     return all(holds(*_pinned(expr, case)) for case in possible)
+
+
+def _cases(guard: Guard) -> list[tuple[Guard, ...]]:
+    """Exactly one of them holds."""
+    if guard.kind in ("==", "!=") and guard.expr.integral:
+        return [(compare(guard.expr, relation, ZERO),) for relation in ("==", "<", ">")]
+    return [(guard,), guard.negated()]
 
 
 def _pinned(expr: Expr, known: Known) -> tuple[Expr, Known]:
@@ -136,6 +142,30 @@ def listed(expr: Expr, known: Known) -> list[tuple[Expr, Known]]:
             cases = ((own, tuple(guard.substitute(own) for guard in known.guards)) for own in values)
             return [(unrolled(expr.substitute(own)), known.root.given(guards)) for own, guards in cases]
     return []
+
+
+def rows(constraint: Constraint) -> list[Constraint]:
+    """`slack relation 0` at each value of an index, if guards pick its terms out by number; else just itself."""
+    domain, slack = constraint.domain, constraint.left
+    for index in domain.indices if constraint.entrywise and any(term.guards for term in slack.terms) else ():
+        own = interval(index, domain.guards)
+        first, last = (own.first.number, own.last.number) if own else (None, None)
+        if not isinstance(first, int) or not isinstance(last, int):
+            continue
+        picked: dict[Rational | None, list[Expr]] = {}
+        for term, coefficient in slack.terms.items():
+            equations = (guard for guard in term.guards if guard.kind == "==")
+            places = (end.number for end, _ in bounds(index, equations, 1))
+            picked.setdefault(next(places, None), []).append(Expr({term: coefficient}))
+        everywhere = total(picked.pop(None, ()))
+        if picked and last - first < _MOST_ROWS:
+            guards = tuple(guard for guard in domain.guards if index not in guard.free)
+            rest = Domain(tuple(other for other in domain.indices if other != index), guards)
+            slacks = (
+                total([everywhere, *picked.get(k, ())]).substitute({index: ZERO + k}) for k in range(first, last + 1)
+            )
+            return [row for own in slacks for row in rows(replace(constraint, domain=rest, left=with_values(own)))]
+    return [constraint]
 
 
 def equal(left: Expr, right: Expr, known: Known, form: Form = Form.DEFINED) -> bool:
@@ -166,6 +196,12 @@ def is_zero(expr: Expr, known: Known, depth: int = 0) -> bool:
         return again(merged)
     if (written_out := unrolled(expr)) != expr:
         return again(written_out)
+    for product in expr.where(lambda term: term.bound).products():
+        # A sum is cut where a guard inside one of its calls changes.
+        if guard := next(free_guards(product.body), None):
+            whole = product.close()
+            cut = (Domain(product.indices, (*product.guards, *case)).sum(product.body) for case in _cases(guard))
+            return again(expr - whole + normal(total(cut), known, Form.DEFINED))
     if parts := _by_factor(expr):
         return all(map(again, parts)) or (_divides(expr) and termwise())
     if guard := next(free_guards(expr), None):
