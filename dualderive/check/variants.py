@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from dualderive.analysis.normalise import inlined
+from dualderive.analysis.normalise import inlined, normal_form
 from dualderive.analysis.occurrences import occurrences
 from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, total
 from dualderive.expr.arrays import delta
 from dualderive.expr.kinds import REAL, Kind
-from dualderive.expr.linear import all_arguments, multiply_out, replace_symbols
+from dualderive.expr.linear import all_arguments, replace_symbols
 from dualderive.expr.nodes import Role
 from dualderive.functions.power import SQUARE
 from dualderive.model import Problem
@@ -47,7 +47,7 @@ def coefficients(problem: Problem) -> Iterator[Family]:
     def inside(expr: Expr, domain: Domain) -> Iterator[Family]:
         # The 1/w in a perspective w·f(u/w) is defined at w = 0.
         given = facts.given(domain.guards)
-        found, rest = occurrences(constants_closed(multiply_out(expr), given), given)
+        found, rest = occurrences(constants_closed(normal_form(expr, given), given), given)
         for product in total((rest, *(closed_at_zero(own, given).expr for own in found))).products():
             around = domain * product.domain
             known = {atom: exponent for atom, exponent in product.factors.items() if not atom.unknown}
