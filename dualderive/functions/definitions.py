@@ -13,10 +13,12 @@ from dualderive.expr import (
     Array,
     Call,
     Constraint,
+    Entry,
     Expr,
     Group,
     Product,
     Rational,
+    Symbol,
     Term,
     constant,
     total,
@@ -29,7 +31,7 @@ from dualderive.functions.extremes import MAX, MAXIMUM, MIN, MINIMUM
 from dualderive.functions.function import CONVEX, Conjugate, function_of
 from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, QUAD_ROOT, Norm
 from dualderive.functions.of_parameters import DET, INV
-from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE
+from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, is_reciprocal
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, QUAD_OVER_LIN, times
 from dualderive.prove import Facts
 from dualderive.prove.matrices import is_semidefinite_form
@@ -253,3 +255,16 @@ def ignores_sign(call: Call) -> bool:
     """Whether f(-u) = f(u) in its first argument."""
     function = function_of(call)
     return function.even or function.sees_only_product or isinstance(function, Norm) or function is MATRIX_FRAC
+
+
+def over_a_scale(call: Call, variable: Symbol) -> tuple[Expr, Entry] | None:
+    """The w and the entry v of the variable, if the call is w/v."""
+    weight, rest = function_of(call).separated(call, variable) or (ONE, call.expr)
+    entry = rest.atom.arguments[0].scalar.atom if rest.atom is not None and is_reciprocal(rest.atom) else None
+    fits = isinstance(entry, Entry) and entry.symbol is variable and variable not in weight.symbols
+    return (weight, entry) if fits and isinstance(entry, Entry) else None
+
+
+def least_over_scales(weight: Expr, price: Expr) -> Expr:
+    """Of w/v + c·v over v >= 0, where w >= 0 and c > 0."""
+    return 2 * POWER(weight * price, constant(_HALF))

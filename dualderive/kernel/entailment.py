@@ -142,14 +142,14 @@ class _InForm:
         lemmas = [*(lemma for own in (goal, *premises) for lemma in _lemmas(own)), *self._vanishing(premises)]
         return premises + self.on_data + [slack_form(lemma, self._known, self._form) for lemma in lemmas]
 
-    def _piecewise(self, premise: Constraint) -> Iterator[Constraint]:
+    def _piecewise(self, premise: Constraint, depth: int = 3) -> Iterator[Constraint]:
         """What bounds a greatest entry bounds each entry."""
         calls = (term.atom for term, c in premise.left.terms.items() if c < 0 and premise.is_inequality)
         for call in [call for call in calls if isinstance(call, Call) and any(pieces(call))][:1]:
             for axes, body in (piece.open() for piece in pieces(call)):
                 slack = premise.left + (body - call.expr) * premise.left.terms[call.term]
                 yield (part := self.cleared(Constraint(premise.domain.with_rank(0) * axes, slack, ">=", ZERO)))
-                yield from self._piecewise(part) if axes.indices else ()
+                yield from self._piecewise(part, depth - 1) if depth else ()
 
     def _vanishing(self, premises: list[Constraint]) -> Iterator[Constraint]:
         """Σ w·f(u) <= 0 gives u = 0, where w > 0 and f is positive but at 0."""

@@ -13,7 +13,16 @@ from dualderive.functions.definitions import closed_domain, may_be_infinite
 from dualderive.kernel.entailment import Premises, is_symmetric
 from dualderive.kernel.identities import Form, equal, for_table, normal
 from dualderive.kernel.known import Known
-from dualderive.kernel.meaning import Data, collapsed, domains, factors, formulas, implicit_constraints, require
+from dualderive.kernel.meaning import (
+    Data,
+    collapsed,
+    domains,
+    factors,
+    formulas,
+    implicit_constraints,
+    require,
+    without_scale,
+)
 from dualderive.kernel.patterns import matches
 from dualderive.model import Problem
 
@@ -29,6 +38,8 @@ def require_equivalent(
     data.require_values(second)
     if _content(first) == _content(second):
         return
+    for variable in first.variables if len(first.variables) == len(second.variables) + 1 else ():
+        first = first if variable in second.variables else without_scale(first, variable, data.known)
     if (plainer := collapsed(first, data.known)) is not first:
         first, second = plainer, collapsed(second, data.known)
     back, forth = _completed(first_in_second, first, second), _completed(second_in_first, second, first)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import IntEnum
@@ -18,12 +19,14 @@ from dualderive.expr import (
     Domain,
     Entry,
     Expr,
+    Group,
     Guard,
     Index,
     Product,
     Rational,
     Term,
     compare,
+    constant,
     total,
 )
 from dualderive.expr.linear import all_arguments, atoms, cancel, denominator_of, inline, multiply_out, times_atom
@@ -194,7 +197,7 @@ def is_zero(expr: Expr, known: Known, depth: int = 0) -> bool:
 
     if (merged := _with_calls_merged(expr, known, again)) is not None:
         return again(merged)
-    if (written_out := unrolled(expr)) != expr:
+    if (written_out := _with_plain_roots(unrolled(expr))) != expr:
         return again(written_out)
     for product in expr.where(lambda term: term.bound).products():
         # A sum is cut where a guard inside one of its calls changes.
@@ -211,6 +214,19 @@ def is_zero(expr: Expr, known: Known, depth: int = 0) -> bool:
     if any(symbol.value is not None for symbol in expr.symbols) and (cases := listed(expr, known)):
         return all(itertools.starmap(again, cases))
     return termwise() or known.impossible()
+
+
+def _with_plain_roots(expr: Expr) -> Expr:
+    """With each root of a number as roots of whole numbers, to powers between 0 and 1."""
+    for term, coefficient in expr.terms.items():
+        for atom, power in term.factors.items():
+            number = atom.inner.number if isinstance(atom, Group) else None
+            if number is not None and number > 0 and (number.denominator > 1 or not 0 < power < 1):
+                body = term.open(coefficient) * Product(1, (), (), {atom: -power})
+                parts = ((constant(number.numerator), power), (constant(number.denominator), -power))
+                root = math.prod((base ** math.floor(e) * base ** (e % 1) for base, e in parts), start=ONE)
+                return _with_plain_roots(expr - term.expr * coefficient + body.close() * root)
+    return expr
 
 
 def _divides(expr: Expr) -> bool:

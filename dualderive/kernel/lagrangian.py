@@ -226,7 +226,10 @@ class _Rule:
             require(not bounds and norm.scale is None and not any(a.unknown for a in others), "the ball is cut")
             require(not region.centre.unknown and norm.free <= {*family.indices}, "the ball moves")
             offset = norm.with_arguments((Array.of(entry - region.centre, axes), *others))
-            self._require_range([Constraint(family, offset.expr, "<=", size)])
+            try:
+                self._require_range([Constraint(family, offset.expr, "<=", size)])
+            except Unproved:
+                self._require_range([Constraint(family, offset.expr * offset.expr, "<=", size * size)])
             dual = sets.dual_norm(offset, costs, for_table(inside))
             require(dual is not None, "the table has no dual norm")
             value = axes.sum(cost * region.centre) - size * (dual or ZERO)

@@ -22,10 +22,18 @@ from dualderive.expr import (
     Rational,
     Symbol,
     declared_domain,
+    total,
 )
-from dualderive.expr.linear import all_arguments, inline
+from dualderive.expr.kinds import NONNEGATIVE
+from dualderive.expr.linear import all_arguments, derivative, inline
 from dualderive.functions import function_of
-from dualderive.functions.definitions import closed_domain, definiteness_of, needs_of_data
+from dualderive.functions.definitions import (
+    closed_domain,
+    definiteness_of,
+    least_over_scales,
+    needs_of_data,
+    over_a_scale,
+)
 from dualderive.kernel.identities import for_table, normal
 from dualderive.kernel.known import Known, is_bare
 from dualderive.model import Problem
@@ -99,6 +107,32 @@ def collapsed(problem: Problem, known: Known) -> Problem:
     if not conditions:
         return problem
     return replace(problem, objective=objective, constraints=(*constraints, *conditions), vanished=tuple(vanished))
+
+
+def without_scale(problem: Problem, variable: Symbol, known: Known) -> Problem:
+    """Optimised over the variable, if it is a scale v >= 0 that stands only in the objective, as Σ w/v + c·v."""
+    domain, cost = variable.domain, problem.sign * inline(problem.objective)
+    elsewhere = any(variable in inline(own.body).symbols for own in list(formulas(problem))[1:])
+    if elsewhere or replace(variable.kind, strict=False) != NONNEGATIVE:
+        return problem
+    weights, prices = list[Expr](), list[Expr]()
+    for product in cost.holding(variable).products():
+        atom, *others = (atom for atom in product.factors if variable in atom.symbols)
+        weight, entry = (isinstance(atom, Call) and over_a_scale(atom, variable)) or (ONE, atom)
+        weight *= product.without(atom).body
+        if others or product.factors[atom] != 1 or not isinstance(entry, Entry):
+            return problem
+        if entry is not atom and not known.given(product.guards).nonnegative(weight):
+            return problem
+        (prices if entry is atom else weights).append(product.domain.sum(weight * entry.expr))
+    inside = known.given(domain.guards)
+    weight, price = (inside.prune(derivative(total(own), variable, domain.entries)) for own in (weights, prices))
+    if not weights or not inside.positive(price):
+        return problem
+    objective = problem.sign * (cost - cost.holding(variable) + domain.sum(least_over_scales(weight, price)))
+    return replace(
+        problem, objective=objective, variables=tuple(own for own in problem.variables if own is not variable)
+    )
 
 
 def _needs(formula: Family) -> Iterator[Constraint | tuple[Call, Domain]]:

@@ -29,6 +29,55 @@ def test_a_bundled_dual_is_proved(name, convention):
     assert checked(derived(text, convention=convention)) == kernel.Proof(True)
 
 
+# The rule or the infimum that each needs, and the problem.
+STEPS = {
+    "closed form": "variables: {'x, y': scalar}\nminimize: x + y\nsubject_to: [x^2 + y^2 <= 2, x - y == 1]",
+    "merging a pair": """
+parameters: {A: 'matrix(m, n)', b: vector(m)}
+variables: {x: vector(n), t: scalar}
+minimize: t
+subject_to: [A*x - b <= t, b - A*x <= t]
+""",
+    "nested bounds": """
+parameters: {c: 'matrix(m, n)', f: vector(m)}
+variables: {x: 'nonnegative matrix(m, n)', y: binary vector(m)}
+minimize: dot(c, x) + f'*y
+subject_to:
+  - sum(x[i, j] for i in m) == 1 for j in n
+  - open: x[i, j] <= y[i] for i in m, j in n
+keep: [open]
+""",
+    "linear": """
+parameters: {c: vector(n), a: vector(n)}
+variables: {x: vector(n)}
+minimize: c'*x
+subject_to:
+  - a'*x == 1
+  - ball: sum_squares(x) <= 4
+keep: [ball]
+""",
+    "paraboloid": """
+parameters: {A: 'symmetric matrix(n, n)', b: vector(n)}
+variables: {x: vector(n)}
+minimize: x'*A*x + 2*b'*x
+subject_to: [x'*x <= 1]
+""",
+}
+
+
+@pytest.mark.parametrize("rule", STEPS)
+def test_a_rarer_step_is_proved(rule):
+    derivation = derived(STEPS[rule])
+    assert rule in [step.rule for step in (*derivation.rewrites, *derivation.infima)]
+    assert checked(derivation) == kernel.Proof(True)
+
+
+def test_a_written_out_program_is_proved():
+    rows = "subject_to:\n- x[1] + 3*x[2] >= 1\n- x[2] - x[3] == 2\n- x >= 0"
+    text = "variables: {x: vector(3)}\nminimize: x[1] + 2*x[2] + x[3]\n" + rows
+    assert checked(derived(text)) == kernel.Proof(True)
+
+
 def test_a_step_by_sympy_is_named():
     proof = checked(
         derived("variables: {x: scalar}\nminimize: exp(x) + exp(-x)\nsubject_to: [x >= 1]", new_variables=False)
@@ -69,6 +118,9 @@ PAIRS = [
     ("t*log(t)", "-entr(t)", True),
     ("t; 1/(-t) <= 1", "t; t <= -1", True),
     ("t; 1/(-t) <= 1", "t; t >= -1; t <= 0", False),
+    ("t; t >= 1/x[1]", "t; t >= 1/x[1]; x[1] >= 1", False),
+    ("2^0.5*t", "2*(1/2)^0.5*t", True),
+    ("2^0.5*t", "(1/2)^0.5*t", False),
     ("t; t >= 0", "t; t/a^2 >= 0", False),
 ]
 
