@@ -187,7 +187,7 @@ class Proposer:
 
     def scaled(self, pairing: Change, settled: tuple[Change, ...]) -> list[Change]:
         """With the scales that most coefficients speak for, their negatives, and ±1."""
-        votes: dict[Expr, float] = defaultdict(float, {ONE: 0.2, -ONE: 0.1})
+        votes: dict[Expr, float] = defaultdict(float, {ONE: 0.4, -ONE: 0.3})
         names = dict(zip(pairing.theirs.domain.indices, pairing.place, strict=True))
         for beside in (None, *(own for own in settled[-3:] if not own.scale.free)):
             ours = self.ours.weights(pairing.ours, beside.ours if beside else None)
@@ -198,8 +198,8 @@ class Proposer:
                 for their_weight, our_weight in pairs:
                     if len((ratio := their_weight.renamed(names) / our_weight * unit).terms) == 1:
                         scale = ratio if key.degree == 1 else _root(ratio)
-                        votes[scale] += vote / len(pairs) ** 0.5
-                        votes[-scale] += 0.5 / len(pairs) ** 0.5
+                        votes[scale] += vote / len(pairs)
+                        votes[-scale] += 0.5 / len(pairs)
         inside = self.facts.given(pairing.ours.domain.guards)
         usable = (scale for scale in sorted(votes, key=lambda own: -votes[own]) if inside.nonzero(scale))
         scales = dict.fromkeys([*itertools.islice(usable, _MOST_SCALES), ONE, -ONE])

@@ -172,9 +172,11 @@ class Comparer:
         def is_plain(condition: Condition) -> bool:
             """The prover's time explodes with cases."""
             terms = condition.excess.terms
-            return self.every_row or (len(terms) <= _MOST_IMPLIED and all(t.bound or not t.guards for t in terms))
+            return (self.every_row or len(terms) <= _MOST_IMPLIED) and all(t.bound or not t.guards for t in terms)
 
-        granted = self.facts.assuming(other.constraint for other in others.values() if is_plain(other))
+        # Where every row is owed, so is every sign, and only what the signs make trivial may be added.
+        premises = (own for row, own in others.items() if (row.declares if self.every_row else is_plain(own)))
+        granted = self.facts.assuming(own.constraint for own in premises)
         self.work += 40 * len(unmatched)
         return [row for row in unmatched if is_plain(rows[row]) and satisfied(rows[row].constraint, granted)]
 

@@ -19,7 +19,7 @@ from dualderive.expr.kinds import NONNEGATIVE, REAL
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions.sets import total_magnitude
 from dualderive.marking.rows import Outline
-from dualderive.marking.unrolling import unrolled
+from dualderive.marking.unrolling import UNROLLING, unrolled
 from dualderive.model import Problem
 from dualderive.model.names import Namer
 from dualderive.model.rewrite import Rewrite, carried_back, carried_forward
@@ -80,6 +80,12 @@ class Form:
     def optimised(self) -> bool:
         return any(step.rule == own.name for step in self.steps for own in _OPTIMISING)
 
+    @property
+    def mixed(self) -> bool:
+        """Whether a variable was replaced by others, which spreads one slip over many rows, or hides it."""
+        plain = (UNROLLING, equations.drop_slack.name, _join_parts.name)
+        return any(step.rule not in plain and step.before.variables != step.after.variables for step in self.steps)
+
     def forward(self, variable: Symbol) -> Expr | None:
         """One of the first problem's variables, in this one's."""
         return carried_forward(Family(variable.domain, variable.entry), self.steps, self.facts)
@@ -100,15 +106,15 @@ def first_form(problem: Problem, facts: Facts) -> Form:
     return Form(normalise(replace(problem, assumptions=tuple(facts.assumptions))), facts)
 
 
-def forms(start: Form, optimising: bool = True) -> Iterator[Form]:
-    """The problem itself, then without its slacks, then with one variable after another eliminated."""
+def forms(start: Form, fewest: int = 0, optimising: bool = True) -> Iterator[Form]:
+    """The problem itself, then without its slacks, then with one variable after another gone, down to `fewest`."""
     yield start
     if (written_out := unrolled(start.problem, start.facts)) is not None:
         yield (start := start.then([written_out]))
     plain = exhausted(_as_dual(start), [*_TIDYING, equations.drop_slack, _join_parts])
     if plain.history:
         yield start.then(plain.history)
-    if len(plain.variables) <= _MOST_VARIABLES:
+    if fewest < len(plain.variables) <= _MOST_VARIABLES:
         duals = _eliminations(plain, _EXACT + _OPTIMISING * optimising)
         yield from (start.then(dual.history) for dual in itertools.islice(duals, _MOST_FORMS))
 

@@ -155,7 +155,11 @@ class Marker:
         rewrites, unsimplified = self.derivation.rewrites, self.derivation.dual_function
         sense = unsimplified.sense if unsimplified else None
         history = [step for step in rewrites if step.before.sense == sense]
-        return [*forms(self._first, not self._is_linear_in_numbers), *earlier_forms(self._first, history)]
+        return [*forms(self._first, optimising=not self._is_linear_in_numbers), *earlier_forms(self._first, history)]
+
+    @cached_property
+    def _fewest_variables(self) -> int:
+        return min(len(form.problem.variables) for form in self._forms if not form.mixed)
 
     def _pairings(self, claim: Claim) -> Iterator[tuple[Form, Form]]:
         """Forms with variables over the same indices, the least restated first."""
@@ -163,13 +167,14 @@ class Marker:
         start = first_form(claim.problem, self.facts)
         if start.shapes == self._first.shapes:
             yield self._first, start
+        # What is eliminated from both sides is not compared, and in numbers that could be a slip.
         pairs = [
             (ours, theirs)
-            for theirs in forms(start)
+            for theirs in forms(start, self._fewest_variables if self._is_linear_in_numbers else 0)
             for ours in self._forms
             if (ours.steps or theirs.steps) and ours.shapes == theirs.shapes
-            # What is optimised out of both is not compared, and in numbers that could be a slip.
             if not (self.in_numbers and ours.optimised and theirs.optimised)
+            if not (self._is_linear_in_numbers and ours.mixed and theirs.mixed)
         ]
         yield from sorted(pairs, key=lambda pair: len(pair[0].steps) + len(pair[1].steps))
 
@@ -188,7 +193,7 @@ class Marker:
                     return attempt
                 attempts += [attempt] * (attempt.search.best is not None)
         for shifting, exactly in ((True, True), (False, False), (True, False)):
-            for attempt in sorted(attempts, key=lambda own: own.cost)[:_MOST_SEARCHED]:
+            for attempt in [*attempts[:1], *sorted(attempts[1:], key=lambda own: own.cost)][:_MOST_SEARCHED]:
                 bound = min(own.cost for own in attempts) - attempt.handicap
                 # Nothing but an exact match beats one slip, and a shift must spare a slip to be worth stating.
                 if exactly or bound > _ONE_SLIP + shifting:

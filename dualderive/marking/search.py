@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dualderive.marking.changes import Change, Proposer
 from dualderive.marking.comparison import Comparer, Differences
 
 _EFFORT = 1500  # terms compared after the first guess: the bound is not a time, so that results repeat
 _MARGIN = 0.1  # by which a match must be nearer than the best to be worth the search
+_ROWS_TO_A_SLIP = 12  # among this many rows, a wrong change would add more than one
+_MOST_EFFORT = 40_000
 _DIVES = 3  # or else the effort of this many passes from no variable to all
 
 
@@ -34,13 +37,19 @@ class Search:
                 return
             changes += (change,)
         self._offer(self.comparer.compared(changes))
+        # A variable that is not in the objective has only its rows to show its sign.
+        for position, change in enumerate(changes):
+            if self.best and not self.exact and change.ours not in self.comparer.ours.objective.symbols:
+                turned = list(self.best.changes)
+                turned[position] = replace(change, scale=-change.scale)
+                self._offer(self.comparer.compared(tuple(turned), bound=self.best.cost))
 
     def run(self, shifting: bool, bound: float = 0) -> None:
         """Looks for an exact match, or one that costs less than the bound."""
         self._bound = bound
         if self.best is not None and not self.exact and self._order:
             size = sum(len(row.condition.excess.terms) for row in self.comparer.ours.rows)
-            self._limit = self.comparer.work + max(_EFFORT, _DIVES * min(len(self._order), 40) * size)
+            self._limit = self.comparer.work + min(max(_EFFORT, _DIVES * len(self._order) * size), _MOST_EFFORT)
             self._extend(Differences((), (), ()), shifting)
 
     def _offer(self, differences: Differences | None) -> None:
@@ -63,7 +72,7 @@ class Search:
                 continue
             if len(extended.changes) == len(self._order):
                 self._offer(extended)
-            elif extended.slips > partial.slips:
+            elif extended.slips > partial.slips + len(self.comparer.ours.rows) // _ROWS_TO_A_SLIP:
                 later.append(extended)
             elif not extended.slips or extended.cost < self._bound:
                 self._extend(extended, shifting)

@@ -15,6 +15,7 @@ from dualderive.model.rewrite import Rewrite
 from dualderive.prove import Facts
 from dualderive.prove.constants import with_values
 
+UNROLLING = "writing out"
 _MOST_ENTRIES = 400
 
 
@@ -50,7 +51,7 @@ def unrolled(problem: Problem, facts: Facts) -> Rewrite | None:
         rows += [constraint] * (own is None)
     after = replace(problem, variables=tuple(scalars), constraints=tuple(rows)).map(written_out)
     same = not old_in_new and (after.objective, after.constraints) == (problem.objective, problem.constraints)
-    return None if same else Rewrite("writing out", None, problem, after, old_in_new, new_in_old)
+    return None if same else Rewrite(UNROLLING, None, problem, after, old_in_new, new_in_old)
 
 
 def _places(domain: Domain) -> list[tuple[Expr, ...]] | None:
