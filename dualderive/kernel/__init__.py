@@ -10,6 +10,7 @@ from dualderive.expr import Constraint, Expr, Symbol, Term, total
 from dualderive.kernel.entailment import Premises
 from dualderive.kernel.equivalence import require_equivalent, with_variables_of
 from dualderive.kernel.identities import Form, normal
+from dualderive.kernel.known import Exhausted
 from dualderive.kernel.lagrangian import Least, declared_region, infimum_of, lagrangian, restrictions_of
 from dualderive.kernel.meaning import Data, Unproved, require
 from dualderive.model import Derivation, Problem
@@ -55,8 +56,8 @@ def _verdict(steps: Iterator[str]) -> Proof:
             pass
     except Unproved as failure:
         return Proof(False, step, str(failure))
-    except RecursionError:
-        return Proof(False, step, "it is too deeply nested")
+    except (Exhausted, RecursionError):
+        return Proof(False, step, "it takes more effort than the kernel allows")
     return Proof(True)
 
 
