@@ -68,8 +68,15 @@ def _recognised(expr: Expr, facts: Facts) -> Expr:
     expr = simplified(total(parts), facts)
     if any(map(may_be_spelling, expr.terms)):
         # A call may have turned out to be affine, and so have left a square behind.
-        expr = simplified(total(map(with_squares, with_products_recognised(expr, facts).products())), facts)
+        found = simplified(total(map(with_squares, with_products_recognised(expr, facts).products())), facts)
+        # In t·f(g/t), a spelling in g shows only once the t is out of it.
+        return _recognised(found, facts) if found != expr and any(map(_holds_a_spelling, found.terms)) else found
     return expr
+
+
+def _holds_a_spelling(term: Term) -> bool:
+    scaled = (atom for atom in term.factors if isinstance(atom, Call) and atom.scale is not None)
+    return any(may_be_spelling(own) for call in scaled for own in call.arguments[0].open()[1].terms)
 
 
 def _with_normal_arguments(call: Call, facts: Facts) -> Call:

@@ -76,6 +76,11 @@ EDGES = {
         {"n": 1, "b": []},
         1,
     ),
+    "a perspective inside a perspective": (
+        problem({"z": "scalar"}, "z", "2/z <= 1", "rel_entr(z, z) <= 1"),
+        {},
+        2,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},
