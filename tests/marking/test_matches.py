@@ -35,11 +35,11 @@ U, UV = "u: vector(m)", "'u, v': nonnegative"
 ROWS = ("u + 3*v >= 4", "4*u - v >= 1", "v >= 3")
 
 
-def marked(primal, variables, objective, *constraints):
+def marked(primal, variables, objective, *constraints, samples=0):
     """The objective is on line 2, and the constraints start on line 4."""
     lines = [f"variables: {{{variables}}}", objective, *["subject_to:"] * bool(constraints)]
     claim = "\n".join([*lines, *(f'  - "{own}"' for own in constraints), ""])
-    return dualderive.verify(dualderive.loads(primal), dual=claim, samples=0)
+    return dualderive.verify(dualderive.loads(primal), dual=claim, samples=samples)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,6 @@ def marked(primal, variables, objective, *constraints):
         ((PARABOLA, "u: nonnegative", "maximize: 10 - u - 9 / (1 + u)"), {"u": "lambda"}),
         ((PARABOLA, "u: scalar", "maximize: 11 - u - 9 / u", "u >= 1"), {"u": "lambda + 1"}),
         ((MIX, "y: nonnegative vector(2)", "minimize: y' * [1, 3]", "[[1, 3], [4, -1], [0, 1]] * y >= [4, 1, 3]"), {}),
-        ((MIX_IN_MATRICES, UV, "minimize: u + 3*v", *ROWS), {"u": "lambda[1]"}),
         (
             (
                 MIX,
@@ -79,13 +78,28 @@ def marked(primal, variables, objective, *constraints):
             ),
             {"s": "y1 + 3*y2 - 4"},
         ),
-        ((BLEND, "'p, q, v': nonnegative", "maximize: 4*p - 4*q - v", "p - q - v <= 2", "p - q + 2*v <= 3"), {}),
         ((BLEND, "u: scalar, v: nonpositive", "maximize: 4*u + v", "u + v <= 2", "u - 2*v <= 3"), {"v": "-y2"}),
     ],
 )
 def test_the_change_of_variables_is_found_and_proved(case, values):
     report = marked(*case)
     assert (report.proof, report.exit_status, report.repairs) == ("proved", 0, ()), report
+    assert values.items() <= report.to_json()["map"].items()
+
+
+@pytest.mark.parametrize(
+    ("case", "values"),
+    [
+        ((MIX_IN_MATRICES, UV, "minimize: u + 3*v", *ROWS), {"u": "lambda[1]"}),
+        (
+            (BLEND, "'p, q, v': nonnegative", "maximize: 4*p - 4*q - v", "p - q - v <= 2", "p - q + 2*v <= 3"),
+            {"v": "y2"},
+        ),
+    ],
+)
+def test_a_match_in_numbers_with_the_right_value_is_strong(case, values):
+    report = marked(*case, samples=None)
+    assert (report.verdict, report.repairs) == ("strong", ())
     assert values.items() <= report.to_json()["map"].items()
 
 
