@@ -203,6 +203,9 @@ class _Search:
         return known.assuming(self._near)
 
     def _deepening(self, slack: Expr, known: Known) -> bool:
+        self._cases_first = False
+        if self._form and summand(slack) and self._nonnegative(slack, known, 0):
+            return True
         for most in range(_MOST_PREMISES + 1):
             self._cases_first = not most
             if (most or self._by_pieces(slack, known)) and self._nonnegative(slack, known, most or 1):
