@@ -114,7 +114,15 @@ class _InForm:
 
     @cached_property
     def keys(self) -> set[Hashable]:
-        return set(map(_key, self.constraints))
+        return set(map(_key, (*self.constraints, *self._listed_rows())))
+
+    def _listed_rows(self) -> Iterator[Constraint]:
+        """Each row of the short families whose range is in numbers."""
+        for own in self.constraints if self._form else ():
+            if own.entrywise and len(own.domain.indices) == 1 and len(own.domain.guards) == 2:
+                for row, case in listed(own.left, self._known.given(own.domain.guards)):
+                    if all(map(self._known.implies, case.guards)):
+                        yield self.cleared(Constraint.of_member(Domain(), row, own.slack_cone))
 
     @cached_property
     def on_data(self) -> list[Constraint]:

@@ -83,7 +83,9 @@ def _require_carried(source: Problem, target: Problem, forth: Values, back: Valu
                 Constraint(variable.domain, value, "==", value.substitute({row: column.expr, column: row.expr}))
             )
     gain = cost - target.sign * _at(target.objective, forth)
-    no_worse = equal(gain, ZERO, known, form) or premises.imply(Constraint(Domain(), gain, ">=", ZERO))
+    unmoved = source.sign * source.objective - target.sign * _at(target.objective, forth)
+    no_worse = any(equal(own, ZERO, known, form) for own in dict.fromkeys((gain, unmoved)))
+    no_worse = no_worse or premises.imply(Constraint(Domain(), gain, ">=", ZERO))
     feasible = no_worse and all(map(premises.imply, goals))
     on_data = not all(own.excess.unknown for own in source.constraints)
     if not feasible and not (on_data and premises.imply(Constraint(Domain(), ZERO, ">=", ONE))):
