@@ -326,7 +326,7 @@ class Function(Head):
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
         """If a zero argument or scale leaves it 0 on a set and infinite elsewhere: that set."""
-        if self.barrier and call.scale is not None and not call.arguments[0].open()[1]:
+        if call.scale is not None and not call.arguments[0].open()[1] and self.is_barrier(call, Facts()):
             return (Constraint(Domain(), call.scale, "==", ZERO),)
         return None
 

@@ -81,6 +81,11 @@ EDGES = {
         {},
         2,
     ),
+    "a zero weight of a root that nothing holds back": (
+        problem({"z": "scalar"}, "1 - w * z^(1/3)", parameters={"w": "nonnegative"}),
+        {"w": 0},
+        1,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},

@@ -174,8 +174,8 @@ def collapsed_terms(place: Expr | Constraint, facts: Facts) -> list[Occurrence]:
 
 
 def _collapsed_call(product: Product) -> Call | None:
-    matrices = (a for a, k in product.factors.items() if isinstance(a, Call) and a.arguments[0].rank == 2 and k == 1)
-    call = unknown_call(product) or next(matrices, None)
+    scaled = (a for a, k in product.factors.items() if isinstance(a, Call) and a.scale is not None and k == 1)
+    call = unknown_call(product) or next(scaled, None)
     return call if call and function_of(call).collapsed(call) is not None else None
 
 
