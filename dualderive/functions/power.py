@@ -210,9 +210,9 @@ class Power(PlainPower):
 
     def perspective(self, call: Call, scale: Expr) -> Expr | None:
         exponent = call.arguments[1].scalar.number
-        return (
-            scale ** (1 - exponent) * call.expr if exponent is not None and exponent < 1 and not scale.unknown else None
-        )
+        if exponent is None or exponent >= 1 or scale.unknown or not call.arguments[0].scalar:
+            return None
+        return scale ** (1 - exponent) * call.expr
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         return self(*call.arguments, scale=ONE)
