@@ -12,12 +12,26 @@ from dataclasses import replace
 
 from dualderive.analysis.curvature import call_curvature, curvature, problem_flaws
 from dualderive.analysis.hessians import is_quadratic, with_squares_completed
-from dualderive.analysis.occurrences import domains, is_affine, unknown_degree
+from dualderive.analysis.occurrences import domains, has_call, is_affine, unknown_degree
 from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
 from dualderive.analysis.rereading import as_fraction, readings, reads_as_nonnegative
 from dualderive.analysis.squares import with_squares
-from dualderive.expr import Array, Call, Constraint, Domain, Entry, Expr, Symbol, Term, constant, grouped, total
-from dualderive.expr.linear import replace_symbols
+from dualderive.expr import (
+    Array,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Group,
+    Product,
+    Symbol,
+    Term,
+    constant,
+    grouped,
+    total,
+)
+from dualderive.expr.linear import multiply_out, replace_symbols
 from dualderive.functions import simplified
 from dualderive.functions.absolute import ABS
 from dualderive.model import Problem
@@ -55,23 +69,39 @@ def inlined(expr: Expr, which: Callable[[Symbol], bool] = lambda symbol: True) -
 
 def _recognised(expr: Expr, facts: Facts) -> Expr:
     """Squares first, while their brackets are whole; then each call from the inside out; then products with calls."""
+    if any(map(_is_sum_times_call, expr.terms)):
+        expr = total(
+            _spelt_with_a_sum(term.open(c), facts) if _is_sum_times_call(term) else Expr({term: c})
+            for term, c in expr.terms.items()
+        )
     squared = total(with_squares(term.open(c)) if term.unknown else Expr({term: c}) for term, c in expr.terms.items())
-    parts = []
-    for product in squared.products():
-        inside = facts.given(product.guards)
-        body = constant(product.coefficient)
-        for atom, exponent in product.factors.items():
-            body *= (
-                _with_normal_arguments(atom, inside) if isinstance(atom, Call) and atom.unknown else atom
-            ).expr ** exponent
-        parts.append(product.domain.sum(body))
-    expr = simplified(total(parts), facts)
+    expr = simplified(total(_with_normal_calls(product, facts) for product in squared.products()), facts)
     if any(map(may_be_spelling, expr.terms)):
         # A call may have turned out to be affine, and so have left a square behind.
         found = simplified(total(map(with_squares, with_products_recognised(expr, facts).products())), facts)
         # In t·f(g/t), a spelling in g shows only once the t is out of it.
         return _recognised(found, facts) if found != expr and any(map(_holds_a_spelling, found.terms)) else found
     return expr
+
+
+def _with_normal_calls(product: Product, facts: Facts) -> Expr:
+    inside, body = facts.given(product.guards), constant(product.coefficient)
+    for atom, exponent in product.factors.items():
+        normal = _with_normal_arguments(atom, inside) if isinstance(atom, Call) and atom.unknown else atom
+        body *= normal.expr**exponent
+    return product.domain.sum(body)
+
+
+def _is_sum_times_call(term: Term) -> bool:
+    sums = (a for a in term.factors if isinstance(a, Group) and a.unknown and any(own.guards for own in a.inner.terms))
+    return has_call(term) and any(sums)
+
+
+def _spelt_with_a_sum(product: Product, facts: Facts) -> Expr:
+    """t·f(u/t) is read before the sum t is multiplied out, after which f's argument could assume that t has a term."""
+    spread = multiply_out(simplified(_with_normal_calls(product, facts), facts))
+    found = with_products_recognised(spread, facts)
+    return product.close() if any(map(may_be_spelling, found.terms)) else found
 
 
 def _holds_a_spelling(term: Term) -> bool:

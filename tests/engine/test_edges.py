@@ -86,6 +86,16 @@ EDGES = {
         {"w": 0},
         1,
     ),
+    "a weight that is an empty sum of multipliers": (
+        problem(
+            {"x": "vector(n)"},
+            "norm(x[2..n] - x[1..n-1], 1) + sum(x)",
+            "(x[j] - 1)^4 <= 1 for i in n, j in n if i < j",
+            "x >= -2",
+        ),
+        {"n": 2},
+        0,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},
