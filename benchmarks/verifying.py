@@ -1,10 +1,13 @@
 """`dualderive verify` as a whole process, beside a process that only imports SymPy and CVXPY."""
 
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from timing import PROBLEMS, ROOT, command_seconds, compile_bytecode, heading, python_seconds, row, spread
+from timing import PROBLEMS, ROOT, command_seconds, compile_bytecode, heading, python_seconds, row, seconds, spread
 
+SVM = ROOT / "problems" / "svm-soft-margin.yaml"
 IMPORTS = "import sympy, cvxpy"
 CLAIMS = {
     "right": "0 <= alpha <= C",
@@ -20,6 +23,35 @@ subject_to:
 """
 
 
+def proving():
+    """Each beside `derive` of the same problem."""
+    pairs = {
+        problem.stem: (verify_seconds(problem, "--samples", 0), command_seconds("derive", problem))
+        for problem in PROBLEMS
+    }
+    ranked = sorted(pairs, key=lambda name: pairs[name][0] / pairs[name][1])
+    for place, name in (("median", ranked[len(ranked) // 2]), ("worst", ranked[-1])):
+        row(f"`verify --samples 0`, {place} ratio ({name})", pairs[name][0], "`derive`", pairs[name][1])
+    return sum(ours <= 1.5 * theirs for ours, theirs in pairs.values())
+
+
+def marking():
+    """Half of the answers have a slip, and no two are the same."""
+    with tempfile.TemporaryDirectory() as folder:
+        for k in range(40):
+            box = f"0 <= alpha <= {k + 1}*C" if k % 2 else CLAIMS["right"]
+            Path(folder, f"{k}.yaml").write_text(CLAIM.format(box=box).replace("alpha", f"a{k}"))
+        for options in ((), ("--samples", 0)):
+            one, forty = (verify_seconds(SVM, "--dual", own, *options) for own in (Path(folder, "0.yaml"), folder))
+            row(f"forty answers, SVM{', `--samples 0`' * bool(options)}", forty, "one right answer", one)
+
+
+def verify_seconds(*arguments):
+    """Whatever its verdict."""
+    command = [sys.executable, "-m", "dualderive", "verify", *map(str, arguments)]
+    return seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=False))
+
+
 def main():
     compile_bytecode()
     floor = python_seconds("-c", IMPORTS, repeats=7)
@@ -30,13 +62,15 @@ def main():
         claim = Path(folder, "claim.yaml")
         for kind, box in CLAIMS.items():
             claim.write_text(CLAIM.format(box=box))
-            arguments = ["verify", str(ROOT / "problems" / "svm-soft-margin.yaml"), "--dual", str(claim)]
+            arguments = ["verify", str(SVM), "--dual", str(claim)]
             expecting = f"from dualderive.cli import main\ntry: main({arguments})\nexcept SystemExit as end: "
             expecting += f"assert end.code == {int(kind != 'right')}"
             row(f"`verify --dual`, SVM, {kind}", python_seconds("-c", expecting), f"`{IMPORTS}`", floor)
-    print(
-        f"\n{sum(time <= 2 * floor for time in times.values())} of {len(times)} take at most twice the imports' time."
-    )
+    quick = proving()
+    marking()
+    within = sum(time <= 2 * floor for time in times.values())
+    print(f"\nOf {len(times)} problems, {within} verify in twice the imports' time.", end=" ")
+    print(f"For {quick}, the proof alone takes at most 1.5 times `derive`.")
 
 
 if __name__ == "__main__":
