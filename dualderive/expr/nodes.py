@@ -780,7 +780,8 @@ class Expr(Node):
             if plain and (whole or (coefficient > 0 and all(map(_plainly_nonnegative, term.factors)))):
                 factors = {atom: _reduced(power * exponent) for atom, power in term.factors.items()}
                 return _number_power(coefficient, exponent) * Product(1, (), term.guards, factors).close()
-        return Expr({Term((), (), {Group(self): exponent}): 1})
+        base = self.atom if isinstance(self.atom, Group) else Group(self)
+        return Expr({Term((), (), {base: exponent}): 1})
 
     def _renamed(self, names: Renaming) -> Expr:
         if (atom := self.atom) is not None:

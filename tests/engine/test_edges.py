@@ -96,6 +96,13 @@ EDGES = {
         {"n": 2},
         0,
     ),
+    "a root of data beside the identity": (
+        problem(
+            {"X": "psd matrix(2, 2)"}, "sqrt(a^2) * trace(X) + X[1, 2]", "X[1, 1] == 1", parameters={"a": "scalar"}
+        ),
+        {"a": -1},
+        0.75,
+    ),
     "a zero regulariser": (
         problem(
             {"w": "vector(p)"},
