@@ -11,6 +11,7 @@ import numpy as np
 
 from dualderive.analysis.normalise import inlined, normal_form
 from dualderive.analysis.occurrences import occurrences
+from dualderive.analysis.proper_domains import sides
 from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, total
 from dualderive.expr.arrays import delta
 from dualderive.expr.kinds import REAL, Kind
@@ -35,9 +36,7 @@ def relaxed(symbol: Symbol) -> Symbol:
 
 
 def written_parts(problem: Problem) -> Iterator[Family]:
-    yield Family(Domain(), problem.objective)
-    yield from (Family(c.domain, side) for c in problem.constraints for side in (c.left, c.right))
-    yield from (Family(s.domain, s.definition) for s in problem.abbreviations if s.definition is not None)
+    return (Family(domain, side) for side, domain in sides(problem))
 
 
 def coefficients(problem: Problem) -> Iterator[Family]:

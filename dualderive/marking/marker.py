@@ -152,9 +152,7 @@ class Marker:
     @cached_property
     def _forms(self) -> list[Form]:
         assert self._first is not None
-        rewrites, unsimplified = self.derivation.rewrites, self.derivation.dual_function
-        sense = unsimplified.sense if unsimplified else None
-        history = [step for step in rewrites if step.before.sense == sense]
+        history = list(self.derivation.simplifications)
         return [*forms(self._first, optimising=not self._is_linear_in_numbers), *earlier_forms(self._first, history)]
 
     @cached_property
