@@ -1,9 +1,8 @@
 """Lagrange duals of optimisation problems with symbolic sizes and data."""
 
-import importlib
 from typing import TYPE_CHECKING
 
-from dualderive.errors import DualderiveError, InputError, Unfinished
+from dualderive.lazy import loading
 
 if TYPE_CHECKING:
     from dualderive.api.bundled import example, examples
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from dualderive.api.reformulation import Reformulation, reformulate
     from dualderive.api.symbolic import Conjugate, Derivation, conjugate, derive, kkt
     from dualderive.api.verifying import mark, verify
+    from dualderive.errors import DualderiveError, InputError, Unfinished
 
 __all__ = [
     "Conjugate",
@@ -50,22 +50,24 @@ __all__ = [
     "verify",
 ]
 
-# A name's module is loaded when the name is first used, so that a command loads only what it needs.
-_MODULES = (
-    *("problem", "notes", "reformulation", "exact", "symbolic"),
-    *("bundled", "documents", "decomposition", "numerical", "verifying"),
-)
+if not TYPE_CHECKING:
+    __getattr__ = loading(
+        __name__,
+        {
+            "api.bundled": "example examples",
+            "api.decomposition": "Decomposition decompose",
+            "api.documents": "document",
+            "api.exact": "ExactSolution Optimum",
+            "api.notes": "Notes",
+            "api.numerical": "arrays solve",
+            "api.problem": "Constraint Problem from_cvxpy from_dict from_sympy load loads show",
+            "api.reformulation": "Reformulation reformulate",
+            "api.symbolic": "Conjugate Derivation conjugate derive kkt",
+            "api.verifying": "mark verify",
+            "errors": "DualderiveError InputError Unfinished",
+        },
+    )
 
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
-
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        for path in (f"{__name__}.api.{module}" for module in _MODULES if name in __all__):
-            found = getattr(importlib.import_module(path), name, None)
-            if getattr(found, "__module__", None) == path:
-                return globals().setdefault(name, found)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,6 +2,8 @@
 
 from dataclasses import field, replace
 
+import pytest
+
 from dualderive.immutable import immutable
 
 
@@ -35,3 +37,22 @@ def test_a_record_without_eq_is_equal_only_to_itself():
 def test_records_are_shown_replaced_and_matched():
     assert repr(replace(Other(1, "a"), x=2)) == "Other(x=2)"
     assert Point.__match_args__ == ("x", "note")
+
+
+def test_the_constructor_is_that_of_a_dataclass():
+    @immutable
+    class Made(Point):
+        own: list = field(default_factory=list)
+        hidden: list = field(default_factory=list, init=False)
+        last: int = field(default=7, kw_only=True)
+
+        def __post_init__(self):
+            self.hidden.append(self.x)
+
+    first, second = Made(1), Made(2, "a", [3], last=8)
+    assert vars(first) == {"x": 1, "note": "", "own": [], "hidden": [1], "last": 7}
+    assert vars(second) == {"x": 2, "note": "a", "own": [3], "hidden": [2], "last": 8}
+    assert Made(1).own is not first.own
+    for arguments in ((), (1, "a", [], 8)):
+        with pytest.raises(TypeError, match=r"Made\.__init__"):
+            Made(*arguments)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dualderive import model as records
@@ -13,12 +12,13 @@ from dualderive.api.problem import Problem, Source
 from dualderive.api.reformulation import Reformulation, of_one_level
 from dualderive.api.symbolic import variables_named
 from dualderive.errors import InputError
+from dualderive.immutable import immutable
 
 if TYPE_CHECKING:
     from dualderive.model.decomposition import Benders, Relaxation
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Decomposition(RecordNotes):
     """Subproblems and a master, with the steps that lead to them."""
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from dualderive.api.notes import Notes
 from dualderive.api.options import LAYOUTS, Layout, require_choice
 from dualderive.errors import InputError
+from dualderive.immutable import immutable
 from dualderive.model import Detail, Problem, Step
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Document(Notes):
     """Made by `document`."""
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from dualderive.api.notes import RecordNotes
 from dualderive.api.options import DetailName
 from dualderive.errors import Diagnostic
+from dualderive.immutable import immutable
 
 if TYPE_CHECKING:
     import sympy
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dualderive.explain.exact_words import Exact, Result, Worked
 
 
-@dataclass(frozen=True)
+@immutable
 class Optimum:
     """A global optimum, for the parameters that meet `when`. `multipliers` is None where none exist."""
 
@@ -37,7 +37,7 @@ def _fields(result: Result, form: Any) -> dict[str, Any]:
     return found | {"multipliers": named(result.multipliers)} | {name: own for name, own in lists.items() if own}
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class ExactSolution(RecordNotes):
     """The KKT conditions solved by cases, and the global optimum."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from dualderive.api.options import DETAILS, DetailName, require_choice
 from dualderive.errors import Diagnostic
-from dualderive.model import Detail, Problem, Step
-from dualderive.model.notes import Chapter, shown
+
+if TYPE_CHECKING:
+    from dualderive.model import Detail, Problem, Step
 
 
 class Notes(ABC):
@@ -58,12 +59,15 @@ class Notes(ABC):
         return compile_pdf(self.latex(detail, standalone=True))
 
     def _render(self, form: str, detail: DetailName, **options: Any) -> str:
+        from dualderive.model import Detail
+
         require_choice("detail", detail, DETAILS)
         return self._typeset(
             form, Detail.ASKED if (form, detail) == ("json", "full") else Detail[detail.upper()], options
         )
 
     def _typeset(self, form: str, detail: Detail, options: dict[str, Any]) -> str:
+        from dualderive.model.notes import Chapter, Detail, shown
         from dualderive.render.document import render
 
         chapter = Chapter(self.notation, self.title, self.steps, list(shown(self.steps, detail)))

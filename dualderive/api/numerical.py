@@ -13,7 +13,6 @@ from dualderive.api.files import FilePath
 from dualderive.api.options import METHODS, SAMPLINGS, Method, Sampling, require_choice
 from dualderive.api.problem import ModelFile, Problem, Source, as_problem
 from dualderive.api.reformulation import of_one_level, with_constants_solved
-from dualderive.api.symbolic import derive
 from dualderive.errors import InputError
 from dualderive.model import CONVENTIONS, Convention
 
@@ -98,6 +97,7 @@ def solve(
         if found.status == "optimal" and any(constraint.kept for constraint in stated.model.constraints):
             found = _with_bound(found, instance, signs, time_limit and time_limit - (time.monotonic() - start))
     else:
+        from dualderive.api.symbolic import derive
         from dualderive.numeric import firstorder
 
         settings = firstorder.Settings(tol or USUAL_TOLERANCES[method], seed, progress=progress, **given)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -13,14 +13,14 @@ from dualderive import model as records
 from dualderive.api.files import FilePath, Text, extension, is_model_file, model_format, read_file
 from dualderive.api.notes import Notes
 from dualderive.errors import Diagnostic, InputError, Unfinished
-from dualderive.expr import Expr
-from dualderive.model.notes import Program
+from dualderive.immutable import immutable
 
 if TYPE_CHECKING:
     import cvxpy
     import sympy
 
     from dualderive.api.options import FollowerForm
+    from dualderive.expr import Expr
     from dualderive.inner import Reformulated
     from dualderive.modelfile.matrix import Matrix
 
@@ -36,7 +36,7 @@ class Constraint(NamedTuple):
     condition: sympy.Basic
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Problem(Notes):
     """An optimisation problem, primal or dual."""
 
@@ -57,7 +57,7 @@ class Problem(Notes):
             from dualderive.explain.nesting import statement
 
             return (statement(self.model),)
-        return (records.Step("", "problem", (Program(self.model),), records.Detail.DUAL),)
+        return _stating(self.model)
 
     def introduced(self, steps: tuple[records.Step, ...]) -> tuple[records.Step, ...]:
         """Steps about it, after what must be said first."""
@@ -167,6 +167,12 @@ class Problem(Notes):
         return written(lower(self._flat(), as_data(data), self.style), kind)
 
 
+def _stating(problem: records.Problem) -> tuple[records.Step, ...]:
+    from dualderive.model.notes import Program
+
+    return (records.Step("", "problem", (Program(problem),), records.Detail.DUAL),)
+
+
 class ModelFile(Problem):
     """The problem in an MPS or an LP file, or its dual. It is written out only when that is asked for."""
 
@@ -212,7 +218,7 @@ class ModelFile(Problem):
 
     @property
     def steps(self) -> tuple[records.Step, ...]:
-        steps = (records.Step("", "problem", (Program(self.notation),), records.Detail.DUAL),)
+        steps = _stating(self.notation)
         return steps if self.notation is vars(self).get("model") else self.introduced(steps)
 
     @property

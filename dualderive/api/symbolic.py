@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from dualderive import model as records
-from dualderive.api.exact import ExactSolution
 from dualderive.api.notes import Notes, RecordNotes
 from dualderive.api.options import require_choice
 from dualderive.api.problem import ModelFile, Problem, Source
 from dualderive.api.reformulation import Reformulation, of_one_level
 from dualderive.errors import Diagnostic, InputError, Unfinished
+from dualderive.immutable import immutable
 
 if TYPE_CHECKING:
     import sympy
 
+    from dualderive.api.exact import ExactSolution
     from dualderive.expr import Symbol
 
 
@@ -34,7 +35,7 @@ def _closed_form(found: records.Problem | None, primal: Problem, obstacle: Diagn
     )
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Derivation(RecordNotes):
     """The steps from a primal to its dual, and what holds at their optima."""
 
@@ -149,7 +150,7 @@ class ModelFileDerivation(Derivation):
         return cvxpy_module(self.source.model, self.dual.model)
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Conditions(RecordNotes):
     """A primal with its multipliers, and what holds at its optima."""
 
@@ -173,7 +174,7 @@ class Conditions(RecordNotes):
         return f"# {self.caveat}\n" * bool(self.caveat) + conditions.yaml()
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Conjugate(RecordNotes):
     """The steps from a function to its convex conjugate."""
 
@@ -266,6 +267,7 @@ def kkt(
     if isinstance(stated, ModelFile):
         stated.matrix.require_convex()
     if solve:
+        from dualderive.api.exact import ExactSolution
         from dualderive.explain.cases import worked
 
         found = worked(stated.model, signs)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -16,9 +14,6 @@ from dualderive.errors import DualderiveError, Unfinished
 # What a shell reports for a process that SIGINT or SIGPIPE ended. Click's own 1 would mean that a dual is wrong.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-# Nearly all that is built is kept, and looking for garbage as often as usual doubles a large problem's time.
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-atexit.register(gc.freeze)  # nor need the interpreter look through it on its way out
 
 
 def _fail(error: DualderiveError) -> NoReturn:
@@ -33,15 +28,8 @@ class Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # click prints help in the stream's encoding, however narrow
             sys.stdout.reconfigure(errors="backslashreplace")
-        usual = gc.get_threshold()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         options["windows_expand_args"] = False  # `x*y` and `b=[1,2]` are no patterns of file names
-        try:
-            return super().main(*args, **options)
-        finally:
-            gc.freeze()  # with `unfreeze`, this makes all objects old, so that no collection falls due at once
-            gc.unfreeze()
-            gc.set_threshold(*usual)
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
-from pathlib import PurePath
 from typing import Any, TypeVar
 
 import click
 
-from dualderive.api.documents import document
+import dualderive
 from dualderive.api.files import extension as files_extension
 from dualderive.api.files import is_model_file
 from dualderive.api.notes import Notes
@@ -100,7 +100,9 @@ class Output:
             {} if layout == "notes" else {"layout": layout}
         )
         output = output or STANDARD_STREAM
-        extension = files_extension(output) if is_model_file(output) else PurePath(output).suffix.lower()
+        extension = (
+            files_extension(output) if is_model_file(output) else os.path.splitext(output)[1].lower().rstrip(".")
+        )
         if extension and extension not in _BY_EXTENSION and (form is None or extension in _NOT_PLAIN):
             known = ", ".join(suffix for suffix, its_form in _BY_EXTENSION.items() if its_form in formats)
             hint = f"end the name with one of {known}" + ", or give --format" * (extension not in _NOT_PLAIN)
@@ -138,14 +140,16 @@ class Output:
         """The steps are written as far as they go, and what stopped them is the error."""
         first = results[0]
         if self.form in TYPESET:
-            self._write_notes(document(results, **self.arrangement) if results[1:] or self.arrangement else first)
-        elif self.form in _MODEL_FILES:
-            import gzip
-
-            text = getattr(first, self.form)(self.data)
-            write(
-                gzip.compress(text.encode(), 6, mtime=0) if self.output.lower().endswith(".gz") else text, self.output
+            self._write_notes(
+                dualderive.document(results, **self.arrangement) if results[1:] or self.arrangement else first
             )
+        elif self.form in _MODEL_FILES:
+            content = getattr(first, self.form)(self.data)
+            if self.output.lower().endswith(".gz"):
+                import gzip
+
+                content = gzip.compress(content.encode(), 6, mtime=0)
+            write(content, self.output)
         else:
             write(first.yaml() if self.form == "yaml" else first.cvxpy(), self.output)
         for advice in (own for result in results for own in result.advice):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from importlib.util import find_spec
-from pathlib import PurePath
 from typing import Any
 
 from dualderive.cli.streams import check_output, replacing
@@ -17,7 +16,7 @@ def check_picture(output: str | None, inputs: Iterable[str | None]) -> None:
     """Refuses, before a long run, a picture that could not be saved after it."""
     if output is None:
         return
-    if PurePath(output).suffix.lower() not in _EXTENSIONS:
+    if not output.lower().endswith(_EXTENSIONS):
         raise InputError(f"cannot tell what kind of picture {output} is", hint=f"end it with {', '.join(_EXTENSIONS)}")
     if find_spec("matplotlib") is None:
         raise InputError("--plot needs matplotlib", hint="install dualderive with its `plot` extra")

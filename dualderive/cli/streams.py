@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import math
 import os
-import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import click
@@ -39,9 +37,13 @@ def read_problem(file: str, reasons: bool = True) -> Problem:
     return problem
 
 
-def read_source(file: str) -> Text | Path:
+def read_source(file: str) -> Text | str:
+    """A model file stays a path."""
+    if is_model_file(file):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its arrays are sparse, and threads take long to start
+        return file
     if file != STANDARD_STREAM:
-        return Path(file) if is_model_file(file) else read_file(file)
+        return read_file(file)
     if sys.stdin is None:
         raise InputError("standard input is closed", hint="name a problem file")
     return read_stream(sys.stdin.buffer, "<stdin>")
@@ -53,8 +55,10 @@ def is_terminal(output: str) -> bool:
 
 def text_width(output: str = STANDARD_STREAM) -> int:
     """Prose is hard to read on longer lines than the usual, so a wide terminal is not filled."""
-    if output != STANDARD_STREAM:
+    if output != STANDARD_STREAM or not (is_terminal(output) or "COLUMNS" in os.environ):
         return _USUAL_WIDTH
+    import shutil
+
     return max(_NARROWEST, min(_USUAL_WIDTH, shutil.get_terminal_size((_USUAL_WIDTH, 0)).columns))
 
 
@@ -65,6 +69,7 @@ def wants_colour(output: str = STANDARD_STREAM) -> bool:
 
 def strict_json(value: Any) -> str:
     """JSON has no NaN or infinity, so those are null."""
+    import json
 
     def finite(part: Any) -> Any:
         if isinstance(part, dict):
@@ -95,23 +100,24 @@ def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
 
 
 @contextlib.contextmanager
-def replacing(output: str) -> Iterator[Path]:
+def replacing(output: str) -> Iterator[str]:
     """A path to write to, with the same extension. It takes the place of `output` only once it is complete."""
     try:
         if os.path.exists(output) and not os.path.isfile(output):  # a device or a pipe cannot be replaced
-            yield Path(output)
+            yield output
             return
-        target = Path(os.path.realpath(output))
-        if target.exists():
-            target.open("ab").close()  # renaming would get round a file's being read-only
-        draft = target.with_name(f".dualderive-{os.urandom(8).hex()}{Path(output).suffix}")
+        target = os.path.realpath(output)
+        if os.path.exists(target):
+            open(target, "ab").close()  # renaming would get round a file's being read-only
+        draft = os.path.join(os.path.dirname(target), f".dualderive-{os.urandom(8).hex()}{os.path.splitext(output)[1]}")
         try:
             yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            if os.path.exists(target):
+                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+            os.replace(draft, target)
         finally:
-            draft.unlink(missing_ok=True)
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(draft)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -124,8 +130,8 @@ def write(result: str | bytes, output: str = STANDARD_STREAM) -> None:
         encoding = sys.stdout.encoding if is_terminal(output) else "utf-8"
         result = (result.rstrip("\n") + "\n").encode(encoding, "backslashreplace")
     if output != STANDARD_STREAM:
-        with replacing(output) as draft:
-            draft.write_bytes(result)
+        with replacing(output) as draft, open(draft, "wb") as stream:
+            stream.write(result)
         return
     try:
         click.echo(result, nl=False)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from dualderive.api import decomposition, reformulation, symbolic
+import dualderive
 from dualderive.api.files import is_model_file
 from dualderive.api.options import FOLLOWER_FORMS, FollowerForm, require_choice
 from dualderive.cli import options
@@ -48,7 +48,7 @@ def derive(files: Sequence[str], signs: Convention, new_variables: bool, fix: Se
     """
     chosen = Output.of(files, WITH_MODEL_FILES, **layout)
     problems = map(read_problem, files)
-    chosen.write(*(symbolic.derive(own, signs=signs, new_variables=new_variables, fix=fix) for own in problems))
+    chosen.write(*(dualderive.derive(own, signs=signs, new_variables=new_variables, fix=fix) for own in problems))
 
 
 @click.command(epilog=options.examples("reformulate robust-budget.yaml -o counterpart.yaml", using="robust-budget"))
@@ -66,7 +66,7 @@ def reformulate(files: Sequence[str], follower: FollowerForm, **layout: Any) -> 
     file with the same optimal value. If that cannot be had exactly, the exit status is 3.
     """
     chosen = Output.of(files, WITH_MODEL_FILES, **layout)
-    chosen.write(*(reformulation.reformulate(read_problem(file), follower=follower) for file in files))
+    chosen.write(*(dualderive.reformulate(read_problem(file), follower=follower) for file in files))
 
 
 @click.command(epilog=options.examples("decompose facility-location.yaml --fix y", using="facility-location"))
@@ -84,7 +84,7 @@ def decompose(files: Sequence[str], fix: Sequence[str], part: str | None, signs:
     Python module that runs the loop.
     """
     chosen = Output.of(files, FOR_PROBLEMS, **layout)
-    found = [decomposition.decompose(read_problem(file), fix=fix, signs=signs) for file in files]
+    found = [dualderive.decompose(read_problem(file), fix=fix, signs=signs) for file in files]
     if part is not None:
         for own in found:
             require_choice("--part", part, own.parts)
@@ -108,7 +108,7 @@ def kkt(files: Sequence[str], signs: Convention, new_variables: bool, solve: boo
     """
     chosen = Output.of(files, TYPESET if solve else (*TYPESET, "yaml"), **layout)
     chosen.write(
-        *(symbolic.kkt(read_problem(file), signs=signs, new_variables=new_variables, solve=solve) for file in files)
+        *(dualderive.kkt(read_problem(file), signs=signs, new_variables=new_variables, solve=solve) for file in files)
     )
 
 
@@ -155,4 +155,4 @@ def conjugate(function: str, **layout: Any) -> None:
     is_file = is_file or function == STANDARD_STREAM or (os.path.exists(function) and not os.path.isdir(function))
     chosen = Output.of([function] * is_file, FOR_PROBLEMS, **layout)
     given = {name: own for name, own in declared().items() if name != "problem" and not is_file}
-    chosen.write(symbolic.conjugate(read_problem(function) if is_file else " ".join(function.split()), **given))
+    chosen.write(dualderive.conjugate(read_problem(function) if is_file else " ".join(function.split()), **given))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from dualderive.analysis.isolate import Placement
 from dualderive.expr import Constraint, Expr, Guard
 from dualderive.expr.linear import quotient, ratio
+from dualderive.immutable import mutable
 from dualderive.prove import Facts
 from dualderive.prove.claims import Claim, Proved, Sign
 
@@ -16,7 +17,7 @@ class Refused(Exception):
     """A side condition is not proved, so the rule does not apply."""
 
 
-@dataclass(slots=True)
+@mutable
 class Algebra:
     """Each question names its side condition, and tests/engine/test_side_conditions.py has a case that refuses it."""
 

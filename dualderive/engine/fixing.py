@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from dualderive.expr import (
     Atom,
@@ -21,9 +21,10 @@ from dualderive.expr import (
 )
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions.power import power
+from dualderive.immutable import mutable
 
 
-@dataclass
+@mutable
 class StandIns:
     made: type[Symbol] = Symbol
     meanings: dict[Symbol, Expr] = field(default_factory=dict)  # each at its own `domain.indices`

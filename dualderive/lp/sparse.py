@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from dualderive.expr import Expr, Rational
 from dualderive.immutable import immutable
-from dualderive.model.signs import ROWS, Convention, lagrangian_sign, orientation
+from dualderive.model.signs import Convention, row_signs
 
 Coefficient: TypeAlias = Rational | Expr  # an exact number, or an expression in the data
 ColumnName = TypeVar("ColumnName")
@@ -50,8 +50,7 @@ class LinearProgram(Generic[ColumnName, RowName]):
         With L = c'x + Σᵢ sᵢyᵢ(aᵢ'x - bᵢ), row j compares -Σᵢ sᵢaᵢⱼyᵢ with cⱼ, so that its bound less its sum is the
         reduced cost of xⱼ. The rows that are `turned` have their multipliers negated.
         """
-        weights = {direction: -lagrangian_sign(kind, self.sign, convention) for direction, kind in ROWS.items()}
-        signs = {direction: direction and orientation(kind, self.sign, convention) for direction, kind in ROWS.items()}
+        weights, signs = row_signs(self.sign, convention)
         entries: list[dict[int, Coefficient]] = [{} for _ in self.columns]
         columns = []
         for i, row in enumerate(self.rows):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from dualderive.expr import ZERO, Constraint, Domain
+if TYPE_CHECKING:
+    from dualderive.expr import Constraint
 
 Convention: TypeAlias = Literal["standard", "shadow-price"]
 CONVENTIONS: tuple[Convention, ...] = ("standard", "shadow-price")
 
 # A linear program's rows, by their direction.
 RELATIONS = {0: "==", 1: "<=", -1: ">="}
-ROWS = {direction: Constraint(Domain(), ZERO, relation, ZERO) for direction, relation in RELATIONS.items()}
 
 
 def lagrangian_sign(constraint: Constraint, sense_sign: int, convention: Convention = "standard") -> int:
@@ -20,9 +20,17 @@ def lagrangian_sign(constraint: Constraint, sense_sign: int, convention: Convent
     The optimum changes with the right-hand side at the rate -s·multiplier, so a shadow price has s = -1. Where
     an inequality has data alone on its left, as `low <= x` has, the price is the rate in that bound.
     """
-    if convention == "standard":
-        return sense_sign * constraint.direction
-    return 1 if has_bound_at_left(constraint) else -1
+    return _sign(constraint.direction, has_bound_at_left(constraint), sense_sign, convention)
+
+
+def _sign(direction: int, bound_at_left: bool, sense_sign: int, convention: Convention) -> int:
+    return sense_sign * direction if convention == "standard" else 1 if bound_at_left else -1
+
+
+def row_signs(sense_sign: int, convention: Convention) -> tuple[list[int], list[int]]:
+    """By a row's direction: the w in L = f - w·y·(a'x - b), and the sign of y, or 0 if it is free."""
+    weights = [-_sign(direction or 1, False, sense_sign, convention) for direction in RELATIONS]
+    return weights, [-weight * sense_sign * direction for weight, direction in zip(weights, RELATIONS, strict=True)]
 
 
 def has_bound_at_left(constraint: Constraint) -> bool:

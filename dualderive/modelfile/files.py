@@ -7,7 +7,6 @@ import re
 import shutil
 import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import highspy
@@ -58,8 +57,9 @@ def read(path: str, kind: str, name: str) -> Matrix:
 
 def read_text(text: str, kind: str, name: str) -> Matrix:
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, f"model{kind}")).write_text(text, "utf-8")
-        return read(str(path), kind, name)
+        with open(path := os.path.join(folder, f"model{kind}"), "w", encoding="utf-8") as stream:
+            stream.write(text)
+        return read(path, kind, name)
 
 
 def _read(path: str, kind: str, name: str) -> Matrix:
@@ -166,9 +166,10 @@ def written(matrix: Matrix, kind: str) -> str:
     rows, columns = (own._replace(names=_legal(own.names, kind)) for own in (matrix.rows, matrix.columns))
     highs = passed(replace(matrix, rows=rows, columns=columns), named=True)
     with tempfile.TemporaryDirectory() as folder:
-        if highs.writeModel(str(path := Path(folder, f"model.{kind}"))) == highspy.HighsStatus.kError:
+        if highs.writeModel(path := os.path.join(folder, f"model.{kind}")) == highspy.HighsStatus.kError:
             raise Unfinished(f"HiGHS could not write the model in {folder}")
-        return path.read_text("ascii")
+        with open(path, encoding="ascii") as stream:
+            return stream.read()
 
 
 def _legal(names: list[str], kind: str) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from dualderive.errors import Unfinished
 from dualderive.immutable import immutable
-from dualderive.model.signs import ROWS, Convention, lagrangian_sign, orientation
+from dualderive.model.signs import Convention, row_signs
 
 
 class Entries(NamedTuple):
@@ -112,9 +112,7 @@ class Matrix:
 
     def weights(self, convention: Convention) -> Any:
         """The wᵢ in L = f - Σᵢ wᵢyᵢ(aᵢ'x - bᵢ), so that wᵢyᵢ is the shadow price."""
-        return -np.array([lagrangian_sign(kind, self.sign, convention) for kind in ROWS.values()])[
-            self.priced.directions
-        ]
+        return np.array(row_signs(self.sign, convention)[0])[self.priced.directions]
 
     def dual(self, convention: Convention) -> Matrix:
         """Of the relaxation, if it is integer. Columns have their rows' names, and rows their columns'.
@@ -123,9 +121,8 @@ class Matrix:
         """
         self.require_convex()
         priced, weights, curvature = self.priced, self.weights(convention), self.curvature
-        orientations = np.array([orientation(kind, self.sign, convention) for kind in ROWS.values()])
         curved, places = np.unique(curvature.columns, return_inverse=True)
-        signs = np.pad(orientations[priced.directions] * np.abs(priced.directions), (0, len(curved)))
+        signs = np.pad(np.array(row_signs(self.sign, convention)[1])[priced.directions], (0, len(curved)))
         names = distinct([*priced.names, *(self.columns.names[j] for j in curved)])
         places, directions = places + len(weights), self.sign * self.signs
         weighted = priced.entries._replace(values=weights[priced.entries.rows] * priced.entries.values)

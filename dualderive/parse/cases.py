@@ -6,7 +6,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from dualderive.expr import ZERO, Call, Constraint, Domain, Expr, grouped, total
 from dualderive.expr.linear import atoms, inline_grouped, is_unknown, multiply_out, replace_symbols
 from dualderive.functions import function_of, simplified
 from dualderive.functions.base import multiple
+from dualderive.immutable import mutable
 from dualderive.parse import limits
 from dualderive.parse.one_number import POINT, NoSuchForm, Piece, at, in_terms_of, is_zero, joined, line_of, root
 from dualderive.parse.scope import Scope
@@ -49,7 +50,7 @@ class _Test(NamedTuple):
 _Term = tuple[Expr, tuple[_Test, ...]]
 
 
-@dataclass
+@mutable
 class _Reader:
     scope: Scope
     has_cases: Callable[[Tree], bool]
@@ -136,7 +137,7 @@ def _kinks(expr: Expr) -> list[Expr]:
     return [call.arguments[0].scalar for call in calls if function_of(call).has_one_kink]
 
 
-@dataclass
+@mutable
 class _Cases:
     tree: Tree
     differences: Mapping[Expr, Expr]  # each as a function of POINT

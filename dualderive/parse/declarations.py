@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from dualderive.errors import InputError, Span
 from dualderive.expr import Domain, Expr, Symbol
 from dualderive.expr.kinds import ATTRIBUTES, COMPLEX_ATTRIBUTES, FUNCTION_KINDS, Kind
 from dualderive.expr.ranges import extent
+from dualderive.immutable import mutable
 from dualderive.parse import limits
 from dualderive.parse.catalogue import function_names
 from dualderive.parse.constants import constant_symbol, is_constant
@@ -36,7 +37,7 @@ _OWN_SECTION = dict.fromkeys(("subset", "cone", "set"), "sets") | dict.fromkeys(
 _USAGE = "write attributes and a shape, as in `nonnegative vector(n)`; bounds go under `subject_to` or `assume`"
 
 
-@dataclass
+@mutable
 class _Words:
     """What the value of a parameter's or variable's declaration says."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, TypeAlias
 
 import yaml
 
 from dualderive.errors import InputError, Span
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.parse import limits
 from dualderive.parse.report import Report
 from dualderive.parse.source import Source, shortened, suggestion
@@ -70,7 +70,7 @@ class Declared:
     value: Nested | Document | None  # None if it was refused
 
 
-@dataclass
+@mutable
 class Document:
     characters: int
     sense: Literal["minimize", "maximize"] = "minimize"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import json
+import pkgutil
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from dualderive.errors import InputError, Span
@@ -16,7 +16,7 @@ from dualderive.parse.words import RESERVED, Token, words
 from dualderive.syntax import Tree
 
 # `make grammar` writes this LALR table from grammar.lark.
-_TABLE = json.loads(Path(__file__).with_name("grammar.json").read_bytes())
+_TABLE = json.loads(pkgutil.get_data("dualderive.parse", "grammar.json") or b"")
 _STATES: list[dict[str, int]] = _TABLE["states"]
 _RULES = [(name, length, method and getattr(Builder(), method)) for name, length, method in _TABLE["rules"]]
 _LABEL = ("OPEN", "NUMBER", "CLOSE")

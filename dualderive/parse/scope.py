@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from dualderive.errors import Diagnostic, InputError, Span
 from dualderive.expr import Call, Constraint, Domain, Expr, Family, Guard, Index, Symbol
 from dualderive.expr.kinds import SIZE
 from dualderive.expr.linear import atoms, inline, is_unknown
 from dualderive.functions import function_of
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.parse import limits
 from dualderive.parse.report import AlreadyReported, Report
 from dualderive.parse.values import Value
@@ -59,7 +59,7 @@ class Names:
         return self.symbols[name]
 
 
-@dataclass
+@mutable
 class Context:
     """What the whole problem shares while it is read."""
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from dataclasses import dataclass
 
 from dualderive.errors import InputError
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.parse import limits
 from dualderive.parse.catalogue import is_operator
 from dualderive.parse.source import Source
@@ -26,7 +25,7 @@ class Vocabulary:
     functions: Container[str]
 
 
-@dataclass(slots=True)
+@mutable
 class _Level:
     """An open bracket or bar."""
 

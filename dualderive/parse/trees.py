@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from dualderive.errors import InputError, Span
 from dualderive.expr.labels import Label
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.parse import limits
 from dualderive.parse.source import Source, shortened, typed
 from dualderive.parse.words import Token
@@ -57,7 +56,7 @@ class Key:
     condition: Tree | None = None
 
 
-@dataclass(slots=True)
+@mutable
 class _Piece:
     """A tree with the stretch of text that it takes up, brackets included."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dualderive.errors import InputError
 from dualderive.expr import UNIT, Array, Domain, Entry, Expr, Guard, Index
 from dualderive.expr.ranges import extent
+from dualderive.immutable import mutable
 from dualderive.parse.source import typed
 from dualderive.prove import Facts
 from dualderive.syntax import Transpose, Tree
@@ -15,7 +15,7 @@ from dualderive.syntax import Transpose, Tree
 NO_AXES = Domain()
 
 
-@dataclass(slots=True)
+@mutable
 class Value:
     """`sizes` is None for a family that is no vector or matrix: ragged, over a subset, from 0, or of vectors."""
 

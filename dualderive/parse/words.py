@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 
 from dualderive.errors import InputError
 from dualderive.expr.labels import plain_label
+from dualderive.immutable import mutable
 from dualderive.parse import limits
 from dualderive.parse.catalogue import function_names
 from dualderive.parse.source import Source
 from dualderive.parse.spelling import GREEK, OTHER_CHARACTERS, plain_name
 
 
-@dataclass(slots=True)
+@mutable
 class Token:
     type: str
     value: str

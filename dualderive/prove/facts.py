@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeAlias
 
 from dualderive.expr import (
@@ -45,6 +45,7 @@ from dualderive.expr.linear import (
 )
 from dualderive.expr.nodes import product_of_powers
 from dualderive.expr.ranges import Interval, at_an_end, implied_ranges, try_loops
+from dualderive.immutable import mutable
 from dualderive.prove.constants import leaves, with_values
 from dualderive.prove.elimination import Inequality, contradiction
 from dualderive.prove.matrices import is_semidefinite_form
@@ -63,7 +64,7 @@ _MOST_LONG_FAILURES, _LONG_EXPRESSION, _CUT = 2, 25, 12
 Change: TypeAlias = "Callable[[Call, Facts], Expr | None]"
 
 
-@dataclass
+@mutable
 class _Effort:
     """Spent on the proof in hand, under any guards."""
 
@@ -87,7 +88,7 @@ class _Effort:
         self.depth += levels
 
 
-@dataclass
+@mutable
 class _Shared:
     """What follows from the assumptions alone, under any guards."""
 

@@ -225,13 +225,15 @@ def test_an_input_is_never_overwritten():
 
 
 def test_a_failed_write_leaves_the_old_file(monkeypatch):
-    def fill_the_disk(path, content):
-        path.write_text("half")
+    def fill_the_disk(path, mode):
+        if mode != "wb":
+            return open(path, mode)
+        Path(path).write_text("half")
         raise OSError(28, "No space left on device")
 
     Path("out.txt").write_text("old")
     before = set(Path().iterdir())
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr("dualderive.cli.streams.open", fill_the_disk, raising=False)
     assert "No space left" in run("derive", "square.yaml", "-o", "out.txt", status=2).stderr
     assert Path("out.txt").read_text() == "old"
     assert set(Path().iterdir()) == before

@@ -10,6 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[2] / "dualderive"
 LAYERS = [
     *(
+        "lazy",
         "immutable",
         "errors",
         "syntax",
@@ -104,3 +105,12 @@ def test_each_public_name_is_found_when_it_is_first_used():
         assert getattr(dualderive, name).__name__ == name
     assert set(dualderive.__all__) <= set(dir(dualderive))
     assert not hasattr(dualderive, "as_problem")
+
+
+@pytest.mark.parametrize("command", [["solve"], ["derive", "--format", "mps"]])
+def test_a_model_file_loads_no_expressions(command, tmp_path):
+    (path := tmp_path / "model.lp").write_text("min\n obj: x + y\nst\n c: x + 2 y >= 1\nend\n")
+    run = [sys.executable, "-X", "importtime", "-m", "dualderive", *command, path]
+    loaded = subprocess.run(run, capture_output=True, text=True, check=True, cwd=PACKAGE.parent).stderr
+    assert "dualderive.modelfile" in loaded
+    assert "dualderive.expr" not in loaded

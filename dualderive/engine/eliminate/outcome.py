@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, TypeAlias
 
 from dualderive.engine.algebra import Algebra
@@ -13,7 +13,7 @@ from dualderive.expr.kinds import REAL
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
 from dualderive.functions.base import is_zero
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.model.infimum import Infimum
 from dualderive.model.names import Namer
 from dualderive.prove import Facts
@@ -49,7 +49,7 @@ class Stuck(Exception):
         self.obstacle, self.call, self.facts = obstacle, call, facts
 
 
-@dataclass
+@mutable
 class Context:
     """Of one infimum. Rules always minimise: when the primal maximises they see minus its Lagrangian."""
 

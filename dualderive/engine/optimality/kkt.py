@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from dualderive.analysis.arrange import arranged, divided_through, with_left
 from dualderive.analysis.entries import by_entry, rows_of
@@ -40,7 +40,7 @@ from dualderive.expr.linear import all_negative, bracketed, collect, inline, is_
 from dualderive.functions import simplified
 from dualderive.functions.abstract import is_membership
 from dualderive.functions.base import simplified_constraint
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.model.conditions import Condition, InRange, Interior, changed, strictly
 from dualderive.model.multipliers import Multiplier, lagrangian
 from dualderive.model.names import is_sign_bound
@@ -85,7 +85,7 @@ class System:
         return {kind: own + at_kinks if kind == "stationarity" else own for kind, own in self.groups.items()}
 
 
-@dataclass
+@mutable
 class _Stationarity:
     equations: list[Constraint] = field(default_factory=list)
     products: list[Constraint] = field(default_factory=list)  # of each signed variable with its gradient

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from dualderive.analysis import normal_form
 from dualderive.analysis.curvature import call_curvature
@@ -17,7 +17,7 @@ from dualderive.expr.linear import all_arguments, numeric_ratio
 from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import CONVEX, function_of
 from dualderive.functions.complex import over_complex
-from dualderive.immutable import immutable
+from dualderive.immutable import immutable, mutable
 from dualderive.model import Problem
 from dualderive.model.names import Namer
 from dualderive.model.rewrite import Rewrite
@@ -33,7 +33,7 @@ class NewVariable:
     role: str  # of that constraint's multiplier, for its name
 
 
-@dataclass
+@mutable
 class _Draft:
     problem: Problem
     namer: Namer

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from dualderive.analysis.occurrences import is_finite
@@ -13,6 +13,7 @@ from dualderive.expr import ONE, UNIT, Atom, Call, Domain, Entry, Expr, Guard, I
 from dualderive.expr.labels import as_member, size_of_members
 from dualderive.expr.linear import inline
 from dualderive.expr.ranges import Interval, Loops, Members, extent, in_reading_order, interval, loops, loops_in_order
+from dualderive.immutable import mutable
 from dualderive.model.names import numbered
 from dualderive.prove import Facts
 from dualderive.render.lift.axes import Axis
@@ -36,7 +37,7 @@ class Head(NamedTuple):
         return For(body, self.clauses, self.condition) if self.clauses or self.condition else body
 
 
-@dataclass(slots=True)
+@mutable
 class Writer(ABC):
     """`sums.SumWriter` completes it, with the modules that take a writer."""
 

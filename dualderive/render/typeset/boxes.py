@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
+
+from dualderive.immutable import immutable
 
 
 class Height(IntEnum):
@@ -34,7 +35,7 @@ _COST_OF_EMPTY_LINE = 24
 Edge = Literal["", "word", "digit", "operator"]
 
 
-@dataclass(slots=True)
+@immutable
 class Box:
     """Source text, or a row of boxes. A leaf with a `cost` is a space where a line may end; `lead` starts the next."""
 
