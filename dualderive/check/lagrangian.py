@@ -26,6 +26,8 @@ from dualderive.numeric.evaluate import Numbers, value_of
 from dualderive.numeric.violation import violation
 
 _DIFFERENT = 2e-3
+_ROUGHLY = 5e-2
+_NEAR, _FAR = 30, 1000
 _PLAIN = 1e-6  # a condition that fails by this much does not fail by rounding
 
 
@@ -169,20 +171,26 @@ class Lagrangian:
         stated = self._stated(data, point, feasible)
         if stated is None:
             return Finding("unclear", "the multipliers are on the edge of the domain of g")
-        direct = self.minimised(data, rng, point)
-        if direct.value is not None and distance(direct.value, stated) <= 5 * AGREEMENT:
-            return Finding("passed", f"g = {figure(stated)}")
+
+        def agrees(found: Optimum) -> bool:
+            return found.value is not None and distance(found.value, stated) <= 5 * AGREEMENT
+
+        inner, held = self.inner, self._with(data, point)
+        passed = Finding("passed", f"g = {figure(stated)}")
         # At the edge of the domain of g the Lagrangian is flat along a ray, and noise tilts it. A box stops that.
-        near, far = (self.minimised(data, rng, point, radius) for radius in (30, 1000))
+        # Such an optimum is slow to certify, and there is no need where the solver arrives at the formula's value.
+        quick = inner.convex and math.isfinite(stated)
+        if quick and (agrees(inner.solved(held, _ROUGHLY)) or agrees(inner.within(held, _NEAR, _ROUGHLY))):
+            return passed
+        if agrees(direct := best(inner, held, rng)):
+            return passed
+        if agrees(near := best(inner, held, rng, _NEAR)) or agrees(far := best(inner, held, rng, _FAR)):
+            return passed
         if near.value is None or far.value is None or not (near.finite and far.finite):
-            near = far if far.finite else near
-            agrees = near.value is not None and distance(near.value, stated) <= 5 * AGREEMENT
-            return Finding("passed", f"g = {figure(stated)}") if agrees else Finding("unclear", "a solver failed")
+            return Finding("unclear", "a solver failed")
         falls = self.sign * (near.value - far.value) > 0 and distance(near.value, far.value) > _DIFFERENT
-        if min(distance(own, stated) for own in (near.value, far.value)) <= 5 * AGREEMENT:
-            return Finding("passed", f"g = {figure(stated)}")
-        if math.isinf(stated) and falls and magnitude(far.point) > 900:
-            return Finding("passed", f"g = {figure(stated)}")
+        if math.isinf(stated) and falls and magnitude(far.point) > 0.9 * _FAR:
+            return passed
         beaten = self.sign * (stated - near.value) > 0 and math.isfinite(stated)
         settled = near.status == "optimal" and distance(near.value, far.value) < AGREEMENT
         inside = direct.status == "optimal" and magnitude(direct.point) < 100

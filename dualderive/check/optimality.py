@@ -18,7 +18,7 @@ from dualderive.check.entries import magnitude, normal_draw, symmetrised
 from dualderive.check.margins import concrete, excess, margin
 from dualderive.check.programs import Data, Optimum, Point, Program, attempt, distance
 from dualderive.check.report import Finding, Outcome
-from dualderive.check.variants import with_data
+from dualderive.check.variants import Boxed, with_data
 from dualderive.errors import InputError
 from dualderive.expr import Constraint, Expr, Family, Symbol
 from dualderive.model import Derivation
@@ -147,11 +147,15 @@ class Conditions:
             return None
         return {**primal, **{symbol: by_name[symbol.name] for symbol in own}}
 
+    @cached_property
+    def _boxed(self) -> Boxed:
+        return Boxed.of(self.primal.normal, self.primal.normal.variables)
+
     def _also_optimal(self, data: Data, primal: Optimum, variable: Symbol, recovered: Numbers) -> str:
         """Where the optimum is not unique, a formula may give another one than the solver's."""
         if not self.primal.convex or primal.value is None or not np.isfinite(recovered).all():
             return "unclear"
-        reach, boxed = 10 + 10 * magnitude(primal.point), self.primal.boxed
+        reach, boxed = 10 + 10 * magnitude(primal.point), self._boxed
         room = {s: np.full(flat.size, reach) for s, flat in primal.point.items()}
         room[variable] = _SMALL * (1 + np.abs(recovered))
         middle = {**primal.point, variable: recovered}

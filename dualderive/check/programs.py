@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -12,17 +12,21 @@ import numpy as np
 
 from dualderive.analysis import implicit_domains, is_convex, normalise
 from dualderive.analysis.curvature import problem_flaws
-from dualderive.check.entries import magnitude, normal_draw
-from dualderive.check.variants import Boxed, Pulled, coefficients, with_data
+from dualderive.check.entries import bounds, magnitude, normal_draw, symmetrised
+from dualderive.check.variants import coefficients
 from dualderive.errors import InputError, Unfinished
 from dualderive.expr import Constraint, Expr, Family, Symbol, declared_domain
 from dualderive.expr.complex import real_part
 from dualderive.immutable import immutable
 from dualderive.model import Problem
+from dualderive.numeric.canonical import Canonical
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.lowering import Lowering
 from dualderive.numeric.solution import Solution
-from dualderive.numeric.solve import solve
+from dualderive.numeric.solve import Compiled, solve
+from dualderive.numeric.solver import program as conic
+from dualderive.numeric.solver.convex import ACCURATE, Settings
 from dualderive.numeric.violation import violation
 
 Data: TypeAlias = Mapping[str, Any]
@@ -31,6 +35,7 @@ Point: TypeAlias = Mapping[Symbol, Numbers]
 AGREEMENT = 1e-4  # two values are the same if their `distance` is at most this
 SOLVERS = ("CLARABEL", "SCS", "HIGHS")
 _ROUNDING = 1e-14
+_ANY_POINT = 1e-3  # the tolerance of a solve whose point need only be feasible, which is tested apart
 _EDGE = 1e-7  # an argument this far outside its function's domain counts as on the edge
 
 
@@ -46,6 +51,7 @@ class Optimum:
     reason: str = ""  # why it is unknown
     error: float = 0.0  # of the value, as the solver estimates it
     constant: float = 0.0  # the part of the value that no variable affects
+    columns: Numbers | None = None  # the point in the conic program
 
     @property
     def finite(self) -> bool:
@@ -80,12 +86,14 @@ def apart(one: Optimum, other: Optimum) -> float:
     )
 
 
-def attempt(
-    problem: Problem, instance: Instance, tolerance: float | None = None, solver: str | None = None
-) -> Solution:
-    """Like `solve`, but a problem that cannot be solved is a failure and not an exception."""
+def attempt(problem: Problem, instance: Instance, tolerance: float | None = None) -> Solution:
+    return _or_failure(lambda: solve(problem, instance, tolerance=tolerance))
+
+
+def _or_failure(work: Callable[[], Solution]) -> Solution:
+    """A problem that cannot be solved is a failure and not an exception."""
     try:
-        return solve(problem, instance, tolerance=tolerance, solver=solver)
+        return work()
     except Unfinished as error:
         return Solution("failed", reason=error.diagnostics[0].message)
     except np.linalg.LinAlgError:
@@ -101,6 +109,7 @@ class Program:
         self.convex = is_convex(self.normal)
         self.relaxes_to_convex = self.convex or not any(problem_flaws(self.normal))
         self._last: tuple[Data, Instance] | None = None
+        self._compiled: tuple[Data, Compiled] | None = None
 
     @cached_property
     def conditions(self) -> list[Constraint]:
@@ -110,12 +119,8 @@ class Program:
         return list(dict.fromkeys((*self.problem.constraints, *lost, *implicit_domains(self.normal), *own)))
 
     @cached_property
-    def boxed(self) -> Boxed:
-        return Boxed.of(self.normal, self.normal.variables)
-
-    @cached_property
-    def pulled(self) -> Pulled:
-        return Pulled.of(self.normal, self.normal.variables)
+    def _lowering(self) -> Lowering:
+        return Lowering(self.normal)
 
     @cached_property
     def _coefficients(self) -> list[Family]:
@@ -175,16 +180,32 @@ class Program:
             worst = max(worst, own)
         return worst
 
-    def solved(self, data: Data, tolerance: float | None = None, solver: str | None = None) -> Optimum:
-        """For a problem that is convex, apart from any whole variables."""
-        return self._judged(data, attempt(self.normal, self.instance(data), tolerance, solver))
+    def solved(self, data: Data, tolerance: float = ACCURATE, solver: str | None = None) -> Optimum:
+        """For a problem that is convex with this data, apart from any whole variables."""
+        if not self.relaxes_to_convex:
+            return self._judged(data, attempt(self.normal, self.instance(data), tolerance))
+        return self._judged(data, self._solution(data, None, tolerance, solver))
 
-    def within(self, data: Data, radius: float) -> Optimum:
+    def within(self, data: Data, radius: float, tolerance: float = ACCURATE) -> Optimum:
         """The same, with no entry of a variable larger than the radius."""
-        instance = self.instance(data)
-        upper = {variable: np.full(instance.count(variable.domain), radius) for variable in self.problem.variables}
-        ends = self.boxed.around(dict.fromkeys(upper, 0.0), upper)
-        return self._judged(data, attempt(self.boxed.problem, with_data(self.boxed.problem, data, ends)))
+        return self._judged(data, self._solution(data, lambda own: own.within(radius), tolerance))
+
+    @np.errstate(all="ignore")
+    def _solution(
+        self,
+        data: Data,
+        variant: Callable[[Canonical], conic.Program] | None,
+        tolerance: float = ACCURATE,
+        solver: str | None = None,
+    ) -> Solution:
+        """Solves in a row on the same data share one compilation, which costs more than they do."""
+
+        def work() -> Solution:
+            if self._compiled is None or self._compiled[0] is not data:
+                self._compiled = data, Compiled(self.normal, self._lowering, self.instance(data))
+            return self._compiled[1].solve(Settings(tolerance, solver, thorough=False), variant)
+
+        return _or_failure(work)
 
     def _judged(self, data: Data, solution: Solution) -> Optimum:
         if solution.status in ("infeasible", "unbounded"):
@@ -200,9 +221,8 @@ class Program:
         if self._broken(instance, point):
             return Optimum("unknown", reason="the solver's point breaks a constraint as it is written")
         method = solution.solver if self.convex or solution.solver == "HIGHS" else "branch and bound"
-        return self.optimum(
-            data, Optimum("optimal", solution.value, point, solution.prices, method, error=solution.error)
-        )
+        found = Optimum("optimal", solution.value, point, solution.prices, method, error=solution.error)
+        return self.optimum(data, replace(found, columns=solution.columns))
 
     def _broken(self, instance: Instance, point: Point) -> bool:
         for written, normal in zip(self.problem.constraints, self.normal.constraints, strict=False):
@@ -232,13 +252,13 @@ class Program:
 
     def random_point(self, data: Data, rng: np.random.Generator, near: Optimum) -> Point | None:
         """A feasible point of a convex problem, drawn towards a random one around an optimum."""
-        instance, pulled = self.instance(data), self.pulled
-        more = {pulled.weight: np.array([0.1 / (1 + abs(near.value or 0)) if near.finite else 0.1])}
-        for variable, centre in pulled.centres.items():
-            middle = near.point.get(variable, np.zeros(instance.count(variable.domain)))
-            more[centre] = middle + normal_draw(variable, middle.size, rng) * (0.5 + np.max(np.abs(middle), initial=0))
-        solution = attempt(pulled.problem, with_data(pulled.problem, data, more))
-        return solution.point if solution.status == "optimal" else None
+        weight, instance = 0.1 / (1 + abs(near.value or 0)) if near.finite else 0.1, self.instance(data)
+        solution = self._solution(data, lambda own: own.pulled(weight, near.columns, rng), _ANY_POINT)
+        if solution.status != "optimal":
+            return None
+        idle = (own for own in self.problem.variables if own not in self.normal.mentioned and not own.kind.semidefinite)
+        drawn = {own: symmetrised(own, normal_draw(own, instance.count(own.domain), rng), instance) for own in idle}
+        return {**solution.point, **{own: np.clip(flat, *bounds(own)) for own, flat in drawn.items()}}
 
 
 def between(point: Point, other: Point, share: float) -> dict[Symbol, Numbers]:

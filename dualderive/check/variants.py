@@ -1,4 +1,4 @@
-"""Problems made from a problem in normal form: with variables fixed, boxed or drawn towards a point."""
+"""Problems made from a problem in normal form: with variables fixed or boxed, or with a margin."""
 
 from __future__ import annotations
 
@@ -143,21 +143,3 @@ class Boxed:
         return {
             own[s]: middle[s] + side * room[s] * (1 + 1j if s.kind.complex else 1) for own, side in sides for s in own
         }
-
-
-@immutable
-class Pulled:
-    """A positive `weight` times the objective, plus the squared distance from the `centres`. It has an optimum."""
-
-    problem: Problem
-    weight: Symbol
-    centres: Mapping[Symbol, Symbol]
-
-    @staticmethod
-    def of(problem: Problem, variables: Iterable[Symbol]) -> Pulled:
-        weight = invented("parameter", kind=Kind.of("positive"))
-        centres = {variable: point_like(variable) for variable in variables}
-        pull = total(squared_distance(variable, centre) for variable, centre in centres.items())
-        objective = weight.entry * problem.objective + problem.sign * pull
-        given = (*problem.given, weight, *centres.values())
-        return Pulled(replace(problem, objective=objective, written=None, given=given), weight, centres)

@@ -17,7 +17,7 @@ from dualderive.numeric.canonical import Canonical
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import Lowering, lowered
 from dualderive.numeric.observed import with_observed_facts
-from dualderive.numeric.statements import NotConvex, require_concrete
+from dualderive.numeric.statements import NotConvex, convex_form, require_concrete
 from dualderive.numeric.tables.legends import Legends
 
 
@@ -33,7 +33,7 @@ def lower(problem: Problem, data: Mapping[str, Any], primal: Problem | None = No
         lowering = lowered(problem)
     except NotConvex:
         try:
-            lowering = Lowering(with_observed_facts(problem, instance))
+            lowering = Lowering(convex_form(with_observed_facts(problem, instance)))
         except NotConvex as error:
             raise Unfinished(f"{subject} is no linear or convex quadratic program", error.diagnostics[0].span) from None
     with np.errstate(all="ignore"):

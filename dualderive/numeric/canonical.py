@@ -25,7 +25,7 @@ from dualderive.numeric.solver.cones import Cones, Curved, Exponential, Power, R
 from dualderive.numeric.solver.conflicts import explained, explained_if_whole, in_time
 from dualderive.numeric.solver.convex import Settings
 from dualderive.numeric.solver.integer import Search
-from dualderive.numeric.solver.program import Answer, Program, rows_of
+from dualderive.numeric.solver.program import Answer, Program, diagonal, rows_of
 from dualderive.numeric.solver.weightless import without_weightless
 
 _SLIGHT = 400  # entries
@@ -64,13 +64,13 @@ def _is_slight(node: Any) -> bool:
     return 0 < node.size <= _SLIGHT and len(node.shape) <= 2 and all(map(_is_slight, node.args))
 
 
-def _compiled(problem: Any, real: bool) -> Any:
+def _compiled(problem: Any) -> Any:
     """The backend that differentiates takes a quarter of the time, but its memory grows as the square of a product.
 
     It reads the numbers off the values and slopes at 0, so one that is infinite spoils others.
     """
     sides = (problem.objective.expr, *(side for own in problem.constraints for side in own.args))
-    if real and all(map(_is_slight, sides)):
+    if all(map(_is_slight, sides)):
         with contextlib.suppress(NotImplementedError):  # for an atom that it lacks
             data, _, inverse = found = problem.get_problem_data(_Reader(), canon_backend="DIFFENGINE", solver_opts={})
             if all(np.isfinite(own).all() for own in (data["A"].data, data["b"], data["c"], inverse[-1]["offset"])):
@@ -88,14 +88,16 @@ class Canonical:
             problem = cp.Problem(problem.objective, [*problem.constraints, cp.Variable() == 0])
         real = not any(leaf.is_complex() for leaf in (*problem.variables(), *problem.constants()))
         self._problem = problem = problem if real else _with_both_parts_kept(problem)
-        data, self._chain, self._inverse = _compiled(problem, real)
+        data, self._chain, self._inverse = _compiled(problem)
         self._variable, n = data["param_prob"].x, len(data["c"])
         self._bounds, renamed, form = np.ones(n, bool), self._chain.compose_var_id_map(), data["param_prob"]
         self._starts: dict[int, int] = {}  # the first column of each variable that has one for each entry
+        self._spans: list[slice] = []  # the columns of each stated variable
         for leaf in {leaf.id: leaf for own in stated for leaf in own.variables()}.values():
             for number in renamed.get(leaf.id, [leaf.id]):
                 if (start := form.var_id_to_col.get(number)) is not None:
-                    self._bounds[start : start + form.id_to_var[number].size] = False
+                    self._spans.append(slice(start, start + form.id_to_var[number].size))
+                    self._bounds[self._spans[-1]] = False
                     self._starts |= {leaf.id: start} if form.id_to_var[number].size == leaf.size else {}
         matrix, curvature = sp.csr_array(data["A"]), sp.csr_array(data.get("P", (n, n)))
         cones = _cones(data["dims"], matrix, data["b"])
@@ -179,9 +181,22 @@ class Canonical:
         rows = sp.csr_array((slopes[barred], (np.arange(count), columns[barred])), (count, self.width))
         return replace(program, c=costs).with_rows(rows, np.zeros(count))
 
-    def solve(self, settings: Settings) -> Answer:
-        """With the value in the problem's own sense."""
-        program = self.program
+    def within(self, radius: float) -> Program:
+        """With no entry of a stated variable larger than the radius."""
+        return self.program.within(~self._bounds, -radius, radius)
+
+    def pulled(self, weight: float, middle: Numbers | None, rng: np.random.Generator) -> Program:
+        """`weight` times the objective, plus the squared distance from a random point around the middle, or 0."""
+        program, centre = self.program, np.zeros(self.width)
+        for span in self._spans:
+            own = centre[span] if middle is None else middle[span]
+            centre[span] = own + rng.normal(size=own.size) * (0.5 + np.abs(own).max(initial=0))
+        curvature = weight * program.P + diagonal(2.0 * ~self._bounds)
+        offset = weight * program.offset + float(centre @ centre)
+        return replace(program, P=curvature, c=weight * program.c - 2 * centre, offset=offset)
+
+    def solve(self, program: Program, settings: Settings) -> Answer:
+        """Its own program or a variant, with the value in the problem's own sense."""
         # Below an infinite bound, a row says nothing.
         idle = np.isposinf(program.b) & (np.arange(len(program.b)) >= program.cones.equations)
         idle[program.cones.linear :] = False

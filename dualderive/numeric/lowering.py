@@ -24,12 +24,12 @@ from dualderive.numeric.statements import ModelWriter, convex_form, prepared
 
 
 class Lowering:
-    """Raises `Unfinished` for a problem that is abstract, or not convex apart from its integer variables."""
+    """Of a problem in `convex_form`."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.prepared, self._variables = prepared(convex_form(problem)), problem.variables
+    def __init__(self, normal: Problem) -> None:
+        self.prepared, self._variables = prepared(normal), normal.variables
         self.data_conditions = DataConditions(self.prepared)
-        self.cancellation = Cancellation(self.prepared, frozenset(problem.variables))
+        self.cancellation = Cancellation(self.prepared, frozenset(normal.variables))
         self._builders: dict[frozenset[Symbol], tuple[list[Symbol], Callable[..., Any]]] = {}
 
     def build(self, instance: Instance) -> Model:
@@ -61,6 +61,6 @@ _lowerings: dict[int, Lowering] = {}
 def lowered(problem: Problem) -> Lowering:
     """The problem's lowering, which is kept for as long as the problem is."""
     if id(problem) not in _lowerings:
-        _lowerings.setdefault(id(problem), Lowering(problem))
+        _lowerings.setdefault(id(problem), Lowering(convex_form(problem)))
         weakref.finalize(problem, _lowerings.pop, id(problem), None)
     return _lowerings[id(problem)]

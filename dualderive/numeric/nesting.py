@@ -6,6 +6,7 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class Nest:
                 )
         return Nest(np.array(nodes, float), levels)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...] | None:
         """If it is a plain array."""
         even = all(level.size and level.min() == level.max() for level in self.levels)
@@ -113,6 +114,8 @@ def levels_of(domain: Domain, instance: Values) -> list[Numbers]:
 
 
 def nested(domain: Domain, values: Any, instance: Values) -> Any:
+    if all(axis.range for axis in layout(domain)):
+        return np.reshape(values, instance.shape(domain)).tolist()
     items = np.ravel(values).tolist()
     for level in reversed(levels_of(domain, instance)):
         items = [items[start:stop] for start, stop in itertools.pairwise([0, *np.cumsum(level).tolist()])]

@@ -42,6 +42,7 @@ class Solution:
     error: float = 0.0  # an estimate of the value's absolute error
     # The same for `variables` and `multipliers`, unless they are exact. Infinite where not even the size is known.
     errors: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    columns: Numbers | None = field(default=None, repr=False, compare=False)  # the point in the conic program
     # The multipliers of the variables' declared signs.
     reduced_costs: Mapping[str, Any] = field(default_factory=dict, repr=False)
     labels: Mapping[str, list[str]] = field(default_factory=dict, repr=False)  # by size, in the lists' order

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,13 +24,13 @@ from dualderive.numeric.observed import with_observed_facts
 from dualderive.numeric.recast import solved_as_recast
 from dualderive.numeric.solution import Solution, by_name
 from dualderive.numeric.solver.convex import ACCURATE, Settings
-from dualderive.numeric.solver.program import Answer
-from dualderive.numeric.statements import NotConvex
+from dualderive.numeric.solver.program import Answer, Program
+from dualderive.numeric.statements import NotConvex, convex_form
 from dualderive.numeric.tables.legends import Legends
 from dualderive.numeric.violation import nearest_allowed
 from dualderive.render.plain import plain
 
-__all__ = ["Solution", "solve"]
+__all__ = ["Compiled", "Solution", "solve"]
 
 
 def solve(
@@ -69,14 +69,8 @@ def solve(
                 )
                 return solved_as_recast(found, instance, names, again)
             lowering = found
-        if not lowering.data_conditions.hold(instance):
-            return Solution("infeasible", reason="a constraint without variables is false")
-        model = _Model(problem, lowering, instance, convention, names)
-        answer = model.canonical.solve(Settings(tolerance or ACCURATE, solver, thorough, Clock(time_limit)))
-        if answer.status != "optimal":
-            ray, conflict = model.ray(answer), tuple(model.conflict(answer))
-            return Solution(answer.status, solver=answer.solver, reason=answer.reason, ray=ray, conflict=conflict)
-        return model.solution(answer, thorough)
+        compiled = Compiled(problem, lowering, instance, convention, names)
+        return compiled.solve(Settings(tolerance or ACCURATE, solver, thorough, Clock(time_limit)))
 
 
 def _in_disguise(problem: Problem, instance: Instance) -> Recasting | Lowering:
@@ -84,30 +78,42 @@ def _in_disguise(problem: Problem, instance: Instance) -> Recasting | Lowering:
     if recasting := recast(problem):
         return recasting
     try:
-        return Lowering(observed := with_observed_facts(problem, instance))
+        return Lowering(convex_form(observed := with_observed_facts(problem, instance)))
     except NotConvex:
         if recasting := recast(observed):
             return recasting
         raise
 
 
-class _Model:
-    """Reads a conic program's points as the problem's variables and multipliers."""
+class Compiled:
+    """One instance as a conic program, whose points it reads as the problem's variables and multipliers."""
 
     def __init__(
         self,
         problem: Problem,
         lowering: Lowering,
         instance: Instance,
-        convention: Convention,
-        names: Sequence[str | None] | None,
+        convention: Convention = "standard",
+        names: Sequence[str | None] | None = None,
     ) -> None:
         self._problem, self._instance, self._convention = problem, instance, convention
         self._names = names or [None] * len(problem.constraints)
         self._kept = [own.kept for own in lowering.prepared.constraints]
-        self._model = lowering.build(instance)
-        self.canonical = Canonical(self._model.problem, self._model.variables.values())
-        lowering.cancellation.mend(self.canonical, self._model, instance)
+        self._data_holds = lowering.data_conditions.hold(instance)
+        if self._data_holds:
+            self._model = lowering.build(instance)
+            self.canonical = Canonical(self._model.problem, self._model.variables.values())
+            lowering.cancellation.mend(self.canonical, self._model, instance)
+
+    def solve(self, settings: Settings, variant: Callable[[Canonical], Program] | None = None) -> Solution:
+        """A `variant` gives a program to solve in its place, with another objective or more inequalities."""
+        if not self._data_holds:
+            return Solution("infeasible", reason="a constraint without variables is false")
+        answer = self.canonical.solve(variant(self.canonical) if variant else self.canonical.program, settings)
+        if answer.status != "optimal":
+            ray, conflict = self._ray(answer), tuple(self._conflict(answer))
+            return Solution(answer.status, solver=answer.solver, reason=answer.reason, ray=ray, conflict=conflict)
+        return self._solution(answer, settings.thorough)
 
     def _read(self, x: Numbers | None, z: Numbers | None) -> tuple[dict[Symbol, Numbers], list[Numbers | None]]:
         self.canonical.store(x, z)
@@ -130,7 +136,7 @@ class _Model:
     def _multipliers(self, prices: Sequence[Numbers | None]) -> dict[str, Any]:
         return by_name(self._problem.constraints, self._names, prices, self._instance)
 
-    def ray(self, answer: Answer) -> dict[str, Any]:
+    def _ray(self, answer: Answer) -> dict[str, Any]:
         """Scaled so that its largest entry is 1."""
         if answer.status == "infeasible" and answer.z is not None:
             self.canonical.store(None, answer.z)
@@ -147,7 +153,7 @@ class _Model:
                 return self._variables({symbol: own / largest + 0.0 for symbol, own in moves.items()})
         return {}
 
-    def conflict(self, answer: Answer) -> Iterator[dict[str, Any]]:
+    def _conflict(self, answer: Answer) -> Iterator[dict[str, Any]]:
         if answer.conflict is None:
             return
         self.canonical.store(None, answer.conflict.astype(float))
@@ -163,7 +169,7 @@ class _Model:
                     "at": [list(place) for place in dict.fromkeys(place[:depth] for place in places) if place],
                 }
 
-    def solution(self, answer: Answer, thorough: bool) -> Solution:
+    def _solution(self, answer: Answer, thorough: bool) -> Solution:
         point, prices = self._read(answer.x, answer.z)
         point = {symbol: nearest_allowed(symbol, values) + 0.0 for symbol, values in point.items()}
         solution = Solution(
@@ -175,6 +181,7 @@ class _Model:
             tuple(prices),
             answer.solver,
             error=answer.value_error,
+            columns=answer.x,
             notes=(*answer.notes, *self._if_not_unique(answer), *self._if_pinned(answer)),
         )
         if not thorough:

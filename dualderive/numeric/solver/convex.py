@@ -157,9 +157,7 @@ class _Search:
         last, change = start, math.inf
         for pair in run.newton.steps(start) if rough.errors.residual < math.inf else ():
             self.settings.clock.check()
-            # A row whose terms all vanish holds only if they are exactly 0.
-            for level, scale in ((1e-13, 0), (0, 0), (1e-13, 1), (1e-10, 1)):
-                clean = Pair(cleaned(pair.x, level, scale), cleaned(pair.z, level, scale))
+            for clean in _with_zeros(pair):
                 errors = optimality_errors(self.program, run.units.original(clean), self.home.cost)
                 if errors.residual <= EXACT and errors.worst <= 100 * EXACT:
                     self.best = _Candidate(run, clean, errors, exact=True)
@@ -288,6 +286,16 @@ class _Search:
             return answer
         value, error = cost * answer.value, cost * answer.value_error
         return replace(answer, value=value, value_error=error, earlier=earlier, units=units, notes=(_NO_MULTIPLIERS,))
+
+
+def _with_zeros(pair: Pair) -> Iterator[Pair]:
+    """A row whose terms all vanish holds only if they are exactly 0. These are the different guesses at which are."""
+    counts = set()
+    for level, scale in ((1e-13, 0), (0, 0), (1e-13, 1), (1e-10, 1)):
+        clean = Pair(cleaned(pair.x, level, scale), cleaned(pair.z, level, scale))
+        if (count := tuple(map(np.count_nonzero, clean))) not in counts:
+            counts.add(count)
+            yield clean
 
 
 def _distance(values: np.ndarray, others: np.ndarray) -> float:

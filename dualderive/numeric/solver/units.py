@@ -13,7 +13,7 @@ from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import Cones, Exponential
 from dualderive.numeric.solver.linear_systems import nearest_solution
-from dualderive.numeric.solver.program import Pair, Program, row_maxima, rows_of, scaled
+from dualderive.numeric.solver.program import Pair, Program, diagonal, row_maxima, rows_of, scaled
 
 _ORDINARY = 1e3  # numbers within this factor of 1 need no other units
 _OUTLIER = 10  # binary digits by which an entry may stand out before it gets less say in the units
@@ -122,7 +122,7 @@ def beyond(program: Program, z: Numbers) -> Units:
 def _restated(program: Program, columns: Numbers, exponents: Numbers, cost: float | None) -> Units:
     """Each cone is then scaled as a whole, to have its largest number near 1."""
     cones, factors = program.cones, 2**exponents
-    rows = sp.csr_array((factors, np.arange(len(factors)), np.arange(len(factors) + 1)), (len(factors),) * 2)
+    rows = diagonal(factors)
     for own in cones.curved:
         if isinstance(own, Exponential):
             x, y, z = own.rows.T
