@@ -19,6 +19,7 @@ from dualderive.errors import DualderiveError, InputError
 
 if TYPE_CHECKING:
     from dualderive.check import Marks, Report, Verifier
+    from dualderive.check.trials import Trials
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 
@@ -55,13 +56,10 @@ def verify(
         return checked(proof, derivation.source.matrix, derivation.signs, solved=samples != 0)
     verifier, first = _verifier(derivation, data, samples, seed, progress), None
     if derivation.reformulation and samples != 0:
-        first = _of_reformulation(derivation.reformulation, reformulation, data, samples, seed, progress)
-        has_follower = derivation.reformulation.record.follower is not None
-        if (
-            reformulation is not None
-            or first.verdict == "wrong"
-            or (dual is None and (derivation.obstacle or has_follower))
-        ):
+        has_dual = not derivation.obstacle and derivation.reformulation.record.follower is None
+        trials = verifier.trials if has_dual else None
+        first = _of_reformulation(derivation.reformulation, reformulation, data, samples, seed, progress, trials)
+        if reformulation is not None or first.verdict == "wrong" or (dual is None and not has_dual):
             return first
     report = verifier.derived(curve) if claimed is None else verifier.claimed(*claimed, curve)
     if derivation.reformulation and first is None:
@@ -77,6 +75,7 @@ def _of_reformulation(
     samples: int | None,
     seed: int,
     progress: Progress | None,
+    trials: Trials | None,
 ) -> Report:
     from dualderive.check.reformulations import check_reformulation
     from dualderive.inner.levels import Levels
@@ -88,9 +87,17 @@ def _of_reformulation(
     if claimed is not None and (claimed.nesting or claimed.sense != stated.sense):
         raise InputError(f"a reformulation has one level, and is to {stated.sense} as the problem is", claimed.span)
     given = None if data is None else as_data(data)
-    flatten = Levels(stated).flattened
+    flatten, sampler = Levels(stated).flattened, trials.sampler() if trials else None
     return check_reformulation(
-        stated, derived.model, flatten, claimed, data=given, samples=samples, seed=seed, progress=progress
+        stated,
+        derived.model,
+        flatten,
+        claimed,
+        data=given,
+        samples=samples,
+        seed=seed,
+        progress=progress,
+        sampler=sampler,
     )
 
 

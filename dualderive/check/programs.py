@@ -27,6 +27,7 @@ from dualderive.numeric.solution import Solution
 from dualderive.numeric.solve import Compiled, solve
 from dualderive.numeric.solver import program as conic
 from dualderive.numeric.solver.convex import ACCURATE, Settings
+from dualderive.numeric.statements import require_concrete
 from dualderive.numeric.violation import violation
 
 Data: TypeAlias = Mapping[str, Any]
@@ -120,6 +121,7 @@ class Program:
 
     @cached_property
     def _lowering(self) -> Lowering:
+        require_concrete(self.normal)
         return Lowering(self.normal)
 
     @cached_property

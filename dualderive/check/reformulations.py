@@ -93,13 +93,17 @@ def check_reformulation(
     samples: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    sampler: Sampler | None = None,
 ) -> Report:
-    """`exact` if it agrees on each instance that shows anything, and `wrong` with a point at which it does not."""
+    """`exact` if it agrees on each instance that shows anything, and `wrong` with a point at which it does not.
+
+    A `sampler` of the derived problem that knows its dual finds bounded instances sooner.
+    """
     direct = Direct(stated, flatten)
     ours = _Flat(derived, direct)
     tested, wanted = ours if claimed is None else _Flat(claimed, direct), samples or _SAMPLES
     trials: list[Trial] = []
-    for number, own in enumerate(_instances(ours.problem, data, 4 * wanted, seed)):
+    for number, own in enumerate(_instances(ours.problem, data, 4 * wanted, seed, sampler)):
         if progress:
             progress("inner problems", sum(trial.verdict == "exact" for trial in trials), wanted)
         trials.append(_trial(direct, tested, ours, own, np.random.default_rng([abs(seed), number])))
@@ -115,11 +119,14 @@ def check_reformulation(
     return replace(found, set_aside=len(trials) - len(settled), of_reformulation=True)
 
 
-def _instances(flat: Problem, data: Mapping[str, Any] | None, most: int, seed: int) -> Iterator[Data]:
+def _instances(
+    flat: Problem, data: Mapping[str, Any] | None, most: int, seed: int, sampler: Sampler | None
+) -> Iterator[Data]:
     if data is not None:
         yield with_sizes(Instance(flat, data))
         return
-    sampler = Sampler(Program(replace(flat, constraints=tuple(own for own in flat.constraints if not factors(own)))))
+    unpaired = tuple(own for own in flat.constraints if not factors(own))
+    sampler = sampler or Sampler(Program(replace(flat, constraints=unpaired)))
     yield from [] if sampler.drawer.symbols else [{}]
     for number in range(most if sampler.drawer.symbols else 0):
         with contextlib.suppress(Unfinished):

@@ -60,6 +60,12 @@ class Sampler:
         self._unrounded = False
         self._has_interior: bool | None = None
 
+    def afresh(self) -> Sampler:
+        """One that has learnt nothing, and shares the problems that this one has lowered."""
+        other = Sampler(self.primal, self.dual)
+        other._planters = self._planters.copy()
+        return other
+
     def sample(self, rng: np.random.Generator, style: Style) -> Sample:
         """An instance that has an optimum; failing that, an infeasible or unbounded one."""
         found: list[Sample] = []

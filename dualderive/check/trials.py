@@ -13,6 +13,7 @@ from dualderive.check.programs import Data
 from dualderive.check.relaxation import check_relaxation
 from dualderive.check.report import Progress, Report
 from dualderive.check.runs import Run
+from dualderive.check.sampling import Sampler
 from dualderive.check.witnesses import witness
 from dualderive.marking import Claim, Mark
 from dualderive.model import Derivation, Problem
@@ -49,6 +50,10 @@ class Trials:
         if mark.refuted and report.verdict != "wrong":
             report = _refuted(report, mark)
         return self._with_curve(report, problem) if curve else report
+
+    def sampler(self) -> Sampler:
+        """For instances other than these."""
+        return self._run.examiner(0).sampler.afresh()
 
     def _with_curve(self, report: Report, claimed: Problem | None) -> Report:
         return replace(report, curve=curve_of(self._run, report.typical, claimed)) if report.typical else report

@@ -183,9 +183,13 @@ def rows(constraint: Constraint) -> list[Constraint]:
 def equal(left: Expr, right: Expr, known: Known, form: Form = Form.DEFINED) -> bool:
     if not (difference := left - right) or not inline(difference):
         return True
-    if any(not normal(difference, known, own) for own in Form if own <= form):
+    if known.memo.get(("zero", -difference, form)):  # an equivalence asks both ways
         return True
-    return known.within_effort(effort_for(difference), lambda: is_zero(normal(difference, known, form), known))
+    zero = any(not normal(difference, known, own) for own in Form if own <= form) or known.within_effort(
+        effort_for(difference), lambda: is_zero(normal(difference, known, form), known)
+    )
+    known.memo["zero", difference, form] = zero
+    return zero
 
 
 def is_real(expr: Expr, known: Known) -> bool:

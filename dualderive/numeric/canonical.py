@@ -71,7 +71,7 @@ def _compiled(problem: Any) -> Any:
     """
     sides = (problem.objective.expr, *(side for own in problem.constraints for side in own.args))
     if all(map(_is_slight, sides)):
-        with contextlib.suppress(NotImplementedError):  # for an atom that it lacks
+        with contextlib.suppress(NotImplementedError, ValueError):  # for an atom or a shape that it lacks
             data, _, inverse = found = problem.get_problem_data(_Reader(), canon_backend="DIFFENGINE", solver_opts={})
             if all(np.isfinite(own).all() for own in (data["A"].data, data["b"], data["c"], inverse[-1]["offset"])):
                 return found

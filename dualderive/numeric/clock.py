@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -62,6 +63,20 @@ class Clock:
     def check(self) -> None:
         if not self.left:
             raise OutOfTime
+
+    def run_briefly(self, work: Callable[[], _Result]) -> _Result:
+        """For work that takes less than a thread does. Ctrl-C waits for it, as its callbacks would swallow one."""
+        self.check()
+        if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
+            return work()
+        heard: list[int] = []
+        usual = signal.signal(signal.SIGINT, lambda number, frame: heard.append(number))
+        try:
+            return work()
+        finally:
+            signal.signal(signal.SIGINT, usual)
+            if heard:
+                signal.raise_signal(signal.SIGINT)
 
     def run(self, work: Callable[[], _Result]) -> _Result:
         """In a thread, because compiled code hears no Ctrl-C. The work must stop once no time is left."""

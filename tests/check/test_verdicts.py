@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import dualderive
@@ -109,21 +110,21 @@ def test_given_data_is_the_one_instance():
 
 
 def test_solvers_that_fail_give_no_verdict(monkeypatch):
-    monkeypatch.setattr(programs, "solve", lambda *arguments, **options: Solution("failed", reason="it broke"))
+    monkeypatch.setattr(programs.Compiled, "solve", lambda *arguments: Solution("failed", reason="it broke"))
     report = checked("minimize x^2 + y^2", "x + y >= 2")
     assert (report.verdict, report.exit_status) == ("inconclusive", 3)
 
 
 def test_one_solver_with_a_false_optimum_does_not_make_a_dual_wrong(monkeypatch):
-    solve = programs.solve
+    solve = programs.Compiled.solve
 
-    def biased(problem, instance, **options):
-        found = solve(problem, instance, **options)
-        if problem.sense == "maximize" and found.solver == "CLARABEL" and found.value is not None:
+    def biased(compiled, *arguments):
+        found = solve(compiled, *arguments)
+        if compiled.canonical.sign < 0 and found.solver == "CLARABEL" and found.value is not None:
             return Solution("optimal", found.value + 1, point=found.point, prices=found.prices, solver=found.solver)
         return found
 
-    monkeypatch.setattr(programs, "solve", biased)
+    monkeypatch.setattr(programs.Compiled, "solve", biased)
     assert checked("minimize x^2 + y^2", "x + y >= 2").verdict == "inconclusive"
 
 
@@ -133,6 +134,22 @@ def test_a_problem_that_no_data_makes_feasible_is_explained():
     assert report.verdict == "strong"
     assert "primal is infeasible" in report.reason
     assert "No instance with an optimum was found" in report.reason
+
+
+@pytest.mark.parametrize(
+    "kind", ["matrix(2, 2)", "nonpositive vector(3)", "psd matrix(2, 2)", "hermitian matrix(2, 2)"]
+)
+def test_boxes_and_random_points_share_one_compilation(kind, monkeypatch):
+    document = {"variables": {"x": kind, "idle": "nonnegative vector(9)"}, "minimize": "real(sum(x)) * (1 - 2*a)"}
+    problem = dualderive.from_dict({"parameters": {"a": "scalar"}, **document}).model
+    program, data, rng = programs.Program(problem), {"a": int("psd" in kind)}, np.random.default_rng(0)
+    assert program.solved(data).status == "unbounded"
+    monkeypatch.setattr(programs, "Compiled", None)
+    near = program.within(data, 5)
+    assert near.value == pytest.approx(-15 if "vector" in kind else -20)
+    first, second = (program.random_point(data, rng, near) for _ in range(2))
+    assert program.infeasibility(data, first) < 1e-7
+    assert not any(np.allclose(first[own], second[own]) for own in problem.variables)
 
 
 def test_a_point_outside_a_domain_gets_no_finite_value_from_the_slack():

@@ -332,6 +332,16 @@ def test_an_interrupt_stops_highs(monkeypatch):
     assert threading.active_count() == before
 
 
+def test_an_interrupt_waits_for_brief_work():
+    done, usual = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            backends.Clock().run_briefly(lambda: (signal.raise_signal(signal.SIGINT), done.append(True)))
+        assert (done, signal.getsignal(signal.SIGINT)) == ([True], signal.default_int_handler)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def test_threads_leave_the_process_alone(capfd):
     problem, before = stated("max geo_mean([x, y, 2])", "x + y <= 4"), (sys.stdout, list(warnings.filters))
     dualderive.solve(problem)

@@ -63,8 +63,8 @@ def test_column_generation_that_is_cut_short_still_gives_a_bound(monkeypatch):
     ],
 )
 def test_long_work_says_what_it_is_doing(problem, data, words, monkeypatch):
-    run, seen = clock.Clock.run, []
-    monkeypatch.setattr(clock.Clock, "run", lambda *own: seen.extend(clock.activities()) or run(*own))
+    check, seen = clock.Clock.check, []
+    monkeypatch.setattr(clock.Clock, "check", lambda own: seen.extend(clock.activities()) or check(own))
     dualderive.solve(problem(), data)
     assert any(words in own for own in seen)
     assert clock.activities() == []
@@ -104,10 +104,13 @@ def test_a_hasty_run_that_is_wrong_is_not_believed(monkeypatch):
     assert paces[:2] == ["hasty", "usual"]
 
 
-@pytest.mark.parametrize("name", ["socp", "d-optimal-design", "linear-quadratic-regulator", "structured-svm"])
+@pytest.mark.parametrize(
+    "name", ["socp", "d-optimal-design", "linear-quadratic-regulator", "structured-svm", "optimal-power-flow"]
+)
 def test_both_backends_give_the_same_program(name, monkeypatch):
-    def compared(problem, real):
-        quick, general = compiled(problem, real), compiled(cp.Problem(problem.objective, problem.constraints), False)
+    def compared(problem):
+        quick, twin = compiled(problem), cp.Problem(problem.objective, problem.constraints)
+        general = twin.get_problem_data(canonical._Reader(), canon_backend="COO", solver_opts={})
         for key in {"A", "b", "c", "P"} & general[0].keys():
             first, second = (own.toarray() if sp.issparse(own := side[0][key]) else own for side in (quick, general))
             same.append(np.allclose(first, second, 1e-12, 1e-12))

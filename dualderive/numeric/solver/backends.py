@@ -20,6 +20,7 @@ from dualderive.numeric.solver.program import Pair, Program, upper_triangle
 Pace = Literal["hasty", "usual", "cautious"]
 
 _LARGEST_ITERATE = 1e100  # Clarabel panics on an iterate that has overflowed
+_BRIEF = 500  # rows and columns
 
 
 @immutable
@@ -72,7 +73,7 @@ def by_clarabel(program: Program, clock: Clock, tolerance: float, pace: Pace = "
 
     try:
         with under_way(lambda: doing):
-            result = clock.run(work)
+            result = clock.run_briefly(work) if sum(program.A.shape) <= _BRIEF else clock.run(work)
     except BaseException as error:  # Clarabel's panics derive from nothing narrower
         if type(error).__name__ != "PanicException":
             raise
