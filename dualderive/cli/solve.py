@@ -12,6 +12,7 @@ from dualderive.api import numerical
 from dualderive.api.options import METHODS, SAMPLINGS, Method
 from dualderive.cli import options
 from dualderive.cli.exits import INTERRUPTED
+from dualderive.cli.libraries import put_off_numpy_extras
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
 from dualderive.cli.report import solution_report
@@ -75,6 +76,7 @@ def solve(
         raise InputError(f"cannot write {output}: results go to a .csv or an .xlsx file", hint="--json prints JSON")
     check_output(output, [file, *data])
     check_picture(plot, [file, *data])
+    put_off_numpy_extras()
     goal = tol or numerical.USUAL_TOLERANCES.get(method, 0)
     with Progress("solving", counted=False) as bar:
 

@@ -9,6 +9,7 @@ import click
 
 from dualderive.api import symbolic, verifying
 from dualderive.cli import options
+from dualderive.cli.libraries import put_off_numpy_extras
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
 from dualderive.cli.streams import STANDARD_STREAM, check_output, read_problem, read_source, strict_json, write
@@ -73,6 +74,8 @@ def verify(
     for written in (saved, output):
         check_output(written, [file, reformulation, *files, *data])
     check_picture(plot, [file, *files, *data])
+    if samples != 0:
+        put_off_numpy_extras()
     derivation = symbolic.derive(read_problem(file), signs=signs, new_variables=new_variables)
     claims = [read_source(own) if own == STANDARD_STREAM else own for own in files]
     with Progress("proving") as progress:

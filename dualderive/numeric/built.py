@@ -21,9 +21,10 @@ class Model:
 
     def point(self) -> dict[Symbol, Numbers]:
         """After a solve. A variable that appears nowhere takes some value that its declaration allows."""
+        values = ((symbol, own, own.value) for symbol, own in self.variables.items())
         return {
-            symbol: np.full(own.size, float(symbol.kind.values == "sign")) if own.value is None else np.ravel(own.value)
-            for symbol, own in self.variables.items()
+            symbol: np.full(own.size, float(symbol.kind.values == "sign")) if value is None else np.ravel(value)
+            for symbol, own, value in values
         }
 
     def prices(self) -> dict[int, Numbers]:
@@ -32,5 +33,5 @@ class Model:
         for positions, own in self.constraints.items():
             if all(constraint.dual_value is not None for constraint in own):
                 values = np.concatenate([np.ravel(constraint.dual_value) for constraint in own])
-                found.update(zip(positions, np.split(values, len(positions)), strict=True))
+                found.update(zip(positions, values.reshape(len(positions), -1), strict=True))
         return found

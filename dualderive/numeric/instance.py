@@ -137,10 +137,8 @@ class Instance:
                         symbol, f"{error}, but should hold numbers that are real", "declare it `complex`"
                     ) from None
                 raise _refusal(symbol, f"{error}, but should hold numbers") from None
-            if not np.isfinite(nest.values).all() and may_be_infinite(symbol, self.problem):
-                _require_finite(symbol, nest.values[~np.isinf(nest.values)])
-            else:
-                _require_finite(symbol, nest.values)
+            if not np.isfinite(values := nest.values).all():
+                _require_finite(symbol, values[~np.isinf(values)] if may_be_infinite(symbol, self.problem) else values)
             self._nests[symbol.name] = nest
         return self._nests[symbol.name]
 

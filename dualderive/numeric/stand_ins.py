@@ -8,6 +8,7 @@ import numpy as np
 
 from dualderive.expr import Symbol
 from dualderive.numeric.evaluate import Numbers
+from dualderive.numeric.infinite import may_be_infinite
 from dualderive.numeric.instance import Instance
 
 
@@ -15,7 +16,7 @@ def stand_ins(instance: Instance, times: float, beyond: Iterable[Numbers] = ()) 
     """The parameters that hold ±∞, with that many times the largest number in the data or `beyond` in its place."""
     given = (own for own in instance.problem.given if own.role == "parameter" and own.name in instance.data)
     values = {own: value for own in given if isinstance(value := instance.value(own), np.ndarray | float)}
-    infinite = {symbol: own for symbol, own in values.items() if np.isinf(own).any()}
+    infinite = {s: own for s, own in values.items() if may_be_infinite(s, instance.problem) and np.isinf(own).any()}
     sizes = map(np.abs, (*values.values(), *beyond) if infinite else ())
     far = times * max((np.max(own, where=np.isfinite(own), initial=1) for own in sizes), default=1)
     return {symbol: np.clip(own, -far, far) for symbol, own in infinite.items()}

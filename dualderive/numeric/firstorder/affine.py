@@ -177,7 +177,8 @@ def _picked(values: Numbers, shape: tuple[int, ...], places: Numbers) -> Numbers
     within = np.broadcast_to(values, (1,) * first + shape[first : last + 1] + values.shape[last + 1 :]).ravel()
     if (stride := math.prod(shape[last + 1 :])) > 1:
         places = places // stride
-    return within.take(places % len(within) if first else places)
+    picked: Numbers = within[places % len(within) if first else places]  # `take` would copy a read-only array
+    return picked
 
 
 def _block(values: Numbers, row: Numbers, column: Numbers) -> Numbers | None:

@@ -16,8 +16,8 @@ import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import largest_share
-from dualderive.numeric.solver.linear_systems import nearest_solution, saddle
-from dualderive.numeric.solver.program import Pair, Program, scaled
+from dualderive.numeric.solver.linear_systems import nearest_solution
+from dualderive.numeric.solver.program import Pair, Program, diagonal, scaled
 
 ROUNDING = 1e-15
 # Where all of a row's terms vanish at the optimum they are no measure. These shares of ordinary terms then stand in,
@@ -111,7 +111,7 @@ def _sharpened(matrix: sp.csr_array, ray: Numbers) -> Iterator[Numbers]:
             terms = abs(matrix) @ np.abs(kept)
             shares = scaled(matrix, 1 / np.where(terms > 0, terms, 1), kept)
             try:
-                solve = nearest_solution(saddle(sp.eye_array(len(ray)), shares, np.zeros(len(terms))), len(ray))
+                solve = nearest_solution(diagonal(np.ones(len(ray))), shares)
             except np.linalg.LinAlgError:
                 continue
             start = np.concatenate([np.ones(len(ray)), np.zeros(len(terms))])

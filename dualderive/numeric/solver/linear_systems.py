@@ -12,35 +12,34 @@ import scipy.sparse as sp
 from scipy.linalg import lapack
 
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.solver.program import upper_triangle
+from dualderive.numeric.solver.program import diagonal, upper_triangle
 
 Solve = Callable[[Numbers, Numbers], Numbers]
+_Map = Callable[[Numbers], Any]
 
 _LARGEST_DENSE = 400
 _MOST_REFINEMENTS = 30
 
 
-def nearest_solution(matrix: Any, positive: int) -> Solve:
+def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None) -> Solve:
     """Given a right side and a start, the solution nearest to the start.
 
-    The matrix is [[G, B'], [B, -H]] with G and H semidefinite, and G has `positive` rows. It is factored with a small
-    shift that makes both definite, and iterative refinement takes the shift out again.
+    The matrix is [[corner, rows'], [rows, -diag(give)]], of CSR matrices, with `corner` semidefinite and `give` >= 0.
+    It is factored with a small shift that makes both definite, and iterative refinement takes the shift out again.
     """
-    size = matrix.shape[0]
-    signs = np.where(np.arange(size) < positive, 1.0, -1.0)
-    if size <= _LARGEST_DENSE:
-        matrix = matrix.toarray()
-        factors = lapack.dgetrf(matrix + np.diag(1e-11 * signs))[:2] if size else ()
-
-        def step(residual: Numbers) -> Any:
-            return lapack.dgetrs(*factors, residual)[0] if size else residual
+    n = corner.shape[0]
+    rows = sp.csr_array((0, n)) if rows is None else rows
+    give = np.zeros(rows.shape[0]) if give is None else give
+    signs = np.repeat([1.0, -1.0], [n, len(give)])
+    if len(signs) <= _LARGEST_DENSE:
+        times, step = _dense(corner.toarray(), rows.toarray(), give, signs)
     else:
-        step = _factored(matrix := sp.csr_array(matrix), signs)
+        times, step = _sparse(corner, rows, give, signs)
 
     def solve(right: Numbers, start: Numbers) -> Numbers:
         point, last = start, np.inf
         for _ in range(_MOST_REFINEMENTS):
-            change = step(right - matrix @ point)
+            change = step(right - times(point))
             if not (length := np.abs(change).max(initial=0)) < 0.9 * last:
                 break
             point, last = point + change, length
@@ -51,22 +50,27 @@ def nearest_solution(matrix: Any, positive: int) -> Solve:
     return solve
 
 
-def _factored(matrix: Any, signs: Numbers) -> Any:
-    """Without pivoting, too small a shift can be lost in rounding."""
+def _dense(corner: Numbers, rows: Numbers, give: Numbers, signs: Numbers) -> tuple[_Map, _Map]:
+    """The product with the matrix, and that with the shifted one's inverse."""
+    matrix = np.block([[corner, rows.T], [rows, np.diag(-give)]])
+    factors = lapack.dgetrf(matrix + np.diag(1e-11 * signs))[:2] if len(signs) else ()
+    return matrix.dot, lambda residual: lapack.dgetrs(*factors, residual)[0] if len(signs) else residual
+
+
+def _sparse(corner: Any, rows: Any, give: Numbers, signs: Numbers) -> tuple[_Map, _Map]:
+    """Only the upper triangle is put together. Without pivoting, too small a shift can be lost in rounding."""
+    n, columns = corner.shape[0], rows.T
+
+    def times(both: Numbers) -> Numbers:
+        return np.concatenate([corner @ both[:n] + columns @ both[n:], rows @ both[:n] - give * both[n:]])
+
     for shift in (1e-8, 1e-6):
+        left = upper_triangle(corner + diagonal(np.full(n, shift)))
+        left.resize(len(signs), n)
+        upper = sp.hstack([left, sp.hstack([rows, diagonal(-give - shift)], format="csr").T], format="csc")
         with contextlib.suppress(ValueError, RuntimeError):
-            solve = qdldl.Solver(upper_triangle(matrix) + sp.diags_array(shift * signs, format="csc"), upper=True).solve
+            solve = qdldl.Solver(upper, upper=True).solve
             trial = solve(signs)
-            if np.abs(matrix @ trial + shift * signs * trial - signs).max() < 0.1:
-                return solve
+            if np.abs(times(trial) + shift * signs * trial - signs).max() < 0.1:
+                return times, solve
     raise np.linalg.LinAlgError("the system is too ill-conditioned")
-
-
-def saddle(corner: Any, rows: Any, diagonal: Numbers) -> Any:
-    """[[corner, rows'], [rows, -diag(diagonal)]]."""
-    corner, rows, n = corner.tocoo(), rows.tocoo(), corner.shape[0]
-    below = n + np.arange(len(diagonal))
-    values = np.concatenate([corner.data, rows.data, rows.data, -diagonal])
-    i = np.concatenate([corner.row, n + rows.row, rows.col, below])
-    j = np.concatenate([corner.col, rows.col, n + rows.row, below])
-    return sp.coo_array((values, (i, j)), (n + len(diagonal),) * 2)

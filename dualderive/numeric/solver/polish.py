@@ -14,7 +14,7 @@ import numpy as np
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.certificates import cleaned
 from dualderive.numeric.solver.cones import block_diagonal
-from dualderive.numeric.solver.linear_systems import Solve, nearest_solution, saddle
+from dualderive.numeric.solver.linear_systems import Solve, nearest_solution
 from dualderive.numeric.solver.program import Pair, Program
 
 _MOST_STEPS = 8
@@ -35,8 +35,8 @@ class Newton:
             basis, stiffness = _linearised(program, s, z)
             if program.cones.curved or self._last is None or not np.array_equal(self._last[0], stiffness):
                 held = basis[stiffness > 0]
-                matrix = saddle(program.P, held @ program.A, 1 / stiffness[stiffness > 0])
-                self._last = stiffness, held, nearest_solution(matrix, len(program.c))
+                solve = nearest_solution(program.P, held @ program.A, 1 / stiffness[stiffness > 0])
+                self._last = stiffness, held, solve
         except np.linalg.LinAlgError:
             return None
         return self._last[1:]

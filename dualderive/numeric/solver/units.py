@@ -91,7 +91,8 @@ def balanced(program: Program, fixed: Numbers | None = None) -> Units:
     anchor = 1e-4 * shifts.T @ shifts + 1e-9 * sp.eye_array(m + n + 2)
     for _ in range(4 if len(values) <= _MOST_REWEIGHED else 1):
         weighted = design.T * weights
-        exponents = nearest_solution(weighted @ design + anchor, m + n + 2)(-weighted @ logarithms, np.zeros(m + n + 2))
+        solve = nearest_solution(sp.csr_array(weighted @ design + anchor))
+        exponents = solve(-weighted @ logarithms, np.zeros(m + n + 2))
         misfit = np.abs(logarithms + design @ exponents)
         if misfit.max(initial=0) <= _OUTLIER:
             break
