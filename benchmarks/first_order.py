@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn import datasets
-from timing import ROOT, compile_bytecode, heading, python_seconds, row
+from timing import ROOT, compile_bytecode, heading, python_cost, python_seconds, row
 
 DIGITS_OPTIMUM = 0.253497
 TOLERANCE = 1e-3
@@ -39,16 +39,15 @@ problem = cp.Problem(cp.Minimize(0.005 * cp.sum_squares(w) + cp.sum(xi) / n), [m
 assert abs(problem.solve("CLARABEL", tol_gap_rel={TOLERANCE}) / {DIGITS_OPTIMUM} - 1) < 2 * {TOLERANCE}
 """
 
-# Prints the seconds a pass takes, and the most memory used beyond that of the imports, in MB.
-SCALING = """
-import resource, sys, time, dualderive, dualderive.numeric.firstorder.bcfw
-def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-before, marks = peak(), []
+IMPORTS = "import sys, time, dualderive, dualderive.numeric.firstorder.bcfw"
+# Prints the seconds that a pass takes.
+SCALING = f"""{IMPORTS}
+marks = []
 dualderive.solve(
     dualderive.example("structured-svm"), sys.argv[1], method="bcfw", sampling="uniform", tol=1e-9, max_passes=20,
     progress=lambda passes, gap: marks.append((passes, time.perf_counter())),
 )
-print((marks[-1][1] - marks[0][1]) / (marks[-1][0] - marks[0][0]), peak() - before)
+print((marks[-1][1] - marks[0][1]) / (marks[-1][0] - marks[0][0]))
 """
 
 
@@ -97,10 +96,9 @@ def scaling(folder, x, y):
     for copies in (1, 3, 10):
         brightened = np.tile(x, (copies, 1)) * random.uniform(0.8, 1.2, (copies * len(x), x.shape[1]))
         np.savez(file := folder / "copies.npz", **joint_features(brightened, np.tile(y, copies)))
-        # Through a shell, since a child's peak memory would otherwise start from this process's.
-        launch = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", SCALING, file]
-        seconds, memory = map(float, subprocess.run(launch, stdout=subprocess.PIPE, check=True).stdout.split())
-        size = os.path.getsize(file) / 1e6
+        cost = python_cost("-c", SCALING, file)
+        seconds, memory = float(cost.output), cost.megabytes - python_cost("-c", IMPORTS).megabytes
+        size = os.path.getsize(file) / 2**20
         print(f"| {len(brightened)} | {seconds * 1000:.0f} ms | {memory:.0f} MB | {size:.0f} MB |", flush=True)
 
 

@@ -1,15 +1,12 @@
 """How the time and memory of `derive` grow with ten times the text."""
 
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import yaml
-from timing import ROOT, compile_bytecode
+from timing import ROOT, compile_bytecode, python_cost
 
 sys.path.append(str(ROOT / "tests"))
 
@@ -40,14 +37,8 @@ def cost(problem, form, repeats=3):
     """The median seconds of a whole process, and its peak megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "problem.yaml")).write_text(yaml.safe_dump(problem, sort_keys=False), encoding="utf-8")
-        command, runs = [sys.executable, "-m", "dualderive", "derive", file, "--format", form], []
-        for _ in range(repeats):
-            start = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-            if status:
-                sys.exit("derive failed")
-            runs.append((time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)))
-    return sorted(runs)[repeats // 2]
+        runs = sorted(python_cost("-m", "dualderive", "derive", file, "--format", form) for _ in range(repeats))
+    return runs[repeats // 2].seconds, runs[repeats // 2].megabytes
 
 
 def main():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import highspy
 import numpy
-from timing import command_seconds, compile_bytecode, heading, python_seconds, row, seconds
+from timing import command_seconds, compile_bytecode, heading, python_cost, python_seconds, row, seconds
 
 TERMS_A_ROW = 10
 PATIENCE = 30  # seconds
@@ -60,13 +60,6 @@ def peer_seconds(script, arrays, repeats):
     return seconds(lambda: subprocess.run(command, check=True, timeout=PATIENCE), repeats)
 
 
-def peak_megabytes(*arguments):
-    """Started from a small process, since a child's peak counts its parent's."""
-    script = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
-    command = [sys.executable, "-c", script, sys.executable, "-m", "dualderive", *map(str, arguments)]
-    return int(subprocess.check_output(command)) / 1024
-
-
 def main(folder):
     files, dual = {size: covering_program(size, folder) for size in (5_000, 100_000, 1_000_000)}, Path(folder, "d.mps")
     heading("From an MPS file to its dual's")
@@ -79,7 +72,7 @@ def main(folder):
     )
     for size, (model, arrays) in files.items():
         ours = command_seconds("derive", model, "-o", dual, repeats=9 if size < 10_000 else 3)
-        what = f"{size:,} nonzeros, in {peak_megabytes('derive', model, '-o', dual):.0f} MB"
+        what = f"{size:,} nonzeros, in {python_cost('-m', 'dualderive', 'derive', model, '-o', dual).megabytes:.0f} MB"
         peers = {"PICOS": PICOS, "Pyomo": PYOMO} if size < 1_000_000 else {}
         for peer, script in peers.items():
             try:

@@ -5,16 +5,13 @@ python benchmarks/solving.py [--repeat N] [--only NAME]
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from timing import compile_bytecode
+from timing import compile_bytecode, python_cost
 
 PEER = """
 import json, sys
@@ -178,16 +175,10 @@ CASES = [
 LARGE = [("soft-margin SVM, n = 50,000, p = 50", svm, 50_000)]
 
 
-def measure(command):
+def measure(*arguments):
     """The optimal value, then wall seconds, CPU seconds and peak megabytes."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(map(str, command))} failed")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return json.loads(output)["value"], time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+    *costs, output = python_cost(*arguments)
+    return json.loads(output)["value"], *costs
 
 
 def compare(make, size, repeat):
@@ -200,9 +191,9 @@ def compare(make, size, repeat):
         for name, path in sparse.items():
             sp.save_npz(path, data.pop(name))
         np.savez(arrays, **data)
-        ours = [sys.executable, "-m", "dualderive", "solve", source, "--data", arrays, "--json"]
+        ours = ["-m", "dualderive", "solve", source, "--data", arrays, "--json"]
         ours += [f"--data={name}={path}" for name, path in sparse.items()]
-        runs = [[measure(ours), measure([sys.executable, peer, arrays, *sparse.values()])] for _ in range(repeat)]
+        runs = [[measure(*ours), measure(peer, arrays, *sparse.values())] for _ in range(repeat)]
     (value, *own), (wanted, *peers) = np.min(runs, axis=0)
     if not np.isclose(value, wanted, rtol=1e-5):
         sys.exit(f"the optimal values differ: {value} and {wanted}")

@@ -1,14 +1,39 @@
 """Timing, and the table in which each figure stands beside its floor or peer."""
 
 import compileall
+import json
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 PROBLEMS = sorted((ROOT / "problems").glob("*.yaml"))
+
+# A command is started from this small process, since a child's peak memory counts its parent's.
+LAUNCHER = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+output = subprocess.check_output(sys.argv[1:])
+seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps([seconds, usage.ru_utime + usage.ru_stime, megabytes, output.decode()]))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # at the peak
+    output: str
+
+
+def python_cost(*arguments):
+    """Of one whole process, which must succeed."""
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    return Cost(*json.loads(subprocess.check_output(command)))
 
 
 def seconds(action, repeats=3):

@@ -165,10 +165,12 @@ def _verifier(
     if samples == 0 and data is not None:
         raise InputError("with 0 samples no instance is tried, so the data would go unused", hint="leave one out")
     derivation = problem if isinstance(problem, Derivation) else derive(problem)
+    file_dual = None
     if isinstance(derivation, ModelFileDerivation):  # a claim is compared row by row
+        file_dual = None if derivation.source.matrix.is_linear else derivation.dual.model
         derivation = derive(Problem(ModelFile(derivation.source.matrix.relaxed).model), signs=derivation.signs)
     if data is not None:
         from dualderive.numeric.data import as_data
 
         data = as_data(data)
-    return Verifier(derivation.model, samples=samples, seed=seed, data=data, progress=progress)
+    return Verifier(derivation.model, samples=samples, seed=seed, data=data, progress=progress, file_dual=file_dual)

@@ -26,8 +26,8 @@ from dualderive.numeric.evaluate import Numbers, value_of
 from dualderive.numeric.violation import violation
 
 _DIFFERENT = 2e-3
-_ROUGHLY = 5e-2
-_NEAR, _FAR = 30, 1000
+_ROUGHLY = 5e-2  # the tolerance of a solve that counts only if it gives the formula's value
+_NEAR, _FAR = 30, 1000  # radii
 _PLAIN = 1e-6  # a condition that fails by this much does not fail by rounding
 
 

@@ -18,10 +18,11 @@ from dualderive.check.entries import magnitude, normal_draw, symmetrised
 from dualderive.check.margins import concrete, excess, margin
 from dualderive.check.programs import Data, Optimum, Point, Program, attempt, distance
 from dualderive.check.report import Finding, Outcome
-from dualderive.check.variants import Boxed, with_data
+from dualderive.check.variants import boxed, invented, with_data
 from dualderive.errors import InputError
 from dualderive.expr import Constraint, Expr, Family, Symbol
-from dualderive.model import Derivation
+from dualderive.expr.complex import kind_for
+from dualderive.model import Derivation, Problem
 from dualderive.model.conditions import Condition
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
@@ -148,19 +149,21 @@ class Conditions:
         return {**primal, **{symbol: by_name[symbol.name] for symbol in own}}
 
     @cached_property
-    def _boxed(self) -> Boxed:
-        return Boxed.of(self.primal.normal, self.primal.normal.variables)
+    def _boxed(self) -> tuple[Problem, dict[Symbol, Symbol], dict[Symbol, Symbol]]:
+        normal = self.primal.normal
+        middles = {own: invented("parameter", own.domain, kind_for([own.entry])) for own in normal.variables}
+        rooms = {own: invented("parameter", own.domain) for own in normal.variables}
+        return boxed(normal, middles, rooms), middles, rooms
 
     def _also_optimal(self, data: Data, primal: Optimum, variable: Symbol, recovered: Numbers) -> str:
         """Where the optimum is not unique, a formula may give another one than the solver's."""
         if not self.primal.convex or primal.value is None or not np.isfinite(recovered).all():
             return "unclear"
-        reach, boxed = 10 + 10 * magnitude(primal.point), self._boxed
-        room = {s: np.full(flat.size, reach) for s, flat in primal.point.items()}
-        room[variable] = _SMALL * (1 + np.abs(recovered))
-        middle = {**primal.point, variable: recovered}
-        ends = boxed.around(middle, room)
-        solution = attempt(boxed.problem, with_data(boxed.problem, data, ends))
+        reach, (problem, middles, rooms) = 10 + 10 * magnitude(primal.point), self._boxed
+        box = {middles[own]: flat for own, flat in primal.point.items()}
+        box |= {rooms[own]: np.full(flat.size, reach) for own, flat in primal.point.items()}
+        box |= {middles[variable]: recovered, rooms[variable]: _SMALL * (1 + np.abs(recovered))}
+        solution = attempt(problem, with_data(problem, data, box))
         if solution.value is None:
             return "failed" if solution.status == "infeasible" else "unclear"
         return "passed" if distance(solution.value, primal.value) < _SMALL / 10 else "failed"

@@ -14,12 +14,11 @@ from dualderive.analysis.occurrences import occurrences
 from dualderive.analysis.proper_domains import sides
 from dualderive.expr import ONE, Call, Constraint, Domain, Entry, Expr, Family, Group, Product, Symbol, total
 from dualderive.expr.arrays import delta
-from dualderive.expr.complex import imaginary_part, kind_for, real_part
+from dualderive.expr.complex import imaginary_part, real_part
 from dualderive.expr.kinds import REAL, Kind
 from dualderive.expr.linear import all_arguments, inline_grouped, replace_symbols
 from dualderive.expr.nodes import Role
 from dualderive.functions.power import SQUARE
-from dualderive.immutable import immutable
 from dualderive.model import Problem
 from dualderive.numeric.closure import closed_at_zero, constants_closed
 from dualderive.numeric.evaluate import Numbers
@@ -37,11 +36,6 @@ def relaxed(symbol: Symbol) -> Symbol:
     return invented(
         "variable", symbol.domain, replace(symbol.kind, values="real") if symbol.kind.discrete else symbol.kind
     )
-
-
-def point_like(symbol: Symbol) -> Symbol:
-    """A parameter that can hold its values."""
-    return invented("parameter", symbol.domain, kind_for([symbol.entry]))
 
 
 def real_rows(constraint: Constraint) -> list[Constraint]:
@@ -116,30 +110,13 @@ def widest_margin(problem: Problem, plain: Iterable[Constraint], strict: Iterabl
     return Problem("maximize", margin.entry, variables, constraints, problem.given, assumptions=problem.assumptions)
 
 
-@immutable
-class Boxed:
-    """Each variable between two parameters."""
-
-    problem: Problem
-    lower: Mapping[Symbol, Symbol]
-    upper: Mapping[Symbol, Symbol]
-
-    @staticmethod
-    def of(problem: Problem, variables: Iterable[Symbol]) -> Boxed:
-        lower = {variable: point_like(variable) for variable in variables}
-        upper = {variable: point_like(variable) for variable in lower}
-        box = tuple(
-            row
-            for variable in lower
-            for relation, ends in ((">=", lower), ("<=", upper))
-            for row in real_rows(Constraint(variable.domain, variable.entry, relation, ends[variable].entry))
-        )
-        given = (*problem.given, *lower.values(), *upper.values())
-        return Boxed(replace(problem, constraints=problem.constraints + box, given=given), lower, upper)
-
-    def around(self, middle: Mapping[Symbol, Numbers | float], room: Mapping[Symbol, Numbers]) -> dict[Symbol, Numbers]:
-        """The ends' values. A complex entry has that room in each of its two parts."""
-        sides = ((self.lower, -1), (self.upper, 1))
-        return {
-            own[s]: middle[s] + side * room[s] * (1 + 1j if s.kind.complex else 1) for own, side in sides for s in own
-        }
+def boxed(problem: Problem, middles: Mapping[Symbol, Symbol], rooms: Mapping[Symbol, Symbol]) -> Problem:
+    """With each variable within its room of its middle. A complex entry has that room in each of its two parts."""
+    box = (
+        Constraint(variable.domain, side * row.excess, "<=", rooms[variable].entry)
+        for variable, middle in middles.items()
+        for row in real_rows(Constraint(variable.domain, variable.entry, "==", middle.entry))
+        for side in (1, -1)
+    )
+    given = (*problem.given, *middles.values(), *rooms.values())
+    return replace(problem, constraints=(*problem.constraints, *box), given=given)

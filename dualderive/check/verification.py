@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from dualderive.check.report import Progress, Report
 from dualderive.marking import Claim, Mark, Marker
-from dualderive.model import Derivation
+from dualderive.model import Derivation, Problem
 
 if TYPE_CHECKING:
     from dualderive.check.trials import Trials
 
 _CONTRADICTED = "an instance contradicts the proof, which is a fault in dualderive"
+_FILE_DUAL = "it is the dual that `derive` writes for this file, and the kernel checks only that of the notes"
 _THEOREMS = {
     "exact": "there is no constraint to price",
     "Slater": "the problem is convex and meets Slater's condition",
@@ -28,7 +29,8 @@ class Verifier:
     """With `data` there is that one instance, and otherwise `samples` random ones, which `seed` decides.
 
     With no samples there is the proof alone, and no numeric library is loaded. Claims share their instances.
-    `progress` is called with a stage's name, the steps done and their total.
+    `progress` is called with a stage's name, the steps done and their total. A claim may match `file_dual` instead of
+    the derived dual: that of a quadratic model file, which keeps copies of the variables.
     """
 
     def __init__(
@@ -39,9 +41,13 @@ class Verifier:
         seed: int = 0,
         data: Mapping[str, Any] | None = None,
         progress: Progress | None = None,
+        file_dual: Problem | None = None,
     ) -> None:
         self.derivation, self.samples, self.seed = derivation, samples, seed
         self._marker, self._data, self._progress = Marker(derivation), data, progress
+        self._file_marker = file_dual and Marker(replace(derivation, dual=file_dual, rewrites=()))
+        if self._file_marker:
+            self._file_marker.derived = Mark(reason=_FILE_DUAL)
 
     @cached_property
     def trials(self) -> Trials | None:
@@ -69,6 +75,8 @@ class Verifier:
     def claimed(self, text: str, file: str, curve: bool = False) -> Report:
         claim = Claim(text, file, self.derivation.primal)
         mark = self._marker.mark(claim)
+        if not mark.matched and self._file_marker and (other := self._file_marker.mark(claim)).matched:
+            mark = other
         if self.trials is None:
             return self._finished(self._by_structure(mark), mark)
         report = self.trials.of_claim(claim, mark, curve)

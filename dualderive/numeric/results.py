@@ -32,7 +32,10 @@ class Legend:
         return any(isinstance(own, str) for place in self.places[:1] for own in place)
 
     def entries(self, nested: Any) -> list[tuple[Place, Any]]:
-        return list(zip(self.places, _leaves(nested), strict=True))
+        values = [nested]
+        while values and isinstance(values[0], list):
+            values = list(itertools.chain.from_iterable(values))
+        return list(zip(self.places, values, strict=True))
 
     def columns(self) -> list[str | int]:
         """The labels of the second index, if the places fill a matrix."""
@@ -49,14 +52,6 @@ class Legend:
             return [[*self.headings, "value"], *([*place, value] for place, value in entries)]
         rows = (entries[start : start + len(top)] for start in range(0, len(entries), len(top)))
         return [[self.headings[0], *top], *([row[0][0][0], *(value for _, value in row)] for row in rows)]
-
-
-def _leaves(nested: Any) -> Iterator[Any]:
-    if isinstance(nested, list):
-        for item in nested:
-            yield from _leaves(item)
-    else:
-        yield nested
 
 
 @immutable

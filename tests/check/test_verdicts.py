@@ -7,6 +7,7 @@ import pytest
 
 import dualderive
 from dualderive.check import programs
+from dualderive.check.instance_checks import Examiner
 from dualderive.numeric.solution import Solution
 
 
@@ -157,3 +158,11 @@ def test_a_point_outside_a_domain_gets_no_finite_value_from_the_slack():
     program, (x,) = programs.Program(problem), problem.variables
     assert not math.isfinite(program.value_at({"b": 0}, {x: [0.01]}))
     assert program.value_at({"b": 1}, {x: [-1e-12]}) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(("recovered", "outcome"), [([0.9, 0.1], "passed"), ([0.9, 0.6], "failed"), ([0, 0], "failed")])
+def test_a_recovered_point_may_be_another_optimum(recovered, outcome):
+    document = {"variables": {"x": "nonnegative vector(2)"}, "minimize": "sum(x)", "subject_to": "sum(x) >= 1"}
+    examiner = Examiner(dualderive.derive(document).model, None)
+    optimum, (x,) = examiner.primal.solved({}), examiner.primal.problem.variables
+    assert examiner._conditions._also_optimal({}, optimum, x, np.array(recovered)) == outcome

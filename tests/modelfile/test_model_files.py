@@ -133,6 +133,16 @@ def test_the_dual_takes_its_partners_names():
         assert json.loads(run("solve", "-", "--json", input=piped).stdout)["value"] == pytest.approx(value)
 
 
+def test_a_quadratic_models_own_dual_is_matched_and_a_slack_slip_is_not():
+    model = dualderive.loads("min\nobj: x - z + [2 x^2 + 2 x * z + z^2]/2\nst\nc: x + z >= 2\nend\n", "qp.lp")
+    dual = dualderive.derive(model).dual
+    report = dualderive.verify(model, dual=dual)
+    assert (report.verdict, report.proof) == ("strong", "none")
+    slipped = dual.yaml().replace("<= 1\n", "<= 2\n")
+    assert slipped != dual.yaml()
+    assert dualderive.verify(model, dual=slipped).verdict == "inconclusive"
+
+
 def test_a_model_is_solved_as_its_problem_file_is():
     model = pickle.loads(pickle.dumps(dualderive.loads(MIX.replace("profit 3", "profit -3"), "m.mps")))
     for signs in ("standard", "shadow-price"):
