@@ -1,17 +1,22 @@
 """Declares records. They are dataclasses, made at a tenth of the cost, which was a third of a command's time.
 
-`dataclass(frozen=True)` compiles six methods for each class. Here only `__init__` is compiled, when it is first called,
-and it is mypy that refuses an assignment to a field.
+`dataclass(frozen=True)` compiles six methods for each class. Here a class becomes a dataclass when it is first used,
+only `__init__` is compiled, and it is mypy that refuses an assignment to a field.
 """
 
 from __future__ import annotations
 
+import functools
+import threading
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from operator import attrgetter
 from typing import Any, TypeVar, dataclass_transform, overload
 
 Record = TypeVar("Record")
+
+_UNFINISHED: dict[type, list[str]] = {}  # each class that has not been used yet, with the methods that it is to get
+_LOCK = threading.Lock()
 
 
 @overload
@@ -22,12 +27,14 @@ def immutable(*, eq: bool) -> Callable[[type[Record]], type[Record]]: ...
 def immutable(cls: Any = None, /, *, eq: bool = True) -> Any:
     """With `eq=False` a record is equal only to itself."""
     if cls is None:
-        return _declared if not eq else immutable
-    key = attrgetter("__class__", *(own.name for own in fields(_declared(cls)) if own.compare))
-    if "__eq__" not in vars(cls):
-        cls.__eq__ = lambda self, other: self is other or (type(other) is type(self) and key(self) == key(other))
-    if vars(cls).get("__hash__") is None:
-        cls.__hash__ = lambda self: hash(key(self))
+        return functools.partial(immutable, eq=eq)
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or one is made from the signature, slowly
+    names = ("__init__", "__eq__", "__hash__") if eq else ("__init__",)
+    _UNFINISHED[cls] = [name for name in names if vars(cls).get(name) is None]
+    if cls.__repr__ is object.__repr__:
+        _UNFINISHED[cls].append("__repr__")
+    for name in _UNFINISHED[cls]:
+        setattr(cls, name, _first_call(cls, name))
     return cls
 
 
@@ -37,18 +44,29 @@ def mutable(cls: type[Record], /) -> type[Record]:
     return immutable(cls)
 
 
-def _declared(cls: Any) -> Any:
-    def first_call(record: Any, /, *values: Any, **named: Any) -> None:
-        cls.__init__ = _constructor(cls)
-        cls.__init__(record, *values, **named)
+def _first_call(cls: type, name: str) -> Callable[..., Any]:
+    def method(record: Any, /, *values: Any, **named: Any) -> Any:
+        for own in reversed(type(record).__mro__):
+            _finish(own)
+        return getattr(cls, name)(record, *values, **named)
 
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or one is made from the signature, slowly
-    dataclass(cls, init=False, eq=False, repr=False)
-    if cls.__repr__ is object.__repr__:
-        cls.__repr__ = _shown
-    if "__init__" not in vars(cls):
-        cls.__init__ = first_call
-    return cls
+    return method
+
+
+def _finish(cls: type) -> None:
+    with _LOCK:
+        if cls not in _UNFINISHED:
+            return
+        every = fields(dataclass(cls, init=False, eq=False, repr=False))
+        key = attrgetter("__class__", *(own.name for own in every if own.compare))
+        methods = {
+            "__init__": _constructor(cls),
+            "__eq__": lambda self, other: self is other or (type(other) is type(self) and key(self) == key(other)),
+            "__hash__": lambda self: hash(key(self)),
+            "__repr__": _shown,
+        }
+        for name in _UNFINISHED.pop(cls):
+            setattr(cls, name, methods[name])
 
 
 def _constructor(cls: Any) -> Any:

@@ -6,12 +6,11 @@ need t > 0, and x' pinv(X) x needs x in the range of X.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import domains, occurrences, own_domain
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Group, Product, Symbol, Term
+from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Product, Symbol, Term
 from dualderive.expr.linear import atoms, common_factor, inline
 from dualderive.functions import function_of
 from dualderive.functions.base import each
@@ -34,12 +33,7 @@ def _is_partial(call: Call) -> bool:
 
 
 def _has_edge(term: Term) -> bool:
-    return any(isinstance(atom, Call | Group) for atom in term.factors) and _holds_partial_call(term)
-
-
-@functools.lru_cache(maxsize=1024)
-def _holds_partial_call(term: Term) -> bool:
-    return any(isinstance(atom, Call) and _is_partial(atom) for atom, _ in atoms(term.expr))
+    return any(map(_is_partial, term.expr.calls()))
 
 
 def sides(problem: Problem) -> Iterator[tuple[Expr, Domain]]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dualderive.engine.conjugation import conjugated
 from dualderive.engine.dualise import Dualisation, dualise
 from dualderive.engine.optimality import Findings, findings
 from dualderive.engine.optimality.finite import domain_of_g, g_as_written
 from dualderive.engine.optimality.qualification import strong_duality
 from dualderive.model import Derivation
 
-__all__ = ["Dualisation", "conjugated", "dualise", "findings", "record"]
+__all__ = ["Dualisation", "dualise", "findings", "record"]
 
 
 def record(run: Dualisation, found: Findings) -> Derivation:

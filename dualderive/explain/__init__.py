@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dualderive import engine, lp
-from dualderive.engine.conjugation import conjugated
 from dualderive.engine.dualise import Dualisation, dualise
 from dualderive.engine.optimality import findings
 from dualderive.errors import Diagnostic
@@ -23,8 +22,9 @@ __all__ = ["conjugate", "derive", "kkt"]
 def derive(problem: Problem, convention: Convention = "standard", new_variables: bool = True) -> Derivation:
     if written := lp.written_out(problem):
         from dualderive.explain import linear_programs
+        from dualderive.lp.duality import Transposition
 
-        return linear_programs.derivation(lp.Transposition(written, convention))
+        return linear_programs.derivation(Transposition(written, convention))
     result = dualise(problem, convention=convention, new_variables=new_variables)
     if new_variables and (recasting := _recasting(result)):
         from dualderive.explain.recasting import with_recasting
@@ -49,8 +49,9 @@ def kkt(problem: Problem, convention: Convention = "standard", new_variables: bo
     """With no derivation, so the conditions are in the Lagrangian's own multipliers, and the dual comes after them."""
     if written := lp.written_out(problem):
         from dualderive.explain import linear_programs
+        from dualderive.lp.duality import Transposition
 
-        return linear_programs.kkt(lp.Transposition(written, convention))
+        return linear_programs.kkt(Transposition(written, convention))
     result = dualise(problem, convention=convention, new_variables=new_variables)
     found = findings(result, rescaled=False)
     if recasting := _recasting(result) if new_variables else None:
@@ -81,6 +82,7 @@ def _recasting(run: Dualisation, problem: Problem | None = None) -> Recasting | 
 
 
 def conjugate(problem: Problem, minimised: frozenset[str] = frozenset()) -> Conjugation:
+    from dualderive.engine.conjugation import conjugated
     from dualderive.explain.conjugates import conjugation_steps
 
     record, result = conjugated(problem, minimised)

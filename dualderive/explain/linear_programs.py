@@ -13,8 +13,7 @@ from dualderive.explain.conditions import kkt_blocks
 from dualderive.explain.derivation import CONDITIONS_BECOME_CONSTRAINTS, DUAL, DUAL_FUNCTION, PRIMAL
 from dualderive.explain.phrases import D_STAR, P_STAR, agreeing, minimiser
 from dualderive.expr import Constraint, Domain, Expr, Symbol, Term, declared_domain, total
-from dualderive.lp import Transposition
-from dualderive.lp.duality import entry_of, residual, times
+from dualderive.lp.duality import Transposition, entry_of, residual, times
 from dualderive.model import Derivation, Detail, Step
 from dualderive.model.multipliers import stated_lagrangian
 from dualderive.model.notes import Block, Cases, Display, Infinity, Named, Program, equation, say

@@ -24,7 +24,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from fractions import Fraction
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 from dualderive.errors import Span
 from dualderive.expr.kinds import COMPLEX, HERMITIAN, REAL, Kind
@@ -35,7 +35,10 @@ Rational: TypeAlias = int | Fraction
 Role: TypeAlias = Literal["size", "set", "cone", "function", "parameter", "variable", "abbreviation", "digit"]
 Renaming: TypeAlias = "Mapping[Index, Index]"
 
+_Twin = TypeVar("_Twin", bound="Node")
+
 _NOTHING: frozenset[Any] = frozenset()
+_blank = object.__new__
 _fresh_numbers = itertools.count(1)
 _FEW_TERMS = 6  # for which sorting out the ones that vanish is not worth it
 
@@ -85,9 +88,9 @@ class Node:
         self.free, self.unknown, self.depth = free, unknown, depth
         self.complex = is_complex
 
-    def _twin(self, key: Hashable, names: Renaming | None = None) -> Self:
+    def _twin(self, kind: type[_Twin], key: Hashable, names: Renaming | None = None) -> _Twin:
         """An unfilled node with this one's symbols and, as renamed, its indices. It spares sealing, the hot spot."""
-        twin = object.__new__(type(self))
+        twin = _blank(kind)
         if names is None:
             twin.free, twin._outline = self.free, 0
         elif len(self.free) == 1:
@@ -98,6 +101,10 @@ class Node:
         twin._key, twin._hash, twin.complex = key, 0 if key is None else hash(key), self.complex
         twin.symbols, twin.unknown, twin.depth = self.symbols, self.unknown, self.depth
         return twin
+
+    def _as_sum(self, terms: Mapping[Term, Rational], names: Renaming | None = None) -> Expr:
+        """Of terms that hold just what this node does."""
+        return self._twin(Expr, None, names)._hold(terms)
 
     def __hash__(self) -> int:
         return self._hash
@@ -190,7 +197,7 @@ class Domain:
         return Domain(indices, tuple(guard.renamed(names) for guard in self.guards), self.rank)
 
     def fresh(self) -> Domain:
-        return self.renamed(_fresh_names(self.indices))
+        return self.renamed(_fresh_names(self.indices, _hints_of(self.indices)))
 
     def guards_at(self, place: Sequence[Expr]) -> tuple[Guard, ...]:
         """The conditions for `place` to be in the domain."""
@@ -283,6 +290,11 @@ class Digit(Symbol):
 _DIGITS: dict[tuple[Expr, ...], tuple[Digit, ...]] = {}
 
 
+def _splits(*nodes: Node) -> Collection[tuple[Expr, ...]]:
+    """The sizes of the digits in them."""
+    return _DIGITS and {symbol.sizes for node in nodes for symbol in node.symbols if type(symbol) is Digit}
+
+
 class Atom(Node):
     __slots__ = ("_expr",)
     _expr: Expr | None
@@ -290,7 +302,10 @@ class Atom(Node):
     @property
     def expr(self) -> Expr:
         if self._expr is None:
-            self._expr = Term((), (), {self: 1}).expr
+            term = self._twin(Term, _term_key((), (), factors := {self: 1}))
+            term.bound, term.guards, term.factors, term.atom = (), (), factors, self
+            term._hints, term._tied, term._opening = (), False, None
+            self._expr = term.expr
         return self._expr
 
     @property
@@ -361,19 +376,25 @@ class Conjugated(Atom):
 
 
 class Index(Atom):
-    """An index, which is also a number. `hint` is the name to print, where it is free."""
+    """An index, which is also a number. It is equal only to itself. `hint` is the name to print, where it is free."""
 
     __slots__ = ("hint", "number")
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def __init__(self, number: int, hint: str, bound: bool = False) -> None:
+    def __init__(self, number: int, hint: str) -> None:
         self.number, self.hint, self._expr = number, hint, None
-        self._key = (number, bound)
-        self._hash, self._outline, self.complex = hash(self._key), 0, False
+        self._outline, self.complex = 0, False
         self.free, self.symbols, self.unknown, self.depth = frozenset((self,)), _NOTHING, False, 0
 
     @staticmethod
     def fresh(hint: str) -> Index:
         return Index(next(_fresh_numbers), hint)
+
+    @staticmethod
+    @functools.cache
+    def numbered(number: int) -> Index:
+        """The one that stands in this place of a canonical order. It has no hint: what binds it keeps that."""
+        return Index(number, "")
 
     def map(self, change: Callable[[Expr], Expr]) -> Expr:
         return self.expr
@@ -388,13 +409,12 @@ class Index(Atom):
         return f"{self.hint}#{self.number}"
 
 
-@functools.lru_cache(maxsize=1024)
-def _bound_index(number: int, hint: str) -> Index:
-    return Index(number, hint, bound=True)
+def _fresh_names(indices: Iterable[Index], hints: Iterable[str]) -> dict[Index, Index]:
+    return {index: Index(next(_fresh_numbers), hint) for index, hint in zip(indices, hints, strict=True)}
 
 
-def _fresh_names(indices: Iterable[Index]) -> dict[Index, Index]:
-    return {index: Index.fresh(index.hint) for index in indices}
+def _hints_of(indices: Iterable[Index]) -> tuple[str, ...]:
+    return tuple([index.hint for index in indices])
 
 
 def _place_key(place: Sequence[Hashable], symmetric: bool) -> Hashable:
@@ -421,8 +441,14 @@ class Entry(Atom):
         return Entry(self.symbol, tuple(map(change, self.place))).expr
 
     def _renamed(self, names: Renaming) -> Entry:
-        place = tuple([part.renamed(names) for part in self.place])
-        twin = self._twin((self.symbol, _place_key(place, len(place) > 1 and self.symbol.kind.mirrored)), names)
+        place = tuple(
+            [
+                names.get(own, own).expr if type(own := part.atom) is Index else part.renamed(names)
+                for part in self.place
+            ]
+        )
+        key = _place_key(place, True) if len(place) > 1 and self.symbol.kind.mirrored else place
+        twin = self._twin(Entry, (self.symbol, key), names)
         twin.symbol, twin.place, twin._expr = self.symbol, place, None
         return twin
 
@@ -452,7 +478,7 @@ class Group(Atom):
 
     def _renamed(self, names: Renaming) -> Group:
         inner = self.inner._renamed(names)
-        twin = self._twin((inner,), names)
+        twin = self._twin(Group, (inner,), names)
         twin.inner, twin._expr = inner, None
         return twin
 
@@ -466,10 +492,11 @@ class Group(Atom):
 class Array(Node):
     """A function's argument: a body over bound indices. A scalar has none, a matrix its row and its column."""
 
-    __slots__ = ("_body", "_bound", "_guards", "_symmetric")
+    __slots__ = ("_body", "_bound", "_guards", "_hints", "_opening", "_symmetric")
 
-    def __init__(self, bound: tuple[Index, ...], guards: tuple[Guard, ...], body: Expr) -> None:
-        self._bound, self._guards, self._body = bound, guards, body
+    def __init__(self, bound: tuple[Index, ...], hints: tuple[str, ...], guards: tuple[Guard, ...], body: Expr) -> None:
+        self._bound, self._hints, self._guards, self._body = bound, hints, guards, body
+        self._opening: tuple[Domain, Expr] | None = None
         self._symmetric: bool | None = None
         self._seal((bound, frozenset(guards), body), (*guards, body))
         if bound:
@@ -479,11 +506,12 @@ class Array(Node):
     @staticmethod
     def of(body: Expr, domain: Domain = Domain()) -> Array:  # noqa: B008
         if not domain.indices and not domain.guards:
-            return Array((), (), body)
+            return Array((), (), (), body)
         guards = tuple(dict.fromkeys(guard for guard in domain.guards if guard.truth is not True))
         depth = max([body.depth, *(guard.depth for guard in guards)])
-        names = {index: _bound_index(depth + k, index.hint) for k, index in enumerate(domain.indices, 1)}
-        return Array(tuple(names.values()), tuple(guard.renamed(names) for guard in guards), body.renamed(names))
+        names = {index: Index.numbered(k) for k, index in enumerate(domain.indices, depth + 1)}
+        guards = tuple([guard.renamed(names) for guard in guards])
+        return Array(tuple(names.values()), _hints_of(names), guards, body.renamed(names))
 
     @property
     def rank(self) -> int:
@@ -519,9 +547,15 @@ class Array(Node):
     def open(self) -> tuple[Domain, Expr]:
         if not self._bound:
             return Domain((), self._guards), self._body
-        names = _fresh_names(self._bound)
+        names = _fresh_names(self._bound, self._hints)
         guards = tuple([guard.renamed(names) for guard in self._guards])
         return Domain(tuple(names.values()), guards, len(names)), self._body.renamed(names)
+
+    def reopen(self, taken: frozenset[Index]) -> tuple[Domain, Expr]:
+        """As `Term.reopen`."""
+        if self._opening is None:
+            self._opening = self.open()
+        return self._opening if taken.isdisjoint(self._opening[0].indices) else self.open()
 
     def at(self, *place: Expr) -> Expr:
         return self._body.substitute(dict(zip(self._bound, place, strict=True)))
@@ -534,7 +568,8 @@ class Array(Node):
 
     def _renamed(self, names: Renaming) -> Array:
         names = {old: new for old, new in names.items() if old in self.free}
-        return Array(self._bound, tuple(guard.renamed(names) for guard in self._guards), self._body.renamed(names))
+        guards = tuple([guard.renamed(names) for guard in self._guards])
+        return Array(self._bound, self._hints, guards, self._body.renamed(names))
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
         return hash((self.rank, frozenset(g.outline(marks) for g in self._guards), self._body.outline(marks)))
@@ -635,7 +670,12 @@ class Guard(Node):
     the member's coordinates) are in the set `symbol`. `or` holds if all the guards of one of its `branches` do.
     """
 
-    __slots__ = ("branches", "kind", "parts", "symbol")
+    __slots__ = ("_parts", "_pattern", "branches", "end", "kind", "symbol")
+    # Most guards are an end of a range: slope·(index - limit) >= 0, in whole numbers, with no index in the limit.
+    # Those are renamed so often that their `parts` are made from a pattern's, and only if they are read.
+    end: tuple[Index, int, Expr] | None
+    _pattern: tuple[Index, Expr]
+    _parts: tuple[Expr, ...] | None
 
     def __init__(
         self,
@@ -644,14 +684,25 @@ class Guard(Node):
         symbol: Symbol | None = None,
         branches: tuple[tuple[Guard, ...], ...] = (),
     ) -> None:
-        self.kind, self.parts, self.symbol, self.branches = kind, parts, symbol, branches
+        self.kind, self._parts, self.symbol, self.branches, self.end = kind, parts, symbol, branches, None
+        if kind == ">=" and len((expr := parts[0]).free) == 1:
+            (index,) = expr.free
+            if (slope := expr.slope(index)) in (1, -1) and expr.integral:
+                self.end, self._pattern = (index, int(slope), expr.solved_for(index)), (index, expr)
         sides = frozenset((parts[0], -parts[0])) if kind in ("==", "!=") else parts
-        key = (kind, sides, symbol, frozenset(map(frozenset, branches)) if branches else None)
-        self._seal(key, (*parts, *itertools.chain(*branches)), symbol)
+        key = self.end or (kind, sides, symbol, frozenset(map(frozenset, branches)) if branches else None)
+        self._seal(key, (*parts, *itertools.chain(*branches)) if branches else parts, symbol)
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        if self._parts is None:
+            assert self.end is not None
+            self._parts = (self._pattern[1]._renamed({self._pattern[0]: self.end[0]}),)
+        return self._parts
 
     @property
     def expr(self) -> Expr:
-        return self.parts[0]
+        return (self._parts or self.parts)[0]
 
     @property
     def truth(self) -> bool | None:
@@ -677,17 +728,24 @@ class Guard(Node):
         return Guard(self.kind, tuple(map(change, self.parts)), self.symbol, branches)
 
     def substitute(self, values: Mapping[Index, Expr]) -> Guard:
-        return self if values.keys().isdisjoint(self.free) else self.map(lambda part: part.substitute(values))
+        if values.keys().isdisjoint(self.free):
+            return self
+        if self.end is not None and type(new := values[self.end[0]].atom) is Index:
+            return self._renamed({self.end[0]: new})
+        return self.map(lambda part: part.substitute(values))
 
     def _renamed(self, names: Renaming) -> Guard:
-        if self.kind != ">=":
+        if self.end is None:
             return self.map(lambda part: part.renamed(names))
-        parts = (self.parts[0]._renamed(names),)
-        twin = self._twin((">=", parts, None, None), names)
-        twin.kind, twin.parts, twin.symbol, twin.branches = ">=", parts, None, ()
+        index, slope, limit = self.end
+        twin = self._twin(Guard, end := (names[index], slope, limit), names)
+        twin.kind, twin._parts, twin.symbol, twin.branches = ">=", None, None, ()
+        twin.end, twin._pattern = end, self._pattern
         return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
+        if self.end is not None and not marks:
+            return hash((_code(">="), (self._pattern[1].outline(marks),), _NOTHING))
         parts = [part.outline(marks) for part in self.parts]
         if self.kind in ("==", "!="):
             parts = sorted((parts[0], (-self.expr).outline(marks)))
@@ -736,13 +794,19 @@ def either(*branches: tuple[Guard, ...]) -> tuple[Guard, ...]:
 class Term(Node):
     """A closed product, without its coefficient. Only a term that binds nothing may be read in place."""
 
-    __slots__ = ("_tied", "atom", "bound", "factors", "guards")
+    __slots__ = ("_hints", "_opening", "_tied", "atom", "bound", "factors", "guards")
     atom: Atom | None  # the atom that it is, if it is nothing more
 
     def __init__(
-        self, bound: tuple[Index, ...], guards: tuple[Guard, ...], factors: Mapping[Atom, Rational], tied: bool = False
+        self,
+        bound: tuple[Index, ...],
+        guards: tuple[Guard, ...],
+        factors: Mapping[Atom, Rational],
+        hints: tuple[str, ...] = (),
+        tied: bool = False,
     ) -> None:
-        self.bound, self.guards, self.factors = bound, guards, factors
+        self.bound, self.guards, self.factors, self._hints = bound, guards, factors, hints
+        self._opening: Product | None = None
         self._tied = tied  # its free indices decided how the bound ones are numbered
         self._seal(_term_key(bound, guards, factors), (*guards, *factors))
         self.atom = None
@@ -755,15 +819,24 @@ class Term(Node):
 
     @property
     def expr(self) -> Expr:
-        return Expr({self: 1})
+        return self._as_sum({self: 1})
 
     def open(self, coefficient: Rational = 1) -> Product:
         if not self.bound:
             return Product(coefficient, (), self.guards, self.factors)
-        names = _fresh_names(self.bound)
+        names = _fresh_names(self.bound, self._hints)
         guards = tuple([guard.renamed(names) for guard in self.guards])
         factors = {atom.renamed(names): exponent for atom, exponent in self.factors.items()}
         return Product(coefficient, tuple(names.values()), guards, factors)
+
+    def reopen(self, taken: frozenset[Index]) -> Product:
+        """With the same indices as last time, unless one is `taken`: then what was found out about them still serves.
+
+        The caller must meet no other free index than those taken, and must bind these again before it hands them on.
+        """
+        if self._opening is None:
+            self._opening = self.open()
+        return self._opening if taken.isdisjoint(self._opening.indices) else self.open()
 
     def _renamed(self, names: Renaming) -> Term:
         if self.atom is not None:
@@ -775,9 +848,9 @@ class Term(Node):
         factors = {atom.renamed(names): exponent for atom, exponent in own.factors.items()}
         if isinstance(own, Product):
             return Product(1, own.indices, guards, factors)._bound()
-        twin = self._twin(_term_key(self.bound, guards, factors), names)
+        twin = self._twin(Term, _term_key(self.bound, guards, factors), names)
         twin.bound, twin.guards, twin.factors = self.bound, guards, factors
-        twin.atom, twin._tied = None, False
+        twin.atom, twin._hints, twin._tied, twin._opening = None, self._hints, False, None
         return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
@@ -805,12 +878,21 @@ UNIT = Term((), (), {})
 class Expr(Node):
     """A scalar: rational multiples of terms. Arithmetic multiplies out; `grouped` holds a factor together."""
 
-    __slots__ = ("_by_pin", "terms")
+    __slots__ = ("_by_pin", "atom", "terms")
+    atom: Atom | None  # the atom that it is, if it is nothing more
     _by_pin: tuple[Index, dict[Rational | None, list[tuple[int, Term]]]] | None
 
     def __init__(self, terms: Mapping[Term, Rational]) -> None:
-        self.terms, self._by_pin = terms, None
         self._seal(None, terms)
+        self._hold(terms)
+
+    def _hold(self, terms: Mapping[Term, Rational]) -> Expr:
+        self.terms, self._by_pin, self.atom = terms, None, None
+        if len(terms) == 1:
+            ((term, coefficient),) = terms.items()
+            if coefficient == 1:
+                self.atom = term.atom
+        return self
 
     def __hash__(self) -> int:
         """On demand, since most expressions are only steps towards others."""
@@ -828,13 +910,16 @@ class Expr(Node):
             return None
         return self.terms.get(UNIT) if self.terms else 0
 
-    @property
-    def atom(self) -> Atom | None:
-        """The atom that it is, if it is nothing more."""
-        if len(self.terms) != 1:
-            return None
-        ((term, coefficient),) = self.terms.items()
-        return term.atom if coefficient == 1 else None
+    def calls(self) -> Iterator[Call]:
+        """At every depth. Their bound indices are not opened, so ask them nothing about indices."""
+        for term in self.terms:
+            for atom in term.factors:
+                if isinstance(atom := atom.atom if isinstance(atom, Conjugated) else atom, Group):
+                    yield from atom.inner.calls()
+                elif isinstance(atom, Call):
+                    yield atom
+                    for inner in (*[own._body for own in atom.arguments], atom.scale or ZERO):
+                        yield from inner.calls()
 
     @property
     def integral(self) -> bool:
@@ -900,6 +985,12 @@ class Expr(Node):
                 return None
         return self.terms.get(own, 0)
 
+    def solved_for(self, index: Index) -> Expr:
+        """The index's value where this is 0, if its `slope` is 1 or -1."""
+        slope = self.terms[index.term]
+        rest = {term: -slope * c for term, c in self.terms.items() if index not in term.free}
+        return ONE if rest == ONE.terms else Expr(rest)
+
     def substitute(self, values: Mapping[Index, Expr]) -> Expr:
         """With expressions in the place of free indices, all at once."""
         if isinstance(atom := self.atom, Index):
@@ -939,7 +1030,7 @@ class Expr(Node):
             and all(guard.kind == ">=" for guard in term.guards)
             for term in self.terms
         )
-        return names if plain and len(set(names.values())) == len(names) and not _DIGITS else None
+        return names if plain and len(set(names.values())) == len(names) and not _splits(self) else None
 
     def rewrite(self, touches: Callable[[Node], bool], replace: Callable[[Atom], Expr | None]) -> Expr:
         """Replaces atoms, outermost first, in the nodes that `touches` picks. `None` means: look inside it."""
@@ -987,7 +1078,7 @@ class Expr(Node):
         return constant(other) + self
 
     def __neg__(self) -> Expr:
-        return self._with_terms({term: -c for term, c in self.terms.items()}) if self.terms else self
+        return self._as_sum({term: -c for term, c in self.terms.items()}) if self.terms else self
 
     def __sub__(self, other: Expr | Rational) -> Expr:
         if not isinstance(other, Expr) or not self.terms:
@@ -1002,7 +1093,7 @@ class Expr(Node):
         if number is not None:
             if number == 1:
                 return self
-            return self._with_terms({t: _reduced(c * number) for t, c in self.terms.items()}) if number else ZERO
+            return self._as_sum({t: _reduced(c * number) for t, c in self.terms.items()}) if number else ZERO
         assert isinstance(other, Expr)
         if (number := self.number) is not None:
             return other * number
@@ -1049,14 +1140,9 @@ class Expr(Node):
         return Expr({Term((), (), {base: exponent}): 1})
 
     def _renamed(self, names: Renaming) -> Expr:
-        if len(self.terms) == 1 and (atom := self.atom) is not None:
-            return atom._renamed(names).expr
-        return self._with_terms({term.renamed(names): c for term, c in self.terms.items()}, names)
-
-    def _with_terms(self, terms: Mapping[Term, Rational], names: Renaming | None = None) -> Expr:
-        twin = self._twin(None, names)
-        twin.terms, twin._by_pin = terms, None
-        return twin
+        if self.atom is not None:
+            return self.atom._renamed(names).expr
+        return self._as_sum({term.renamed(names) if term.free else term: c for term, c in self.terms.items()}, names)
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
         return hash(tuple(sorted(hash((term.outline(marks), 2 * c + 1)) for term, c in self.terms.items())))
@@ -1243,9 +1329,8 @@ class Product:
 
     def _with_digits_resolved(self) -> Expr | None:
         """Indices with equal digits are equal, and a sum that sees its index only by digits is a sum over those."""
-        nodes = (*self.guards, *self.factors)
-        splits = {symbol.sizes for node in nodes for symbol in node.symbols if isinstance(symbol, Digit)}
-        for digits in (own for sizes, own in _DIGITS.items() if sizes in splits):
+        splits = _splits(*self.guards, *self.factors)
+        for digits in [own for sizes, own in _DIGITS.items() if sizes in splits] if splits else ():
             for guard in (own for own in self.guards if own.kind == "==" and digits[0] in own.symbols):
                 sides = [
                     a.place[0] for t in guard.expr.terms if isinstance(a := t.atom, Entry) and a.symbol is digits[0]
@@ -1322,7 +1407,7 @@ class Product:
             # An index whose role is its own goes first: marking it may break its neighbours' ties.
             rarest = min(counts, key=counts.__getitem__)
             nodes = () if tied or counts[rarest] == 1 else (*self.guards, *self.factors)
-            if free := {i: hash(i) for node in nodes for i in node.free if i not in places}:
+            if free := {i: hash((i.number, not i.hint)) for node in nodes for i in node.free if i not in places}:
                 marks, stale, tied = marks | free, waiting, True
                 continue
             order.append(waiting.pop(bisect_left(waiting, rarest, key=roles.__getitem__)))
@@ -1335,10 +1420,10 @@ class Product:
         """With its indices numbered canonically."""
         order, tied = self._in_order_of_roles() if len(self.indices) > 1 else (list(self.indices), False)
         depth = max([node.depth for node in (*self.guards, *self.factors)], default=0)
-        names = {index: _bound_index(depth + k, index.hint) for k, index in enumerate(order, 1)}
+        names = {index: Index.numbered(k) for k, index in enumerate(order, depth + 1)}
         guards = tuple([guard.renamed(names) for guard in self.guards])
         factors = {atom.renamed(names): exponent for atom, exponent in self.factors.items()}
-        return Term(tuple(names[index] for index in self.indices), guards, factors, tied)
+        return Term(tuple(names[index] for index in self.indices), guards, factors, _hints_of(self.indices), tied)
 
 
 def _opens(group: Group, exponent: Rational) -> bool:

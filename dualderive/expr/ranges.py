@@ -42,11 +42,13 @@ def bounds(index: Index, guards: Iterable[Guard], slope: int) -> list[tuple[Expr
     """The lower (slope 1) or upper (slope -1) bounds on an index, each with the guard that states it."""
     found = []
     for guard in guards:
-        if index in guard.free and guard.kind in (">=", "=="):
+        if end := guard.end:
+            if end[0] is index and end[1] == slope:
+                found.append((end[2], guard))
+        elif index in guard.free and guard.kind in (">=", "=="):
             own = guard.expr.slope(index)
-            if own is not None and (own == slope or (own == -slope and guard.kind == "==")) and guard.expr.integral:
-                rest = {term: -own * c for term, c in guard.expr.terms.items() if index not in term.free}
-                found.append((ONE if rest == ONE.terms else Expr(rest), guard))
+            if (own == slope or (own == -slope and guard.kind == "==")) and guard.expr.integral:
+                found.append((guard.expr.solved_for(index), guard))
     return found
 
 

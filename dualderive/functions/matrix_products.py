@@ -198,7 +198,7 @@ def _traced(product: Product, facts: Facts) -> Expr | None:
     """The trace of a product of functions of one matrix, or of M' and M in turn."""
     if len(product.indices) < 2 and not any(isinstance(a, Call) and a.place and a.unknown for a in product.factors):
         return None
-    functions = any(isinstance(a, Call) and a.place and a.unknown for a, _ in atoms(product.body))
+    functions = any(call.place and call.unknown for call in product.body.calls())
     if not functions and _degree(product.body) < 3:
         return None
     if (found := _of_cycle(product, facts)) is not None:
@@ -221,9 +221,7 @@ def _degree(expr: Expr) -> int:
 
 def _with_functions_opened(product: Product) -> Expr:
     """X·(log X - log S) as two terms."""
-    return multiply_out(
-        product.close(), lambda group: any(isinstance(a, Call) and a.place and a.unknown for a, _ in atoms(group.inner))
-    )
+    return multiply_out(product.close(), lambda group: any(call.place and call.unknown for call in group.inner.calls()))
 
 
 def _cycle(product: Product) -> tuple[list[Array], Product] | None:

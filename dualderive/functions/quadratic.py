@@ -8,7 +8,7 @@ from typing import Any
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.arrays import delta, product
 from dualderive.expr.complex import real_part, squared_modulus
-from dualderive.expr.linear import atoms, collect, quotient, symmetric_part
+from dualderive.expr.linear import collect, quotient, symmetric_part
 from dualderive.expr.outer import is_outer
 from dualderive.functions.base import each, entries_sum, factored, holds, is_zero, negated, positive_factor, summed
 from dualderive.functions.formats import CvxpyReader, Site
@@ -189,7 +189,7 @@ class QuadraticForm(Function):
             and matrix == INV.of(inner.arguments[0])
         ):
             solved = times(matrix, vector).map(with_inverses_cancelled)
-            if not any(isinstance(atom, Call) and atom.head is INV for atom, _ in atoms(solved.open()[1])):
+            if not any(own.head is INV for own in solved.open()[1].calls()):
                 return self(solved, inner.arguments[0])
         # A form in a matrix of unknowns is linear, and one in a unit vector is an entry.
         pinned = len(entry.terms) == 1 and any(guard.kind == "==" for term in entry.terms for guard in term.guards)

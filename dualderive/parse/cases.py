@@ -123,7 +123,7 @@ def by_cases(tree: Tree, has_cases: Callable[[Tree], bool], scope: Scope) -> Val
             }
             if len(compared) > _MOST_COMPARISONS:
                 raise limits.too_many("comparisons in these cases", _MOST_COMPARISONS, tree.span)
-            curved = any(isinstance(atom, Call) and atom.unknown for atom, _ in atoms(number))
+            curved = any(call.unknown for call in number.calls())
             function = _Cases(tree, compared, cases, facts).function(curved and facts.nonnegative(number))
             parts.append(replace_symbols(function, {POINT: number}))
     except NoSuchForm:

@@ -27,8 +27,8 @@ class Token:
 _RAISED = "²³¹⁰⁴-⁻ⁱⁿʰʲʳʷʸˡˢˣᴬ-ᴿᵁ-ᵛᶜᶠᶻ"
 _LOWERED = "₀-₉ₐ-ₜᵢ-ᵥⱼ"
 _NO_LETTER = rf"\W{_RAISED}{_LOWERED}ᵀ¼-¾⅐-⅞ʼ"
-WORD = rf"[^{_NO_LETTER}\d_][^{_NO_LETTER}]*(?!(?<=_)\+)[{_LOWERED}]*"
-NAMES = re.compile(rf"\s*{WORD}(?:\s*,\s*{WORD})*\s*")
+WORD = rf"(?![\d_])[^{_NO_LETTER}]+(?!(?<=_)\+)[{_LOWERED}]*"
+NAMES = re.compile(rf"(?:\s*{WORD}\s*(?:,(?=\s*\S)|$))+")
 NUMBER = r"(?:[0-9]+(?:\.(?![.*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 
 _SIGNS = {
@@ -83,8 +83,8 @@ _TOKEN = re.compile(
     rf"|(?P<raised>[{_RAISED}]+)|(?P<order>_(?:[0-9]+(?:\.[0-9]+)?|[A-Za-zα-ω]+|[*∗∞]|\{{\*\}}|\+\+?|(?=[({{]))|[{_LOWERED}]+|₊₊?)"
     r"|(?P<fraction>[¼-¾⅐-⅞])|(?P<other>.)|$)"
 )
-_LOWERED_END = re.compile(rf"(.+?)([{_LOWERED}]+)")
-_GREEK_OR_NOT = re.compile(rf"[{''.join(GREEK)}](?:[0-9]+|_\w+)?|[^{''.join(GREEK)}]+")
+_LOWERED_END = rf"(.+?)([{_LOWERED}]+)"
+_GREEK_OR_NOT = rf"[{''.join(GREEK)}](?:[0-9]+|_\w+)?|[^{''.join(GREEK)}]+"
 
 
 def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:
@@ -131,7 +131,7 @@ def _parts(word: str, start: int, raised: bool, declared: Container[str]) -> Ite
         yield from _parts(word[1:], start + 1, False, declared)
     elif word.isascii() or plain_name(word) in declared or plain_name(word) in function_names():
         yield Token("NAME", plain_name(word), start, end)
-    elif lowered := _LOWERED_END.fullmatch(word):
+    elif lowered := re.fullmatch(_LOWERED_END, word):
         yield from _parts(lowered[1], start, False, declared)
         start += len(lowered[1])
         yield Token("OPEN_SQUARE", "[", start, end)
@@ -140,7 +140,7 @@ def _parts(word: str, start: int, raised: bool, declared: Container[str]) -> Ite
             yield Token("NUMBER" if index.isdigit() else "NAME", index, start, end)
         yield Token("CLOSE_SQUARE", "]", start, end)
     else:
-        parts = _GREEK_OR_NOT.findall(word)
+        parts = re.findall(_GREEK_OR_NOT, word)
         for part in parts if all(plain_name(part) in declared for part in parts) else [word]:
             yield Token("NAME", plain_name(part), start, start + len(part))
             start += len(part)

@@ -18,8 +18,8 @@ _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _LATER_TABS = re.compile(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_VALUE = re.compile(r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)""")
-_FLOW_SECTION = re.compile(r"(?i)(su|s\.|st|se|const|var|par|ass|where|latex|keep)[\w. ]*:\s+[\[{]")
+_VALUE = r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)"""
+_FLOW_SECTION = r"(?i)(su|s\.|st|se|const|var|par|ass|where|latex|keep)[\w. ]*:\s+[\[{]"
 _TAKEN_FOR = {
     "|": "a block of text",
     ">": "a block of text",
@@ -217,11 +217,11 @@ class YamlText:
     def _misread_value(self, number: int, fault: Span, problem: str) -> InputError | None:
         """If the value on a line of the file explains why YAML stopped at `fault`."""
         line = self.lines[number]
-        match = _VALUE.match(line)
+        match = re.match(_VALUE, line)
         assert match is not None
         value, column = match[1], match.start(1)
         within = fault.line == number + 1 and fault.column > column + 1
-        if _FLOW_SECTION.match(line):
+        if re.match(_FLOW_SECTION, line):
             message = "inside `[...]` or `{...}` YAML takes brackets and commas for its own"
             hint = "write one item to a line, or put each item in quotes"
             return InputError(message, self.at(number, column, len(value)), hint)

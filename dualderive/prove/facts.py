@@ -106,6 +106,9 @@ class Facts:
     ) -> None:
         self.assumptions, self.guards = tuple(assumptions), guards
         self._in_force = frozenset(guards)
+        assumed = wider.indices if wider else _free_in(self.assumptions)
+        # Those that it may know something of.
+        self.indices: frozenset[Index] = assumed.union(*[guard.free for guard in guards])
         self._known: dict[tuple[Expr, bool], Inference | None] = {}
         self._narrower: dict[tuple[Guard, ...], Facts] = {}
         self._rows: list[Inequality] | None = None
@@ -185,7 +188,7 @@ class Facts:
         return holds(self.given(domain.guards), body)
 
     def entry_sign(self, array: Array) -> int:
-        domain, body = array.open()
+        domain, body = array.reopen(self.indices)
         return self.given(domain.guards).sign(body)
 
     def satisfies(self, constraint: Constraint) -> bool:
@@ -309,7 +312,7 @@ class Facts:
 
     def _transformed_term(self, term: Term, change: Change) -> Expr | None:
         """None if it stays as it is."""
-        product = term.open()
+        product = term.reopen(self.indices)
         if (guards := self.pruned_guards(product.indices, product.guards)) is None:
             return ZERO
         inside = self.given(guards)
@@ -326,7 +329,7 @@ class Facts:
     def _transformed_argument(self, argument: Array, change: Change) -> Array:
         if argument in (settled := self._settled_under(change)):
             return argument
-        domain, body = argument.open()
+        domain, body = argument.reopen(self.indices)
         pruned = self.pruned_domain(domain) or domain
         value = self.given(pruned.guards).transform(body, change)
         if value is not body or pruned.guards != domain.guards:
@@ -438,7 +441,7 @@ class Facts:
                 yield from self._instances(atom.term)
 
     def _term_sign(self, term: Term) -> int:
-        product = term.open()
+        product = term.reopen(self.indices)
         inside, sign, strict = self.given(product.guards), 1, True
         for atom, exponent in product.factors.items():
             own = inside._power_sign(atom, exponent)
@@ -550,6 +553,11 @@ class Facts:
                 free = term.atom.symbol.domain.guards_at(term.atom.place) if isinstance(term.atom, Entry) else ()
                 guards = (guard.substitute(values) for guard in fact.domain.guards)
                 yield self._shared.placed[key], [guard for guard in guards if guard not in free]
+
+
+def _free_in(assumptions: Iterable[Constraint]) -> frozenset[Index]:
+    nodes = (node for own in assumptions for node in (own.left, own.right, *own.domain.guards))
+    return frozenset[Index]().union(*[node.free for node in nodes])
 
 
 def _no_change(call: Call, facts: Facts) -> None:

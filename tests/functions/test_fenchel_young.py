@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from dualderive import engine
 from dualderive.analysis import normalise
 from dualderive.analysis.recasting import recast
+from dualderive.engine.conjugation import conjugated
 from dualderive.expr import Call, Family
 from dualderive.expr.linear import atoms
 from dualderive.functions import TABLE
@@ -100,7 +100,7 @@ def conjugate_at(found, slopes):
 @pytest.mark.parametrize("expression", CONVEX)
 def test_equality_at_the_gradient_and_inequality_elsewhere(expression):
     problem, rng, positive = stated(expression), np.random.default_rng(0), CONVEX[expression].startswith("+")
-    found, instance = engine.conjugated(problem)[0], Instance(problem, DATA)
+    found, instance = conjugated(problem)[0], Instance(problem, DATA)
     for _ in range(2):
         point, other = (sample(problem, instance, positive, rng) for _ in range(2))
         slopes = gradient(problem, instance, point)
@@ -120,7 +120,7 @@ def test_the_conjugate_is_infinite_beyond_every_gradient(expression):
     problem = stated(expression)
     instance = Instance(problem, DATA)
     slopes = gradient(problem, instance, sample(problem, instance, True, np.random.default_rng(1)))
-    assert conjugate_at(engine.conjugated(problem)[0], {v: 3 * own for v, own in slopes.items()})[0] == np.inf
+    assert conjugate_at(conjugated(problem)[0], {v: 3 * own for v, own in slopes.items()})[0] == np.inf
 
 
 def test_every_function_with_a_conjugate_is_tried():

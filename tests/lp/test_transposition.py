@@ -11,6 +11,7 @@ from lp.programs import SIGNS, optimum, sample
 import dualderive
 from dualderive import engine, lp
 from dualderive.expr import UNIT, Entry, Group, constant
+from dualderive.lp.duality import Transposition
 from dualderive.lp.reading import rows_in_numbers
 from dualderive.model import CONVENTIONS
 from dualderive.parse import parse_problem
@@ -63,7 +64,7 @@ def as_arrays(problem):
 
 def transposed(seed):
     problem = parse_problem(sample(seed).text)
-    return lp.Transposition(lp.written_out(problem), CONVENTIONS[seed % 2]).record()
+    return Transposition(lp.written_out(problem), CONVENTIONS[seed % 2]).record()
 
 
 def test_the_printed_dual_has_the_value_of_the_primal_and_of_the_engines_dual():

@@ -8,7 +8,7 @@ from dualderive.analysis.isolate import placement
 from dualderive.engine.algebra import Algebra
 from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
-from dualderive.expr import ZERO, Call, Constraint, Entry, Expr, Symbol, total
+from dualderive.expr import ZERO, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import atoms, content, replace_symbols
 from dualderive.functions import function_of
 from dualderive.functions.sets import greatest, least
@@ -73,7 +73,7 @@ def in_numbers(summand: Expr, point: Symbol, algebra: Algebra) -> tuple[Expr, Ex
     if not (positive := algebra.proves("the smooth function's weight is positive", Sign(weight, ">"))):
         return None
     function = algebra.quotient(summand, positive)
-    smooth = all(function_of(atom).has("formula") for atom, _ in atoms(function) if isinstance(atom, Call))
+    smooth = all(function_of(call).has("formula") for call in function.calls())
     return (weight, function, positive) if smooth and function.symbols == {point} and not function.free else None
 
 

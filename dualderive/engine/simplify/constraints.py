@@ -211,7 +211,7 @@ def _has_hidden_domain(dual: Dual) -> bool:
 
 
 def _has_pseudo_inverse(expr: Expr) -> bool:
-    return any(isinstance(atom, Call) and atom.head is MATRIX_FRAC for atom, _ in atoms(expr))
+    return any(call.head is MATRIX_FRAC for call in expr.calls())
 
 
 @rule("dividing through", each_constraint)

@@ -215,4 +215,4 @@ def _needs_its_sign(problem: Problem, variable: Symbol) -> bool:
 
 
 def _has_calls(expr: Expr) -> bool:
-    return any(isinstance(atom, Call) and atom.unknown for atom, _ in atoms(expr))
+    return any(call.unknown for call in expr.calls())

@@ -6,7 +6,7 @@ A pivot is one factor with the indices that it is summed over. The terms that ha
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from dualderive.expr import Atom, Call, Conjugated, Entry, Expr, Group, Guard, Index, Product, Term, total
@@ -38,8 +38,10 @@ class _Split(NamedTuple):
     rest: Product
 
 
-def factored(expr: Expr, may_leave: MayLeave) -> list[Part]:
-    return _factored(expr, list(expr.products()), may_leave)
+def factored(expr: Expr, may_leave: MayLeave, in_scope: Iterable[Index]) -> list[Part]:
+    taken = expr.free.union(in_scope)
+    opened = ((number, term.reopen(taken)) for term, number in expr.terms.items())
+    return _factored(expr, [Product(number, own.indices, own.guards, own.factors) for number, own in opened], may_leave)
 
 
 def _factored(expr: Expr, products: list[Product], may_leave: MayLeave) -> list[Part]:

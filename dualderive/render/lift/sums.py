@@ -36,11 +36,14 @@ class SumWriter(Writer):
             expr, parts = folded(expr)
         found = self._terms(self._without_digits(expr, axes), axes)
         for name, whole in parts.items():
-            pieces = factored(self._without_digits(whole, axes), self.may_leave)
+            pieces = self._factored(self._without_digits(whole, axes), axes)
             found += [self._part(name, piece.product, axes)._replace(kin=piece.kin) for piece in pieces]
         if parts and any(term.array for term in found):
             found = [self.filled(term, axes) if self._needs_ones(term, axes) else term for term in found]
         return found
+
+    def _factored(self, expr: Expr, axes: Sequence[Axis]) -> list[Part]:
+        return factored(expr, self.may_leave, (*self.names, *self.facts.indices, *(axis.index for axis in axes)))
 
     def _without_digits(self, expr: Expr, axes: Sequence[Axis]) -> Expr:
         if not _has_digits(expr):
@@ -70,7 +73,7 @@ class SumWriter(Writer):
             return [*dense, *on_patterns(self, sparse, axes)]
         if axes and any(cuts_an_axis(term, axes) for term in expr.terms):
             return stacked(self, expr, axes)
-        found = [self._monomial(part, axes)._replace(kin=part.kin) for part in factored(expr, self.may_leave)]
+        found = [self._monomial(part, axes)._replace(kin=part.kin) for part in self._factored(expr, axes)]
         if any(term.array for term in found):
             found = [self.filled(term, axes) if self._needs_ones(term, axes) else term for term in found]
         return found

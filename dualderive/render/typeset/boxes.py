@@ -74,7 +74,10 @@ def row(*parts: Box, nested: bool = False, height: Height = Height.LETTER) -> Bo
 
 
 def joined(boxes: Iterable[Box], separator: Box) -> Box:
-    return row(*[part for box in boxes for part in (separator, box)][1:])
+    items = list(boxes)
+    parts = [separator] * (2 * len(items) - 1)
+    parts[::2] = items
+    return row(*parts)
 
 
 def packed(boxes: Iterable[Box], separator: Box, room: float) -> list[Box]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import is_dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
@@ -44,16 +44,20 @@ _OTHER_LETTERS = {
     "d*": ("d*", "g*", "q*", "D*", "dual*"),
 }
 _DEFINITE = {">>": "≻", "<<": "≺"}
+_MATHEMATICS = (Expr, Symbol, Problem, Constraint, Interior, InRange)
 Written = TypeVar("Written", Constraint, Problem, Symbol)
 
 
 def _leaves(item: object) -> Iterator[Expr | Symbol | Problem | Condition]:
     """The mathematics in steps, blocks and formulas."""
-    if isinstance(item, Expr | Symbol | Problem | Constraint | Interior | InRange):
-        yield item
-    elif isinstance(item, tuple) or (is_dataclass(item) and not isinstance(item, Domain | Tree)):
-        for part in item if isinstance(item, tuple) else (getattr(item, name) for name in item.__dataclass_fields__):
-            yield from _leaves(part)
+    waiting = [item]
+    while waiting:
+        if isinstance(item := waiting.pop(), _MATHEMATICS):
+            yield item
+        elif isinstance(item, tuple):
+            waiting += reversed(item)
+        elif not isinstance(item, (str, Domain, Tree)):
+            waiting += [getattr(item, name) for name in reversed(getattr(item, "__dataclass_fields__", ()))]
 
 
 def _values_in(item: object) -> Iterator[tuple[Expr, Domain]]:

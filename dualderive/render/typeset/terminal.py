@@ -24,6 +24,7 @@ _VULGAR = {"1/2": "½", "1/4": "¼"}
 _ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}
 _SIGNS = {"⋆": "*", "⊤": "ᵀ", "⋅": "·", "ϵ": "ε", "ϕ": "φ"}
 _SPACES = {"none": "", "comma": _UNSAID, "factor": "", "auto": " ", "thin": " ", "word": " ", "quad": "  ", "if": "   "}
+_ENDS_IN_A_WORD = re.compile(r"[_^]\w+$")
 _COLOURS = {"heading": "1", "keyword": "36", "tag": "33"}
 
 
@@ -36,6 +37,11 @@ def columns(text: str) -> int:
 @functools.lru_cache(maxsize=4096)
 def _leaf(text: str, edge: Edge = "") -> Box:
     return Box(text, columns(text), edge=edge)
+
+
+@functools.lru_cache(maxsize=1024)
+def _words(text: str) -> Box:
+    return joined(map(_leaf, printable(text).split(" ")), breakable(_leaf(_SPACES["word"]), Cost.WORD))
 
 
 def _translated(text: str, small: dict[str, str]) -> str | None:
@@ -69,7 +75,7 @@ class Terminal(Notation):
         return _leaf(printable(name), "word")
 
     def words(self, text: str) -> Box:
-        return joined(map(_leaf, printable(text).split(" ")), breakable(self.space("word"), Cost.WORD))
+        return _words(text)
 
     def operator(self, name: str) -> Box:
         return _leaf(name, "operator")
@@ -88,7 +94,7 @@ class Terminal(Notation):
         small = _translated(upper, _RAISED_NUMBERS if exponent else _RAISED)
         mark = _marked("^", upper, "()") if small is None else small
         text = label + mark + place if place.startswith("[") and not exponent and upper != "ᵀ" else label + place + mark
-        return _leaf(text, "word" if re.search(r"[_^]\w+$", text) else "")
+        return _leaf(text, "word" if _ENDS_IN_A_WORD.search(text) else "")
 
     def _lowered(self, box: Box) -> str | None:
         if any(leaf.edge == "word" for leaf in box.leaves()):
