@@ -49,7 +49,7 @@ class Axis:
     @functools.cached_property
     def key(self) -> Hashable:
         """Equal for axes that have the same rows in the same order."""
-        names = {index: Index(-k, "") for k, index in enumerate(self.indices, 1)}
+        names = {index: Index.numbered(-k) for k, index in enumerate(self.indices, 1)}
         return tuple(
             (0 if isinstance(step, Guard) else len(step.indices), *(guard.renamed(names) for guard in guards_of(step)))
             for step in self.steps
