@@ -14,6 +14,7 @@ from dualderive.numeric.clock import Clock
 from dualderive.numeric.solver import faces
 from dualderive.numeric.solver.backends import Claim, Pace, by_clarabel, by_highs, by_scs
 from dualderive.numeric.solver.certificates import Errors, cleaned, descent_ray, farkas_ray, optimality_errors
+from dualderive.numeric.solver.condensing import solved_condensed
 from dualderive.numeric.solver.cones import Semidefinite
 from dualderive.numeric.solver.polish import Newton
 from dualderive.numeric.solver.program import Answer, Pair, Program
@@ -125,7 +126,8 @@ class _Search:
         # In the other cones Clarabel often stalls unless it refines its steps.
         steady = all(isinstance(own, Semidefinite) for own in program.cones.curved)
         if steady and not self.small and self.settings.tolerance >= ACCURATE:
-            yield _Run("CLARABEL", self.home, by_clarabel(self.home.program, clock, 1e-9, "hasty"))
+            hasty = solved_condensed(self.home.program, lambda own: by_clarabel(own, clock, 1e-9, "hasty"))
+            yield _Run("CLARABEL", self.home, hasty)
         for cautious in (False, True):
             pace: Pace = "cautious" if cautious else "usual"
             start = self.home if not cautious else balanced(program) if self.ordinary else as_written(program)
