@@ -33,7 +33,7 @@ def solved_condensed(program: Program, solve: Callable[[Program], Claim]) -> Cla
     slopes, ends = scaled(matrix[rows][:, kept], -1 / pivots, np.ones(len(kept))), program.b[rows] / pivots
     weights, costs = program.P.diagonal()[columns], program.c[columns]
     added = sp.csr_array(slopes.T) @ scaled(slopes, weights, np.ones(len(kept)))
-    if not (len(rows) and len(kept)) or added.nnz > 2 * slopes.nnz:
+    if not n / 10 <= len(rows) < n or added.nnz > 2 * slopes.nnz:
         return solve(program)
     c, offset = (
         program.c[kept] + (weights * ends + costs) @ slopes,
