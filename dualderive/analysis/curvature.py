@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dualderive.analysis.hessians import convex_long_form
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences, unknown_degree
 from dualderive.expr import Array, Call, Constraint, Domain, Expr
 from dualderive.functions import CONCAVE, CONVEX, function_of
@@ -99,9 +100,10 @@ def wanted_curvature(constraint: Constraint) -> int:
     return CONVEX if constraint.relation in ("<=", ">=") else 0
 
 
-def problem_flaws(problem: Problem) -> Iterator[Flaw]:
-    facts = problem.facts()
-    yield from flaws(problem.objective, problem.sign, facts)
+def problem_flaws(problem: Problem, facts: Facts | None = None) -> Iterator[Flaw]:
+    """`facts` are the problem's own, if they are at hand."""
+    facts = facts or problem.facts()
+    yield from flaws(problem.objective - convex_long_form(problem.objective, problem.sign), problem.sign, facts)
     for constraint in (c for c in problem.constraints if not (is_affine(c.left) and is_affine(c.right))):
         for flaw in flaws(constraint.excess, wanted_curvature(constraint), facts.given(constraint.domain.guards)):
             yield Flaw(flaw.term, flaw.hint, constraint, constraint.domain)

@@ -14,9 +14,25 @@ from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM, times
 from dualderive.prove import Facts, definiteness
 from dualderive.prove.constants import unrolled
+from dualderive.prove.forms import factors_of_product, form_definiteness
 from dualderive.prove.matrices import sum_of_squares
 
 _LARGEST_HESSIAN = 60
+_MOST_ENTRIES_TO_COMPLETE = 10  # in more, completed squares have numbers that nobody can read
+
+
+def long_form(expr: Expr) -> Expr:
+    """Its terms that are a number times two entries, if they couple many entries; else 0."""
+    if len(expr.terms) <= _MOST_ENTRIES_TO_COMPLETE // 2:
+        return ZERO
+    form = expr.where(factors_of_product)
+    coupled = {entry for term in form.terms if len(term.factors) > 1 for entry in term.factors}
+    return form if len(coupled) > _MOST_ENTRIES_TO_COMPLETE else ZERO
+
+
+def convex_long_form(expr: Expr, sign: int) -> Expr:
+    """The same, if `sign` times it is convex. An objective's normal form keeps that as a polynomial."""
+    return form if (form := long_form(expr)) and form_definiteness(sign * form) else ZERO
 
 
 def is_quadratic_call(call: Call) -> bool:

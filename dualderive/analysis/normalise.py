@@ -1,7 +1,8 @@
 """Brings a problem to normal form.
 
 Each term is then parameters times at most one of: an entry of a variable, or a call whose arguments are in normal form.
-A product of unknowns is left only where no convex or concave reading of it is known.
+A product of unknowns is left only where no convex or concave reading of it is known, and in an objective's
+long quadratic form in numbers.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dualderive.analysis.curvature import call_curvature, curvature, problem_flaws
-from dualderive.analysis.hessians import is_quadratic, with_squares_completed
+from dualderive.analysis.hessians import convex_long_form, is_quadratic, long_form, polynomial, with_squares_completed
 from dualderive.analysis.occurrences import domains, has_call, is_affine, unknown_degree
 from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
 from dualderive.analysis.rereading import as_fraction, readings, reads_as_nonnegative
@@ -37,11 +38,34 @@ from dualderive.prove import Facts, satisfied
 
 def normalise(problem: Problem) -> Problem:
     """The constraints keep their places. Domains that the rewriting would lose follow them, as kept constraints."""
+    if normalise not in problem.memo:
+        problem.memo[normalise] = _normalised(problem)
+    normal: Problem = problem.memo[normalise]
+    return normal
+
+
+def _normalised(problem: Problem) -> Problem:
     facts = problem.facts()
     constraints = tuple(_normal_constraint(constraint, facts) for constraint in problem.constraints)
-    normal = replace(problem, objective=normal_form(problem.objective, facts), constraints=constraints, vanished=())
+    normal = replace(problem, objective=_normal_objective(problem, facts), constraints=constraints, vanished=())
     normal = _reread(normal, facts)
     return replace(normal, constraints=normal.constraints + tuple(_lost_domains(problem, normal, facts)))
+
+
+def _normal_objective(problem: Problem, facts: Facts) -> Expr:
+    if products := long_form(objective := problem.objective):
+        rest = _recognised(inline_grouped(objective - products, is_unknown), facts)
+        squares = rest.where(lambda t: is_quadratic(t) and not t.depth and all(own.unknown for own in t.symbols))
+        expanded = polynomial(squares) + products
+        if convex_long_form(expanded, problem.sign) == expanded.where(lambda term: unknown_degree(term) > 1):
+            return expanded + normal_form(rest - squares, facts)
+    return normal_form(objective, facts)
+
+
+def with_form_completed(problem: Problem) -> Problem:
+    """With the objective's long form as a sum of squares, for the methods that work term by term."""
+    is_long = long_form(problem.objective)
+    return problem.with_objective(normal_form(problem.objective, problem.facts())) if is_long else problem
 
 
 def normal_form(expr: Expr, facts: Facts) -> Expr:
@@ -129,7 +153,7 @@ def _affine_constraints(problem: Problem) -> list[Constraint]:
 
 def _reread(problem: Problem, facts: Facts) -> Problem:
     """A second reading may rest on a sign that an affine constraint imposes. That sign is then its domain."""
-    if not any(problem_flaws(problem)):
+    if not any(problem_flaws(problem, facts)):
         return problem
     constrained = facts.assuming(_affine_constraints(problem))
 

@@ -21,6 +21,8 @@ from dualderive.model import Problem
 from dualderive.model.conditions import Condition, InRange, Interior, closure, is_strict, strictly
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric, satisfied
 
+_LONGEST_PREMISE = 10
+
 
 def calls(expr: Expr, around: Domain) -> Iterator[tuple[Call, Domain]]:
     """Each call that is not defined everywhere, with the indices and guards that it stands under."""
@@ -252,8 +254,9 @@ def _follows(condition: Condition, stated: Sequence[Condition], facts: Facts) ->
 
 
 def _is_bound(constraint: Constraint) -> bool:
-    """Premises with sums seldom help the prover, and it is slow to find that out."""
-    return constraint.entrywise and not any(term.bound for term in constraint.excess.terms if term.unknown)
+    """Premises with sums, or with many terms, seldom help the prover, and it is slow to find that out."""
+    terms = [term for term in constraint.excess.terms if term.unknown]
+    return constraint.entrywise and len(terms) <= _LONGEST_PREMISE and not any(term.bound for term in terms)
 
 
 def fewest(conditions: Iterable[Condition], facts: Facts) -> list[Condition]:

@@ -97,11 +97,16 @@ def solve(
         if found.status == "optimal" and any(constraint.kept for constraint in stated.model.constraints):
             found = _with_bound(found, instance, signs, time_limit and time_limit - (time.monotonic() - start))
     else:
+        from dualderive.analysis.chains import unchained
+        from dualderive.analysis.normalise import with_form_completed
         from dualderive.api.symbolic import derive
         from dualderive.numeric import firstorder
 
         settings = firstorder.Settings(tol or USUAL_TOLERANCES[method], seed, progress=progress, **given)
-        found = firstorder.solve(derive(stated, signs=signs).model, instance, method, settings, names)
+        # These methods work term by term, and take no equations that the problem lacks.
+        plain = with_form_completed(stated.model)
+        plain = replace(plain, abbreviations=plain.data_abbreviations) if unchained(plain) else plain
+        found = firstorder.solve(derive(Problem(plain), signs=signs).model, instance, method, settings, names)
     return replace(found, labels=labels_by_size(instance), legends=Legends(instance, names))
 
 

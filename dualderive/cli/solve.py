@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from dualderive.api import numerical
+from dualderive.api.files import is_model_file
 from dualderive.api.options import METHODS, SAMPLINGS, Method
 from dualderive.cli import options
 from dualderive.cli.exits import INTERRUPTED
@@ -76,7 +77,8 @@ def solve(
         raise InputError(f"cannot write {output}: results go to a .csv or an .xlsx file", hint="--json prints JSON")
     check_output(output, [file, *data])
     check_picture(plot, [file, *data])
-    put_off_numpy_extras()
+    if not is_model_file(file):
+        put_off_numpy_extras()
     goal = tol or numerical.USUAL_TOLERANCES.get(method, 0)
     with Progress("solving", counted=False) as bar:
 

@@ -118,7 +118,7 @@ def dualise(
     context = Context(problem, fixed, over)
     primal, namer = context.inner, (namer or Namer(problem)).copy()
     normal, facts, names = normalise(primal), primal.facts(), multiplier_names(primal, namer)
-    flaws, standing = tuple(problem_flaws(normal)), _stays_abstract(normal, facts)
+    flaws, standing = tuple(problem_flaws(normal, facts)), _stays_abstract(normal, facts)
     work = Reformulation(normal) if standing else reformulate(normal, flaws, new_variables, facts, namer)
     multipliers = tuple(_multipliers(primal, work, names, convention, facts, namer))
     whole, variables = lagrangian(work.problem, multipliers), work.problem.variables
@@ -182,6 +182,9 @@ def _simplified(run: Dualisation, anonymous: bool) -> Dual:
     primal, normal, invented = run.primal, run.normal, run.inner.invented
     removability = {multiplier.symbol: _removability(multiplier, anonymous) for multiplier in run.multipliers}
     removability |= dict.fromkeys(invented, Removability.AUXILIARY)
+    # A copy that was solved for would bring in the inverse of its form.
+    copies = (own for outcome in run.inner.outcomes if outcome.record.form for own in outcome.invented)
+    removability |= dict.fromkeys(copies, Removability.NAMED)
     cones = (arranged(condition) for multiplier in run.multipliers for condition in multiplier.cone_conditions())
     problem = Problem(
         primal.dual_sense,

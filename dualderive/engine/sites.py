@@ -16,8 +16,12 @@ def clusters(groups: Iterable[Iterable[Symbol]]) -> list[list[Symbol]]:
     """The variables, in the sets that the groups link."""
     linked: dict[Symbol, list[Symbol]] = {}
     for group in groups:
-        joined = list(dict.fromkeys(other for variable in group for other in linked.get(variable, [variable])))
-        linked.update(dict.fromkeys(joined, joined))
+        lead: list[Symbol] = []
+        for variable in group:
+            if (own := linked.setdefault(variable, [variable])) is not lead and lead:
+                lead += own
+                linked.update(dict.fromkeys(own, lead))
+            lead = lead or own
     return list({id(cluster): cluster for cluster in linked.values()}.values())
 
 

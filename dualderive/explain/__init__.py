@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from dualderive import engine, lp
+from dualderive.analysis.chains import unchained
 from dualderive.engine.dualise import Dualisation, dualise
-from dualderive.engine.optimality import findings
+from dualderive.engine.optimality import Findings, findings
 from dualderive.errors import Diagnostic
 from dualderive.explain.conclusions import gap_steps, recovery_steps, sensitivity_steps
 from dualderive.explain.conditions import dual_steps, kkt_steps, notation_steps
 from dualderive.explain.derivation import derivation_steps
 from dualderive.explain.duality import bound_steps, strong_duality_step
 from dualderive.explain.obstacles import obstacle
-from dualderive.model import Conjugation, Convention, Derivation, Detail, Problem
+from dualderive.model import Conjugation, Convention, Derivation, Detail, Problem, Step
 from dualderive.model.recasting import Recasting
 
 __all__ = ["conjugate", "derive", "kkt"]
@@ -25,6 +27,8 @@ def derive(problem: Problem, convention: Convention = "standard", new_variables:
         from dualderive.lp.duality import Transposition
 
         return linear_programs.derivation(Transposition(written, convention))
+    if new_variables and (record := _unchained(problem, convention, derive)):
+        return record
     result = dualise(problem, convention=convention, new_variables=new_variables)
     if new_variables and (recasting := _recasting(result)):
         from dualderive.explain.recasting import with_recasting
@@ -40,7 +44,7 @@ def derive(problem: Problem, convention: Convention = "standard", new_variables:
         *kkt_steps(result, record, found),
         *recovery_steps(result, record, found),
         *gap_steps(result, record, found),
-        *sensitivity_steps(result.primal, result.multipliers if result.convex else (), found.words.restated),
+        *_sensitivity(result, found),
     )
     return replace(record, steps=tuple(derivation_steps(result, record)), conclusions=conclusions)
 
@@ -52,6 +56,8 @@ def kkt(problem: Problem, convention: Convention = "standard", new_variables: bo
         from dualderive.lp.duality import Transposition
 
         return linear_programs.kkt(Transposition(written, convention))
+    if new_variables and (record := _unchained(problem, convention, kkt)):
+        return record
     result = dualise(problem, convention=convention, new_variables=new_variables)
     found = findings(result, rescaled=False)
     if recasting := _recasting(result) if new_variables else None:
@@ -64,13 +70,28 @@ def kkt(problem: Problem, convention: Convention = "standard", new_variables: bo
     conclusions = (
         *kkt_steps(result, record, found),
         strong if record.strong_duality and result.multipliers else replace(strong, detail=Detail.ASKED),
-        *sensitivity_steps(result.primal, result.multipliers if result.convex else (), found.words.restated),
+        *_sensitivity(result, found),
         *dual_steps(result, record, found),
         *recovery_steps(result, record, found),
         *gap_steps(result, record, found),
     )
     record = replace(record, steps=tuple(notation_steps(result, found)), conclusions=conclusions)
     return with_sufficiency(record, recasting) if recasting and found.system else record
+
+
+def _sensitivity(run: Dualisation, found: Findings) -> Iterator[Step]:
+    others = (*run.reformulation.definitions, *(run.dual.variables if run.dual else ()))
+    return sensitivity_steps(run.primal, run.multipliers if run.convex else (), found.words.restated, others)
+
+
+def _unchained(
+    problem: Problem, convention: Convention, told: Callable[[Problem, Convention], Derivation]
+) -> Derivation | None:
+    if (recasting := unchained(problem)) is None or (record := told(recasting.problem, convention)).recasting:
+        return None
+    from dualderive.explain.recasting import with_recasting
+
+    return with_recasting(record, recasting)
 
 
 def _recasting(run: Dualisation, problem: Problem | None = None) -> Recasting | None:

@@ -15,6 +15,7 @@ from dualderive.engine.eliminate.outcome import Argument, Outcome
 from dualderive.engine.eliminate.projection import Projection
 from dualderive.engine.eliminate.quadratic import Parabola, Paraboloid
 from dualderive.engine.eliminate.stationary import StationaryPoint
+from dualderive.engine.eliminate.tangent import Tangent
 from dualderive.engine.optimality.finite import in_full, never_holds
 from dualderive.expr import ZERO, Constraint, Expr, Family, total
 from dualderive.expr.complex import real_product
@@ -25,7 +26,13 @@ from dualderive.model.notes import Block, Display, Extremum, Formula, Infinity, 
 from dualderive.prove import DEFINITE, Facts, definiteness, satisfied
 
 _ALONG_A_RAY = "{} can run off along a ray, on which the terms are linear"
-_RULES = {Conjugacy: "conjugate", Parabola: "quadratic", Paraboloid: "quadratic", StationaryPoint: "stationary point"}
+_RULES = {
+    Conjugacy: "conjugate",
+    Parabola: "quadratic",
+    Paraboloid: "quadratic",
+    Tangent: "quadratic",
+    StationaryPoint: "stationary point",
+}
 
 
 def infimum(sign: int) -> str:
@@ -220,6 +227,16 @@ def _paraboloid(argument: Paraboloid, outcome: Outcome, sign: int, facts: Facts)
     if not definite:
         why = "If the Hessian is singular and the linear term is not in its range, there is no such point"
         yield say(why + " and the terms reach {}.", lost)
+
+
+@argued.register
+def _tangent(argument: Tangent, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
+    shape, side = ("convex", "above") if sign > 0 else ("concave", "below")
+    yield say(
+        f"Their terms are a {shape} quadratic, which lies {side} its tangent at the point that those unknowns give. "
+        "The tangent is linear, and has a bound only if each slope is zero or, for a variable with a sign, makes zero "
+        f"that variable's best value. The best of these bounds is the {_least(sign)} value of the terms."
+    )
 
 
 @argued.register

@@ -97,9 +97,15 @@ def gap_steps(run: Dualisation, record: Derivation, found: Findings) -> Iterator
 
 
 def sensitivity_steps(
-    primal: Problem, multipliers: Sequence[Multiplier], restated: Callable[[Expr, Domain], Expr] = lambda rate, _: rate
+    primal: Problem,
+    multipliers: Sequence[Multiplier],
+    restated: Callable[[Expr, Domain], Expr] = lambda rate, _: rate,
+    others: Sequence[Symbol] = (),
 ) -> Iterator[Step]:
-    """Of a convex problem: in the parameter that is a constraint's bound, or else in an amount that is added to it."""
+    """Of a convex problem: in the parameter that is a constraint's bound, or else in an amount that is added to it.
+
+    That amount is named apart from the `others` in the notes.
+    """
     uses = Counter(symbol for side in primal.sides for symbol in inline(side).symbols if symbol.role == "parameter")
     rates: list[tuple[Multiplier, Expr, Expr | None]] = []
     for own in multipliers:
@@ -113,6 +119,7 @@ def sensitivity_steps(
         rates.append((own, restated(turn * rate, own.symbol.domain), bound))
     count, namer = sum(bound is None for _, _, bound in rates), Namer(primal)
     taken = {own.symbol.name for own in multipliers} | {"u" for symbol in primal.given if symbol.role == "set"}
+    taken |= {symbol.name for symbol in others}
     stems = [
         stem
         for stem in ("u", "delta", "epsilon", "Delta", "du")

@@ -27,6 +27,12 @@ def _regrouping(step: Rewrite, last: Problem) -> Iterator[Block]:
     yield Display(_changed(last, step.after))
 
 
+def _naming(step: Rewrite, last: Problem) -> Iterator[Block]:
+    yield say(
+        "Written out, the abbreviations would be long. We take each for a variable, and its formula for an equation."
+    )
+
+
 def _roots(step: Rewrite, last: Problem) -> Iterator[Block]:
     told = "The factors in {} are nonnegative, so we may take a root of each side. That of the product is concave:"
     yield from (say(told, last.constraints[step.place[0]]), Display(step.stated))
@@ -101,6 +107,7 @@ def _slope(step: Rewrite, last: Problem) -> Iterator[Block]:
 
 _TELLERS: dict[str, Callable[[Rewrite, Problem], Iterator[Block]]] = {
     "regrouping": _regrouping,
+    "naming abbreviations": _naming,
     "taking roots": _roots,
     "clearing a denominator": _clearing,
     "reading a product": _reading,
@@ -113,10 +120,10 @@ _TELLERS: dict[str, Callable[[Rewrite, Problem], Iterator[Block]]] = {
 }
 
 
-def _steps(recasting: Recasting) -> Iterator[Step]:
+def _steps(recasting: Recasting, section: str) -> Iterator[Step]:
     last = recasting.stated
     for step in recasting.steps:
-        yield Step(SECTION, step.rule, tuple(_TELLERS[step.rule](step, last)), Detail.BRIEF)
+        yield Step(section, step.rule, tuple(_TELLERS[step.rule](step, last)), Detail.BRIEF)
         last = step.after
 
 
@@ -124,9 +131,10 @@ def with_recasting(record: Derivation, recasting: Recasting) -> Derivation:
     """The notes on the convex form, led up to from the problem as it is stated, and brought back to its variables."""
     first, *later = record.steps
     stated = replace(first, blocks=(Program(recasting.stated),))
-    now = replace(first, section=SECTION, rule="convex form", blocks=(say("The problem is now"), *first.blocks))
-    later = [replace(step, section=SECTION) if step.section == first.section else step for step in later]
-    told = [replace(step, detail=min(step.detail, first.detail)) for step in _steps(recasting)]
+    section = "New variables" if recasting.steps[0].rule == "naming abbreviations" else SECTION
+    now = replace(first, section=section, rule="convex form", blocks=(say("The problem is now"), *first.blocks))
+    later = [replace(step, section=section) if step.section == first.section else step for step in later]
+    told = [replace(step, detail=min(step.detail, first.detail)) for step in _steps(recasting, section)]
     back = tuple(defined(v, value) for v, value in recasting.stated_variables.items() if value != v.entry)
     closing = Step("The stated variables", "changing back", (say("An optimum of the convex form gives"), Display(back)))
     return replace(

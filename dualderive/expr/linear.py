@@ -49,6 +49,15 @@ def replace_symbols(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     return expr.rewrite(lambda node: not values.keys().isdisjoint(node.symbols), value)
 
 
+def by_symbol(expr: Expr) -> dict[Symbol, Expr]:
+    """What `holding` gives for each of its unknowns, in one pass."""
+    terms: dict[Symbol, dict[Term, Rational]] = {}
+    for term, coefficient in expr.terms.items():
+        for symbol in term.symbols:
+            terms.setdefault(symbol, {})[term] = coefficient
+    return {symbol: Expr(own) for symbol, own in terms.items() if symbol.unknown}
+
+
 def is_unknown(symbol: Symbol) -> bool:
     return symbol.unknown
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import field, replace
 
@@ -51,7 +52,6 @@ class Constraint:
     span: Span | None = field(default=None, compare=False, repr=False)
     label: Symbol | None = field(default=None, compare=False)  # in a dual: the primal variable it comes from
     defines: Symbol | None = field(default=None, compare=False)  # the new variable that it was brought in for
-    _excess: list[Expr] = field(default_factory=list, init=False, compare=False, repr=False)
 
     @staticmethod
     def of_member(domain: Domain, member: Expr, cone: Cone) -> Constraint:
@@ -98,14 +98,16 @@ class Constraint:
         """+1 if the left side is the smaller one (or equal), else -1."""
         return 1 if self.relation in ("<=", "<", "==", "!=", "<<") else -1
 
-    @property
+    @functools.cached_property
     def excess(self) -> Expr:
         """What must be at most 0 (or 0), in the constraint's own order."""
-        if not self._excess:
-            self._excess.append(self.left - self.right if self.direction > 0 else self.right - self.left)
-        return self._excess[0]
+        return self.left - self.right if self.direction > 0 else self.right - self.left
 
-    @property
+    @functools.cached_property
+    def slack(self) -> Expr:
+        return -self.excess
+
+    @functools.cached_property
     def symbols(self) -> frozenset[Symbol]:
         return self.left.symbols | self.right.symbols
 

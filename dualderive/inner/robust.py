@@ -28,6 +28,9 @@ class Counterpart:
     def __init__(self, problem: Problem, nesting: Nesting, levels: Levels) -> None:
         self._levels, self._uncertain = levels, set(nesting.uncertain)
         self._set = Problem("maximize", ZERO, nesting.uncertain, nesting.uncertainty_set)
+        self._holding = [(own, self._uncertain & levels.holds(own)) for own in nesting.uncertainty_set]
+        links = [*([own] for own in nesting.uncertain), *(among for _, among in self._holding)]
+        self._factors = {own: cluster for cluster in clusters(links) for own in cluster}
         self._bounds = levels.bounds(problem)
         self._variables: list[Symbol] = []
         self._problem = problem
@@ -43,6 +46,14 @@ class Counterpart:
     def _is_uncertain(self, node: Expr | Constraint) -> bool:
         return not self._uncertain.isdisjoint(self._levels.holds(node))
 
+    def _touched(self, expr: Expr) -> Problem:
+        """The set without its factors that have no bearing on the expression."""
+        factors = {id(own): own for own in map(self._factors.get, self._levels.holds(expr)) if own}
+        held = {symbol for own in factors.values() for symbol in own}
+        constraints = (own for own, among in self._holding if not among or not held.isdisjoint(among))
+        variables = tuple(own for own in self._set.variables if own in held)
+        return replace(self._set, variables=variables, constraints=tuple(constraints))
+
     def _worst(
         self,
         row: Constraint | None,
@@ -54,7 +65,9 @@ class Counterpart:
     ) -> Problem:
         """Its greatest value for the side +1, and its least for -1, for each member of the family."""
         span, levels = row.span if row else self._problem.span, self._levels
-        posed = replace(among or self._set, sense="maximize" if side > 0 else "minimize", objective=expr, span=span)
+        posed = replace(
+            among or self._touched(expr), sense="maximize" if side > 0 else "minimize", objective=expr, span=span
+        )
         place = Place(family, lambda symbol: True, self._bounds)
         swap = levels.swapper.swap(row, levels.resolved(posed, family, place), place, axes)
         levels.swaps.append(replace(swap, on_hull=among is not None))

@@ -39,6 +39,7 @@ from dualderive.kernel.known import Known
 from dualderive.kernel.meaning import Data, Unproved, implicit_constraints, require
 from dualderive.model import Multiplier, Problem
 from dualderive.model.infimum import Infimum, Region
+from dualderive.prove.forms import factors_of_product, form_definiteness, hessian
 
 
 @dataclass
@@ -85,6 +86,8 @@ def infimum_of(
         data.require_value([Family(infimum.family, infimum.weight)], unknowns)
         data.require_value([Family(infimum.family, infimum.call.expr)], unknowns | set(infimum.variables))
         rule.by_conjugate(terms, infimum.call)
+    elif infimum.form:
+        rule.by_tangent(terms, infimum.form)
     else:
         require([*infimum.regions], f"{infimum.rule} has no check")
         rule.one_by_one(terms)
@@ -250,6 +253,23 @@ class _Rule:
                 require(inside.positive(size) and inside.nonnegative(axes.sum(ONE) - size), "the caps cannot hold it")
                 value = sets.least_over_capped_simplex(costs, size, region.exact)
         self.least.values.append(Family(family, value))
+
+    def by_tangent(self, terms: Expr, form: Expr) -> None:
+        """inf q(x) + c'x over an orthant = the greatest -q(u) with ∇q(u) + c in the dual cone, for a convex form q."""
+        variables = self.infimum.variables
+        plain = all(own.kind == Kind(own.kind.signs[:1], strict=own.kind.strict) for own in variables)
+        require(plain and form.symbols <= set(variables), "its variables do not range over an orthant")
+        require(all(map(factors_of_product, form.terms)) and form_definiteness(form), "its form is not proved convex")
+        self._require_range([sign for own in variables for sign in declared_domain(own)])
+        point = {own: self._invent(own.domain, Domain(), Kind()).scalar for own in variables}
+        slopes = (
+            (entry, total(number * replace_symbols(other.expr, point) for other, number in row.items()))
+            for entry, row in hessian(form).items()
+        )
+        tangent = total(entry.expr * slope for entry, slope in slopes) - replace_symbols(form, point)
+        for own, cost in self._costs(normal(terms - form, self.known) + tangent).items():
+            relation = ("==", ">=", "<=")[sum(own.kind.signs)]
+            self.least.conditions.append(Constraint(cost.domain, cost.body, relation, ZERO))
 
     def by_conjugate(self, terms: Expr, call: Call) -> None:
         """inf w·f(u) - ⟨s, u⟩ = -(w·f)*(s), where the arguments u can take any values, each through its own entry."""

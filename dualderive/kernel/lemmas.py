@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,7 +29,7 @@ from dualderive.expr import (
 )
 from dualderive.expr.arrays import blocks, identity, sizes, transpose
 from dualderive.expr.complex import kind_for, unbarred
-from dualderive.expr.linear import atoms, derivative, multiply_out, replace_symbols, symmetric_part
+from dualderive.expr.linear import atoms, derivative, inline_grouped, multiply_out, replace_symbols, symmetric_part
 from dualderive.functions import function_of
 from dualderive.functions.base import each
 from dualderive.functions.grams import Gram, matrix_root
@@ -78,6 +78,30 @@ def _degree(product: Product) -> int:
 def respelling(problem: Problem, known: Known) -> Problem:
     """The step is all in how its problem is spelt."""
     return problem
+
+
+def naming(problem: Problem, known: Known | None, copies: Mapping[Symbol, Symbol], names: Sequence[str]) -> Problem:
+    """f(e) = f(v) with v = e, for abbreviations e that have a value everywhere. The equations get these names."""
+    entries, equations = {own: copy.entry for own, copy in copies.items()}, []
+
+    def changed(expr: Expr) -> Expr:
+        return replace_symbols(inline_grouped(expr, lambda own: own.unknown and own not in copies), entries)
+
+    for (own, copy), name in zip(copies.items(), names, strict=True):
+        is_free = (copy.role, copy.kind, copy.domain) == ("variable", Kind(), own.domain)
+        require(is_free and copy not in problem.symbols, f"{copy.name} is not a new free variable")
+        value = changed(own.definition or ZERO)
+        is_affine = value.real and all(_degree(product) < 2 for product in value.products())
+        require(own.definition and is_affine, f"{own.name} is not affine")
+        equations.append(Constraint(own.domain, copy.entry, "==", value, name=name))
+    after = problem.map(changed)
+    return replace(
+        after,
+        variables=(*problem.variables, *copies.values()),
+        constraints=(*after.constraints, *equations),
+        abbreviations=problem.data_abbreviations,
+        vanished=tuple(Family(own.domain, changed(own.body)) for own in problem.vanished),
+    )
 
 
 def taking_roots(problem: Problem, known: Known, position: int, large: Expr) -> Problem:
@@ -394,6 +418,7 @@ def _times_scale(
 
 LEMMAS: Mapping[str, Callable[..., Problem]] = {
     "regrouping": respelling,
+    "naming abbreviations": naming,
     "taking roots": taking_roots,
     "clearing a denominator": clearing,
     "reading a product": reading,

@@ -36,7 +36,7 @@ class Region:
 
 @immutable
 class Infimum:
-    """The variables' terms are linear, plus Σ over the family of weight · call if there is a call."""
+    """The variables' terms are linear, plus Σ over the family of weight · call if there is a call, or plus a form."""
 
     variables: tuple[Symbol, ...]
     rule: str
@@ -45,3 +45,4 @@ class Infimum:
     call: Call | None = None
     regions: tuple[Region, ...] = ()  # if there is no call: where each ranges. A bound may hold the later ones
     invented: tuple[Symbol, ...] = ()  # the unknowns that the conjugate brings in, in order
+    form: Expr = ZERO  # a quadratic in numbers, for which each variable has a copy among the invented ones

@@ -24,6 +24,7 @@ CHOICES = {
     "price": "mu nu eta beta rho",
     "slope": "nu u z eta theta zeta phi psi omega v",
     "point": "z u s v",
+    "copy": "u z v s",
     "conjugate": "y v u s z",
     "total": "d W D w",
     "residual": "r s q v",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from dualderive.errors import Span
 from dualderive.expr import Constraint, Domain, Expr, Family, Index, Symbol
@@ -34,6 +34,9 @@ class Problem:
     # The problem that it is a convex form of. The notes speak of both, so they share names and notation.
     origin: Problem | None = field(default=None, repr=False, compare=False)
     nesting: Nesting | None = None  # only `inner/` takes a problem that has one, and it gives one that has none
+    memo: dict[Hashable, Any] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )  # of what others find
 
     @property
     def sign(self) -> int:

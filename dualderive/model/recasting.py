@@ -1,4 +1,4 @@
-"""The steps from a problem that is convex in disguise to one that is plainly so."""
+"""The steps from a problem that is convex in disguise, or whose abbreviations nest too deeply, to a plain one."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from dualderive.model.problem import Problem
 from dualderive.model.rewrite import Rewrite
 
 _SAME_MULTIPLIERS = (
+    "naming abbreviations",
     "regrouping",
     "reading a product",
     "dividing determinants",

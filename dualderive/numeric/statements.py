@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from dualderive.analysis import normalise
 from dualderive.analysis.curvature import problem_flaws
+from dualderive.analysis.hessians import convex_long_form
 from dualderive.errors import Unfinished
-from dualderive.expr import Array, Constraint, Entry, Symbol, declared_domain
+from dualderive.expr import Array, Constraint, Entry, Expr, Symbol, declared_domain
 from dualderive.expr.kinds import COMPLEX, HERMITIAN, REAL, Kind
 from dualderive.lp.duality import as_expr
 from dualderive.lp.reading import Place, rows_in_numbers
@@ -24,6 +26,7 @@ from dualderive.numeric.source.code import Code, added, aligned, union
 from dualderive.numeric.source.emptiness import risky
 from dualderive.numeric.source.entries import select
 from dualderive.numeric.source.writer import LONGEST_WRITTEN_OUT, Writer
+from dualderive.prove.forms import hessian
 
 # Written-out linear constraints with more terms than this, all told, become the rows of one sparse matrix.
 _MOST_TERMS_APART = 200
@@ -113,7 +116,10 @@ class ModelWriter:
         if pooled:
             self._pool(pooled)
         self.writer.valued = self.writer.outermost = True
-        code = self.writer.expr(problem.objective, {})
+        form = convex_long_form(problem.objective, problem.sign)
+        code = self.writer.expr(problem.objective - form, {})
+        if form:
+            code = added([(1, code), (problem.sign, self._form(problem.sign * form))])
         self.writer.valued = self.writer.outermost = False
         objective = self.script.names.fresh("objective")
         self.script.lines.append(f"{objective} = cp.{problem.sense.capitalize()}({code.text})")
@@ -207,14 +213,23 @@ class ModelWriter:
         matrix = matrix if slack.unknown else f"cp.Constant({matrix})"
         self._add([position], f"[{matrix} >> 0 for {turn} in range({self.writer.count(batch)})]", many=True)
 
+    def _form(self, form: Expr) -> Code:
+        rows = hessian(form)
+        places = {entry: k for k, entry in enumerate(rows)}
+        matrix = self._sparse([{places[at]: own / 2 for at, own in row.items()} for row in rows.values()], len(rows))
+        return Code(f"cp.quad_form({self.writer.stacked(rows).text}, {matrix}, assume_PSD=True)", symbolic=True)
+
+    def _sparse(self, rows: Sequence[Mapping[int, Any]], width: int) -> str:
+        parts = (
+            [float(weight) for row in rows for weight in row.values()],
+            [column for row in rows for column in row],
+            [0, *itertools.accumulate(map(len, rows))],
+        )
+        return self.script.assign("rows", f"sp.csr_array({parts}, {(len(rows), width)})")
+
     def _rows(self, rows: Sequence[Row[tuple[int, Place]]], entries: Sequence[Entry]) -> None:
         columns = {j: k for k, j in enumerate(dict.fromkeys(j for row in rows for j in row.entries))}
-        parts = (
-            [float(weight) for row in rows for weight in row.entries.values()],  # type: ignore[arg-type]
-            [columns[j] for row in rows for j in row.entries],
-            [0, *itertools.accumulate(len(row.entries) for row in rows)],
-        )
-        matrix = self.script.assign("rows", f"sp.csr_array({parts}, {(len(rows), len(columns))})")
+        matrix = self._sparse([{columns[j]: own for j, own in row.entries.items()} for row in rows], len(columns))
         bounds = ", ".join(self.writer.expr(as_expr(row.bound), {}).text for row in rows)
         stack, relation = self.writer.stacked([entries[j] for j in columns]).text, RELATIONS[rows[0].direction]
         self._add([row.name[0] for row in rows], f"{matrix} @ {stack} {relation} np.array([{bounds}])")

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from dualderive.expr import Array, Constraint, Domain, Expr, Guard
 from dualderive.immutable import immutable
 from dualderive.prove.facts import Facts
+from dualderive.prove.forms import form_definiteness
 from dualderive.prove.matrices import SEMIDEFINITE, definiteness, is_symmetric, satisfied
 from dualderive.prove.witnesses import Witness
 
@@ -81,3 +82,11 @@ class Definite:
 
     def holds(self, facts: Facts) -> bool:
         return definiteness(self.matrix, facts) >= self.level
+
+
+@immutable
+class SemidefiniteForm:
+    form: Expr
+
+    def holds(self, facts: Facts) -> bool:
+        return form_definiteness(self.form) >= SEMIDEFINITE

@@ -95,6 +95,7 @@ class _Shared:
     settled: dict[Change, set[Node]] = field(default_factory=dict)
     # For each term, the assumptions at the indices where they mention it, with what that asks of those.
     instances: dict[Term, list[tuple[Constraint, list[Guard]]]] = field(default_factory=dict)
+    about: dict[Symbol, list[int]] = field(default_factory=dict)
     placed: dict[Hashable, Constraint] = field(default_factory=dict)
 
 
@@ -416,6 +417,7 @@ class Facts:
         for divisor in dict.fromkeys(divisors):
             if (
                 divisor != ONE
+                and not (_is_linear(expr) and _is_linear(divisor))  # whose quotient could only be a number
                 and (rest := exact_quotient(expr, divisor, self.nonzero)) is not None
                 and rest.number is None
             ):
@@ -485,7 +487,15 @@ class Facts:
         return next((sign * (1 + holds(value * sign, True)) for sign in (1, -1) if holds(value * sign, False)), 0)
 
     def _speaks_of(self, symbol: Symbol) -> bool:
-        return any(symbol in fact.symbols for fact in self.assumptions) or any(symbol in g.symbols for g in self.guards)
+        return bool(self._about(symbol)) or any(symbol in guard.symbols for guard in self.guards)
+
+    def _about(self, symbol: Symbol) -> Sequence[int]:
+        """The positions of the assumptions that mention it."""
+        if not (about := self._shared.about):
+            for position, fact in enumerate(self.assumptions):
+                for own in fact.symbols:
+                    about.setdefault(own, []).append(position)
+        return about.get(symbol, ())
 
     def _refutes(self, claims: list[Inequality], splits: int = _MOST_CASE_SPLITS) -> bool:
         if self._rows is None:
@@ -513,6 +523,12 @@ class Facts:
         atom, rows = term.atom, list[Inequality]()
         if isinstance(atom, Entry):
             rows += _declared_bounds(atom)
+            # What is proved of one link of a long chain of assumptions serves for the next.
+            for strict in (True, False) if len(self.assumptions) > _MOST_TERMS // 2 else ():
+                if (proof := self._known.get((atom.expr, strict))) is not None:
+                    self._effort.premises.append(proof)
+                    rows.append((atom.expr, strict))
+                    break
             if atom.symbol.definition is not None and not atom.unknown:
                 difference = atom.expr - with_values(atom.expr)
                 rows += [(difference, False), (-difference, False)]
@@ -523,11 +539,11 @@ class Facts:
             if sign:
                 rows.append((term.expr * (1 if sign > 0 else -1), abs(sign) == 2))
         for fact in self._instances(term):
-            slack, strict = -fact.excess, fact.strict
+            slack, strict = fact.slack, fact.strict
             if fact.relation != "!=":
                 rows.append((slack - 1, False) if strict and slack.integral else (slack, strict))
             if fact.is_equation:
-                rows.append((-slack, False))
+                rows.append((fact.excess, False))
         return rows
 
     def _instances(self, term: Term) -> Iterator[Constraint]:
@@ -539,8 +555,8 @@ class Facts:
         yield from (fact for fact, guards in found if all(map(self.implies, guards)))
 
     def _candidates(self, term: Term) -> Iterator[tuple[Constraint, list[Guard]]]:
-        for position, fact in enumerate(self.assumptions):
-            if not fact.entrywise or not term.symbols <= fact.symbols:
+        for position in min(map(self._about, term.symbols), key=len):
+            if not (fact := self.assumptions[position]).entrywise or not term.symbols <= fact.symbols:
                 continue
             for own in (*fact.left.terms, *fact.right.terms):
                 values = matched(own, term, fact.domain.indices)
@@ -583,6 +599,10 @@ def _bodies(atom: Atom) -> list[Expr]:
 
 def _resembles(term: Term, other: Term) -> bool:
     return not term.guards and not term.factors.keys().isdisjoint(other.factors)
+
+
+def _is_linear(expr: Expr) -> bool:
+    return all(term.atom is not None or term == UNIT for term in expr.terms)
 
 
 def _is_bare(term: Term) -> bool:

@@ -98,6 +98,7 @@ CASES = {
     "the argument is symmetric": (AS_WRITTEN, "X: symmetric matrix(n, n); t: scalar | t + quad_over_lin(X - A, t)"),
     "the term is concave": (PRIMAL, f"{X} | a * x^2 | keep 0 <= x <= 1"),
     "the range has two ends": (PRIMAL, f"{X} | -x^2 | keep 0 <= x <= w"),
+    "the typed-out quadratic is convex": (PRIMAL, "x, y: nonnegative | x - x * y"),
     "the parabola is convex": (PRIMAL, f"{X} | a * x^2 + x"),
     "the matrix is semidefinite": (PRIMAL, f"{V} | v' * H * v + c' * v"),
     "the data's matrix is definite": (PRIMAL, f"{V} | c' * v | v' * Q * v == 1"),

@@ -162,6 +162,7 @@ def test_it_imports_no_search():
         "dualderive.kernel",
         "dualderive.immutable",
         "dualderive.prove.constants",
+        "dualderive.prove.forms",
         "dualderive.prove.matrices",
     )
     for path in (Path(dualderive.__file__).parent / "kernel").glob("*.py"):

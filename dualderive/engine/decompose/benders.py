@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from dualderive.analysis import normal_form, normalise
+from dualderive.analysis.hessians import long_form
+from dualderive.analysis.normalise import with_form_completed
 from dualderive.analysis.occurrences import domains, is_affine
 from dualderive.engine.decompose import parts
 from dualderive.engine.decompose.blocks import Block, blocks
@@ -42,7 +44,8 @@ class _Dual:
 def benders(primal: Problem, fixed: Sequence[Symbol], convention: Convention = "standard") -> Benders:
     """Raises `Inexact`. Every constraint of a subproblem gets a multiplier, kept or not."""
     primal = primal.all_priced()
-    normal, namer = normalise(primal), Namer(primal)
+    is_cut = not long_form(primal.objective).symbols.isdisjoint(fixed)
+    normal, namer = normalise(with_form_completed(primal) if is_cut else primal), Namer(primal)
     names = multiplier_names(primal, namer)
     later = tuple(variable for variable in primal.variables if variable not in fixed)
     padded = (*names, *[None] * (len(normal.constraints) - len(names)))

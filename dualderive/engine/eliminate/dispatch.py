@@ -18,6 +18,7 @@ from dualderive.engine.eliminate.projection import eliminate_by_projection
 from dualderive.engine.eliminate.quadratic import eliminate_quadratic
 from dualderive.engine.eliminate.regions import region_of
 from dualderive.engine.eliminate.stationary import eliminate_by_stationarity
+from dualderive.engine.eliminate.tangent import eliminate_by_tangent
 from dualderive.engine.hessian import degree_in
 from dualderive.engine.sites import clusters
 from dualderive.expr import Constraint, Expr, Rational, Symbol, Term, total, unknowns
@@ -82,7 +83,9 @@ def eliminate(terms: Expr, variables: Sequence[Symbol], kept: Sequence[Constrain
     return replace(
         outcome,
         value=simplified(outcome.value, facts.given(outcome.family.guards)),
-        conditions=tuple(replace(simplified_constraint(c, facts), label=variables[0]) for c in outcome.conditions),
+        conditions=tuple(
+            replace(simplified_constraint(own, facts), label=own.label or variables[0]) for own in outcome.conditions
+        ),
         minimiser={v: simplified(value, facts.given(v.domain.guards)) for v, value in outcome.minimiser.items()},
         given=terms,
         invented=tuple(context.invented),
@@ -105,6 +108,8 @@ def _by_rule(terms: Expr, variables: Sequence[Symbol], kept: Sequence[Constraint
         return eliminate_nested_bounds(terms, variables, kept, context)
     if kept or discrete:
         raise Stuck("unknown set" if kept else "discrete coupling")
+    if outcome := eliminate_by_tangent(nonlinear, terms - nonlinear, variables, context):
+        return outcome
     calls, polynomial_terms = occurrences(nonlinear, context.facts)
     plain_weights = all(term.weight.symbols.isdisjoint(variables) for term in calls)
     alone = len(calls) == 1 and plain_weights and not polynomial_terms

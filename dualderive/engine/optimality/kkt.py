@@ -29,14 +29,13 @@ from dualderive.expr import (
     Entry,
     Expr,
     Family,
-    Rational,
     Symbol,
     Term,
     declared_domain,
     total,
     unknowns,
 )
-from dualderive.expr.linear import all_negative, bracketed, collect, inline, is_unknown, multiply_out
+from dualderive.expr.linear import all_negative, bracketed, by_symbol, collect, inline, is_unknown, multiply_out
 from dualderive.functions import simplified
 from dualderive.functions.abstract import is_membership
 from dualderive.functions.base import simplified_constraint
@@ -127,17 +126,12 @@ def _kept_multipliers(run: Dualisation, outcomes: Mapping[Symbol, Outcome]) -> I
 
 def _gradients(run: Dualisation, whole: Expr, outcomes: Mapping[Symbol, Outcome], inside: bool) -> dict[Symbol, Expr]:
     """Of the variables for which a gradient says it all."""
-    problem, found = run.reformulation.problem, {}
-    terms: dict[Symbol, dict[Term, Rational]] = {variable: {} for variable in problem.variables}
-    for term, coefficient in whole.terms.items():
-        for symbol in term.symbols:
-            if symbol in terms:
-                terms[symbol][term] = coefficient
+    problem, terms, found = run.reformulation.problem, by_symbol(whole), {}
     confined = {symbol for c in problem.constraints if c.kept for symbol in c.symbols if symbol in outcomes}
     signs = _with_signs(run)
     for variable in problem.variables:
         plain = variable not in confined and len(declared_domain(variable)) < 2
-        if plain and (gradient := gradient_of(Expr(terms[variable]), variable, signs, inside)) is not None:
+        if plain and (gradient := gradient_of(terms.get(variable, ZERO), variable, signs, inside)) is not None:
             found[variable] = gradient
     # Variables that share a function are stationary together or not at all.
     return {v: own for v, own in found.items() if v not in outcomes or all(u in found for u in outcomes[v].variables)}

@@ -7,7 +7,7 @@ from dataclasses import field
 
 from dualderive.analysis.isolate import placement
 from dualderive.analysis.occurrences import is_affine
-from dualderive.analysis.proper_domains import defined_where, domain_of, fewest, open_signs, unstated
+from dualderive.analysis.proper_domains import defined_where, fewest, unstated
 from dualderive.engine.algebra import Algebra
 from dualderive.engine.bounds import tightest_bound
 from dualderive.engine.dualise import Dualisation
@@ -99,9 +99,7 @@ def _beyond_the_dual(conditions: list[Condition], run: Dualisation) -> tuple[Con
     """Those that a point of the dual with a finite value may fail."""
     if not (conditions := unstated(conditions, (), run.facts)) or run.dual is None:
         return ()
-    dual = run.dual.problem
-    known = [*dual.constraints, *open_signs(dual.variables), *domain_of(dual, run.facts)]
-    return tuple(map(tidied, fewest(unstated(conditions, known, run.facts), run.facts)))
+    return tuple(map(tidied, fewest(unstated(conditions, run.dual.conditions, run.facts), run.facts)))
 
 
 def _solved(own: Recovered, facts: Facts) -> Recovered:

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from dualderive.analysis.curvature import Flaw, problem_flaws
+from dualderive.analysis.hessians import convex_long_form
 from dualderive.engine.reformulation.kept import release_kept
 from dualderive.engine.reformulation.new_variables import bound_inner_functions, name_arguments, reuse_name
 from dualderive.engine.sites import Site, clusters, sites
@@ -47,13 +48,14 @@ def reformulate(
             done, problem, flaws = done.then(common), common.after, tuple(problem_flaws(common.after))
     found = sites(problem, facts)
     frozen = _entangled(problem, found, flaws)
-    kept = release_kept(problem, facts, found, frozen, new_variables)
+    in_form = convex_long_form(problem.objective, problem.sign).symbols
+    kept = release_kept(problem, facts, found, frozen, in_form, new_variables)
     done = done.then(kept.rewrite)
     if not new_variables:
         return done
     while bounded := bound_inner_functions(done.problem, frozen, facts, namer):
         done = done.then(bounded)
-    if named := name_arguments(done.problem, frozen, kept.in_sets, facts, namer):
+    if named := name_arguments(done.problem, frozen, kept.in_sets | in_form, facts, namer):
         done = done.then(named)
         for constraint in named.after.constraints[: len(named.before.constraints)]:
             done = done.then(reuse_name(done.problem, constraint, named.new_in_old))

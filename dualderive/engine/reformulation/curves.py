@@ -13,7 +13,7 @@ from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
 from dualderive.engine.algebra import Algebra
 from dualderive.engine.eliminate.stationary import in_numbers
 from dualderive.engine.reformulation.new_variables import NewVariable
-from dualderive.expr import UNIT, Call, Constraint, Entry, Expr, Kind, total
+from dualderive.expr import UNIT, Call, Constraint, Entry, Expr, Kind, total, unknowns
 from dualderive.expr.linear import atoms, replace_symbols
 from dualderive.model import Problem
 from dualderive.model.names import Namer
@@ -67,7 +67,8 @@ def _terms_in(
 ) -> tuple[list[Occurrence], Expr]:
     """Those over the first one's domain that are functions of the number, and their sum at one index."""
     members, parts = [], []
-    for own in found:
+    moving = set(unknowns(number))
+    for own in (own for own in found if moving == set(unknowns(own.call))):
         names = dict(zip(own.domain.indices, first.domain.indices, strict=False))
         if len(own.domain.indices) == len(names) and {*own.domain.renamed(names).guards} == {*first.domain.guards}:
             with contextlib.suppress(NoSuchForm):

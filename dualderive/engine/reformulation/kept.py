@@ -29,9 +29,17 @@ class Kept:
 
 
 def release_kept(
-    problem: Problem, facts: Facts, found: Sequence[Site], frozen: Collection[Symbol], split: bool
+    problem: Problem,
+    facts: Facts,
+    found: Sequence[Site],
+    frozen: Collection[Symbol],
+    in_form: Collection[Symbol],
+    split: bool,
 ) -> Kept:
-    """inf f(x) over h(x) <= 0 = sup over μ >= 0 of inf f(x) + μ·h(x), for the kept h that make no known set."""
+    """inf f(x) over h(x) <= 0 = sup over μ >= 0 of inf f(x) + μ·h(x), for the kept h that make no known set.
+
+    Nor can a variable stay in a set if it is `in_form`, the objective's long quadratic.
+    """
     kept = [c for c in problem.constraints if c.kept and not is_membership(c)]  # a set acts as its indicator
     algebra, in_sets = Algebra(facts), set[Symbol]()
     released = [constraint for constraint in kept if not unknowns(constraint)]
@@ -42,7 +50,7 @@ def release_kept(
                 held if _is_trust_region(problem, kept, frozen) and _is_qualified(held, cluster, [], algebra) else []
             )
             continue
-        region = region_of(cluster[0], held, algebra) if len(cluster) == 1 else None
+        region = region_of(cluster[0], held, algebra) if len(cluster) == 1 and cluster[0] not in in_form else None
         priced = (site for site in found if site.in_objective or any(map(_is_a_term, site.constraints)))
         curved = any(cluster[0] in site.variables for site in priced)
         # Under a function, one multiplier for a simplex is shorter than a copy of the variable.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from dualderive.analysis.chains import DEEPEST_SUMS
 from dualderive.analysis.isolate import Placement, narrowed, outside, placement
 from dualderive.analysis.occurrences import has_call
 from dualderive.engine.simplify.driver import each_constraint, each_variable, most_removable_first, rule
@@ -104,6 +105,8 @@ def substitute(edit: Edit, place: tuple[Constraint, Symbol]) -> bool:
     placed = _placed(equation, variable, edit.facts)
     assert placed is not None
     value, proof = _solved(edit, placed)
+    if value.depth and value.depth + edit.dual.depth_of(variable) > DEEPEST_SUMS:
+        return False
     # A user's signed multiplier stays unless its sign comes free.
     stays = not edit.dual.is_auxiliary(variable) and not variable.kind.is_subspace and placed.rest.unknown
     if stays and edit.facts.given(variable.domain.guards).sign(value) not in variable.kind.signs:

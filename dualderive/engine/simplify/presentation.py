@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import permutations
 
-from dualderive.analysis.hessians import is_quadratic, with_squares_completed
+from dualderive.analysis.hessians import is_quadratic, long_form, with_squares_completed
 from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.analysis.proper_domains import sides
@@ -83,6 +83,8 @@ def _is_a_scale(factor: Expr, variable: Symbol, objective: Expr) -> bool:
 @rule("collecting squares", the_objective)
 def combine_squares(edit: Edit, objective: Expr) -> bool:
     """Σ w·u², in a few scalars, = the same multiplied out and completed again, where that is shorter."""
+    if long_form(objective):
+        return False
     squares = objective.where(is_quadratic)
     has_form = any(isinstance(atom, Call) and atom.head is QUAD_FORM for term in squares.terms for atom in term.factors)
     if len(squares.terms) + has_form < 2 or any(variable.domain.indices for variable in unknowns(squares)):
@@ -157,6 +159,8 @@ def name_scale(edit: Edit, scale: Family) -> bool:
 
 def _is_long(expr: Expr, by_role: bool) -> bool:
     """A sum over a family of vectors or matrices, which matrix notation cannot shorten; else, by its size."""
+    if not is_affine(expr):
+        return False
     of_family = any(
         isinstance(atom, Entry)
         and atom.symbol.domain.rank
@@ -164,7 +168,7 @@ def _is_long(expr: Expr, by_role: bool) -> bool:
         and atom.symbol.domain.outer.indices
         for atom, around in atoms(expr)
     )
-    return is_affine(expr) and (of_family or (by_role and len(expr.terms) > 1 and bool(expr.free)))
+    return of_family or (by_role and len(expr.terms) > 1 and bool(expr.free))
 
 
 def _multiples(edit: Edit, body: Expr, symbol: Symbol) -> Iterator[Expr]:

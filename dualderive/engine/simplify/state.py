@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from itertools import chain
 
+from dualderive.analysis.proper_domains import domain_of, open_signs
 from dualderive.expr import Constraint, Expr, Family, Symbol, Term
 from dualderive.expr.linear import atoms
 from dualderive.immutable import immutable
 from dualderive.model import Problem
+from dualderive.model.conditions import Condition
 from dualderive.model.names import Namer
 from dualderive.model.rewrite import Rewrite, carried_forward
 from dualderive.prove import Facts
@@ -63,13 +65,24 @@ class Dual:
 
     def is_in_a_long_term(self, variable: Symbol) -> bool:
         """To study such a term for each of its variables would take quadratic time, so they are left as they are."""
+        return any(len(term.symbols) > _MOST_SYMBOLS for term in self._terms_with(variable))
+
+    def depth_of(self, variable: Symbol) -> int:
+        """How many sums and axes the deepest term with it has."""
+        return max((term.depth for term in self._terms_with(variable)), default=0)
+
+    def _terms_with(self, variable: Symbol) -> Iterator[Term]:
         held = (term for constraint in self.holding(variable) for term in constraint.excess.terms)
-        terms = chain(self._terms_by_symbol.get(variable, ()), held)
-        return any(len(term.symbols) > _MOST_SYMBOLS and variable in term.symbols for term in terms)
+        return chain(self._terms_by_symbol.get(variable, ()), (term for term in held if variable in term.symbols))
 
     def value_of(self, family: Family) -> Expr | None:
         """Of something in the first variables, in the present ones."""
         return carried_forward(family, self.history, self.facts)
+
+    @functools.cached_property
+    def conditions(self) -> list[Condition]:
+        """What a point with a finite value meets."""
+        return [*self.constraints, *open_signs(self.variables), *domain_of(self.problem, self.facts)]
 
     @functools.cached_property
     def _constraints_by_symbol(self) -> dict[Symbol, list[Constraint]]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from dualderive.analysis.hessians import long_form
 from dualderive.errors import Unfinished
 from dualderive.expr.linear import atoms, inline
 from dualderive.model import Derivation
@@ -67,6 +68,8 @@ def _holds_further_out(found: Certificate, derivation: Derivation, near: Instanc
 
 
 def _solver(derivation: Derivation, instance: Instance, method: str, run: Run) -> FrankWolfe | Descent:
+    if long_form(derivation.primal.objective):
+        raise Unsuited("its quadratic is not a sum of squares")
     sides = derivation.primal.formulas
     if any(atom.complex for side in sides for atom, _ in atoms(inline(side))):
         raise Unsuited("it has complex numbers")

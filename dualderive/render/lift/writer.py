@@ -97,7 +97,12 @@ class Writer(ABC):
 
     def name(self, symbol: Symbol) -> Tree:
         namesake = self.style.symbols.get(symbol.name)
-        if self.typeset and symbol.definition is not None and namesake in self.style.variables:
+        if (
+            self.typeset
+            and symbol.definition is not None
+            and symbol.written is None
+            and namesake in self.style.variables
+        ):
             unknowns = (own.name for own in inline(symbol.definition).symbols if own.role == "variable")
             if arguments := tuple(map(Name, sorted(unknowns))):
                 return Recovered(symbol.name, arguments)
