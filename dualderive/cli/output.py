@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -14,6 +14,7 @@ from dualderive.api.files import is_model_file
 from dualderive.api.notes import Notes
 from dualderive.api.options import DETAILS, LAYOUTS, DetailName, Layout
 from dualderive.cli import options
+from dualderive.cli.progress import Progress
 from dualderive.cli.streams import (
     STANDARD_STREAM,
     check_output,
@@ -126,32 +127,37 @@ class Output:
             raise click.UsageError(f"--data is for .mps and .lp files; the format {form} keeps the data as symbols")
         return Output(form, standalone, detail, output, arrangement, data)
 
-    def _write_notes(self, notes: Notes) -> None:
+    def _content(self, results: Sequence[Any]) -> str | bytes:
+        first = results[0]
+        if self.form in _MODEL_FILES:
+            text: str = getattr(first, self.form)(self.data)
+            if not self.output.lower().endswith(".gz"):
+                return text
+            import gzip
+
+            return gzip.compress(text.encode(), 6, mtime=0)
+        notes = dualderive.document(results, **self.arrangement) if results[1:] or self.arrangement else first
         formats: dict[str, Callable[[], str | bytes]] = {
             "text": lambda: notes.text(self.detail, width=text_width(self.output), colour=wants_colour(self.output)),
             "latex": lambda: notes.latex(self.detail, standalone=self.standalone),
             "markdown": lambda: notes.markdown(self.detail),
             "json": lambda: notes.json(self.detail),
             "pdf": lambda: notes.pdf(self.detail),
+            "yaml": lambda: first.yaml(),
+            "cvxpy": lambda: first.cvxpy(),
         }
-        write(formats[self.form](), self.output)
+        return formats[self.form]()
 
-    def write(self, *results: Any) -> None:
+    def write(self, work: Callable[[Any], Notes], problems: Iterable[Any]) -> None:
         """The steps are written as far as they go, and what stopped them is the error."""
-        first = results[0]
-        if self.form in TYPESET:
-            self._write_notes(
-                dualderive.document(results, **self.arrangement) if results[1:] or self.arrangement else first
-            )
-        elif self.form in _MODEL_FILES:
-            content = getattr(first, self.form)(self.data)
-            if self.output.lower().endswith(".gz"):
-                import gzip
-
-                content = gzip.compress(content.encode(), 6, mtime=0)
-            write(content, self.output)
-        else:
-            write(first.yaml() if self.form == "yaml" else first.cvxpy(), self.output)
+        problems, results = list(problems), list[Notes]()
+        with Progress("deriving") as progress:
+            for problem in problems:
+                progress.show("deriving", len(results), len(problems) * bool(problems[1:]))
+                results.append(work(problem))
+            progress.show(f"writing {self.form}", 0, 0)
+            content = self._content(results)
+        write(content, self.output)
         for advice in (own for result in results for own in result.advice):
             click.echo(advice.told_as("note"), err=True)
         if obstacles := [own for result in results if (own := getattr(result, "obstacle", None))]:

@@ -18,7 +18,7 @@ class Progress:
         self._ended, self._painter = threading.Event(), threading.Thread(target=self._paint, daemon=True)
 
     def __enter__(self) -> Progress:
-        if sys.stderr.isatty():
+        if sys.stderr is not None and sys.stderr.isatty():
             self._painter.start()
         return self
 

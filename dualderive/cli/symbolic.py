@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -47,8 +48,8 @@ def derive(files: Sequence[str], signs: Convention, new_variables: bool, fix: Se
     as a problem file; cvxpy is a Python module with primal(data) and dual(data); mps and lp are the dual in numbers.
     """
     chosen = Output.of(files, WITH_MODEL_FILES, **layout)
-    problems = map(read_problem, files)
-    chosen.write(*(dualderive.derive(own, signs=signs, new_variables=new_variables, fix=fix) for own in problems))
+    work = partial(dualderive.derive, signs=signs, new_variables=new_variables, fix=fix)
+    chosen.write(work, map(read_problem, files))
 
 
 @click.command(epilog=options.examples("reformulate robust-budget.yaml -o counterpart.yaml", using="robust-budget"))
@@ -66,7 +67,7 @@ def reformulate(files: Sequence[str], follower: FollowerForm, **layout: Any) -> 
     file with the same optimal value. If that cannot be had exactly, the exit status is 3.
     """
     chosen = Output.of(files, WITH_MODEL_FILES, **layout)
-    chosen.write(*(dualderive.reformulate(read_problem(file), follower=follower) for file in files))
+    chosen.write(partial(dualderive.reformulate, follower=follower), map(read_problem, files))
 
 
 @click.command(epilog=options.examples("decompose facility-location.yaml --fix y", using="facility-location"))
@@ -83,12 +84,15 @@ def decompose(files: Sequence[str], fix: Sequence[str], part: str | None, signs:
     gives the Lagrangian bound and the Dantzig-Wolfe master. The yaml format has a document for each part; cvxpy is a
     Python module that runs the loop.
     """
-    chosen = Output.of(files, FOR_PROBLEMS, **layout)
-    found = [dualderive.decompose(read_problem(file), fix=fix, signs=signs) for file in files]
-    if part is not None:
-        for own in found:
-            require_choice("--part", part, own.parts)
-    chosen.write(*(own if part is None else own.parts[part] for own in found))
+
+    def decomposed(problem: dualderive.Problem) -> dualderive.Notes:
+        found = dualderive.decompose(problem, fix=fix, signs=signs)
+        if part is None:
+            return found
+        require_choice("--part", part, found.parts)
+        return found.parts[part]
+
+    Output.of(files, FOR_PROBLEMS, **layout).write(decomposed, map(read_problem, files))
 
 
 @click.command(
@@ -107,9 +111,8 @@ def kkt(files: Sequence[str], signs: Convention, new_variables: bool, solve: boo
     conditions as a feasibility problem.
     """
     chosen = Output.of(files, TYPESET if solve else (*TYPESET, "yaml"), **layout)
-    chosen.write(
-        *(dualderive.kkt(read_problem(file), signs=signs, new_variables=new_variables, solve=solve) for file in files)
-    )
+    work = partial(dualderive.kkt, signs=signs, new_variables=new_variables, solve=solve)
+    chosen.write(work, map(read_problem, files))
 
 
 @click.command(
@@ -126,7 +129,7 @@ def show(files: Sequence[str], **layout: Any) -> None:
     declaration that was inferred.
     """
     chosen = Output.of(files, WITH_MODEL_FILES, **layout)
-    chosen.write(*(read_problem(file, reasons=chosen.form != "yaml") for file in files))
+    chosen.write(dualderive.show, (read_problem(file, reasons=chosen.form != "yaml") for file in files))
 
 
 # An expression may start with a minus sign, which must not be taken for an option.
@@ -155,4 +158,5 @@ def conjugate(function: str, **layout: Any) -> None:
     is_file = is_file or function == STANDARD_STREAM or (os.path.exists(function) and not os.path.isdir(function))
     chosen = Output.of([function] * is_file, FOR_PROBLEMS, **layout)
     given = {name: own for name, own in declared().items() if name != "problem" and not is_file}
-    chosen.write(dualderive.conjugate(read_problem(function) if is_file else " ".join(function.split()), **given))
+    source = read_problem(function) if is_file else " ".join(function.split())
+    chosen.write(partial(dualderive.conjugate, **given), [source])

@@ -106,7 +106,8 @@ def sensitivity_steps(
 
     That amount is named apart from the `others` in the notes.
     """
-    uses = Counter(symbol for side in primal.sides for symbol in inline(side).symbols if symbol.role == "parameter")
+    sides = primal.sides if primal.given else ()
+    uses = Counter(symbol for side in sides for symbol in inline(side).symbols if symbol.role == "parameter")
     rates: list[tuple[Multiplier, Expr, Expr | None]] = []
     for own in multipliers:
         if own.position is None or own.constraint.cone or is_sign_bound(written := primal.constraints[own.position]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 from dualderive.expr.kinds import Kind
@@ -16,7 +17,7 @@ class Cone:
     symbol: Symbol | None = None  # an abstract cone's declaration
     starred: bool = False  # it is the dual of the declared one
 
-    @property
+    @cached_property
     def dual(self) -> Cone:
         if self.symbol is not None:
             return replace(self, starred=not self.starred)

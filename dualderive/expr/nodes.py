@@ -730,8 +730,12 @@ class Guard(Node):
     def substitute(self, values: Mapping[Index, Expr]) -> Guard:
         if values.keys().isdisjoint(self.free):
             return self
-        if self.end is not None and type(new := values[self.end[0]].atom) is Index:
-            return self._renamed({self.end[0]: new})
+        if self.end is not None:
+            index, slope, limit = self.end
+            if type(new := values[index].atom) is Index:
+                return self._renamed({index: new})
+            if (place := values[index].number) is not None and (end := limit.number) is not None:
+                return Guard(">=", (constant(slope * (place - end)),))
         return self.map(lambda part: part.substitute(values))
 
     def _renamed(self, names: Renaming) -> Guard:

@@ -48,7 +48,7 @@ _OF_SINGULAR_VALUES = (NUCLEAR, SPECTRAL, NORM2, SUM_SQUARES)
 
 
 def read_spectrally(expr: Expr, facts: Facts, span: Span | None) -> Expr:
-    if not (candidates := expr.where(_may_be_spectral)):
+    if not expr.depth or not (candidates := expr.where(_may_be_spectral)):
         return expr
     found = lifted(_read(candidates, facts), facts)
     if holds_a_spectrum(found):

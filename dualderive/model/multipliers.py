@@ -26,7 +26,8 @@ class Multiplier:
     @staticmethod
     def of(constraint: Constraint, name: str, orientation: int, position: int | None, facts: Facts) -> Multiplier:
         domain, kind = constraint.domain, constraint.slack_cone.dual.kind(orientation) or REAL
-        if constraint.excess.complex and not is_real(constraint.excess, facts.given(domain.guards)):
+        is_complex = constraint.left.complex or constraint.right.complex
+        if is_complex and not is_real(constraint.excess, facts.given(domain.guards)):
             kind = replace(kind, values="complex")
         if domain.rank == 2 and not kind.symmetric:
             slack = Array.of(constraint.excess, domain.inner)

@@ -63,6 +63,8 @@ def declare(section: str, key: Key, value: Nested, scope: Scope) -> Symbol:
         hint = hints.get(section, "a constant goes under `parameters`")
         span = value.span if isinstance(value, Rows) else value.whole
         raise InputError(f"`{key.name}` cannot be given as a number or a list under `{section}`", span, hint)
+    if section == "variables" and not key.clauses and (known := scope.context.scalars.get(value.text)):
+        return Symbol(key.name, "variable", family.domain, known, span=key.span)
     tree = _tree(value)
     items = list(_items(tree))
     if items and isinstance(last := items[-1], Apply) and last.function.lower() == "set":
@@ -85,6 +87,7 @@ def declare(section: str, key: Key, value: Nested, scope: Scope) -> Symbol:
         raise InputError("a variable cannot be a `member`", value.whole, "declare it `integer`, and bound it")
     attributes = Kind.of(*kind.attributes)
     if section == "variables":
+        scope.context.scalars |= {} if domain.indices else {value.text: attributes}
         return Symbol(key.name, "variable", domain, attributes, span=key.span)
     return Symbol(key.name, "parameter", domain, attributes, kind.member_of, span=key.span)
 

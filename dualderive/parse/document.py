@@ -30,7 +30,6 @@ _SPELLINGS = {key.replace("_", ""): key for key in _KEYS} | {
     "st": "subject_to",
     "constraints": "subject_to",
 }
-WITH = re.compile(r"(?:\bfor\s*all\b|∀).*\b(?:with|such\s+that)\b", re.DOTALL)  # as in `for all u with norm(u) <= 1`
 _OTHER_KEYS = {
     "objective": "write the objective after `minimize:` or `maximize:`",
     "data": "declare the data under `parameters`",
@@ -42,6 +41,13 @@ _OTHER_KEYS = {
     "suchthat": "did you mean `subject_to`?",
     "name": "did you mean `title`?",
 }
+
+
+def is_quantified(text: str) -> bool:
+    """As in `for all u with norm(u) <= 1`."""
+    return ("all" in text or "∀" in text) and bool(
+        re.search(r"(?s)(?:\bfor\s*all\b|∀).*\b(?:with|such\s+that)\b", text)
+    )
 
 
 @immutable
@@ -87,7 +93,7 @@ class Document:
     @property
     def is_nested(self) -> bool:
         declared = any(own.section == "uncertain" or isinstance(own.value, Document) for own in self.declarations)
-        quantified = any(WITH.search(entry.value.text) for entry in self.constraints)
+        quantified = any(is_quantified(entry.value.text) for entry in self.constraints)
         return bool(declared or quantified or self.uncertainty_set or self.follower)
 
     def texts(self) -> Iterator[str]:

@@ -111,11 +111,10 @@ class Allowance:
     def _measure(self, expr: Expr, span: Span | None) -> tuple[int, int]:
         terms = depth = 0
         for term, coefficient in expr.terms.items():
-            check_number(coefficient, span)
-            if term not in self._measures:
-                self._measures[term] = self._of_term(term, span)
-            own, own_depth = self._measures[term]
-            terms, depth = terms + own, max(depth, own_depth)
+            if type(coefficient) is not int or abs(coefficient) > _LARGEST_NUMBER:
+                check_number(coefficient, span)
+            own, own_depth = self._measures.get(term) or self._measures.setdefault(term, self._of_term(term, span))
+            terms, depth = terms + own, own_depth if own_depth > depth else depth
         return terms, depth
 
     def _of_term(self, term: Term, span: Span | None) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from dualderive.expr import ZERO, Constraint, Domain, Family, Kind, Symbol
 from dualderive.expr.linear import inline
 from dualderive.model import Inner, Multiplier, Nesting, Problem
 from dualderive.model.names import numbered
-from dualderive.parse.document import WITH, Declared, Document, Entry
+from dualderive.parse.document import Declared, Document, Entry, is_quantified
 from dualderive.parse.grammar import parse_keys
 from dualderive.parse.indexing import loop
 from dualderive.parse.inherit import Heritage
@@ -136,7 +136,7 @@ class NestedAssembly(Assembly):
     def links(self, source: Source) -> list[Constraint]:
         if id(source) not in self._links:
             uncertain = {name for name, (_, declared) in self.keys.items() if declared.section == "uncertain"}
-            found = quantified(source, self.vocabulary, self.scope, uncertain) if WITH.search(source.text) else None
+            found = quantified(source, self.vocabulary, self.scope, uncertain) if is_quantified(source.text) else None
             self._links[id(source)] = super().links(source) if found is None else self.with_own_names(*found)
         return self._links[id(source)]
 

@@ -7,7 +7,7 @@ from dataclasses import field, replace
 
 from dualderive.errors import Diagnostic, InputError, Span
 from dualderive.expr import Call, Constraint, Domain, Expr, Family, Guard, Index, Symbol
-from dualderive.expr.kinds import SIZE
+from dualderive.expr.kinds import SIZE, Kind
 from dualderive.expr.linear import atoms, inline, is_unknown
 from dualderive.functions import function_of
 from dualderive.immutable import immutable, mutable
@@ -70,9 +70,10 @@ class Context:
     vanished: list[Family] = field(default_factory=list)
     # Checks that wait for the assumptions, which cannot be read before the declarations. None once they are read.
     postponed: list[Callable[[], None]] | None = field(default_factory=list)
-    # What a written-out problem asks for over and over: entries at numbers, and the shapes of symbols.
+    # What a written-out problem asks for over and over: entries at numbers, shapes, and scalars' descriptions.
     entries: dict[tuple[Symbol, tuple[Tree, ...]], Expr] = field(default_factory=dict)
     shapes: dict[Symbol, tuple[Expr, ...] | None] = field(default_factory=dict)
+    scalars: dict[str, Kind] = field(default_factory=dict)
     # While a problem's constraints are read: the checks that wait for them all.
     owed: list[Callable[[Sequence[Constraint]], None]] | None = None
     depth: int = 0

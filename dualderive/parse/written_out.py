@@ -9,17 +9,17 @@ from __future__ import annotations
 import contextlib
 import re
 from dataclasses import replace
+from fractions import Fraction
 
 from dualderive.errors import InputError
 from dualderive.expr import Expr, Rational, Term
 from dualderive.immutable import immutable
 from dualderive.parse import limits
-from dualderive.parse.grammar import parse_line
 from dualderive.parse.scope import Scope
 from dualderive.parse.source import Source
 from dualderive.parse.trees import exact
 from dualderive.parse.values import Value
-from dualderive.syntax import Binary, Compare, Name, Number, Sum, Tree
+from dualderive.syntax import Binary, Compare, Name, Number, Subscript, Sum, Tree
 
 FEWEST_CHARACTERS = 2_000  # in all rows so far: fewer have little to gain
 
@@ -102,8 +102,10 @@ class RowReader:
             self.entries[text] = None
             symbol = self.scope.context.names.symbols.get(text.partition("[")[0])
             if symbol is not None and symbol.role == "variable":
-                with contextlib.suppress(InputError):
-                    value = self.scope.value(Name(text) if text == symbol.name else parse_line(Source.alone(text, "")))
+                with contextlib.suppress(InputError, ValueError):
+                    places = text[len(symbol.name) + 1 : -1].split(",") if text != symbol.name else []
+                    indices = tuple(Number(Fraction(int(own))) for own in places)
+                    value = self.scope.value(Subscript(Name(symbol.name), indices) if indices else Name(text))
                     if value.rank == 0:
                         self.entries[text] = value.tree, next(iter(value.body.terms))
         return self.entries[text]

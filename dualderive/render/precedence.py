@@ -39,7 +39,7 @@ _LEVELS: dict[type[Tree], Level] = {
 
 def decimal_digits(number: Number) -> str | None:
     """A number's digits, if it is whole, or was typed as a decimal and terminates. Otherwise it is a quotient."""
-    top, bottom = number.value.numerator, number.value.denominator
+    top, bottom = number.value.as_integer_ratio()
     if bottom == 1:
         return str(top)
     places = bottom.bit_length()
@@ -75,7 +75,8 @@ def signed_terms(tree: Tree) -> list[tuple[int, Tree]]:
     """A tree's terms, each to be printed at `Level.PRODUCT`. An added term's own minus, as in (-a) * b, is its sign."""
     found = []
     for sign, term in tree.terms if isinstance(tree, Sum) else ((1, tree),):
-        unsigned = _without_minus(term) if sign > 0 else None
+        is_plain = sign < 0 or (type(term) is Binary and type(term.left) is Number)
+        unsigned = None if is_plain else _without_minus(term)
         found.append((sign, term) if unsigned is None else (-1, unsigned))
     return found
 

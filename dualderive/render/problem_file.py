@@ -24,7 +24,6 @@ from dualderive.trees import names_in, number
 
 # Text that YAML takes as it stands: it starts with no indicator, and has no `: ` or ` #`.
 _PLAIN_START = re.compile(r"""[^\s\-?:,\[\]{}#&*!|>'"%@`]|-\S""")
-_PLAIN_BREAK = re.compile(r":\s|\s#|[:\s]$")
 _NAMES_IN_A_KEY = 8
 
 
@@ -43,7 +42,7 @@ def problem_yaml(problem: Problem, style: Problem | None = None, comments: Mappi
 
 
 def _quoted(text: str) -> str:
-    if text.isprintable() and _PLAIN_START.match(text) and not _PLAIN_BREAK.search(text):
+    if text.isprintable() and _PLAIN_START.match(text) and not (": " in text or " #" in text or text[-1] in ": "):
         return text
     return yaml.dump(text, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
 

@@ -1,13 +1,18 @@
 """What only a real process shows: terminals, pipes and signals."""
 
 import contextlib
+import io
 import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
+
+import dualderive
+from dualderive.cli import main, progress
 
 pty = pytest.importorskip("pty")
 
@@ -67,3 +72,22 @@ def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
         result = subprocess.run([*COMMAND, "derive", "-", "-o", file], stdin=stream, capture_output=True)
     assert result.returncode == 2
     assert file.read_bytes() == LASSO.read_bytes()
+
+
+def test_a_long_derivation_shows_that_it_is_under_way(monkeypatch, tmp_path):
+    shown, derive = threading.Event(), dualderive.derive
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "deriving" in text:
+                shown.set()
+            return len(text)
+
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(dualderive, "derive", lambda problem, **options: shown.wait(60) and derive(problem, **options))
+    main(["derive", str(LASSO), "-o", str(tmp_path / "notes.txt")], standalone_mode=False)
+    assert shown.is_set()

@@ -31,7 +31,8 @@ class Lifter:
 
     def __init__(self, problem: Problem, typeset: bool = False, others: Iterable[Symbol] = ()) -> None:
         style = Style(problem)
-        declared = frozenset(symbol.name for symbol in (*problem.symbols, *others))
+        self._met = {*problem.symbols, *others}
+        declared = frozenset(symbol.name for symbol in self._met)
         self._writer: Writer = SumWriter(style, Layout(style.decimals, typeset), problem.facts(), typeset, declared)
         self._constraints: dict[tuple[Constraint, bool], Tree] = {}
         self._usual_names: dict[Index, str] = {}
@@ -134,10 +135,10 @@ class Lifter:
 
     def _scope(self, nodes: Sequence[Node], bound: Sequence[Index] = (), *own: Symbol) -> Writer:
         """A writer with a name for each free index of the nodes."""
-        symbols = {symbol.name for node in nodes for symbol in node.symbols} | {symbol.name for symbol in own}
         writer = self._writer
-        if not symbols <= writer.declared:
-            self._writer = writer = replace(writer, declared=writer.declared | symbols)
+        if new := set(own).union(*[node.symbols for node in nodes]) - self._met:
+            self._met |= new
+            self._writer = writer = replace(writer, declared=writer.declared.union(symbol.name for symbol in new))
         names = {} if self._formula is None else self._formula
         free = {index for node in nodes for index in node.free}.difference(bound)
         for index in sorted(free.difference(names), key=lambda index: index.number):
