@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn import datasets
-from timing import ROOT, compile_bytecode, heading, python_cost, python_seconds, row
+from timing import COMMAND, ROOT, compile_bytecode, heading, python_cost, python_seconds, row
 
 DIGITS_OPTIMUM = 0.253497
 TOLERANCE = 1e-3
@@ -60,7 +60,7 @@ def joint_features(x, y):
 
 def solved(problem, data, method, *options, repeats=3):
     """The median time of the command, and what it printed."""
-    command = [sys.executable, "-m", "dualderive", "solve", ROOT / "problems" / f"{problem}.yaml", "--data", data]
+    command = [sys.executable, COMMAND, "solve", ROOT / "problems" / f"{problem}.yaml", "--data", data]
     times = []
     for _ in range(repeats):
         start = time.perf_counter()

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from timing import ROOT, compile_bytecode, python_cost
+from timing import COMMAND, ROOT, compile_bytecode, python_cost
 
 sys.path.append(str(ROOT / "tests"))
 
@@ -37,7 +37,7 @@ def cost(problem, form, repeats=3):
     """The median seconds of a whole process, and its peak megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "problem.yaml")).write_text(yaml.safe_dump(problem, sort_keys=False), encoding="utf-8")
-        runs = sorted(python_cost("-m", "dualderive", "derive", file, "--format", form) for _ in range(repeats))
+        runs = sorted(python_cost(COMMAND, "derive", file, "--format", form) for _ in range(repeats))
     return runs[repeats // 2].seconds, runs[repeats // 2].megabytes
 
 

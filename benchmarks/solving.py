@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from timing import compile_bytecode, python_cost
+from timing import COMMAND, compile_bytecode, python_cost
 
 PEER = """
 import json, sys
@@ -191,7 +191,7 @@ def compare(make, size, repeat):
         for name, path in sparse.items():
             sp.save_npz(path, data.pop(name))
         np.savez(arrays, **data)
-        ours = ["-m", "dualderive", "solve", source, "--data", arrays, "--json"]
+        ours = [COMMAND, "solve", source, "--data", arrays, "--json"]
         ours += [f"--data={name}={path}" for name, path in sparse.items()]
         runs = [[measure(*ours), measure(peer, arrays, *sparse.values())] for _ in range(repeat)]
     (value, *own), (wanted, *peers) = np.min(runs, axis=0)

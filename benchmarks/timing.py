@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 PROBLEMS = sorted((ROOT / "problems").glob("*.yaml"))
+COMMAND = Path(sys.executable).with_name("dualderive")
 
 # A command is started from this small process, since a child's peak memory counts its parent's.
 LAUNCHER = """
@@ -53,14 +54,14 @@ def python_seconds(*arguments, repeats=3):
 
 
 def command_seconds(*arguments, repeats=3):
-    return python_seconds("-m", "dualderive", *arguments, repeats=repeats)
+    return python_seconds(COMMAND, *arguments, repeats=repeats)
 
 
 def answer_seconds(*arguments, repeats=3):
     """Of a command whose answer may be that a dual is wrong (status 1), or has no closed form (3)."""
 
     def run():
-        done = subprocess.run([sys.executable, "-m", "dualderive", *map(str, arguments)], capture_output=True)
+        done = subprocess.run([sys.executable, COMMAND, *map(str, arguments)], capture_output=True)
         assert done.returncode in (0, 1, 3), done.stderr
         assert b"internal error" not in done.stderr, done.stderr
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,6 +16,8 @@ from dualderive.errors import DualderiveError, Unfinished
 # What a shell reports for a process that SIGINT or SIGPIPE ended. Click's own 1 would mean that a dual is wrong.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+# Nearly all that is built is kept, and looking for garbage as often as usual doubles a large problem's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def _fail(error: DualderiveError) -> NoReturn:
@@ -21,7 +25,26 @@ def _fail(error: DualderiveError) -> NoReturn:
     sys.exit(error.exit_status)
 
 
+def _leave(statuses: list[int]) -> None:
+    """Without freeing each object and module in turn, which would add up to a tenth to the time."""
+    for status in statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(status)
+
+
 class Commands(click.Group):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """With no arguments given, it is the process's own command, and the process ends with it."""
+        statuses: list[int] = []
+        if not args and "args" not in options:
+            atexit.register(_leave, statuses)  # before the libraries register theirs, so that it runs after them
+        try:
+            return self.main(*args, **options)
+        except SystemExit as end:
+            statuses += [end.code] if isinstance(end.code, int) else []
+            raise
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -29,7 +52,14 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # click prints help in the stream's encoding, however narrow
             sys.stdout.reconfigure(errors="backslashreplace")
         options["windows_expand_args"] = False  # `x*y` and `b=[1,2]` are no patterns of file names
-        return super().main(*args, **options)
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return super().main(*args, **options)
+        finally:
+            gc.freeze()  # with `unfreeze`, this makes all objects old, so that no collection falls due at once
+            gc.unfreeze()
+            gc.set_threshold(*usual)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -2,10 +2,12 @@
 
 import gc
 import os
+import pkgutil
 import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -167,3 +169,9 @@ def test_a_title_keeps_its_letters_and_signs():
     assert "U+" not in latex_text(title)
     if shutil.which("pdflatex"):
         assert dualderive.from_dict({"title": title, "minimize": "0"}).pdf().startswith(b"%PDF")
+
+
+def test_the_console_script_is_the_click_group():
+    """Tools that document or drive a command load it by its entry point."""
+    script = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["scripts"]["dualderive"]
+    assert pkgutil.resolve_name(script) is main
