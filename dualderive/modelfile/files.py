@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import os
 import re
 import shutil
@@ -14,6 +15,7 @@ import numpy as np
 
 from dualderive.errors import InputError, Span, Unfinished
 from dualderive.modelfile.matrix import Bounded, Entries, Matrix, distinct
+from dualderive.modelfile.sections import Sections
 
 MOST_NONZEROS = 10_000_000
 _SMALLEST = 1e-12  # HiGHS keeps no coefficient that is smaller
@@ -82,7 +84,19 @@ def _read(path: str, kind: str, name: str) -> Matrix:
             f"{found.columns.names[doubtful.argmax()]} has a negative upper bound, so its lower one could be 0 or -∞"
         )
         raise InputError(message, Span(name, 1, 1), "programs differ on that: add an MI or an LO line for it")
+    if kind != ".lp":
+        return _as_stated(found, path, name)
+    if bracketed := re.search(r"(?m)^\([^)\n]*$", "\n".join(found.columns.names)):
+        raise InputError(f"`{bracketed[0]}` would be read as a name", Span(name, 1, 1), "multiply the bracket out")
     return found
+
+
+def _as_stated(found: Matrix, path: str, name: str) -> Matrix:
+    with (gzip.open if path.endswith(".gz") else open)(path, "rb") as stream:
+        sections = Sections(stream.read())
+    for loss, hint in sections.losses():
+        raise InputError(f"in this MPS file: {loss}", Span(name, 1, 1), hint)
+    return replace(found, sign=int(highspy.ObjSense.kMaximize)) if sections.maximises else found
 
 
 def _refusal(said: str, kind: str, name: str) -> InputError:
@@ -92,6 +106,8 @@ def _refusal(said: str, kind: str, name: str) -> InputError:
     hint = found[1] if (found := re.search(r"= help: (.*)", said)) else ""
     if "tolerance" in message:
         return InputError(f"a coefficient is {_SMALLEST:g} or less, and would be lost", span, "choose other units")
+    if re.search(r'name "[-+.\d]+" in \w+ section is not defined|contains no row name| \$ ', message):
+        hint = "a name must stand on each of its lines, and a comment on a line of its own, after `*`"
     if "same name" in message:
         hint = "a column's entries must follow each other"
     message = re.sub(r"(:| is) ignored$", lambda own: "" if own[1] == ":" else " would be lost", message)

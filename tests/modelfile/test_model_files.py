@@ -20,6 +20,7 @@ from dualderive.engine.optimality import findings
 from dualderive.modelfile.matrix import Bounded, Entries, Matrix
 
 ODD = ["1", "e5", "in", "x.1", "x_1", "a-b", "inflow", "END", "min", "lambda", "f[1,2]", "é", "Obj", "sum", "$a", "RHS"]
+TINY = "NAME t\nROWS\n N obj\n L a\n G b\nCOLUMNS\n x obj 1 a 1\n x b 1\nRHS\n R a 12 b 2\nENDATA\n"
 MIX = """NAME mix
 OBJSENSE
     MAX
@@ -191,12 +192,38 @@ def test_no_optimum_comes_with_a_ray(text, status):
         (MIX.replace("wood 1", "wood 1,5"), "1,5"),
         (MIX.replace("wood 1", "wood 1e-14"), "would be lost"),
         (MIX[:90], "MPS file"),
+        (MIX + "NAME mix\nQUADOBJ\n chairs chairs -2\nENDATA\n", "QUADOBJ stands after ENDATA"),
+        (MIX.replace("ENDATA", "QUADOBJ\n chairs tables 1\n tables chairs 1\nENDATA"), "both triangles"),
+        (MIX.replace("ENDATA", " UP other chairs 1\nENDATA"), "BOUNDS holds two sets"),
+        (TINY.replace(" R a 12 b 2", " R a 12\n S b 2"), "RHS holds two sets, R and S"),
+        (TINY.replace("ROWS", "OBJNAME\n obj\nROWS\n N other"), "OBJNAME"),
+        (TINY.replace("COLUMNS", "LAZYCONS\n L c\nCOLUMNS"), "LAZYCONS"),
+        (TINY.replace(" x b 1", "              b 1"), "on each of its lines"),
+        ("min\n x\nst\n a: 2 (x + y) >= 3\nend\n", "multiply the bracket out"),
         ("min\n x\nst\n a: x + 2 >= 3\nend\n", "(?s):4:.*would be lost"),
     ],
 )
 def test_a_file_that_would_be_misread_is_refused(text, message):
     with pytest.raises(dualderive.InputError, match=message):
         dualderive.loads(text)
+
+
+@pytest.mark.parametrize(
+    ("preamble", "value"),
+    [
+        ("NAME t", 2),
+        ("*SENSE:Maximize\nNAME t", 12),
+        ("*SENSE:Minimize\nNAME t", 2),
+        ("*SENSE:Maximize\nNAME t\nOBJSENSE\n MIN", 2),
+        ("NAME t\nOBJSENSE MAXIMIZE", 12),
+        ("NAME t\nOBJSENS\n MAX", 12),
+        ("NAME t\nOBJNAME obj", 2),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_sense_is_read_as_each_program_writes_it(preamble, value, line_end):
+    Path("t.mps.gz").write_bytes(gzip.compress(TINY.replace("NAME t", preamble).replace("\n", line_end).encode()))
+    assert dualderive.solve(dualderive.load("t.mps.gz")).value == pytest.approx(value)
 
 
 def test_a_nonconvex_objective_is_refused():
