@@ -283,9 +283,9 @@ def loads(
         message = "a problem declares its own variables, parameters and assumptions"
         raise InputError(message, hint="--problem, --variable, --parameter and --assume are for LaTeX")
     if kind:
-        from dualderive.modelfile.files import read_text
+        from dualderive.modelfile.files import read_bytes
 
-        return ModelFile(read_text(text, kind, name))
+        return ModelFile(read_bytes(text.encode(), kind, name))
     return _from_yaml(text, name)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dualderive.check.report import Finding, Report, Trial, Verdict
 from dualderive.model import Convention
-from dualderive.modelfile.files import read_text, written
+from dualderive.modelfile.files import read_bytes, written
 from dualderive.modelfile.matrix import Matrix
 from dualderive.modelfile.solving import solve
 
@@ -24,7 +24,7 @@ def checked(proof: Report, matrix: Matrix, convention: Convention, solved: bool)
 
 
 def _with_instance(proof: Report, matrix: Matrix, convention: Convention) -> Report:
-    sides = matrix, read_text(written(matrix.dual(convention), "mps"), ".mps", "<dual>")
+    sides = matrix, read_bytes(written(matrix.dual(convention), "mps").encode(), ".mps", "<dual>")
     primal, dual = found = [solve(own) for own in sides]
     ends = {"infeasible": math.inf, "unbounded": -math.inf}
     p, d = (

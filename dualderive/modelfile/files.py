@@ -5,8 +5,9 @@ from __future__ import annotations
 import gzip
 import os
 import re
-import shutil
 import tempfile
+import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,14 +15,22 @@ import highspy
 import numpy as np
 
 from dualderive.errors import InputError, Span, Unfinished
+from dualderive.modelfile.lp_dialects import Respelt
 from dualderive.modelfile.matrix import Bounded, Entries, Matrix, distinct
-from dualderive.modelfile.sections import Sections
+from dualderive.modelfile.mps_dialects import Sections
 
 MOST_NONZEROS = 10_000_000
 _SMALLEST = 1e-12  # HiGHS keeps no coefficient that is smaller
 _LARGEST = 1e20  # a bound from here on is infinite, in every program that reads these files
 # What HiGHS warns of and then reads as another model than the file's.
 _LOSS = re.compile(r"\bignored\b|Variables \d+ and \d+ have the same name")
+_HINTS = {
+    "same name": "a column's entries must follow each other",
+    r'name "[-+.\d]+" in \w+ section is not defined|contains no row name| \$ ': (
+        "a name must stand on each of its lines, and a comment on a line of its own, after `*`"
+    ),
+    r"(?i)\| *(max|min)\w*:": "this is lp_solve's own format: save the model with `lp_solve -wfmps`",
+}
 _ILLEGAL = {"mps": re.compile(r"[^!-~]|^[*$]"), "lp": re.compile(r"""[^A-Za-z0-9!"#$%&(),.;?@_'{}~]""")}
 # At the start of an LP file's name, these would be read as a number.
 _NUMERIC_START = re.compile(r"[\d.;]|[eE]\d*$|inf|nan", re.IGNORECASE)
@@ -43,75 +52,70 @@ def read(path: str, kind: str, name: str) -> Matrix:
     """`kind` is `.mps`, `.qps` or `.lp`, and `name` stands for the file in messages."""
     try:
         with open(path, "rb") as stream:
-            # HiGHS goes by the extension, and reads some files twice.
-            if kind != ".qps" and os.path.isfile(path) and not path.endswith((".GZ", ".Gz")):
-                return _read(path, kind, name)
-            with tempfile.TemporaryDirectory() as folder:
-                copy = os.path.join(folder, "model" + kind.replace("qps", "mps") + ".gz" * path.lower().endswith(".gz"))
-                with open(copy, "wb") as target:
-                    shutil.copyfileobj(stream, target)
-                return _read(copy, kind, name)
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", Span(name, 1, 1)) from None
+            text = stream.read()
+        return read_bytes(gzip.decompress(text) if text.startswith(b"\x1f\x8b") else text, kind, name)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or "it is not a whole gzip file"
+        raise InputError(f"cannot read the file: {reason}", Span(name, 1, 1)) from None
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8", Span(name, 1, 1), "save it as UTF-8") from None
 
 
-def read_text(text: str, kind: str, name: str) -> Matrix:
-    with tempfile.TemporaryDirectory() as folder:
-        with open(path := os.path.join(folder, f"model{kind}"), "w", encoding="utf-8") as stream:
-            stream.write(text)
-        return read(path, kind, name)
-
-
-def _read(path: str, kind: str, name: str) -> Matrix:
-    highs, log = new_highs(), list[str]()
-    highs.cbLogging.subscribe(lambda event: log.append(event.message))
-    failed = highs.readModel(path) == highspy.HighsStatus.kError
-    faults = [own for own in log if own.startswith("ERROR") or (own.startswith("WARNING") and _LOSS.search(own))]
-    if failed or faults:
-        raise _refusal(faults[0] if faults else "it cannot be read", kind, name)
-    if highs.getNumNz() + highs.getHessianNumNz() > MOST_NONZEROS:
-        raise InputError(f"the model is too large: the limit is {MOST_NONZEROS:,} nonzeros", Span(name, 1, 1))
-    found = _matrix(highs.getModel(), re.sub(r"(?i)\.(mps|qps|lp)(\.gz)?$", "", os.path.basename(name)))
+def read_bytes(text: bytes, kind: str, name: str) -> Matrix:
+    found = _from_lp(text, name) if kind == ".lp" else _from_mps(text, name)
     if not found.shape[1]:
         raise InputError("the model has no variables", Span(name, 1, 1))
     if not np.isfinite(found.costs).all():
         raise InputError("a cost is infinite", Span(name, 1, 1), "fix that variable with a bound")
-    _, lower, upper = found.columns
-    if kind != ".lp" and (doubtful := (lower == 0) & (upper < 0)).any():
-        message = (
-            f"{found.columns.names[doubtful.argmax()]} has a negative upper bound, so its lower one could be 0 or -∞"
-        )
-        raise InputError(message, Span(name, 1, 1), "programs differ on that: add an MI or an LO line for it")
-    if kind != ".lp":
-        return _as_stated(found, path, name)
-    if bracketed := re.search(r"(?m)^\([^)\n]*$", "\n".join(found.columns.names)):
-        raise InputError(f"`{bracketed[0]}` would be read as a name", Span(name, 1, 1), "multiply the bracket out")
+    names, lower, upper = found.columns
+    if (doubtful := (lower == 0) & (upper < 0)).any():
+        message = f"{names[doubtful.argmax()]} has a negative upper bound, so its lower one could be 0 or -∞"
+        remedy = "write `-inf <=` before it" if kind == ".lp" else "add an MI or an LO line for it"
+        raise InputError(message, Span(name, 1, 1), f"programs differ on that: {remedy}")
     return found
 
 
-def _as_stated(found: Matrix, path: str, name: str) -> Matrix:
-    with (gzip.open if path.endswith(".gz") else open)(path, "rb") as stream:
-        sections = Sections(stream.read())
+def _from_mps(text: bytes, name: str) -> Matrix:
+    found, sections = _by_highs(text, "MPS", name), Sections(text)
     for loss, hint in sections.losses():
         raise InputError(f"in this MPS file: {loss}", Span(name, 1, 1), hint)
     return replace(found, sign=int(highspy.ObjSense.kMaximize)) if sections.maximises else found
+
+
+def _from_lp(text: bytes, name: str) -> Matrix:
+    respelt = Respelt(text)
+    found = _by_highs(respelt.text, "LP", name, respelt.restored)
+    if bracketed := re.search(r"(?m)^\([^)\n]*$", "\n".join(found.columns.names)):
+        raise InputError(f"`{bracketed[0]}` would be read as a name", Span(name, 1, 1), "multiply the bracket out")
+    rows, columns = (own._replace(names=list(map(respelt.restored, own.names))) for own in (found.rows, found.columns))
+    return replace(found, rows=rows, columns=columns, offset=found.offset + respelt.constant)
+
+
+def _by_highs(text: bytes, kind: str, name: str, restored: Callable[[str], str] = str) -> Matrix:
+    highs, log = new_highs(), list[str]()
+    highs.cbLogging.subscribe(lambda event: log.append(event.message))
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path := os.path.join(folder, f"model.{kind.lower()}"), "wb") as stream:
+            stream.write(text)
+        failed = highs.readModel(path) == highspy.HighsStatus.kError
+    faults = [own for own in log if own.startswith("ERROR") or (own.startswith("WARNING") and _LOSS.search(own))]
+    if failed or faults:
+        raise _refusal(restored(faults[0]) if faults else "it cannot be read", kind, name)
+    if highs.getNumNz() + highs.getHessianNumNz() > MOST_NONZEROS:
+        raise InputError(f"the model is too large: the limit is {MOST_NONZEROS:,} nonzeros", Span(name, 1, 1))
+    return _matrix(highs.getModel(), re.sub(r"(?i)\.(mps|qps|lp)(\.gz)?$", "", os.path.basename(name)))
 
 
 def _refusal(said: str, kind: str, name: str) -> InputError:
     message = re.sub(r"^(ERROR|WARNING): *", "", said).partition("\n")[0].strip()
     place = re.search(r"--> .*:(\d+):(\d+)\n.*\n *\d+ \| (.*)", said)
     span = Span(name, int(place[1]), int(place[2]), 1, place[3]) if place else Span(name, 1, 1)
-    hint = found[1] if (found := re.search(r"= help: (.*)", said)) else ""
     if "tolerance" in message:
         return InputError(f"a coefficient is {_SMALLEST:g} or less, and would be lost", span, "choose other units")
-    if re.search(r'name "[-+.\d]+" in \w+ section is not defined|contains no row name| \$ ', message):
-        hint = "a name must stand on each of its lines, and a comment on a line of its own, after `*`"
-    if "same name" in message:
-        hint = "a column's entries must follow each other"
+    offered = found[1] if (found := re.search(r"= help: (.*)", said)) else ""
+    hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, said)), offered)
     message = re.sub(r"(:| is) ignored$", lambda own: "" if own[1] == ":" else " would be lost", message)
-    return InputError(f"in this {'LP' if kind == '.lp' else 'MPS'} file: {message}", span, hint)
+    return InputError(f"in this {kind} file: {message}", span, hint)
 
 
 def _entries(stored: Any) -> Entries:

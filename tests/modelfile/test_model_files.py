@@ -200,6 +200,8 @@ def test_no_optimum_comes_with_a_ray(text, status):
         (TINY.replace("COLUMNS", "LAZYCONS\n L c\nCOLUMNS"), "LAZYCONS"),
         (TINY.replace(" x b 1", "              b 1"), "on each of its lines"),
         ("min\n x\nst\n a: 2 (x + y) >= 3\nend\n", "multiply the bracket out"),
+        ("min\n x\nst\n a: x >= -3\nbounds\n x <= -1\nend\n", "could be 0 or -∞"),
+        ("min\n x[1]\nst\n a: x[1] x[2] >= 3\nend\n", r"found `x\[2\]`"),
         ("min\n x\nst\n a: x + 2 >= 3\nend\n", "(?s):4:.*would be lost"),
     ],
 )
@@ -224,6 +226,31 @@ def test_a_file_that_would_be_misread_is_refused(text, message):
 def test_the_sense_is_read_as_each_program_writes_it(preamble, value, line_end):
     Path("t.mps.gz").write_bytes(gzip.compress(TINY.replace("NAME t", preamble).replace("\n", line_end).encode()))
     assert dualderive.solve(dualderive.load("t.mps.gz")).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("max\n 2 x[a-b] - x[a_b] + [ - 2 x[a-b] ^2 ] / 2\nst\n s[1,2]: x[a-b] - x[a_b] <= 3\nend\n", 1),
+        ("min\n obj:[2 x^2]/2-4 x\nst\n a: x <= 3\nend\n", -4),
+        ("max\n d\nst\n a: d <= 3\nbounds\nd <= -1\n d Free\nend\n", -1),
+        ("min\n d\nst\n a: d >= -3\nbounds\nd <= -1\n d Free\nend\n", -3),
+        ("max\n o: + 3 a\n\\* constant term = -7.5 *\\\nst\n s: a <= 3\nend\n", 1.5),
+    ],
+)
+def test_an_lp_file_is_read_as_gurobi_cbc_and_glpk_mean_it(text, value):
+    assert dualderive.solve(text).value == pytest.approx(value)
+    assert dualderive.solve(dualderive.derive(text).lp()).value == pytest.approx(value)
+
+
+def test_names_with_square_brackets_are_kept():
+    text = "max\n x[a-b] + x[2]\nst\n s[1,2]: x[a-b] + 2 x[2] <= 3\nend\n"
+    assert {"x[a-b]", "x[2]", "s[1,2]"} <= set(dualderive.derive(text).mps().split())
+
+
+def test_lp_solves_own_format_is_named():
+    Path("own.lp").write_text("max: 3x + 2y;\nc1: x + y <= 4;\n")
+    assert "lp_solve -wfmps" in run("derive", "own.lp", status=2).stderr
 
 
 def test_a_nonconvex_objective_is_refused():
