@@ -144,7 +144,8 @@ def _optimum(
     found = {"variables": (names, x)}
     if prices is not None:
         excess, sizes = _residuals(priced.entries.transposed, prices, matrix.costs + slopes)
-        costs = np.where((np.abs(excess) <= 1e-12 * sizes) | (matrix.sign * matrix.signs * excess > 0), 0, -excess)
+        noise = max(1e-12, error) * (sizes + _residuals(matrix.curvature, x, matrix.costs)[1])
+        costs = np.where((np.abs(excess) <= noise) | (matrix.sign * matrix.signs * excess > 0), 0, -excess)
         costs *= 1 if convention == "shadow-price" else matrix.sign * matrix.signs
         signed = np.flatnonzero(matrix.signs)
         found["multipliers"] = priced.names, matrix.weights(convention) * prices

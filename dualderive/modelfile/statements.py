@@ -73,7 +73,7 @@ def written_out(matrix: Matrix) -> str:
 
 
 def _identifier(name: str) -> str:
-    name = name if name.isascii() and name.isidentifier() else re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
+    name = name if name.isascii() and name.isidentifier() else re.sub(r"\W+_?", "_", name, flags=re.ASCII).strip("_")
     return name if name[:1].isalpha() and not _SECTIONS.fullmatch(name) else f"n{name}"
 
 

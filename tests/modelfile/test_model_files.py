@@ -248,6 +248,11 @@ def test_names_with_square_brackets_are_kept():
     assert {"x[a-b]", "x[2]", "s[1,2]"} <= set(dualderive.derive(text).mps().split())
 
 
+def test_a_slope_that_cancels_a_cost_leaves_no_reduced_cost():
+    text = "max\n 0.3 x + 0.2 y + [ - 0.2 x^2 - 0.2 x * y - 0.7 y^2 ] / 2\nst\n a: x + y <= 30\nend\n"
+    assert dualderive.solve(text).reduced_costs == {"x": 0, "y": 0}
+
+
 def test_lp_solves_own_format_is_named():
     Path("own.lp").write_text("max: 3x + 2y;\nc1: x + y <= 4;\n")
     assert "lp_solve -wfmps" in run("derive", "own.lp", status=2).stderr
