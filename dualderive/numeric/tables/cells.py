@@ -8,6 +8,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from numbers import Real
 from pathlib import PurePath
@@ -25,6 +26,7 @@ _NUMBER = re.compile(
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _SPACED = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}\b)|(?<=[$€£¥])\s|\s(?=[%$€£¥])")
+_WITH_DECIMAL_COMMA = re.compile(r"[-−]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][-+]?\d+|\s?[%€])?")
 _INFINITE = re.compile(r"([-+−]?)(\.?inf|infinity|∞)", re.IGNORECASE)
 _COMPLEX = re.compile(r"\(?[-+.\de]+[-+][.\d][-+.\de]*[ij]\)?|[-+.\de]*\dj")
 _LACKING = re.compile(r"<?n/?a>?|nan|null|none|-+|#.*[!?A]", re.IGNORECASE)
@@ -161,6 +163,17 @@ def from_text(text: str, path: str) -> Table:
         if lines[row.line - 1] == '""' and (not after or not any(after.cells) or is_number(after.cells[0])):
             table.number(row, "")  # that is how a lone column's empty cell is saved
     return table
+
+
+def as_one_column(table: Table) -> Table | None:
+    """If its commas could be decimal marks: a spreadsheet that puts `;` between cells has none in a lone column."""
+    if not table.lines or table.delimiter != "," or any(len(row.cells) != 2 for row in table.rows[:1]):
+        return None
+    rows = [Row(row.line, [",".join(filter(None, row.cells))]) for row in table.rows]
+    body = list(itertools.dropwhile(lambda row: not is_number(row.cells[0]) and "," not in row.cells[0], rows))
+    if not body or not all(_WITH_DECIMAL_COMMA.fullmatch(table.lines[row.line - 1].strip()) for row in body):
+        return None
+    return replace(table, rows=rows, delimiter=";")
 
 
 def _delimiter(lines: list[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field
@@ -14,7 +15,9 @@ from dualderive.immutable import immutable
 from dualderive.numeric.tables.cells import label
 from dualderive.numeric.tables.layouts import counts_up, whole_numbers
 
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|all):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand |sub-?|row |column )?(totals?|sum)|summe|gesamt|totale|totaal|somme|suma|[Σ∑]|all):?", re.IGNORECASE
+)
 _STOCK_NAME = re.compile(r"(?:V|X|Var|Column ?|Unnamed: )(\d+)")
 
 
@@ -73,10 +76,19 @@ class Keyed:
 
     def refuse_totals(self, members: Iterable[str]) -> None:
         for key in self.keys:
-            for own in key.labels or ():
-                if _TOTAL.fullmatch(own) and own not in members and (own.lower() != "all" or key.labels[-1] == own):  # type: ignore[index]
+            for code, own in enumerate(labels := key.labels or ()):
+                is_last = code == len(labels) - 1
+                is_named = _TOTAL.fullmatch(own) and (is_last or own.lower() != "all")
+                adds_up = is_last and "total" in own.lower().split() and self._is_sum_of_others(key.codes == code)
+                if (is_named or adds_up) and own not in members:
                     hint = "delete it, or rename it"
                     raise InputError(f"in {self.origin}, the row or column {own!r} looks like a total", hint=hint)
+
+    def _is_sum_of_others(self, entries: Any) -> bool:
+        """So `Total cost` is told from `Total fat`."""
+        values = self.load()
+        is_plain = isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and len(values) == len(entries)
+        return is_plain and math.isclose(np.nansum(values[entries]), np.nansum(values[~entries]), rel_tol=1e-3)
 
 
 def grid(rows: Sequence[Key], columns: Key, load: Callable[[], Any], origin: str, **more: Any) -> Keyed:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
 
 from dualderive.errors import InputError
@@ -168,7 +169,7 @@ def _is_header(top: Row, headed: Layout, plain: Layout, names_an_index: Callable
             or are_years(values)
             or not _is_all_numbers(top)
         )
-    if is_number(corner) or is_lacking(corner):
+    if is_number(corner) or is_lacking(corner) or all(map(is_lacking, values)):
         return False
     words = [cell for cell in values if not is_number(cell) and not is_lacking(cell)]
     if plain.header(plain.numeric) is not None and plain.width > 1:
@@ -189,4 +190,13 @@ def _could_be_header(top: Row, headed: Layout, plain: Layout) -> bool:
     values = [top.cells[k] for k in headed.numeric]
     has_names = 0 in headed.words and len(values) > 1
     is_long = has_names and top.cells[0] in headed.column(0)
-    return not is_long and (counts_up(values, 0, *[1] * has_names) or are_years(values))
+    is_scale = has_names and top.cells[0].isalpha() and len(top.cells[0]) > 2 and _are_evenly_spaced(values)
+    return not is_long and (counts_up(values, 0, *[1] * has_names) or are_years(values) or is_scale)
+
+
+def _are_evenly_spaced(texts: Sequence[str]) -> bool:
+    """As 10, 20, 30 are."""
+    if len(texts) < 3 or not all(re.fullmatch(r"-?\d{1,18}([.,]\d{1,18})?", text) for text in texts):
+        return False
+    steps = {b - a for a, b in itertools.pairwise(Fraction(text.replace(",", ".")) for text in texts)}
+    return len(steps) == 1 and min(steps) > 0

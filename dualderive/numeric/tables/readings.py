@@ -15,7 +15,7 @@ from dualderive.errors import InputError
 from dualderive.expr import Symbol
 from dualderive.expr.labels import Extent, extents
 from dualderive.expr.ranges import Members, loops
-from dualderive.numeric.tables.cells import Row, Table, is_number, label
+from dualderive.numeric.tables.cells import Row, Table, as_one_column, is_number, label
 from dualderive.numeric.tables.keyed import Key, Keyed, grid
 from dualderive.numeric.tables.layouts import Layout, are_years, counts_up, layouts, whole_numbers, without_notes
 from dualderive.parse.spelling import plain_name
@@ -80,6 +80,32 @@ def after_row_numbers(layout: Layout, needed: int) -> list[int]:
 def of_parameter(table: Table, symbol: Symbol) -> list[Keyed]:
     if symbol.member_of is not None and not _holds_indices(table, symbol):
         return list(_of_members(table, symbol))
+    is_list = all(own.whole for own in extents(symbol.domain).values()) and len(symbol.domain.indices) < 2
+    column = as_one_column(table) if is_list and symbol.member_of is None else None
+    return _of_numbers(table, symbol) if column is None else _with_decimal_commas(table, column, symbol)
+
+
+def _with_decimal_commas(table: Table, column: Table, symbol: Symbol) -> list[Keyed]:
+    """Lines such as `12,5` are numbers, or a label and a number each."""
+    body = [row for row in table.rows if is_number(row.cells[0])]
+    firsts, has_header = [row.cells[0] for row in body], any(row.line == body[0].line - 1 for row in table.rows)
+    is_numbering = bool(body[1:]) and (counts_up(firsts, 0, 1) or are_years(firsts))
+    if (is_numbering and not has_header) or (symbol.domain.indices and not body[1:]):
+        return _of_numbers(table, symbol)
+    decimals = _of_numbers(column, symbol)
+    could_be_labels = len(set(firsts)) == len(body) > 1 and all(row.cells[1] for row in body)
+    if not could_be_labels or (has_header and not is_numbering):
+        return decimals
+    return [
+        *(replace(own, reading="its commas are decimal marks", advice="write decimal points") for own in decimals),
+        *(
+            replace(own, reading="its first numbers name the rows", advice="give it a heading for each column")
+            for own in _of_numbers(table, symbol)
+        ),
+    ]
+
+
+def _of_numbers(table: Table, symbol: Symbol) -> list[Keyed]:
     found = []
     for layout in layouts(table, lambda heading: _names_an_index(heading, symbol) or heading == symbol.name):
         rank = len(symbol.domain.indices)
