@@ -43,9 +43,9 @@ def eigenvalues(matrix: Any) -> Any:
 class Spectrum(MatrixFunction):
     """One value for each column, in no order. It stands only on the way to a symmetric function of them all."""
 
-    def __init__(self, name: str, slot: Slot, letter: str, aliases: tuple[str, ...], numbers: str) -> None:
+    def __init__(self, name: str, slot: Slot, letter: str, noun: str, aliases: tuple[str, ...], numbers: str) -> None:
         self.written, self.slots, self.notation, self.aliases = name, (slot,), Notation("name", letter), aliases
-        self.numbers = numbers  # a template of them
+        self.vector_of, self.numbers = noun, numbers  # a template of them
         super().__init__(name)
 
     def of(self, matrix: Array) -> Array:
@@ -62,8 +62,8 @@ class Spectrum(MatrixFunction):
         return "nonnegative" if self is SVD else ("", "nonnegative", "positive")[self.definiteness(call, facts)]
 
 
-EIG = Spectrum("eig", "symmetric", "λ", ("eigvals", "eigvalsh"), "eigenvalues({0})")
-SVD = Spectrum("svd", "matrix", "σ", ("svdvals",), "np.linalg.svdvals({0})")
+EIG = Spectrum("eig", "symmetric", "λ", "eigenvalues", ("eigvals", "eigvalsh"), "eigenvalues({0})")
+SVD = Spectrum("svd", "matrix", "σ", "singular values", ("svdvals",), "np.linalg.svdvals({0})")
 # By the spectrum and the function of it. An entrywise function is summed.
 LIFTS: dict[tuple[Spectrum, Function], Function] = {(SVD, NORM1): NUCLEAR, (SVD, ABS): NUCLEAR, (SVD, NORM2): NORM2}
 LIFTS |= dict.fromkeys([(SVD, NORM_INF), (SVD, MAX)], SPECTRAL)

@@ -76,6 +76,7 @@ class Function(Head):
     default: int | None = None  # of its last argument, if that may be left out
     takes_matrices = True  # a matrix in its `list` slot can only mean all the entries
     matrix_valued = False
+    vector_of = ""  # what it lists of its matrix, if its value is a vector although it is `matrix_valued`
     starred = False  # the dual of an abstract function, whose name is written as its first argument
     trace_of: Function | None = None  # it is the trace of that matrix function
     spelt_with: tuple[str, ...] = ()  # the outermost functions of its paper spellings, whose calls `recognised` sees

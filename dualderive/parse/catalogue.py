@@ -53,6 +53,12 @@ def is_operator(word: str) -> bool:
     return function is not None and function.slots == ("square",)
 
 
+def of_matrices(word: str) -> str:
+    """The matrix function that paper writes as it does this function of entries, if there is one."""
+    alike = (function for function in TABLE.values() if function.notation[:2] == ("operator", word))
+    return next((function.written for function in alike if function.matrix_valued), "")
+
+
 def function_names() -> set[str]:
     return {*WRITTEN_AS, *BUILT_IN}
 

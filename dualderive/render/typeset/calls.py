@@ -10,7 +10,7 @@ from dualderive.functions.norms import Norm
 from dualderive.render.precedence import Level
 from dualderive.render.typeset import arrays, ranges
 from dualderive.render.typeset.boxes import Box, Cost, joined, packed, row
-from dualderive.render.typeset.extras import ELLIPSIS, WHOLE_VALUES, Evaluated, Extra, Sized
+from dualderive.render.typeset.extras import ELLIPSIS, WHOLE_VALUES, Entrywise, Evaluated, Extra, Sized
 from dualderive.render.typeset.names import elided
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.pieces import Piece
@@ -43,6 +43,9 @@ def call(printer: Setter, tree: Apply, closed: bool = False) -> Piece:
         return _applied(printer, printer.box(tree.head), elided(tree.arguments))
     if isinstance(tree, Extra):
         return _extra(printer, tree)
+    if isinstance(tree, Entrywise):
+        mark = printer.notation.scripts(None, printer.notation.sign("∘"))
+        return _applied(printer, row(printer.notation.operator(tree.function), mark), tree.arguments)
     if isinstance(tree, Sized):
         sizes = (
             printer.script.box(size, Level.SUM if len(tree.arguments) == 1 else Level.PRODUCT)
@@ -91,14 +94,10 @@ def _of_the_format(printer: Setter, tree: Apply, closed: bool) -> Piece:
         case "kron", [left, right]:
             sides = (printer.closed(side, Level.POWER).box for side in (left, right))
             return printer.bracketed(joined(sides, printer.infix("⊗", Cost.FACTOR)))
-        case "partial_trace", [x, _, factor]:
-            return _applied(
-                printer, row(notation.operator("tr"), notation.scripts(printer.script.box(factor), None)), (x,)
-            )
-        case "partial_transpose", [x, _, factor]:
-            return _applied(
-                printer, row(notation.operator("T"), notation.scripts(printer.script.box(factor), None)), (x,)
-            )
+        case "partial_trace" | "partial_transpose", [x, Bracket(sizes), factor]:
+            factors = joined((printer.script.box(size, Level.POWER) for size in sizes), notation.sign("⊗"))
+            head = notation.operator("tr" if tree.function == "partial_trace" else "T")
+            return _applied(printer, row(head, notation.scripts(printer.script.box(factor), factors)), (x,))
         case "ones", [*_]:
             return Piece(notation.sign("𝟏"))
         case "zeros", [*_]:
@@ -120,7 +119,11 @@ def _with_a_bar(printer: Setter, tree: Tree) -> Tree | None:
     if not isinstance(tree, Name) or not (len(tree.text) == 1 or tree.text in GREEK):
         return None
     taken = (f"{tree.text}{joint}bar" in printer.names.symbols for joint in ("", "_"))
-    return None if any(taken) or printer.names.has_own_spelling(tree.text) else Name(f"{tree.text}bar")
+    if any(taken) or printer.names.has_own_spelling(tree.text):
+        return None
+    barred = Name(f"{tree.text}bar")
+    printer.names.glosses[barred.text] = [printer.box(barred), " is the complex conjugate of ", printer.box(tree)]
+    return barred
 
 
 def _of_the_table(printer: Setter, function: Function, arguments: Sequence[Tree], closed: bool) -> Piece | None:
@@ -158,7 +161,12 @@ def _of_the_table(printer: Setter, function: Function, arguments: Sequence[Tree]
     mark = mark if device == "name" else function.written.replace("_", "")
     slots = function.slots_for(len(arguments))
     settings = [x for x, slot in zip(arguments, slots, strict=True) if slot == "constant"]
+    if function.vector_of and any(GREEK.get(name) == mark for name in printer.names.symbols):
+        mark = function.written
     head = notation.operator(mark) if mark.isascii() else notation.sign(mark)
+    if function.vector_of:
+        gloss = _applied(printer, head, (Keyword("dot"),)).box, f" is the vector of {function.vector_of}"
+        printer.names.glosses[function.written] = list(gloss)
     if index or settings:
         word = notation.operator if index.isalpha() else notation.letters
         head = row(head, notation.scripts(word(index) if index else printer.script.listed(settings), None))

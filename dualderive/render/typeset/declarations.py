@@ -55,11 +55,14 @@ def signs(printer: Printer, variables: Sequence[Declaration]) -> list[Box]:
 def described(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> list[str | Box]:
     """What follows a problem's display: its variables, its data and what is assumed of them."""
     several = len(listing.variables) > 1 or any(variable.clauses for variable in listing.variables)
+    rows: list[list[str | Box]] = [[printer.box(own), " is a row of ", printer.box(own.base)] for own in _rows(listing)]
+    glosses = [*rows, *printer.names.glosses.values()]
+    glosses += [["the inequalities hold entry by entry"]] * listing.bounds_entries
     sentences: dict[str, list[list[str | Box]]] = {
         "with variable" + "s" * several: _stated(printer, listing.variables, with_signs=False),
         "The data are": _stated(printer, listing.given, with_signs=True),
         "We assume that": [[printer.box(spelt(fact))] for fact in listing.facts],
-        "Here": [[printer.box(own), " is a row of ", printer.box(own.base)] for own in _rows(listing)],
+        "Here": [[part for own in glosses for part in ("; ", *own)][1:]] * bool(glosses),
     }
     parts: list[str | Box] = []
     for opening, items in sentences.items():

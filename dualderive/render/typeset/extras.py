@@ -29,5 +29,10 @@ class Evaluated(Apply):
 
 
 @immutable
+class Entrywise(Apply):
+    """Of a matrix, where its name alone would stand for the matrix function."""
+
+
+@immutable
 class Sized(Apply):
     """`ones`, `zeros` or `eye` where nothing beside it tells its size."""

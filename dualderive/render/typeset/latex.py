@@ -69,7 +69,7 @@ def _braced(source: str) -> str:
 
 
 class Latex(Notation):
-    built_up = True
+    built_up = reads_back = True
     draws: Literal["", "latex", "svg"] = "latex"
     new_row = r" \\"
     more_room = "[1ex]"  # after a new row

@@ -39,6 +39,7 @@ class Listing:
     constraints: tuple[Tagged, ...]
     variables: tuple[Declaration, ...]
     definitions: tuple[Tree, ...]
+    bounds_entries: bool  # of a symmetric matrix, with a sign that some authors use for the order of matrices
     # Only the problem that the user gave lists these.
     constants: tuple[Tree, ...] = ()
     given: tuple[Declaration, ...] = ()
@@ -74,8 +75,15 @@ def listing(formulas: Formulas, program: Program, with_data: bool) -> Listing:
         (*tagged, *(Tagged(formulas.tree(own)) for own in implied)),
         tuple(variables),
         tuple(_definition(formulas, symbol) for symbol in problem.abbreviations),
+        _bounds_entries(problem),
     )
     return _with_data(found, formulas, problem) if with_data else found
+
+
+def _bounds_entries(problem: Problem) -> bool:
+    bounds = (own for own in problem.constraints if own.domain.rank == 2 and own.relation in ("<=", ">="))
+    bounded = (*(symbol for own in bounds for symbol in own.symbols), *(v for v in problem.variables if v.kind.signs))
+    return any(symbol.symmetric for symbol in bounded)
 
 
 def _tagged(lifter: Lifter, line: Line, labels: Sequence[Symbol | Expr | None]) -> Tagged:

@@ -24,6 +24,7 @@ def _without_emphasis(source: str) -> str:
 
 
 class Markdown(Latex):
+    reads_back = False
     new_row = r" \cr"
     more_room = ""
     underscore = r"\underline{\ }"

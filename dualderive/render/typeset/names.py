@@ -55,6 +55,7 @@ class Names:
         self._bare: dict[str, Box] = {}
         self._owners: dict[str, str] = {}
         self._hiding: dict[str, bool] = {}
+        self.glosses: dict[str, list[str | Box]] = {}  # for notation that was set and could be taken for a symbol
         for name in sorted([*custom, *symbols], key=lambda name: (name not in custom, len(re.split(r"_|\d+", name)))):
             self.glyph(name)
 

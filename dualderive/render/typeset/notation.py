@@ -42,6 +42,7 @@ class Notation(ABC):
     longest_inline: float
     draws: Literal["", "latex", "svg"] = ""  # how it shows pictures, if it does
     built_up: bool  # whether it has fraction bars, radicals and exponents of any kind
+    reads_back = False  # whether it is an input format too, so that a dual by itself must state its data
     titled = False  # whether the document has a title above those of its problems
     capital_sigma = False  # whether the problem at hand has a Σ, which a sum must not look like
     _last_number = 0

@@ -36,6 +36,9 @@ class Page:
         # The data follow the problem as it is stated, which may come before a reformulation or a convex form.
         first = [own for step in chapter.steps[:1] if step.rule in ("problem", "primal") for own in step.blocks]
         self._primals = [formulas.problem, *[own.problem for own in first if isinstance(own, Program)][:1]]
+        shown = [own for step in chapter.shown for own in step.blocks if isinstance(own, Program | SideBySide)]
+        if notation.reads_back and len(shown) == 1 and isinstance(shown[0], Program):  # a dual by itself
+            self._primals.append(shown[0].problem)
 
     def passages(self, headings: bool) -> Iterator[str]:
         if self._chapter.title.strip():

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from dualderive.functions import Function
-from dualderive.parse.catalogue import callable_named
+from dualderive.functions import Function, written_as
+from dualderive.parse.catalogue import callable_named, of_matrices
 from dualderive.render.templates import filled
 from dualderive.render.typeset.complex import may_be_complex
-from dualderive.render.typeset.extras import Sized
+from dualderive.render.typeset.extras import Entrywise, Sized
 from dualderive.render.typeset.shapes import Shape, Shapes
 from dualderive.syntax import (
     Apply,
@@ -42,6 +42,7 @@ from dualderive.trees import (
     conjugated,
     factors_of,
     multiplied,
+    names_in,
     rewritten,
     signed,
     subtrees,
@@ -222,7 +223,9 @@ class Paper:
         return signed(first * second, multiplied(factors))
 
     def _quotient(self, top: Tree, bottom: Tree) -> Tree:
-        (first, top), (second, bottom) = unsigned(top), unsigned(bottom)
+        """A minus stays below the line if it shows the domain, as in x²/(−ν)."""
+        is_unknown = any((own := self.shapes.symbol(name)) and own.unknown for name in names_in(bottom))
+        (first, top), (second, bottom) = unsigned(top), (1, bottom) if is_unknown else unsigned(bottom)
         return signed(first * second, self._positive_quotient(top, bottom))
 
     def _positive_quotient(self, top: Tree, bottom: Tree) -> Tree:
@@ -258,9 +261,13 @@ class Paper:
             rank = None if isinstance(first, For) else sum(self.shapes.of(first).value)
             if function.slots[0] == "list" and not rank and may_be_complex(first, self.shapes.symbols):
                 first = replace(first, body=call("abs", first.body)) if isinstance(first, For) else call("abs", first)
-            if template := function.on_paper(rank, self._all_definite):
+            inner = written_as(first.function) if isinstance(first, Apply) else None
+            is_spectral = function.entrywise and inner and inner.vector_of  # the table knows it only by its name
+            if (template := function.on_paper(rank, self._all_definite)) and not is_spectral:
                 return self(filled(template, (first, *others), function.slots))
         arguments = self._each((first, *others))
+        if of_matrices(tree.function) and self.shapes.of(first) is Shape.MATRIX:
+            return Entrywise(tree.function, arguments)
         return self._formula(tree.function, arguments) or Apply(tree.function, arguments)
 
     def _formula(self, function: str, arguments: Sequence[Tree]) -> Tree | None:

@@ -84,7 +84,7 @@ class Printer(Setter):
             case Transpose():
                 return self.raised(tree.operand, notation.sign("⊤"))
             case UnitVector():
-                return self.scripted(Subscript(Name(tree.function), tree.arguments))
+                return self.scripted(self._unit(tree))
             case Apply():
                 return calls.call(self, tree)
             case Bracket():
@@ -193,9 +193,14 @@ class Printer(Setter):
         slash = row(breakable(self.notation.space("none"), Cost.FACTOR), self.notation.sign("/"))
         return Piece(row(top.box, slash, bottom.box), Level.PRODUCT, open=True)
 
+    def _unit(self, vector: UnitVector) -> Subscript:
+        entry = Subscript(Name(vector.function), vector.arguments)
+        self.names.glosses.setdefault(vector.function, [self.inline.box(entry), " is a standard basis vector"])
+        return entry
+
     def raised(self, base: Tree, above: Box, exponent: bool = False) -> Piece:
         if isinstance(base, UnitVector):
-            base = Subscript(Name(base.function), base.arguments)
+            base = self._unit(base)
         if isinstance(base, Name | Subscript):
             return self.scripted(base, above, exponent)
         piece = self.piece(base)

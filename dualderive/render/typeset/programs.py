@@ -39,6 +39,7 @@ def _key(notation: Notation, words: str) -> Box:
 def program(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -> tuple[Table, list[str | Box]]:
     """The display, and the words on its variables and data."""
     tags = [_tag(printer, constraint) for constraint in listing.constraints]
+    printer.names.glosses.clear()
     table = _in_columns(printer, listing, spelt, tags)
     # Real scalars need no words where their signs are shown and no data is.
     signed = all(
@@ -46,8 +47,8 @@ def program(printer: Printer, listing: Listing, spelt: Callable[[Tree], Tree]) -
         for own in listing.variables
     )
     plain = table or (signed and not listing.given)
-    words = declarations.described(printer.inline, replace(listing, variables=()) if plain else listing, spelt)
-    return table or _block(printer, listing, spelt, tags), words
+    table = table or _block(printer, listing, spelt, tags)
+    return table, declarations.described(printer.inline, replace(listing, variables=()) if plain else listing, spelt)
 
 
 def beside(notation: Notation, titled: Mapping[str, Table]) -> Table:

@@ -129,5 +129,6 @@ class Shapes:
             return self.of(arguments[0]) if isinstance(arguments[0], For) else Shape.SCALAR
         if is_entrywise(call) or function == "partial":
             return self._widest(arguments)
-        known = written_as(function)
+        if (known := written_as(function)) and known.vector_of:
+            return Shape.COLUMN
         return Shape.MATRIX if function == "eye" or (known and known.matrix_valued) else Shape.SCALAR
