@@ -13,7 +13,7 @@ from enum import IntEnum, auto
 
 from dualderive.errors import InputError
 from dualderive.functions.of_parameters import MatrixFunction
-from dualderive.inference.marks import DOT, bound_by, indices_of, name_of, sizes_stated
+from dualderive.inference.marks import DOT, PARTIAL, RaisedToT, bound_by, indices_of, inside, name_of, sizes_stated
 from dualderive.inference.network import Network, Row, Table
 from dualderive.parse.catalogue import ORDERS, callable_named
 from dualderive.parse.source import typed
@@ -28,6 +28,7 @@ from dualderive.syntax import (
     Member,
     Name,
     Number,
+    Range,
     Subscript,
     Sum,
     Transpose,
@@ -40,6 +41,7 @@ RANKS = {SCALAR: 0, COLUMN: 1, ROW: 1, MATRIX: 2}
 ARGUMENT = -1  # stands for the count of indices where a function's argument or a set's member is meant
 SQUARE = tuple(map(Keyword, ("symmetric", "psd", "pd", "hermitian")))
 _TALL, _WIDE = "CM", "RM"
+_PRICES = tuple(map(Name, ("y", "u", "w", "pi")))  # before A, they are a row
 _OF_RANK = ("S", "CR", "M")
 
 
@@ -76,7 +78,7 @@ class Node:
 
 
 def is_capital(name: str) -> bool:
-    return name[:1].isupper()
+    return (name.removeprefix("Delta") or name)[:1].isupper()
 
 
 class Kinds:
@@ -159,7 +161,7 @@ class Kinds:
         members = [self.visit(own, bound) for own in indices if name_of(own) and name_of(own) not in bound]
         for member in members:
             self.require(member.tree, (member.cell,), SCALAR)
-        if sliced := sum(own == AXIS for own in indices):
+        if sliced := sum(own == AXIS or isinstance(own, Range) for own in indices):
             self.require(tree, (cell,), SCALAR)
             self.free.append(cell := self.network.cell(_OF_RANK[min(sliced, 2)]))
         return Node(tree, cell, members, name)
@@ -179,6 +181,8 @@ class Kinds:
                 self.aligned(node, parts[:1])
             case Transpose():
                 self.require(tree, (parts[0].cell, cell), _TURNED)
+                if isinstance(tree, RaisedToT) and any(own == ONE for own in children(tree.operand)):  # 1 + r
+                    self.usually(Habit.STATED, cell, SCALAR, tree)
                 usual = "M" if is_capital(parts[0].symbol) else "C" if parts[0].symbol else "CRM"
                 self.usually(Habit.TRANSPOSED, parts[0].cell, "CM", tree)
                 self.usually(Habit.TRANSPOSED if usual == "C" else Habit.MEASURED, parts[0].cell, usual, tree)
@@ -216,6 +220,9 @@ class Kinds:
                 names_in(side.tree) or self.network.values[side.cell] != {SCALAR} for side in (left, right)
             ):
                 self.habits.append((Habit.ALIKE, Table(cells, _SAME, tree)))
+            for side in (own for own in (left, right) if isinstance(own.tree, Binary)):
+                if all(own.symbol.islower() for own in side.parts):  # px <= w is a budget
+                    self.usually(Habit.PLAIN, side.cell, SCALAR, tree)
             for side in (left, right) if relation in (">>", "<<") else ():
                 if is_capital(side.symbol):
                     self.usually(Habit.TRANSPOSED, side.cell, MATRIX, tree)
@@ -246,7 +253,8 @@ class Kinds:
         self.require(node.tree, (left.cell, right.cell, node.cell), rows)
         self.usually(Habit.POSITIVE, right.cell, SCALAR, node.tree)
         if operator == "^" and not (is_capital(left.symbol) and is_matrix_power(right.tree)):
-            self.usually(Habit.ALIKE, left.cell, SCALAR, node.tree)
+            is_discount = isinstance(right.tree, Name) and not right.symbol and not is_capital(left.symbol)
+            self.usually(Habit.STATED if is_discount else Habit.ALIKE, left.cell, SCALAR, node.tree)
 
     def product(self, node: Node, operator: str) -> None:
         (left, right), tree = node.parts, node.tree
@@ -261,12 +269,15 @@ class Kinds:
         if is_capital(matrix.symbol) and right.symbol and not is_capital(right.symbol) and not indices_of(right.tree):
             self.usually(Habit.TRANSPOSED, matrix.cell, "SCM", tree)
             self.habits.append((Habit.APPLIED, Table((matrix.cell, right.cell), _rows("MC"), tree)))
-        if operator == "@":
+        if right.tree == Name("A") and left.tree in _PRICES:
+            self.habits.append((Habit.APPLIED, Table((left.cell, right.cell), _rows("RM"), tree)))
+        if operator == "@" or (operator == DOT and right.symbol and right.tree == last.tree):
             self.usually(Habit.MEASURED, left.cell, "CRM", tree)
 
     def stacked(self, node: Node, tree: Bracket) -> None:
         if not is_grid(tree):
-            self.require(tree, (node.cell,), "CR")
+            is_matrix = _is_by_entry(tree) and _is_by_entry(inside(tree.items[0]))
+            self.require(tree, (node.cell,), MATRIX if is_matrix else "CR")
             self.free.append(node.cell)
             for part in node.parts:
                 self.require(tree, (part.cell,), "SCR")
@@ -296,8 +307,8 @@ class Kinds:
             self.filled(node, tree)
         elif known.slots[0] == "entry":
             self.aligned(node, [part for k, part in enumerate(parts) if known.slots[k:][:1] != ("constant",)])
-        elif isinstance(known, MatrixFunction):
-            self.require(tree, (parts[0].cell, node.cell), _rows("MM"))
+        elif isinstance(known, MatrixFunction) or name in PARTIAL:
+            self.require(tree, (parts[0].cell, node.cell), _rows("MC" if getattr(known, "vector_of", "") else "MM"))
         elif name == "diag":
             self.require(tree, (parts[0].cell, node.cell), _rows("CM RM MC"))
         elif isinstance(parts[0].tree, For):
@@ -331,6 +342,8 @@ class Kinds:
             is_array = SCALAR not in self.network.values[right.cell] and bool(names_in(right.tree))
             if is_array and is_capital(last.symbol):
                 self.network.impose(Table((last.cell,), [(MATRIX,)], node.tree))
+            if is_capital(right.symbol) and self.network.values[node.parts[0].cell] == {MATRIX}:
+                self.network.impose(Table((right.cell,), [(MATRIX,)], node.tree))
         symbols = [(name, count, cell) for name, own in self.cells.items() for count, cell in own.items()]
         for name, _, cell in sorted(symbols, key=lambda own: (is_capital(own[0]), -own[1])):
             self.choose(cell, "SMCR" if is_capital(name) else "SCRM")
@@ -347,6 +360,10 @@ class Kinds:
 def is_grid(tree: Bracket) -> bool:
     rows = [len(row.items) if isinstance(row, Bracket) else 0 for row in tree.items]
     return len(set(rows)) == 1 and rows[0] > 0
+
+
+def _is_by_entry(tree: Tree) -> bool:
+    return isinstance(tree, Bracket) and isinstance(tree.items[0], For)
 
 
 def grid(node: Node) -> list[Sequence[Node]]:

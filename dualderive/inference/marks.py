@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from dualderive.syntax import Apply, Clause, For, Keyword, Member, Name, Subscript, Tree
+from dualderive.immutable import immutable
+from dualderive.syntax import Apply, Clause, For, Keyword, Member, Name, Subscript, Transpose, Tree
 from dualderive.trees import children
 
 # The range of an index, or a size, that the text leaves open.
 OPEN = Keyword("?")
 # The dot of `a · b`, which is a product or an inner product.
 DOT = "·"
+PARTIAL = ("partial_trace", "partial_transpose")
 _SPACE = "space"
+
+
+@immutable
+class RaisedToT(Transpose):
+    """`^T` where T is a number: the power of a scalar, and the transpose of anything else."""
 
 
 def shaped(subject: Tree, sizes: Sequence[Tree], usually: bool = False) -> Member:

@@ -120,8 +120,12 @@ class _Roles:
         return is_first and any(_USUAL.get(_stem(own), 0) > max(1, _USUAL.get(_stem(name), 0)) for own in others)
 
     def refuse_idle(self) -> None:
-        """A term of the objective that is constant by the list, or an x that only its letter speaks for."""
+        """A constraint or a term of the objective that is constant, or an x that only its letter speaks for."""
         constrained = {name for row in self.rows for name in row}
+        for tree, names in zip(self.constraints, self.rows, strict=True) if not self.is_listed else ():
+            is_bound = all(name_of(own) or not self.names(own) for own in children(inside(tree)))
+            if self.chosen.keys().isdisjoint(names) and not is_bound and (left := set(names) - self.said.data):
+                raise self.doubt(f"`{min(left)}` could be a variable or data", tree, min(left))
         for term, names in self.terms:
             idle = [own for own in names if own in constrained and self.is_open(own) and _USUAL.get(own, 0) >= 0]
             idle = [own for own in idle if own not in self.said.described and self.chosen.keys().isdisjoint(names)]
@@ -130,7 +134,9 @@ class _Roles:
                 and "x" in names
                 and not ("x" in constrained or self.is_scalar("x"))
             ):
-                idle += ["x"] * any(own in constrained and own in self.chosen for own in names)
+                is_fit = "y" in names and any(map(self.is_scalar, self.partners["x"]))  # yᵢ - a - bxᵢ
+                is_fit &= sum("x" in other for _, other in self.terms) == 1
+                idle += ["x"] * (is_fit or any(own in constrained and own in self.chosen for own in names))
             homes = {
                 own: [other for _, other in self.terms if own in other] for own in names if own not in self.said.data
             }
@@ -141,8 +147,9 @@ class _Roles:
 
     def by_letter(self) -> None:
         for name in (name for name in self.shapes if _stem(name) == "x" and self.is_open(name)):
-            is_sample = self.shapes[name].clauses or any(_USUAL.get(own) == 2 for own in self.partners[name])
-            if not (is_sample and any(_USUAL.get(own, 0) > 1 for own in self.partners[name])):
+            partners = self.partners[name] - {"z"} if self.is_scalar(name) else self.partners[name]
+            is_sample = self.shapes[name].clauses or any(_USUAL.get(own) == 2 for own in partners)
+            if not (is_sample and any(_USUAL.get(own, 0) > 1 for own in partners)):
                 self.choose(name, "by its letter")
         for name in ("y", "z") if self.is_scalar("x") and "x" in self.chosen else ():
             if self.is_scalar(name) and name not in self.said.data:
@@ -163,9 +170,9 @@ class _Roles:
         for term, names in self.terms if not self.is_listed else ():
             constrained = {name for row in self.rows for name in row}
             if likely := [name for name in names if name in constrained or _USUAL.get(_stem(name), 0) > 0]:
-                needs.append((term, [*likely, *(name for name in names if name in self.chosen)]))
+                needs.append((term, likely))
         while True:
-            unmet = [(tree, names) for tree, names in needs if self.chosen.keys().isdisjoint(names)]
+            unmet = [(tree, names) for tree, names in needs if self.chosen.keys().isdisjoint(self.names(tree))]
             options = {name: tree for tree, names in unmet for name in names if self.is_open(name)}
             if (self.chosen and not options.keys() - self.said.described) or not options:
                 return
@@ -200,6 +207,10 @@ class _Roles:
     def beside_variables(self, term: Tree, terms: Sequence[Tree], whole: Tree) -> None:
         *factors, last = factors_of(term)
         name = name_of(last)
+        is_alike = self.is_scalar(name) and whole is not self.objective and not any(map(self.names, factors))
+        is_unknown = not (self.is_listed or name in (*self.chosen, *self.said.data, *self.said.described))
+        if is_alike and is_unknown and self.partners[name] & self.chosen.keys():  # the l of lw, with 2l + 2w = 1
+            raise self.doubt(f"`{name}` could be a variable or data", term, name)
         if name not in self.shapes or not self.is_open(name) or name in self.said.described:
             return
         is_offset = not factors and self.is_scalar(name) and any(map(self.is_score, terms))

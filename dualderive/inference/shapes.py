@@ -14,6 +14,7 @@ from dualderive.inference.kinds import (
     RANKS,
     ROW,
     SCALAR,
+    SQUARE,
     Habit,
     Kinds,
     Node,
@@ -21,11 +22,12 @@ from dualderive.inference.kinds import (
     is_capital,
     is_grid,
 )
-from dualderive.inference.marks import DOT, OPEN, bound_by, free_names, indices_of, name_of, sizes_stated
+from dualderive.inference.marks import DOT, OPEN, RaisedToT, bound_by, free_names, indices_of, name_of, sizes_stated
 from dualderive.inference.sizes import IDENTITY, Layout, Scope, Sizes
-from dualderive.parse.catalogue import callable_named
+from dualderive.parse.catalogue import callable_named, of_matrices
 from dualderive.parse.source import typed
 from dualderive.render.plain import plain, plain_clauses
+from dualderive.render.typeset.extras import Entrywise
 from dualderive.syntax import (
     Apply,
     Binary,
@@ -41,7 +43,7 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
-from dualderive.trees import AXIS, ONE, TWO, children, names_in, subtrees, transposed, unsigned, with_children
+from dualderive.trees import AXIS, ONE, TWO, ZERO, children, names_in, subtrees, transposed, unsigned, with_children
 
 
 @dataclass
@@ -51,6 +53,9 @@ class Hints:
     abstract: set[str] = field(default_factory=set)  # functions, cones and convex sets
     subsets: dict[str, Tree | None] = field(default_factory=dict)  # with what each is a subset of
     ranges: dict[str, Tree] = field(default_factory=dict)  # of index letters
+    families: dict[str, For] = field(default_factory=dict)  # as a list of the symbols gives them
+    labels: dict[str, list[str]] = field(default_factory=dict)  # of the sets that list their members
+    counts: set[str] = field(default_factory=set)  # the sizes of data that may stand nowhere else
     positive: set[Tree] = field(default_factory=set)
     bold: set[Tree] = field(default_factory=set)
     lines: dict[str, str] = field(default_factory=dict)  # whether an index of a matrix picks its `row` or `column`
@@ -70,9 +75,10 @@ class Shape:
     reason: str = ""  # empty if the text states it
     symmetric: bool = False
     member_of: Tree | None = None
+    condition: Tree | None = None
 
     def key(self, name: str) -> str:
-        return f"{name}[{plain_clauses(self.clauses)}]" if self.clauses else name
+        return f"{name}[{plain_clauses(self.clauses, self.condition)}]" if self.clauses else name
 
     @property
     def listed(self) -> str:
@@ -98,6 +104,12 @@ class Inference:
         self.numbers |= {
             name for over in (*hints.ranges.values(), *hints.subsets.values()) for name in names_in(over or ONE)
         }
+        self.stated = {
+            name_of(part.items[0]): own
+            for part in parts
+            if isinstance(part, Member) and (own := sizes_stated(part)) is not None and OPEN not in own
+        }
+        self.numbers = (self.numbers | hints.counts) - {name for name, sizes in self.stated.items() if sizes}
         families = {name_of(part) for part in parts if isinstance(part, Subscript)}
         self.kinds = kinds = Kinds(self.numbers | hints.abstract, hints.abstract, families)
         kinds.positive = hints.positive
@@ -109,6 +121,7 @@ class Inference:
         self.suggest()
         kinds.settle()
         subsets = set(hints.subsets) | set(_subsets(parts, hints.abstract))
+        self.families = {name: own for name, own in hints.families.items() if _is_sparse(own, hints.subsets)}
         taken = {name for tree in trees for name in names_in(tree)} | self.numbers | hints.abstract
         taken |= {name for part in parts if isinstance(part, Clause) for name in part.names}
         self.ranges = Ranges(taken, subsets, hints.ordered)
@@ -123,12 +136,9 @@ class Inference:
             (own.tree, [name for side in own.parts for name in self.summands(side)])
             for own in (node.parts[0] if isinstance(node.tree, For) else node for node in nodes.values())
             if isinstance(own.tree, Compare) and {"<=", ">="} & set(own.tree.relations)
+            if all(side == ZERO or names_in(side) for side in own.tree.operands)
         ]
-        self.stated = {
-            name_of(part.items[0])
-            for part in parts
-            if isinstance(part, Member) and (own := sizes_stated(part)) is not None and OPEN not in own
-        }
+        self.square = {name_of(own.items[0]) for own in parts if isinstance(own, Member) and own.container in SQUARE}
         declared = [name for name in sizes.layouts if name not in hints.abstract]
         for axis in sizes.layouts["x"].axes if "x" in declared else ():
             self.ranges.of(axis)  # so that its size is n
@@ -169,10 +179,15 @@ class Inference:
                     axis.join(sizes.set_axes(factor, 1, Scope())[0])
                 elif isinstance(factor, Range):
                     axis.root.reached.append(factor)
-        for name, (_, axes) in sizes.sets.items():
+        listed = {own.over for family in self.hints.families.values() for own in family.clauses}
+        for name, (layout, axes) in sizes.sets.items():
             axis = axes[0].root
+            axis.declared[:0] = [Name(name)] * (name in self.hints.labels)
             # Beside a sum over every entry, a sum over S is over some of them.
-            if name in ("S", "C", "B", "U") and (axis.whole or axis.letters) and Name(name) not in axis.declared:
+            is_usual = name in ("S", "C", "B", "U") and (axis.whole or axis.letters)
+            # So is a range of constraints on a symbol that is used whole.
+            is_partial = axis.whole and (layout.axes or (name not in ("N", "V", "A", "E") and not self.is_summed(axis)))
+            if (is_usual or is_partial) and Name(name) not in (*axis.declared, *listed):
                 sizes.subsets.update([name] * (len(axis.sets) > 1 or bool(axis.whole) or self.is_summed(axis)))
 
     def is_summed(self, axis: Axis) -> bool:
@@ -242,9 +257,10 @@ class Inference:
         reason = "by its indices" if min(layout.counts) == len(ranges) > 0 else reason
         member_of = self.ranges.of(layout.member_of).last if layout.member_of else None
         span = layout.axes[0].span if layout.axes else origin.span if origin else None
-        sizes = tuple(own.last for own in ranges[count:])
+        family = self.families.get(name) or For(ONE, self.clauses(layout, count))
+        sizes = tuple(own.last for own in ranges[len(bound_by(family.clauses)) :])
         reason = "" if name in self.stated else reason
-        return Shape(self.clauses(layout, count), sizes, span, reason, name in self.symmetric, member_of)
+        return Shape(family.clauses, sizes, span, reason, name in self.symmetric, member_of, family.condition)
 
     def function(self, name: str) -> Shape:
         layout = self.sizes.layouts[name]
@@ -257,7 +273,8 @@ class Inference:
         grounds = tuple(shortest(self.ranges.of(axis)) for axis in axes)
         if len(grounds) == 1 and name_of(grounds[0]) == name:
             return None
-        return Shape(self.clauses(layout, len(layout.axes)), grounds, axes[0].span, "by the indices that run over it")
+        clauses = self.families[name].clauses if name in self.families else self.clauses(layout, len(layout.axes))
+        return Shape(clauses, grounds, axes[0].span, "by the indices that run over it")
 
     def rebuilt(self, node: Node) -> Tree:
         tree, kind = node.tree, self.kinds.kind(node)
@@ -265,6 +282,9 @@ class Inference:
             return Apply("eye", (self.ranges.of(self.sizes.shapes[node][0]).last,), span=tree.span)
         if node.symbol:
             return _turned(self.entry(node), kind == ROW)
+        self.refuse_flattened(node)
+        for sides in (node.parts, node.parts[::-1]) if isinstance(tree, Compare) and len(node.parts) == 2 else ():
+            self.refuse_total(*sides)
         parts = list(map(self.rebuilt, node.parts))
         match tree:
             case For():
@@ -272,6 +292,8 @@ class Inference:
                 return replace(
                     tree, body=parts[0], clauses=tuple(replace(c, over=shortest(found[c])) for c in tree.clauses)
                 )
+            case RaisedToT() if kind == SCALAR:
+                return Binary("^", parts[0], Name("T", span=tree.span), span=tree.span)
             case Transpose() if kind == SCALAR and self.hints.is_complex:
                 return Apply("conj", (parts[0],), span=tree.span)
             case Transpose() if kind == SCALAR and node.parts[0].symbol:
@@ -291,6 +313,8 @@ class Inference:
             case Apply("ones" | "eye", ()):
                 sizes = tuple(self.ranges.of(axis).last for axis in self.sizes.shapes[node])
                 return _turned(replace(tree, arguments=sizes[: 1 if tree.function == "eye" else 2]), kind == ROW)
+            case Apply(name) if kind == MATRIX and self.hints.has_labels and of_matrices(name):
+                return Apply(of_matrices(name) if self.is_of_matrix(node) else name, tuple(parts), span=tree.span)
             case Apply():
                 return replace(tree, arguments=tuple(parts)) if parts else _turned(tree, kind == ROW)
             case Compare() if parts and all(self.kinds.kind(part) != MATRIX for part in node.parts):
@@ -299,10 +323,43 @@ class Inference:
         remaining = iter(parts)
         return with_children(tree, lambda _: next(remaining)) if parts else tree
 
+    def refuse_total(self, total: Node, other: Node) -> None:
+        """In `∑ᵢ Dᵢ = D` the author has used one letter for two symbols."""
+        is_sum = isinstance(total.tree, Apply) and total.tree.function == "sum" and self.kinds.kind(total) == SCALAR
+        is_vector = isinstance(other.tree, Name) and self.kinds.kind(other) != SCALAR
+        if is_sum and is_vector and other.symbol in names_in(total.tree):
+            raise InputError(f"`{other.symbol}` could be the vector or a total", other.tree.span, "give each a letter")
+
+    def refuse_flattened(self, node: Node) -> None:
+        """Bars are read as magnitudes, which must not force the A of `|Ax|` or of `A ⪰ 0` to be no matrix."""
+        tree, doubtful = node.tree, list[Node]()
+        if isinstance(tree, Compare) and {">>", "<<"} & set(tree.relations):
+            doubtful = [own for own in node.parts if self.kinds.kind(own) == SCALAR]
+        elif isinstance(tree, Apply) and tree.function == "abs" and self.hints.has_labels:
+            products = (own for own in (*node.parts, *node.parts[0].parts) if isinstance(own.tree, Binary))
+            doubtful = [own.parts[0] for own in products if isinstance(own.parts[1].tree, Name)]
+        for own in doubtful:
+            is_open = isinstance(own.tree, Name) and own.symbol not in self.stated and is_capital(own.symbol)
+            if is_open and self.kinds.kind(own) != MATRIX:
+                hint = r"give its shape; a norm is `\|x\|` and a determinant `\det X`"
+                raise InputError(f"`{own.symbol}` is written as a matrix, but its use makes it none", tree.span, hint)
+
+    def is_of_matrix(self, node: Node) -> bool:
+        """Whether `log X` is the matrix function, as it is for a symmetric X."""
+        if isinstance(node.tree, Entrywise) or len(set(map(self.ranges.of, self.sizes.shapes[node]))) > 1:
+            return False
+        general = set(self.summands(node.parts[0])) - {*self.symmetric, *self.square, IDENTITY}
+        if general - self.stated.keys():
+            hint = "say that the matrix is symmetric, or write its entries by index"
+            raise InputError(f"`{typed(node.tree)}` could be of the matrix or of its entries", node.tree.span, hint)
+        return not general
+
     def entry(self, node: Node) -> Tree:
         """One index of a matrix picks a row, unless the text says that it is a column."""
         tree, name = node.tree, node.symbol
-        if not (isinstance(tree, Subscript) and self.kinds.kind(node) == COLUMN and AXIS not in tree.indices):
+        if not (isinstance(tree, Subscript) and self.kinds.kind(node) == COLUMN):
+            return tree
+        if any(own == AXIS or isinstance(own, Range) for own in tree.indices):
             return tree
         shape = self.symbols[name]
         if len(shape.sizes) == 2 and len(tree.indices) == len(shape.clauses) + 1 and name not in self.hints.lines:
@@ -319,7 +376,9 @@ class Inference:
             columns = (_turned(own, self.kinds.kind(part) == ROW) for own, part in zip(parts, node.parts, strict=True))
             return _turned(replace(tree, items=tuple(columns)), kind == ROW)
         remaining = iter(parts)
-        return with_children(tree, lambda row: with_children(row, lambda _: next(remaining))) if is_grid(tree) else tree
+        if not is_grid(tree):
+            return replace(tree, items=tuple(parts))
+        return with_children(tree, lambda row: with_children(row, lambda _: next(remaining)))
 
     def binary(self, node: Node, tree: Binary, left: Tree, right: Tree) -> Tree:
         first, second = map(self.kinds.kind, node.parts)
@@ -341,6 +400,8 @@ class Inference:
         clauses, condition = (statement.clauses, statement.condition) if isinstance(statement, For) else ((), None)
         subject = next(part for part in subtrees(statement) if name_of(part) in self.symbols)
         shape, indices = self.symbols[name_of(subject)], indices_of(subject)
+        if family := self.families.get(name_of(subject)):
+            return (subject, condition) == (family.body, family.condition) and clauses == family.clauses
         letters = [own.text if isinstance(own, Name) else "" for own in indices]
         if condition or len(set(letters)) < len(letters) or not set(letters) <= set(bound_by(clauses)):
             return False
@@ -350,6 +411,13 @@ class Inference:
             ours[letter].over in tuples or _alike(as_range(ours[letter].over), self.over(layout, position))
             for position, letter in enumerate(letters)
         )
+
+
+def _is_sparse(family: For, subsets: Collection[str]) -> bool:
+    """Whether it leaves out members of its box, as one for i = 2, ..., n, for j < i or for i ∈ S does."""
+    overs, narrowing = [own.over for own in family.clauses], {*bound_by(family.clauses), *subsets}
+    is_box = all(as_range(own).first in (ZERO, ONE) and narrowing.isdisjoint(names_in(own)) for own in overs)
+    return OPEN not in overs and (bool(family.condition) or not is_box)
 
 
 def _alike(one: Range, other: Range) -> bool:

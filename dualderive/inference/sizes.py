@@ -12,7 +12,7 @@ from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.immutable import immutable
 from dualderive.inference.axes import Axis, Form, Ranges, as_range, combined, linear, moved, split, written
 from dualderive.inference.kinds import ARGUMENT, COLUMN, MATRIX, RANKS, ROW, SCALAR, SQUARE, Kinds, Node, grid, is_grid
-from dualderive.inference.marks import OPEN, indices_of, name_of, sizes_stated
+from dualderive.inference.marks import OPEN, PARTIAL, indices_of, name_of, sizes_stated
 from dualderive.parse.catalogue import callable_named
 from dualderive.parse.source import typed
 from dualderive.render.plain import plain
@@ -33,7 +33,7 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
-from dualderive.trees import AXIS, ONE, ZERO, names_in, number, subtrees
+from dualderive.trees import AXIS, ONE, ZERO, children, multiplied, names_in, number, subtrees
 
 IDENTITY = "I"
 
@@ -133,18 +133,18 @@ class Sizes:
         for member in node.parts:
             self.walk(member, scope)
         self.placed(layout, indices, scope, tree)
-        rest = [axis for axis, index in itertools.zip_longest(layout.axes, indices) if index in (None, AXIS)]
-        for axis in rest:
+        places = list(zip(layout.axes, itertools.chain(indices, itertools.repeat(AXIS)), strict=False))
+        for axis in (axis for axis, index in places if index == AXIS):
             axis.root.whole += [name] * (name not in axis.root.whole)
-        return rest
+        return [axis if own == AXIS else _slice(own) for axis, own in places if own == AXIS or isinstance(own, Range)]
 
     def placed(self, layout: Layout, indices: Sequence[Tree], scope: Scope, tree: Tree) -> None:
         layout.counts.add(len(indices))
         for position, (axis, index) in enumerate(zip(layout.axes, indices, strict=False)):
             if isinstance(index, Name) and index.text in scope.indices:
                 layout.letters.setdefault(position, index.text)
-            if index != AXIS:
-                self.place(axis, index, scope, tree)
+            for end in children(index) if isinstance(index, Range) else [index] * (index != AXIS):
+                self.place(axis, end, scope, tree)
         spans = (
             (start, len(items), over)
             for items, over in scope.tuples
@@ -167,7 +167,7 @@ class Sizes:
             index.uses.append((axis, shift, entry))
             axis.root.letters.append(index.name)
         elif base == ZERO:
-            axis.root.points.append(shift)
+            axis.root.points += [shift] * (not scope.in_case)
         elif not index and name_of(tree) in self.layouts:
             layout = self.layouts[name_of(tree)]
             layout.member_of = layout.member_of or axis
@@ -239,9 +239,12 @@ class Sizes:
         return left[:-1] + right[1:]
 
     def stacked(self, node: Node, tree: Bracket) -> list[Axis]:
+        if isinstance(tree.items[0], For):
+            index = self.indices[node.parts[0]][0]
+            axis = index.axis or (Axis(span=tree.span) if index.clause.over == OPEN else _slice(index.clause.over))
+            return [axis, *self.shapes[node.parts[0]]][: RANKS[self.kinds.kind(node)]]
         if not is_grid(tree):
-            lengths = [next(iter(self.shapes[part]), None) for part in node.parts]
-            return [Axis(pieces=[lengths] * (not isinstance(tree.items[0], For)), span=tree.span)]
+            return [Axis(pieces=[[next(iter(self.shapes[part]), None) for part in node.parts]], span=tree.span)]
         rows, shape = grid(node), []
         for lines, grows, side in ((rows, "CM", 0), (list(zip(*rows, strict=True)), "RM", -1)):
             shared = [
@@ -265,11 +268,15 @@ class Sizes:
             for axis, size in zip(shape, tree.arguments if known and not known.slots else (), strict=False):
                 axis.declared.append(size)
             return shape
+        if name in PARTIAL and len(tree.arguments) == 3:
+            kept = [own for k, own in enumerate(children(tree.arguments[1]), 1) if number(k) != tree.arguments[2]]
+            return [Axis(declared=[multiplied(kept)])] * 2 if name == "partial_trace" else parts[0]
         if known.slots[0] == "entry" or isinstance(node.parts[0].tree, For) or name == "dot":
             return _aligned(parts)[: RANKS[self.kinds.kind(node)]]
         sided = [shape for shape, slot in zip(parts, known.slots, strict=False) if slot not in ("list", "matrix")]
         side = _aligned([[axis] for shape in sided for axis in shape])
-        return parts[0][::-1] if isinstance(known, MatrixFunction) else side * RANKS[self.kinds.kind(node)]
+        rank = RANKS[self.kinds.kind(node)]
+        return parts[0][::-1][:rank] if isinstance(known, MatrixFunction) else side * rank
 
     def resolve(self, usual: Mapping[str, Tree]) -> None:
         """Gives a range to each index that has none. `usual` has those that the text gives to letters."""
@@ -314,6 +321,12 @@ class Sizes:
             message = f"`{index.name}` has no range: it could start at 1, where `{typed(entry)}` is new, or after it"
             raise InputError(message, entry.span, f"write `{start}1, \\dots, {end}` or `{start}2, \\dots, {end}`")
         return Range(number(max(firsts)), last)
+
+
+def _slice(over: Tree) -> Axis:
+    first, last = children(as_range(over))
+    length = combined([(Fraction(1), linear(last)), (Fraction(-1), linear(first)), (Fraction(1), linear(ONE))])
+    return Axis(declared=[written(length)], span=over.span)
 
 
 def _aligned(shapes: Iterable[list[Axis]]) -> list[Axis]:

@@ -3,7 +3,7 @@
 | stage | modules |
 | text to one stream of words and signs | tokens, macros, layout, words, complexes |
 | the stream to formulas as they are printed | pieces, formulas, lists, dots |
-| which formulas belong to the problem, and what the words say of them | outline, sentences, phrases, prose |
+| which formulas belong to the problem, and what the words say of them | outline, sentences, phrases, prose, listed |
 | what the text defines, and its inner problems | definitions, inner |
 | what each letter and script means | names, translate, ranges, spaces, facts |
 | shapes and roles, by `inference/`, and the sections of the file | selection, starts, declarations, document |

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,16 +11,15 @@ from dualderive.errors import InputError, Span
 from dualderive.inference.marks import inside, name_of
 from dualderive.inference.shapes import Shape
 from dualderive.latex_import.facts import Fact
-from dualderive.latex_import.selection import Selection
+from dualderive.latex_import.selection import FOLLOWER, Selection
 from dualderive.parse.document import Declared, Document, Nested, Rows
 from dualderive.parse.entry_points import declared_by
 from dualderive.parse.source import Source
 from dualderive.render.plain import plain, plain_clauses
 from dualderive.render.typeset.custom import read_custom
-from dualderive.syntax import Apply, Bracket, Compare, For, Transpose, Tree
-from dualderive.trees import names_in, subtrees, transposed
+from dualderive.syntax import Apply, Bracket, Clause, Compare, For, Transpose, Tree
+from dualderive.trees import ONE, names_in, subtrees, transposed
 
-FOLLOWER = "follower"
 _IMPLIED = {"positive": {"nonnegative"}, "pd": {"psd", "symmetric"}, "psd": {"symmetric"}}
 _IMPLIED |= {"binary": {"integer", "nonnegative"}}
 
@@ -55,7 +55,11 @@ class Declarations:
         given, inference, document = selection.given, selection.inference, levels[""]
         whole = {"variables": given.whole(given.variables), "parameters": given.whole(given.parameters)}
         self.taken = {name for own in whole.values() for name in given.names(own)}
-        self.taken |= {name for name in selection.inherited if name not in attributes}
+        self.taken |= {name for name in selection.inherited if name not in attributes} | selection.prices
+        for name, labels in selection.text.hints.labels.items():
+            members = Rows(tuple(Written(own, self.top) for own in labels), self.top)
+            is_new = name in inference.numbers and name not in self.taken
+            document.declarations += [Declared("sets", Written(name, self.top), members)] * is_new
         for name, shape in inference.sets.items():
             self.add("sets", name, shape, f"subset({shape.listed})", f"a subset, {shape.reason}")
         for name, shape in inference.abstract.items():
@@ -63,6 +67,8 @@ class Declarations:
         for name, shape in inference.symbols.items():
             if name not in selection.definitions:
                 self.symbol(name, shape)
+        for name in self.bare_sizes():
+            self.add("parameters", name, Shape((), ()), "positive integer", "a size")
         for fact in _in_order(selection.definitions):
             self.definition(fact)
         document.declarations += [declared_by(section, own) for section, texts in whole.items() for own in texts]
@@ -73,6 +79,16 @@ class Declarations:
             key, text = (Written(own, shape.span or self.top) for own in (shape.key(name), value))
             self.levels[self.selection.levels.get(name, "")].declarations.append(Declared(section, key, text))
             self.reasons |= {name: reason} if reason else {}
+
+    def bare_sizes(self) -> list[str]:
+        """Those that stand in a formula, and only there."""
+        inference = self.selection.inference
+        shapes = (*inference.symbols.values(), *inference.sets.values(), *inference.abstract.values())
+        trees = (inference.objective, *inference.statements)
+        clauses = (own for tree in trees for own in subtrees(tree) if isinstance(own, Clause))
+        sizes = (*clauses, *(own for shape in shapes for own in (*shape.clauses, *shape.sizes, shape.member_of or ONE)))
+        known = {*inference.symbols, *inference.sets, *(name for own in sizes for name in names_in(own))}
+        return sorted(inference.numbers.intersection(name for tree in trees for name in names_in(tree)) - known)
 
     def abstract(self, name: str, shape: Shape) -> None:
         meanings = self.selection.text.meanings
@@ -132,13 +148,21 @@ class Declarations:
         clauses = fact.tree.clauses if isinstance(fact.tree, For) else ()
         order = [own for index in fact.indices for own in clauses if name_of(index) == own.names[0]]
         key = Written(f"{fact.name}[{plain_clauses(order)}]" if order else fact.name, span)
-        declarations = self.levels[""].declarations
+        declarations = self.levels[self.home(fact)].declarations
         if fact.sense:
             declarations += [Declared("where", key, self.levels[fact.statement.level])] * (fact.name != FOLLOWER)
         elif order or names_in(value) or any(isinstance(own, Apply) for own in subtrees(value)):
             declarations.append(Declared("where", key, Written.of(value, span)))
         else:
             declarations.append(Declared("parameters", key, _constant(value, span)))
+
+    def home(self, definition: Fact) -> str:
+        """The innermost problem whose variables it depends on."""
+        selection, own_level = self.selection, definition.statement.level
+        inner = [own.tree for own in selection.facts if definition.sense and own.statement.level == own_level]
+        owners = {selection.levels.get(name) for tree in (definition.tree, *inner) for name in names_in(tree)}
+        earlier = itertools.takewhile(lambda level: level != own_level or not definition.sense, self.levels)
+        return [level for level in ("", *earlier) if not level or (level in owners and level != FOLLOWER)][-1]
 
     def spellings(self) -> Iterator[tuple[str, str]]:
         """Of the names that would not be printed as they were typed."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
 from dualderive.errors import InputError
+from dualderive.functions import TABLE
 from dualderive.latex_import.dots import offset
 from dualderive.latex_import.lists import each
 from dualderive.latex_import.nodes import (
@@ -21,19 +22,22 @@ from dualderive.latex_import.nodes import (
     base_of,
     letters_in,
     members,
+    subjects,
     substituted,
 )
 from dualderive.latex_import.outline import Sense, listed
 from dualderive.latex_import.pieces import cut
 from dualderive.latex_import.prose import Statement
-from dualderive.latex_import.ranges import index_names
+from dualderive.latex_import.ranges import index_names, summed_over
 from dualderive.latex_import.sentences import STRICT, Sentences
 from dualderive.latex_import.translate import Meanings
+from dualderive.latex_import.vocabulary import GREEK
 from dualderive.parse.source import typed
 from dualderive.syntax import Apply, Compare, Keyword, Number, Range, Tree
 from dualderive.trees import AXIS, ONE, TWO, ZERO, children, rewritten, subtrees
 
 _FEATURES = ("phi", "Phi", "psi", "K", "k", "kappa")
+_LISTS = [own for own in TABLE.values() if own.vector_of]
 _SIMPLEX = Keyword("simplex")
 _DEEPEST = 4
 _LARGEST = 20_000
@@ -46,7 +50,7 @@ def as_call(tree: Tree) -> tuple[Tree, tuple[Tree, ...]] | None:
         if (
             isinstance(group, Group)
             and group.brackets == "()"
-            and all(base_of(own) or own == DOTS for own in group.items)
+            and all(base_of(own) or own in (DOTS, AXIS) for own in group.items)
         ):
             return tree.factors[0], group.items
     return None
@@ -68,8 +72,9 @@ def _may_define(statement: Statement) -> bool:
 
 
 class Definitions:
-    def __init__(self, statements: Sequence[Statement], indices: Collection[str]) -> None:
+    def __init__(self, statements: Sequence[Statement], indices: set[str], named: Callable[[Tree], Tree]) -> None:
         self.indices, self.meanings = indices, Meanings()
+        statements = [replace(own, tree=named(own.tree), loops=list(map(named, own.loops))) for own in statements]
         self.functions: dict[Tree, tuple[Tree, tuple[Tree, ...], Tree]] = {}
         self.sets: dict[Tree, Tree] = {}
         self.called: set[str] = set()
@@ -94,6 +99,8 @@ class Definitions:
                 meanings.regions[name] = "cone" if "cone" in words else "convex set"
             elif "simplex" in words and "in" not in getattr(statement.tree, "relations", ()):
                 self.sets.setdefault(subject, _SIMPLEX)
+            elif lists := [own for own in _LISTS if {"vector", *own.vector_of.split()} <= {*statement.cues}]:
+                meanings.lists.update({name: lists[0].written} if as_call(statement.tree) else {})
             elif kinds := [own for own in ("convex", "concave", "affine", "function") if own in words]:
                 meanings.functions[name] = kinds[0]
             meanings.ones.update([name] * ("ones" in words))
@@ -107,14 +114,18 @@ class Definitions:
         if not (sides := _equated(statement)):
             return False
         left, right = sides
-        if (
-            (call := as_call(left))
-            and letters_in(right)
-            and not {own for item in call[1] for own in letters_in(item)} <= set(self.indices)
-        ):
-            if call[0] in subtrees(right):
+        call = as_call(left)
+        cases = {"otherwise", "else", *(("if", "when") if call else ())}.intersection(statement.cues)
+        is_again = call and self.functions.get(_head(call[0], self.indices), [right])[-1] != right
+        if statement.standing == "where" and letters_in(right) and (cases or is_again):
+            raise InputError("a definition by cases is not read from words", left.span, r"write it with `\max`")
+        if call and letters_in(right) and not {own for item in call[1] for own in letters_in(item)} <= self.indices:
+            if any(call[0] in own.factors for own in subtrees(right) if isinstance(own, Product)):
                 return False
             self.functions[_head(call[0], self.indices)] = (*call, right)
+            if isinstance(call[0], Scripted) and statement.loops and not call[0].upper:  # g(x) lists the gᵢ(x)
+                whole = Big("matrix" if call[0].lower[1:] else "vector", tuple(statement.loops), right, span=right.span)
+                self.functions.setdefault(call[0].base, (call[0].base, call[1], whole))
             return True
         if isinstance(left, Letter) and _is_all_ones(right):
             meanings.ones.add(left.text)
@@ -194,9 +205,12 @@ class Definitions:
                     for own in arguments
                 )
                 values |= zip(parameters, grouped, strict=True)
-            return Group(
-                "()", (_flattened(substituted(body, {k: v for k, v in values.items() if k != v})),), span=function.span
-            )
+            values = {old: new for old, new in values.items() if old != new}
+            summed = {name for own in subtrees(body) if isinstance(own, Big) for name in summed_over(own)}
+            for name in summed.intersection(letter for own in values.values() for letter in letters_in(own)):
+                values[Letter(name)] = Letter(f"{name}2", span=function.span)  # or its sum would capture the argument
+                self.indices.add(f"{name}2")
+            return Group("()", (_flattened(substituted(body, values)),), span=function.span)
         is_features = base.text in _FEATURES and all(getattr(own, "base", None) == Letter("x") for own in arguments)
         if is_features and base.text not in self.meanings.functions:
             return Scripted(
@@ -217,6 +231,8 @@ class Definitions:
                 yield statement
                 continue
             tree = self.written_out(_without_name(statement.tree, self.meanings))
+            if statement.standing == "under":
+                _refuse_shared_sign(tree)
             loops = list(map(self.written_out, statement.loops))
             for own in (parts := each(tree, statement.standing in STRICT)):
                 ours = self.loops_of(own, loops) if parts[1:] else loops
@@ -254,7 +270,9 @@ class Definitions:
                 zip(children(dummy), children(member), strict=False) if isinstance(dummy, Group) else [(dummy, member)]
             )
             values = dict(pairs)
-            for inner in Sentences([dummy], listed(cut(container.conditions, heads=False), "constraint")).statements:
+            conditions = Sentences([dummy], listed(cut(container.conditions, heads=False), "constraint"))
+            self.indices |= conditions.indices
+            for inner in conditions.statements:
                 for own in each(self.written_out(_flattened(substituted(inner.tree, values))), True):
                     standing = "constraint" if statement.standing in (*STRICT, "where") else statement.standing
                     yield from self.opened(
@@ -299,6 +317,16 @@ def _without_name(tree: Tree, meanings: Meanings) -> Tree:
     ):
         return replace(tree, operands=tree.operands[1:], relations=tree.relations[1:])
     return tree
+
+
+def _refuse_shared_sign(tree: Tree) -> None:
+    """Under a `\\min`, `x, y >= 0` bounds both, but `w, ξ >= 0` often lists a free w."""
+    if isinstance(tree, Compare) and tree.relations in ((">=",), (">",), (">>",)):
+        *others, last = (letters_in(own)[0] for own in subjects(tree) or [Letter("")])
+        for own in others:
+            if own != last and (own in ("w", "b", "nu") or len({name in GREEK.values() for name in (own, last)}) > 1):
+                hint = f"put `{own}` last, or give it a bound of its own"
+                raise InputError(f"this could bound `{own}` too, or only list it", tree.span, hint)
 
 
 def _is_all_ones(tree: Tree) -> bool:

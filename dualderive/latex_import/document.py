@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dualderive.errors import Diagnostic, InputError
 from dualderive.inference.marks import free_names, name_of
-from dualderive.latex_import.declarations import FOLLOWER, Declarations, Written
+from dualderive.latex_import.declarations import Declarations, Written
 from dualderive.latex_import.facts import Fact
 from dualderive.latex_import.leftovers import refuse_leftovers
 from dualderive.latex_import.prose import RESTRICTIONS
-from dualderive.latex_import.selection import Selection
-from dualderive.latex_import.sentences import STRICT
+from dualderive.latex_import.selection import FOLLOWER, Selection
+from dualderive.latex_import.sentences import KEPT, STRICT
 from dualderive.latex_import.starts import starting_equations
 from dualderive.latex_import.vocabulary import word_set
 from dualderive.model import Problem
@@ -22,7 +23,7 @@ from dualderive.parse.report import Report
 from dualderive.parse.source import Source, typed
 from dualderive.render.plain import plain
 from dualderive.syntax import Compare, For, Name, Number, Tree
-from dualderive.trees import ZERO
+from dualderive.trees import ONE, ZERO, subtrees
 
 _SIGNS = {"positive": ">", "nonnegative": ">=", "nonpositive": "<=", "psd": ">>", "pd": ">>"}
 _DEMANDING = word_set("must require requires required need also addition additionally constraint constraints st")
@@ -71,7 +72,7 @@ class _Sorter:
 
     def reading(self) -> Reading:
         selection, document = self.selection, self.document
-        if not selection.variables:
+        if not selection.variables and not self.is_all_listed(self.inference.symbols):
             hint = r"list them under the `\min`, or give --variable"
             raise InputError("cannot tell what the variables are", selection.text.objective.span, hint)
         if isinstance(objective := self.inference.objective, Name) and not any(
@@ -97,10 +98,16 @@ class _Sorter:
         reasons = Declarations(selection, self.attributes, self.levels).reasons
         return Reading(document, reasons, self.remarks + self.remarks_on_unused())
 
+    def is_all_listed(self, names: Iterable[str]) -> bool:
+        """Whether the text lists its data, and has each of these among them. Then no variable is overlooked."""
+        symbols = self.inference.symbols.keys() - self.selection.definitions
+        return symbols.intersection(names) <= self.selection.listed - self.selection.variables.keys()
+
     def sort(self, fact: Fact) -> None:
         selection, tree = self.selection, fact.tree
         is_uncertain = bool(selection.among(selection.uncertain, tree))
         is_variable = bool(selection.among(selection.variables, tree))
+        is_variable |= fact.standing == "constraint" and self.is_all_listed(free_names(tree)) and not fact.is_strict
         is_setting = not is_variable and fact.standing in ("after", "later") and fact.is_equation
         if is_setting or (is_variable and not _binds(fact)):
             selection.unused.append(fact)
@@ -151,6 +158,9 @@ class _Sorter:
             clauses = tuple(own for own in tree.clauses if outer.isdisjoint(own.names))
             tree = replace(tree, clauses=clauses) if clauses or tree.condition else tree.body
         names = fact.multipliers if self.multipliers.isdisjoint(fact.multipliers) else []
+        if names == [KEPT]:
+            names = [f"{KEPT}{len(self.multipliers) + 1}"]
+            self.levels[level].keep.append(Written(names[0], tree.span or self.top))
         self.multipliers.update(names)
         self.add(self.levels[level].constraints, tree, names)
 
@@ -174,10 +184,10 @@ class _Sorter:
         if not (follower := self.document.follower):
             return
         formulas = (self.values[FOLLOWER].value, *(own.value.tree or ZERO for own in follower.constraints))
-        held = {name for formula in formulas for name in free_names(formula)}
+        held = {name for formula in formulas for name in free_names(formula)} | self.selection.prices
         for fact in self.selection.facts:
             if self.selection.levels.get(fact.name) == FOLLOWER and fact.name not in held:
-                hint = "if it is a multiplier of the follower's, write the problem in YAML"
+                hint = "if it is a multiplier of the follower's, put it in brackets beside its constraint"
                 raise InputError(f"`{fact.name}` does not stand in the follower's problem", fact.tree.span, hint)
 
     def mind_restrictions(self) -> None:
@@ -186,7 +196,8 @@ class _Sorter:
             if fact.kind == "mention" and fact.name in self.selection.variables and "simplex" not in said:
                 for word in sorted(said & RESTRICTIONS):
                     message = f"the word `{word}` is not read as a constraint on `{fact.name}`"
-                    if not self.document.constraints:
+                    # Probabilities add up to 1, and neighbours differ by 1 in their index.
+                    if not any(ONE in subtrees(own.value.tree or ZERO) for own in self.document.constraints):
                         raise InputError(message, fact.tree.span, "write the constraint in symbols")
                     self.remark(message, fact.tree)
 

@@ -7,11 +7,23 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from dualderive.errors import InputError
-from dualderive.inference.marks import OPEN, indices_of, inside, name_of, shaped
+from dualderive.inference.axes import shortest
+from dualderive.inference.marks import OPEN, bound_by, indices_of, inside, name_of, shaped, sizes_stated
 from dualderive.inference.shapes import Hints
 from dualderive.latex_import.dots import offset
 from dualderive.latex_import.names import is_simple
-from dualderive.latex_import.nodes import DOTS, INFINITY, Group, Letter, Product, Scripted, base_of, letters_in
+from dualderive.latex_import.nodes import (
+    DOTS,
+    INFINITY,
+    TRANSPOSED,
+    Big,
+    Group,
+    Letter,
+    Product,
+    Scripted,
+    base_of,
+    letters_in,
+)
 from dualderive.latex_import.outline import Sense
 from dualderive.latex_import.prose import ATTRIBUTES, Statement
 from dualderive.latex_import.ranges import Loop
@@ -19,12 +31,13 @@ from dualderive.latex_import.sentences import STRICT
 from dualderive.latex_import.spaces import Space, space_of
 from dualderive.latex_import.translate import Translator
 from dualderive.parse.source import typed
-from dualderive.syntax import Apply, Binary, Compare, For, Keyword, Member, Name, Number, Range, Tree
-from dualderive.trees import ONE, ZERO, children, names_in, number, unsigned
+from dualderive.syntax import Apply, Binary, Compare, For, Keyword, Member, Name, Number, Range, Transpose, Tree
+from dualderive.trees import ONE, ZERO, children, factors_of, multiplied, names_in, number, rewritten, unsigned
 
 Kind = Literal["shape", "attribute", "relation", "mention"]
 _Said = tuple[Kind, Tree, str]  # with the attribute that it states
 _AS_RELATION = {"negative": "<", "nsd": "<<", "nd": "<<"}
+_RANGE = "range"
 _CLOSED = {">>>": ">>", "<<<": "<<", ":=": "=="}
 
 
@@ -102,6 +115,8 @@ class Facts:
             factors = last.factors if isinstance(last, Product) and "×" in last.operators else None
             is_power = isinstance(last, Scripted) and last.upper[-1:] == (number(len(first.items)),)
             if last is None or factors or is_power or isinstance(last, Number):
+                if factors and len(factors) != len(first.items) and DOTS not in first.items:
+                    raise InputError("these symbols and sets differ in number", tree.span, "give each symbol its set")
                 entries = replace(last, upper=last.upper[:-1]) if isinstance(last, Scripted) else last
                 for item, own in zip(first.items, factors or [entries] * len(first.items), strict=False):
                     parts = replace(tree, operands=(item, own)) if isinstance(tree, Compare) and own else item
@@ -145,9 +160,11 @@ class Facts:
 
     def single(self, statement: Statement) -> Iterator[Fact]:
         tree, translator = statement.tree, self.translator
-        if isinstance(tree, Compare) and tree.relations == ("within",):
-            self.subset(tree.operands[0], tree.operands[1])
-            return
+        is_subset = isinstance(tree, Compare) and tree.relations == ("within",)
+        if is_subset:
+            self.subset(*children(tree))
+            if not statement.is_listed:
+                return
         if isinstance(tree, Compare) and (listed := self.entries_listed(tree)):
             statement, tree = replace(statement, tree=listed), listed
         loop = translator.statement(tree, statement.loops)
@@ -162,6 +179,11 @@ class Facts:
         subject = subject if subject and name_of(subject) else None
         is_member = isinstance(tree, Compare) and tree.relations == ("in",)
         space = space_of(tree.operands[1]) if isinstance(tree, Compare) and is_member else None
+        if subject and statement.is_listed and list(map(name_of, indices_of(subject))) == bound_by(clauses):
+            shortened = tuple(replace(own, over=shortest(own.over)) for own in clauses)
+            self.hints.families[name_of(subject)] = For(subject, shortened, condition)
+        if is_subset:
+            return
         if subject:
             yield fact("mention", subject)
             for kind, body, attribute in self.described(subject, statement, loop.bound):
@@ -169,6 +191,8 @@ class Facts:
         if isinstance(tree, Compare) and space:
             value = subject or translator.value(tree.operands[0], loop.bound)
             for kind, body, attribute in self.in_space(value, space, tree, loop.bound):
+                sizes = (sizes_stated(body) or ()) if statement.is_listed else ()
+                self.hints.counts.update(own.text for own in sizes if isinstance(own, Name))
                 yield fact(kind, body, attribute)
         elif subject and indices_of(subject) and statement.standing not in STRICT and (sign := _sign_of_entries(tree)):
             yield fact("attribute", Member((subject,), Keyword(sign), span=tree.span), sign)
@@ -201,9 +225,12 @@ class Facts:
         return symbol.name
 
     def entries_listed(self, tree: Compare) -> Tree | None:
-        """`x = (x₁, …, xₙ)` as `x ∈ ℝⁿ`."""
+        """`x = (x₁, …, xₙ)` as `x ∈ ℝⁿ`, and `X = Xᵀ` as `X ∈ 𝕊`."""
         left, right = tree.operands[:2]
+        if tree.relations == ("==",) and right == Scripted(left, (), (TRANSPOSED,)):
+            return Compare((left, Letter("S", "bb")), ("in",), span=tree.span)
         right = right.base if isinstance(right, Scripted) else right
+        right = next((own.body for own in children(right) if isinstance(own, Big)), right)  # (xᵢ)ᵢ₌₁ⁿ
         if tree.relations[0] not in ("==", ":=") or not isinstance(left, Letter) or not isinstance(right, Group):
             return None
         if not all(
@@ -274,6 +301,9 @@ class Facts:
 
     def membership(self, tree: Compare, bound: frozenset[str]) -> Tree:
         member, container = tree.operands
+        if isinstance(container, Product) and container.factors[:-1] == (Letter(_RANGE),):
+            vector, matrix = (self.translator.value(own, bound) for own in (member, container.factors[1]))
+            return Member((vector,), Apply(_RANGE, (matrix,)), span=tree.span)
         name = self.translator.resolved(container).name.removesuffix("star") if base_of(container) else ""
         if name not in self.translator.meanings.regions:
             hint = f"define it, as in `{typed(container)} = \\{{x : ...\\}}`, or say that it is a convex set or a cone"
@@ -304,6 +334,32 @@ class Facts:
                 "this relation cannot be read here", tree.span, r"compare with `\le`, `\ge`, `=` or `\succeq`"
             )
         return Compare(tuple(self.translator.value(side, bound) for side in sides), tuple(relations), span=tree.span)
+
+
+def with_quotients(objective: Tree, facts: list[Fact]) -> Tree:
+    """Takes each `q ∈ range(H)` from the facts, as the domain of the qᵀH†q in them or in the objective."""
+
+    def quotient(tree: Tree) -> Tree:
+        match factors_of(tree):
+            case [*others, Transpose(left), Apply("pinv", [matrix]), right] if left == right:
+                if (domain := Member((right,), Apply(_RANGE, (matrix,)))) in domains:
+                    idle.discard(domain)
+                    whole = Apply("matrix_frac", (right, matrix), span=tree.span)
+                    return replace(multiplied([*others, whole]), span=tree.span)
+        return tree
+
+    members = (own for fact in facts if isinstance(own := inside(fact.tree), Member))
+    if not (domains := {own for own in members if getattr(own.container, "function", "") == _RANGE}):
+        return objective
+    idle, facts[:] = set(domains), [own for own in facts if inside(own.tree) not in domains]
+    for fact in facts:
+        fact.tree = rewritten(fact.tree, quotient)
+    objective = rewritten(objective, quotient)
+    for domain in idle:
+        raise InputError(
+            "a range is read only beside its pseudoinverse", domain.span, "write `q = Hz`, for a variable z"
+        )
+    return objective
 
 
 def _sign_of_entries(tree: Tree) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from dualderive.errors import InputError, Span
 from dualderive.latex_import import vocabulary as known
-from dualderive.latex_import.brackets import builder_mark, closing, top_level
+from dualderive.latex_import.brackets import builder_mark, closing, relates, top_level
 from dualderive.latex_import.dots import general
 from dualderive.latex_import.lists import gathered, neighbours, with_limit
 from dualderive.latex_import.nodes import (
@@ -25,18 +26,19 @@ from dualderive.latex_import.nodes import (
     Scripted,
     SetOf,
 )
-from dualderive.latex_import.tokens import Gap, Token, refusal, span_of
+from dualderive.latex_import.tokens import Gap, Token, refusal, span_of, spelt
 from dualderive.parse import limits
 from dualderive.parse.source import typed
+from dualderive.render.typeset.extras import Entrywise
 from dualderive.syntax import Apply, Binary, Bracket, Compare, Conditional, Keyword, Logic, Number, Range, Sum, Tree
-from dualderive.trees import AXIS, ONE, ZERO, summed
+from dualderive.trees import AXIS, IMAGINARY_UNIT, ONE, ZERO, summed
 
 _BARS = {"|": "abs", r"\mid": "abs", r"\|": "norm"}
-_CONSTANTS = {known.DOTS: DOTS, known.ONES: ONES, r"\infty": INFINITY}
+_CONSTANTS = {known.DOTS: DOTS, known.ONES: ONES, known.IMAGINARY: IMAGINARY_UNIT, r"\infty": INFINITY}
 _APPLIED = {*known.FUNCTIONS.values()} - {*known.BIG, r"\sqrt"}
-_STARTS = {*known.OPENING, *known.BIG, *_APPLIED, *_BARS, r"\frac", r"\sqrt", known.ONES, r"\infty"}
+_STARTS = {*known.OPENING, *known.BIG, *_APPLIED, *_BARS, r"\frac", r"\sqrt", *known.CONSTANTS}
 _MARKS = {r"\top": TRANSPOSED, "'": PRIME, "*": Keyword("star"), "+": Keyword("plus"), "-": Keyword("minus")}
-_MARKS |= {r"\dagger": Keyword("dagger")}
+_MARKS |= {r"\dagger": Keyword("dagger"), r"\conj": Keyword("conj"), r"\odot": Keyword("entrywise")}
 _SEPARATORS = (":", r"\mid", ";", "st", "and", "with", "for", "row")
 _HINTS = {
     r"\pm": "write the two constraints",
@@ -149,7 +151,7 @@ class _Parser:
                 return Compare((larger if smaller == Number(Fraction(0)) else excess, cone), ("in",), span=excess.span)
             if cone:
                 raise InputError("this subscript of a relation is not understood", cone.span, "leave it out")
-        if relations[-1:] in (["=="], ["in"]) and self.take(":"):
+        if (relations[-1:] in (["=="], ["in"]) or self.in_subscript) and self.take(":"):
             operands[-1] = Range(operands[-1], self.sum(), span=self.since(start))
         if DOTS in operands and len(set(relations)) == 1:
             return neighbours(operands, relations[0], self.since(start))
@@ -209,14 +211,22 @@ class _Parser:
         if token.text == "(" and isinstance(factors[-1], Number) and self.peek(1) == "<digit>" and self.peek(2) == ")":
             hint = r"write `\cdot` for a product, or `\tag{...}` for a label"
             raise refusal("this could be a factor or the number of the equation", [token], hint)
-        numbers = all(isinstance(factor, Number) for factor in factors[-2:]) and self.peek(1) in ("^", "_", "'")
-        if operators[-1:] == ["/"] and token.kind == "letter" and token.gap == Gap.NONE and not numbers:
+        if token.text == r"\frac" and isinstance(factors[-1], Number) and self.peek(2) == self.peek(5) == "<digit>":
+            raise refusal("this could be a factor or a part of the number", [token], r"write `\cdot`, or one fraction")
+        is_apart = token.gap > Gap.NONE or self.peek(1) in ("^", "_", "'")
+        is_weight = is_apart and all(isinstance(factor, Number) for factor in factors[-2:])  # 1/2 x
+        is_weight |= token.gap > Gap.NONE and not isinstance(factors[-1], Number)
+        if operators[-1:] == ["/"] and token.kind == "letter" and not is_weight:
             above, below, last = typed(factors[-2]), typed(factors[-1]), typed(token.span)
             hint = rf"write `\frac{{{above}}}{{{below}}} {last}` or `\frac{{{above}}}{{{below} {last}}}`"
             raise refusal(f"`{last}` could stand above or below the line of this quotient", [token], hint)
 
     def factor(self) -> Tree:
         start, base = self.at, self.atom()
+        if isinstance(base, Group) and base.brackets in ("()", "[]") and len(base.items) == 1 and self.has_range():
+            ranges = self.ranges(start)  # (xᵢ)ᵢ₌₁ⁿ
+            whole = Big("matrix" if base.brackets == "[]" else "vector", ranges, base, span=self.since(start))
+            return Group("()", (whole,), span=whole.span)
         lower, upper = self.scripts()
         if not (lower or upper):
             return base
@@ -224,6 +234,10 @@ class _Parser:
             hint = "braces are not printed: put brackets round the whole, or the script on its last term"
             raise InputError("this script could be meant for the sum or for its last term", self.since(start), hint)
         return Scripted(base, lower, upper, span=self.since(start))
+
+    def has_range(self) -> bool:
+        end = closing(self.tokens, self.at + 1) if self.peek() == "_" else None
+        return bool(end) and self.peek(2) in ("<letter>", "(") and relates(self.tokens[self.at + 2 : end])
 
     def scripts(self) -> tuple[tuple[Tree, ...], tuple[Tree, ...]]:
         lower, upper = list[Tree](), list[Tree]()
@@ -250,7 +264,8 @@ class _Parser:
             return [_MARKS[token.text] for token in inside]
         if last.text == r"\top" or (last.text == "T" and (not rest or rest[-1].text in ("*", ")", "-"))):
             inverse = [token.text for token in rest] == ["-"]
-            return [*([Sum(((-1, ONE),))] if inverse else self.superscript(rest) if rest else ()), TRANSPOSED]
+            earlier = [Sum(((-1, ONE),))] if inverse else self.superscript(rest) if rest else []
+            return [*earlier, replace(TRANSPOSED, span=None if rest else last.span)]
         if last.text in ("+", "-", "*") and rest:
             return [*self.superscript([own for own in rest if own.text != ","] or rest), _MARKS[last.text]]
         labelled = all(token.kind == "letter" or token.text in (",", *known.FUNCTIONS.values()) for token in inside)
@@ -296,7 +311,7 @@ class _Parser:
         start, digits = self.at, ""
         while True:
             ahead = [self.peek(k) for k in range(5)]
-            point = ahead[:2] == [".", "<digit>"] and "." not in digits and not self.in_subscript
+            point = ahead[:2] == [".", "<digit>"] and "." not in digits
             grouped = digits and self.depth == 0 and ahead[1:4] == ["<digit>"] * 3 and ahead[4] != "<digit>"
             if grouped and ahead[0] == "," and self.tokens[self.at + 1].gap == Gap.NONE and "." not in digits:
                 self.pop()
@@ -304,11 +319,15 @@ class _Parser:
                 digits += self.pop().text
             else:
                 break
+        power = self.tokens[self.at : self.at + 3]
+        if re.fullmatch(r"[eE][+-]\d", spelt(power)) and all(own.gap == Gap.NONE for own in power):
+            raise refusal("this could be a power of ten or a letter", power, r"write as in `2 \cdot 10^{-3}`")
         if len(digits) > limits.MOST_DIGITS:
             raise limits.number_too_large(self.since(start))
-        if self.in_subscript:
+        if self.in_subscript and "." not in digits:
             return Letter(digits, span=self.since(start))
-        return Number(Fraction(digits), "." in digits, span=self.since(start))
+        whole = 100 if self.take(r"\%") else 1
+        return Number(Fraction(digits) / whole, "." in digits or whole > 1, span=self.since(start))
 
     def touches(self, ahead: Sequence[str]) -> bool:
         """Whether the next digit belongs to the number, as those of `10\\,000` do."""
@@ -336,6 +355,8 @@ class _Parser:
             )
             items = self.listed([replace(own, text=",") if k == bar else own for k, own in enumerate(inside)])
             return Apply("dot", tuple(items), span=span)
+        if [own.text for own in inside] == [r"\cdot"]:
+            return Group(brackets, (AXIS,), span=span)
         if all(own.kind == "digit" or own.text in "-." for own in inside):
             inside = _spaced_out(inside)
         rows_of_column = _split(inside, ";")
@@ -389,7 +410,8 @@ class _Parser:
 
     def applied(self, function: str, start: int) -> Tree:
         lower, upper = self.scripts()
-        if lower:
+        factors = upper if function == "trace" and lower else ()
+        if lower and not factors:
             function += "".join(own.text if isinstance(own, Letter) else "?" for own in lower).replace("e", "")
         if self.peek() in known.OPENING:
             argument = self.group()
@@ -398,24 +420,32 @@ class _Parser:
             arguments = (self.product(),)
         else:
             arguments = (self.factor(),)
-            if self.peek() in ("<letter>", "/") and not (self.peek(1) == "_" and self.tokens[self.at].gap > Gap.SPACE):
+            goes_on = self.peek() in ("<letter>", "/") or (self.peek() == "(" and not isinstance(arguments[0], Number))
+            if goes_on and not (self.peek(1) == "_" and self.tokens[self.at].gap > Gap.SPACE):
                 whole, after = typed(self.since(start)), typed(self.tokens[self.at].span)
                 message = f"`{whole}` could end here, or `{after}` could belong to its argument"
                 raise refusal(message, [self.tokens[self.at]], "put brackets round the argument")
+        if factors:
+            return Apply("partial_trace", (*arguments, *factors, *lower))
+        if upper == (_MARKS[r"\odot"],):
+            return Entrywise(function, arguments)
         whole_call = Apply(function, arguments, span=self.since(start))
         return Scripted(whole_call, (), upper) if upper else whole_call
 
     def limits(self, tokens: Sequence[Token]) -> list[Tree]:
         return [limit for part in _split(_joined_alike(tokens), ";") if part for limit in self.listed(part)]
 
-    def big(self, operator: str, start: int) -> Tree:
+    def ranges(self, start: int) -> tuple[Tree, ...]:
         below, above = list[Tree](), None
         while self.peek() in ("_", "^"):
             if self.pop().text == "^":
                 above = None if self.peek(1) == "}" and not self.enclosed() else self.argument()
             elif inside := self.enclosed():
                 below += self.limits(inside)
-        ranges = with_limit(below, above, self.since(start))
+        return tuple(with_limit(below, above, self.since(start)))
+
+    def big(self, operator: str, start: int) -> Tree:
+        ranges = self.ranges(start)
         if operator in ("max", "min") and not ranges and self.peek() in known.OPENING:
             listed = self.group()
             if isinstance(listed, SetOf):
@@ -423,7 +453,7 @@ class _Parser:
             return _extreme(operator, listed, self.since(start))
         negative = self.take("-")
         body = Sum(((-1, self.product()),), span=self.since(start)) if negative else self.product()
-        return Big(operator, tuple(ranges), body)
+        return Big(operator, ranges, body)
 
 
 def _extreme(operator: str, listed: Tree, span: Span) -> Tree:

@@ -35,6 +35,8 @@ class InnerProblems:
         first, scripts = tree.limits[0], set(in_scripts(tree.body))
         if scripts.intersection(letters_in(first)[:2]) - set(in_scripts(first)) or isinstance(_last(first), Range):
             return []
+        if any(own in self.indices for own in letters_in(first)[:1]):
+            return []
         listed = [letters_in(own)[0] for limit in tree.limits for own in subjects(limit)]
         return listed or letters_in(first)[:1]
 

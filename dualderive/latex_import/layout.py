@@ -101,6 +101,8 @@ class _Layout:
         elif name in known.UNREAD:
             cursor.until((rf"\end{{{name}}}",))
         elif name in known.WITH_COLUMNS or text in known.NOT_PROSE:
+            if text.endswith("ref"):
+                self.emit(token, "reference", "word")
             cursor.take("*")
             cursor.optional()
             cursor.argument()
@@ -180,7 +182,10 @@ class _Layout:
 
     def spacing(self, token: Token, cursor: Cursor) -> bool:
         text = _sign(token)
-        if text in known.THIN or text in known.WIDE or text in ("&", r"\,"):
+        if text == r"\quad" and "".join(map(cursor.peek, range(3))) in ("{}-", "{}+") and cursor.peek(3) != "{":
+            sign = [cursor.pop() for _ in range(3)][-1]
+            self.emit(sign, sign.text, font="binary")
+        elif text in known.THIN or text in known.WIDE or text in ("&", r"\,"):
             self.widen({"&": Gap.CELL, r"\,": Gap.SPACE}.get(text, Gap.WIDE if text in known.WIDE else Gap.THIN))
         elif text in (r"\hspace", r"\mspace") or text in known.SKIPPING:
             cursor.take("*")
@@ -266,6 +271,9 @@ class _Layout:
 
     def braces(self, token: Token, inside: Sequence[Token], following: str, font: str) -> None:
         """Braces are invisible, so they group only what a function or a script is applied to."""
+        if spelt(inside) == "-":
+            self.emit(inside[0], "-", font="unary")
+            return
         depth = 0
         for position, own in enumerate(inside):
             depth += (own.text == "{") - (own.text == "}")
@@ -302,6 +310,8 @@ class _Layout:
             self.widen(Gap.THIN)
         elif len(self.out) == start + 1 and font != "text":
             self.out[start] = replace(self.out[start], start=min(token.start, self.out[start].start))
+        if token.text == r"\operatorname" and len(self.out) == start + 1 and not self.out[start].typed:
+            self.out[start] = replace(self.out[start], typed="operator")
         if token.text in (r"\vec", r"\overrightarrow", r"\mathfrak") and len(self.out) > start:
             command = r"\vec" if font == "bold" else token.text
             self.retype(start, "", command, token)

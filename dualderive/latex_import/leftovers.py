@@ -9,13 +9,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dualderive.errors import InputError
 from dualderive.inference.marks import free_names, inside
 from dualderive.latex_import.facts import Fact
-from dualderive.latex_import.nodes import base_of
+from dualderive.latex_import.nodes import base_of, letters_in
 from dualderive.latex_import.phrases import stated_set
 from dualderive.latex_import.prose import ATTRIBUTES, DOUBTS, Element, Statement
 from dualderive.latex_import.selection import Selection
 from dualderive.latex_import.sentences import STRICT
-from dualderive.latex_import.tokens import Token
-from dualderive.latex_import.vocabulary import RELATIONS, word_set
+from dualderive.latex_import.tokens import Token, spelt
+from dualderive.latex_import.vocabulary import RELATIONS, TIMES, word_set
 from dualderive.parse.source import typed
 from dualderive.syntax import Compare, Tree
 from dualderive.trees import ONE, ZERO, children
@@ -37,7 +37,8 @@ _TOPICS = re.compile(
 _LIMIT = (
     r"(?:sums?|adds?)(?: up)? to|at (?:most|least)|between (?:number|zero)|exceeds?|bounded|normali[sz]ed|"
     r"(?:less|greater|smaller|larger|more) than|unit (?:vector|norm|length|ball|sphere|box|interval|cube|trace)|"
-    r"simplex|orthant|skew\w*|antisymmetric|orthogonal|orthonormal|unitary|permutation|triangular|toeplitz"
+    r"simplex|orthant|skew\w*|antisymmetric|orthogonal|orthonormal|unitary|permutation|triangular|toeplitz|"
+    r"equals?|(?:is|are|be) zero(?!.* if )"
 )
 _OF_VARIABLE = re.compile(rf"VARIABLE (?:[a-z]+ ){{0,5}}?({_LIMIT})\b(?!.*RELATION)")
 _OF_DATA = re.compile(
@@ -46,13 +47,20 @@ _OF_DATA = re.compile(
 _OF_OBJECTIVE = re.compile(
     rf"^(plus|minus|times|divided|multiplied|squared)\b|^(?:over|on|in|st|with) (?:[a-z]+ )*?({_LIMIT})\b(?!.*[A-Z])"
 )
+_ELSEWHERE = re.compile(
+    r"\bst (?:.*and )?(?:the )?(?:constraints? )?(reference|\( number \))|"
+    r"^(?:in addition|additionally|moreover|furthermore|also)\b(?!.*RELATION).*\b(must|requires?|required|cannot)\b|"
+    r"DATA (?:is|denotes) the (?:[a-z]+ )?(mean|average|median|sum|norm|variance) of (?:[a-z]+ ){0,4}VARIABLE"
+)
 _TWO_SUBJECTS = re.compile(
     r"(?:^|where |here |that )(?:the (?:(?!is|are|of)[a-z]+ ){0,3})?(DATA) and (?:(?!is|are)[a-z]+ )*DATA are "
     r"(?:all |both |strictly )*(positive|nonnegative|psd|pd|symmetric)\b"
 )
 _OF_TOTAL = re.compile(r"^[a-z ]*\b((?:sums?|adds?)(?: up)? to) (?:one|number|unity)$")
+_ENTRYWISE = re.compile(r"entry by entry|(?:entry|element|component) ?wise")
 _ORDERS = frozenset(RELATIONS) - word_set(r"= := \to \in \subseteq \ne")
 _EXPLAINING = word_set("ensures ensure enforces enforce says say means states guarantees forces note written")
+_PRODUCTS = word_set("product products multiplication division quotient")
 _DENIALS = DOUBTS - {"some", "part"}
 _MOVE_IT = "write it among the constraints if it is one, and otherwise leave its sentence out"
 
@@ -64,6 +72,7 @@ def refuse_leftovers(selection: Selection, attributes: Mapping[str, list[str]], 
     for fact in selection.unused:
         leftovers.relation(fact)
     leftovers.orders()
+    leftovers.names()
     for sentence in selection.text.sentences:
         leftovers.signs(sentence)
         leftovers.limits(sentence)
@@ -120,7 +129,7 @@ class _Leftovers:
             and not self.signs_of[letters[0]]
         ):
             raise InputError(f"`{letters[0]}` could be binary or free", statement.tree.span, r"add `\in \{0, 1\}`")
-        if statement.standing == "constraint" and letters[:1] and letters[0] in self.variables:
+        if statement.standing == "constraint" and self.variables.intersection(letters_in(statement.tree)[:1]):
             raise InputError(f"`{typed(statement.tree)}` could be a range or a constraint", statement.tree.span)
 
     def relation(self, fact: Fact) -> None:
@@ -137,7 +146,8 @@ class _Leftovers:
     def orders(self) -> None:
         """Between symmetric matrices some authors write ≥ for ⪰, unless they write ⪰ too."""
         facts = self.selection.facts
-        if any(
+        spoken = " ".join(own.text for row in self.selection.text.sentences for own in row if isinstance(own, Token))
+        if _ENTRYWISE.search(spoken) or any(
             {">>", "<<"} & set(own.relations) or (own.attribute == "psd" and own.standing in STRICT) for own in facts
         ):
             return
@@ -145,6 +155,23 @@ class _Leftovers:
             if names and all("symmetric" in self.signs_of.get(_letter(name), ()) for name in names):
                 hint = r"write `\succeq` or `\preceq` for the order of matrices, or compare their entries by index"
                 raise InputError(f"`{typed(tree)}` could be said of the matrices or of their entries", tree.span, hint)
+
+    def names(self) -> None:
+        """A symbol that nothing describes must not look like notation."""
+        selection, given, symbols = self.selection, self.selection.given, self.selection.inference.symbols
+        described = {*(own.name for own in selection.facts), *given.names((*given.variables, *given.parameters))}
+        for name in sorted(symbols.keys() - described - selection.inherited):
+            spelling, meaning = selection.text.typed.get(name, ""), ""
+            is_whole = symbols[name].sizes and 0 in selection.inference.kinds.cells[name]
+            if name == "e" and is_whole and symbols.keys().isdisjoint("dfD"):
+                meaning = "a vector of ones"
+            elif name.endswith("plus") and name[:-4] in symbols and f"{name[:-4]}minus" not in symbols:
+                meaning = "a positive part, a pseudoinverse"
+            elif spelling.endswith(("^{n}", "^{m}", "^{r}")) and name[:-1] in selection.variables:
+                meaning = "a power"
+            if meaning:
+                message = f"`{spelling}` could be {meaning} or a symbol of its own"
+                raise InputError(message, symbols[name].span, "say in the text what it is")
 
     def letters(self, element: Element) -> set[str]:
         bases = map(base_of, element.subjects) if isinstance(element, Statement) else ()
@@ -155,6 +182,8 @@ class _Leftovers:
         texts = [own.text if isinstance(own, Token) else "" for own in sentence]
         statements = [own for own in sentence if isinstance(own, Statement)]
         for own in statements:
+            if spelt(own.run.tokens) in TIMES and _PRODUCTS.isdisjoint(texts):
+                raise InputError(f"`{typed(own.tree)}` is read only as a product", own.tree.span, "write it as a sum")
             space = stated_set(own.tree)
             if space and (space.attributes or space.bounds) and own.standing != "aside" and _may_bind(own):
                 raise InputError(f"cannot tell what lies in `{typed(own.tree)}`", own.tree.span, r"write it with `\in`")
@@ -193,6 +222,7 @@ class _Leftovers:
         words = list(map(self.spoken, sentence))
         text, is_first = " ".join(words), sentence is self.selection.text.after_objective
         found = _OF_VARIABLE.search(text) or _OF_DATA.search(text) or (_OF_OBJECTIVE.search(text) if is_first else None)
+        found = found or _ELSEWHERE.search(text)
         if not any(ONE in children(own) for own in self.constraints):
             found = found or _OF_TOTAL.search(text)
         if pair := _TWO_SUBJECTS.search(text):
@@ -212,7 +242,7 @@ class _Leftovers:
             return element.text.replace(" ", "")
         if isinstance(element.tree, Compare) and (element.standing in STRICT or "in" not in element.tree.relations):
             return "RELATION"
-        letters = self.letters(element)
+        letters = self.letters(element) or self.variables.intersection(letters_in(element.tree))
         return (
             "VARIABLE"
             if letters & self.variables

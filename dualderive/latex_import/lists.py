@@ -26,7 +26,13 @@ def gathered(items: Sequence[Tree], wide: Sequence[bool]) -> list[Tree]:
         if values := _listed_values(item, items[position:]):
             item = replace(item, operands=(item.operands[0], counting([item.operands[1], *values], item.span)))
             position += len(values)
+        elif item.relations == ("!=",) and list(wide[position : position + 2]) in ([False], [False, True]):
+            both = Group("", (item.operands[1], items[position]))  # v ≠ s, t
+            if isinstance(items[position], Letter):
+                item, position = replace(item, operands=(item.operands[0], both)), position + 1
         first, *others = item.operands
+        while bare[1:] and not found and not (base_of(bare[0]) or index_names(bare[0])):  # an objective
+            found.append(bare.pop(0))
         if found and bare == [DOTS] and isinstance(found[-1], Compare):  # x₁ >= a₁, …, xₙ >= aₙ
             start, _, run = general([*found, DOTS, item], "for", item.span)
             found[start:] = [run]
@@ -73,6 +79,7 @@ def with_limit(below: Sequence[Tree], above: Tree | None, span: Span) -> list[Tr
     if above is None:
         return list(below)
     above = above.operands[-1] if isinstance(above, Compare) and above.relations == ("==",) else above
+    below = sorted(below, key=lambda own: getattr(own, "relations", ()) in (("!=",), ("<",), (">",)))
     *listed, first = [own for own in below if isinstance(own, Letter)] or below[:1] or [ONE]
     rest = [own for own in below if own is not first and own not in listed]
     if isinstance(first, Compare) and first.relations == ("==",) and not isinstance(first.operands[1], Range):

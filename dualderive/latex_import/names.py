@@ -29,6 +29,7 @@ from dualderive.trees import AXIS, ONE, ZERO, children, subtrees
 
 _MARKS = {"star": "*", "plus": "+", "minus": "-", "prime": r"\prime", "plusplus": "++"}
 _LABELS = word_set("init in out ref opt tot des obs est new old avg ini int lin nom lim")
+_DISCOUNTS = ("beta", "gamma", "delta")
 _LIKELY_VARIABLES = frozenset("xyzwuvXYZ")
 
 
@@ -71,27 +72,27 @@ class Names:
         indices: Collection[str],
         variables: Collection[str],
         known: Collection[str],
+        listed: Sequence[Tree],
+        counts: Collection[str],
     ) -> None:
         """`trees` are the problem's own formulas, `loops` their ranges, and `prose` the formulas round it.
 
-        `known` are names from elsewhere, which may have underscores.
+        `known` are names from elsewhere, which may have underscores. `counts` are the whole numbers among the `listed`.
         """
         self.indices = set(indices)
         parts = [part for tree in (*trees, *loops, *prose) for part in subtrees(tree)]
         self.sizes = {letter for part in parts if isinstance(part, Range) for letter in letters_in(part)} - self.indices
+        self.ends = _ends(parts, self.indices)
+        self.sizes.update(counts, self.ends)
         limits = [*loops, *(own for part in parts if isinstance(part, Big) for own in part.limits)]
         self.bound = {name for own in limits for side in _bound_sides(own) for name in index_names(side)} & self.indices
         self.starts: dict[str, set[Tree]] = defaultdict(set)
         for own in (own for own in (*limits, *prose) if isinstance(own, Compare)):
             for name in (name for side in own.operands[:2] for name in index_names(side)):
                 self.starts[name].add(_start(own))
-        self.has_tuples = any(
-            isinstance(own, Compare)
-            and len(index_names(own.operands[0])) > 1
-            and getattr(own.operands[0], "brackets", "") == "()"
-            for own in limits
-        )
-        self.mentioned = {own.text for tree in (*trees, *prose) for own in _symbols(tree) if isinstance(own, Letter)}
+        tuples = (own for limit in limits for own in children(limit)[:1] if getattr(own, "brackets", "") == "()")
+        self.nodes = {name for own in tuples for name in (*index_names(own), "s", "t")}  # of a graph, given or running
+        self.mentioned = {own.text for tree in (*trees, *prose) for own in symbols_in(tree) if isinstance(own, Letter)}
         self.scalars = {
             own.text
             for tree in prose
@@ -102,12 +103,14 @@ class Names:
         self.variables: set[str] = {*_LIKELY_VARIABLES, *variables}
         self.apart = {subject for tree in prose if _is_shape_fact(tree) for subject in subjects(tree)}
         self.arrays = {own.text for own in self.apart if isinstance(own, Letter)}  # c_1 is an entry if c ∈ ℝⁿ
+        self.arrays.update(_matrices_by_number(trees, parts))
+        self.numbered_above = {letters_in(own)[0] for own in parts if base_of(own) and ONE in getattr(own, "upper", ())}
         self.whole: set[str] = set()
         self.running: dict[str, set[int]] = defaultdict(set)  # the places at which a name has an index that varies
         self.counts: dict[str, set[int]] = defaultdict(set)
         self.from_zero: set[str] = set()
         self.numbered: dict[str, dict[str, Tree]] = defaultdict(dict)  # each written-out scalar of a letter
-        self.aliases = {name.replace("_", ""): name for name in known}
+        self.aliases = {re.sub(r"^eps$", "epsilon", name).replace("_", ""): name for name in known}
         self.typed: dict[str, str] = {}
         self.below: Counter[str] = Counter()  # the subscripts of each name that has a superscript index too
         self.uses: Counter[str] = Counter()
@@ -117,15 +120,21 @@ class Names:
             if isinstance(own, Compare) and own.relations == ("in",)
             for letter in letters_in(own.operands[1])[:1]
         }
+        for symbol in (self.split(own, loosely=True) for own in listed):
+            self.note(symbol, is_bound=True, is_listed=True)
+        self.arrays.update(self.running)
         self.survey(trees)
+        self.listed = {self.symbol(own, loosely=True).name for own in listed}
 
     def survey(self, trees: Sequence[Tree]) -> None:
-        uses = [own for tree in trees if not is_simple(tree) or tree is trees[0] for own in _symbols(tree)]
+        uses = [own for tree in trees if not is_simple(tree) or tree is trees[0] for own in symbols_in(tree)]
         bounds = [own for tree in trees[1:] if is_simple(tree) for own in subjects(tree)]
         for symbol in map(self.split, uses):
             self.note(symbol)
         written_out = {own.name for own in map(self.split, uses) if own.indices and all(map(is_numeral, own.indices))}
-        for symbol in (own for own in map(self.split, bounds) if own.name not in written_out or own.name in self.whole):
+        self.refuse_doubtful(uses, bounds, written_out)
+        written_out -= {*self.whole, *self.running}
+        for symbol in (own for own in map(self.split, bounds) if own.name not in written_out):
             self.note(symbol, is_bound=True)
         self.whole |= {own.name for own in map(self.split, bounds) if not own.indices} & set(self.running)
         for name in self.whole:
@@ -147,11 +156,27 @@ class Names:
                     replace(tree, upper=()) if isinstance(tree, Scripted) and symbol.powers else tree
                 )
 
-    def note(self, symbol: Symbol, is_bound: bool = False) -> None:
+    def refuse_doubtful(self, uses: Sequence[Tree], bounds: Sequence[Tree], written_out: set[str]) -> None:
+        """`x₁,₂ >= 0` beside x₁ and x₂; and a tᵏ that stands once, for k from 0, as in a polynomial."""
+        symbols = [(tree, self.split(tree)) for tree in (*uses, *bounds)]
+        single = written_out - {own.name for _, own in symbols[: len(uses)] if own.indices[1:]}
+        counted = Counter(own.name for _, own in symbols)
+        for tree, symbol in symbols:
+            if symbol.name in single and symbol.indices[1:] and all(map(is_numeral, symbol.indices)):
+                raise InputError("this could be one symbol or several", tree.span, r"list them, as in `x_1, x_2 \ge 0`")
+            above = [
+                own.text for own in getattr(tree, "upper", ()) if isinstance(own, Letter) and own in symbol.indices
+            ]
+            for index in (own for own in above if counted[symbol.name] == 1 and own != "t"):
+                if ZERO in self.starts.get(index, ()):
+                    hint = f"write an index as `^{{({index})}}`, and put brackets round the base of a power"
+                    raise InputError(f"`{index}` could be an index or a power", tree.span, hint)
+
+    def note(self, symbol: Symbol, is_bound: bool = False, is_listed: bool = False) -> None:
         if not symbol.indices and not is_bound:
             self.whole.add(symbol.name)
         for position, index in enumerate(symbol.indices):
-            if letters := self.indices.intersection(letters_in(index)):
+            if letters := (self.starts.keys() if is_listed else self.indices) & set(letters_in(index)):
                 self.running[symbol.name].add(position)
                 self.counts[symbol.name].add(len(symbol.indices))
                 shift, starts = offset(index)[1], set().union(*(self.starts[own] for own in letters))
@@ -190,7 +215,7 @@ class Names:
                 item.font != "word"
                 and len(item.text) == 1
                 and item.text.islower()
-                and (loosely or (self.has_tuples and item.text in "st"))
+                and (loosely or item.text in self.nodes)
             )
 
         def is_bound(item: Tree) -> bool:
@@ -233,12 +258,13 @@ class Names:
             for item in _side_by_side(part)
         ]
         letters = letters_in(script)
-        is_discount = (symbol.name in self.scalars and not has_lower) or (symbol.name == "e" and not has_lower)
+        is_usual = symbol.name in _DISCOUNTS and script == Letter("t") and symbol.name not in self.variables
+        is_discount = not has_lower and (symbol.name in self.scalars or symbol.name == "e" or is_usual)
         is_counted = all(isinstance(offset(item)[0], Letter) and offset(item)[0].text in self.bound for item in items)  # type: ignore[attr-defined]
         if is_counted and not (is_discount and not is_enclosed):
             symbol.indices += items
         elif all(isinstance(item, Number) and item.value.denominator == 1 for item in items) and (
-            is_enclosed or script in (ZERO, ONE)
+            is_enclosed or script in (ZERO, ONE) or symbol.name in self.numbered_above  # x², beside x¹
         ):
             symbol.indices += [Letter(str(item.value), span=item.span) for item in items if isinstance(item, Number)]
         elif is_discount or not all(isinstance(item, Letter) for item in items):
@@ -316,6 +342,21 @@ class Names:
         return list(self.numbered[symbol.name].values()) if symbol.name in self.numbered else None
 
 
+def _ends(parts: Sequence[Tree], indices: set[str]) -> set[str]:
+    """The n of xₙ beside xᵢ, although no range ends at n."""
+    lone = [own for own in parts if isinstance(own, Scripted) and len(own.lower) == 1]
+    families = {own.base for own in lone if indices.intersection(letters_in(own.lower[0]))}
+    return {getattr(own.lower[0], "text", "") for own in lone if own.base in families} & {"n", "N", "T"} - indices
+
+
+def _matrices_by_number(trees: Sequence[Tree], parts: Sequence[Tree]) -> set[str]:
+    """The Q of Q₁₂, beside Q ⪰ 0 or Q ∈ 𝕊²."""
+    lower = ((own.base, getattr(own.lower[0], "text", "")) for own in parts if isinstance(own, Scripted) and own.lower)
+    numbered = {base for base, text in lower if re.fullmatch(r"\d\d", text)}
+    whole = {own.operands[0] for own in trees if isinstance(own, Compare) and own.relations[0] in ("in", ">>", ">>>")}
+    return {own.text for own in whole & numbered if isinstance(own, Letter) and own.text.isupper()}
+
+
 def _bound_sides(limit: Tree) -> Sequence[Tree]:
     return limit.operands if isinstance(limit, Compare) else (limit,)
 
@@ -337,7 +378,7 @@ def _is_shape_fact(tree: Tree) -> bool:
     return isinstance(last, Scripted) and bool(last.upper)
 
 
-def _symbols(tree: Tree) -> Iterator[Tree]:
+def symbols_in(tree: Tree) -> Iterator[Tree]:
     """Each letter that stands for a value, with its scripts."""
     if isinstance(tree, Scripted) and isinstance(tree.base, Letter):
         yield tree
@@ -345,19 +386,19 @@ def _symbols(tree: Tree) -> Iterator[Tree]:
             is_formula = not isinstance(script, Letter | Group) and not (
                 isinstance(script, Product) and all(isinstance(own, Letter) for own in script.factors)
             )
-            yield from _symbols(script) if is_formula else ()
+            yield from symbols_in(script) if is_formula else ()
     elif isinstance(tree, Letter):
         yield tree
     elif isinstance(tree, Compare) and tree.relations == ("in",):
-        yield from _symbols(tree.operands[0])
-        yield from _symbols(tree.operands[1]) if isinstance(tree.operands[1], Group) else ()
+        yield from symbols_in(tree.operands[0])
+        yield from symbols_in(tree.operands[1]) if isinstance(tree.operands[1], Group) else ()
     else:
         parts: Iterable[Tree] = children(tree)
         parts = (
             [tree.body] if isinstance(tree, Big) else (tree.base, *tree.upper) if isinstance(tree, Scripted) else parts
         )
         parts = tree.arguments[:1] if isinstance(tree, Apply) and tree.function == "norm" else parts
-        yield from (own for part in parts for own in _symbols(part))
+        yield from (own for part in parts for own in symbols_in(part))
 
 
 def _side_by_side(tree: Tree) -> list[Tree]:

@@ -49,7 +49,7 @@ class Product(Tree):
 
 @immutable
 class Big(Tree):
-    """A sum, product, maximum or minimum over what its limits say; or `for`, which repeats a statement."""
+    """A sum, product, maximum, minimum, vector or matrix over what its limits say; or `for`, to repeat a statement."""
 
     operator: str
     limits: tuple[Tree, ...]

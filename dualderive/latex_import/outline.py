@@ -26,6 +26,7 @@ Sense: TypeAlias = Literal["minimize", "maximize"]
 _MOST_LISTED = 40
 _MOST_FILLERS = 8
 _CLOSE = 6  # sentences
+_OPERATING = word_set("twice half minus negative squared absolute times")
 _DEMANDING = word_set("must satisfy satisfies impose require requires addition additionally")
 _LEADING_ON = word_set("is are be that and for as follows st where with below")
 _DESCRIBING = word_set("where with here given let assume assuming suppose define over variable variables")
@@ -33,7 +34,8 @@ _CONDITIONAL = word_set("if when whenever unless whether")
 _ASIDE = word_set("show prove verify then eg example case implies otherwise hence thus therefore since instead")
 _SOLVING = word_set(
     "lagrangian lagrange dual kkt solution optimum optimal optimality equivalent equivalently rewrite rewritten "
-    "reformulate reformulated becomes gives yields get obtain show prove attempt tried derivative gradient"
+    "reformulate reformulated becomes gives yields get obtain show prove attempt tried derivative gradient "
+    "introduce introducing hint"
 )
 
 
@@ -67,6 +69,7 @@ class Unit:
     is_near: bool = True  # its words describe this problem
     is_close: bool = True  # only a few sentences lie between
     follows_objective: bool = False
+    role: str = ""  # of its symbols, if it only lists them
 
     @property
     def words(self) -> list[str]:
@@ -86,7 +89,8 @@ def problems(pieces: Sequence[Piece]) -> list[Found]:
     while position < len(pieces):
         piece, word = pieces[position], _text(pieces[position], "word")
         if isinstance(piece, Token) and (word in SENSES or word == "find"):
-            piece = Head("maximize" if SENSES.get(word) == "maximize" else "minimize", piece)
+            under = _subject(pieces, position) if word.endswith("es") else []
+            piece = Head("maximize" if SENSES.get(word) == "maximize" else "minimize", piece, under)
         stated = _stated(pieces, position, piece) if isinstance(piece, Head) else None
         if stated and (word != "find" or _is_constrained(pieces, stated)):
             (found if not word or (word != "find" and _is_constrained(pieces, stated)) else spoken).append(stated)
@@ -105,6 +109,15 @@ def problems(pieces: Sequence[Piece]) -> list[Found]:
         own.labels = list(_labels(pieces, own))
         (outer[-1].inner if outer and _is_inner(pieces, own) else outer).append(own)
     return outer
+
+
+def _subject(pieces: Sequence[Piece], verb: int) -> list[Token]:
+    """The τ of `the trend τ minimises`, if the objective has it and not as an index."""
+    before, after = pieces[verb - 2], next((own for own in pieces[verb:] if isinstance(own, Run)), None)
+    if not (isinstance(before, Run) and after and len(before.tokens) == 1):
+        return []
+    letter, pairs = before.tokens[0], itertools.pairwise(after.tokens)
+    return [letter] * any(own.text == letter.text and mark.text != "{" for mark, own in pairs)
 
 
 def _is_inner(pieces: Sequence[Piece], found: Found) -> bool:
@@ -134,8 +147,8 @@ def _stated(pieces: Sequence[Piece], start: int, head: Head) -> Found | None:
                 )
         elif isinstance(piece, Run) and not (is_enclosed(piece.tokens) and piece.tokens[1].kind == "word"):
             last = [_text(own, "word") for own in pieces[start:position] if _text(own, "word")][-2:]
-            if last[1:] == ["of"] and last[0] not in (*SENSES, "value") and not _is_mention(piece):
-                words = f"the {last[0]} of"
+            is_of = last[1:] == ["of"] and last[0] not in (*SENSES, "value") and not _is_mention(piece)
+            if words := f"the {last[0]} of" if is_of else "".join(_OPERATING.intersection(last[1:])):
                 piece = Run(piece.tokens, InputError(f"the words `{words}` are not read", piece.span, "use symbols"))
             return Found(head, start, piece, position + 1, under)
         elif isinstance(piece, Run) and piece.tokens[1].text == "over":
@@ -359,6 +372,10 @@ def _after(units: list[Unit]) -> list[Unit]:
             # `c is the gradient` only describes c.
             is_noun = bool(re.search(r"(?:^| ) (?:is|are|denotes) (?:the|an?)(?: \w+)?$", " ".join(texts[:position])))
             solving |= word in _SOLVING and is_spoken and not is_noun
+            # The solution of the problem, where ..., is x = ...
+            is_answer = word == "is" and is_spoken and isinstance(following, Run) and relates(following.tokens[1:])
+            is_answer &= not position or texts[position - 1] in (",", "")
+            solving |= is_answer and mode in ("constraint", "where")
             if isinstance(piece, Run):
                 own = "where" if mode == "after" and piece.place == "display" else mode
                 unit.standings[piece] = "aside" if mode != "constraint" and _is_case(unit, position) else own

@@ -53,6 +53,7 @@ class Head:
     token: Token
     under: Sequence[Token] = ()
     is_constraint: bool = False  # y ∈ argmin ...
+    arguments: Sequence[str] = ()  # the b of p(b) = min ...
 
 
 Piece: TypeAlias = Token | Run | Head
@@ -103,7 +104,8 @@ class _Cutter:
 
     def add(self, token: Token) -> None:
         if not self.depth and token.kind == "sign":
-            self.related = token.text in known.RELATIONS or (self.related and token.text != ",")
+            separates = token.text == "," and _outline(self.tokens[max(self.at - 2, 0) : self.at + 3]) != "d,ddd"
+            self.related = token.text in known.RELATIONS or (self.related and not separates)
             self.row_related |= self.related
         if self.run or token.text != ",":
             self.run.append(token)
@@ -166,15 +168,17 @@ class _Cutter:
         if not following:
             return False
         first, last = following[0].text, self.run[-1].text
-        if last in known.OPERATORS or first in known.OPERATORS - {"+", "-"}:
+        if last in known.OPERATORS or first in known.OPERATORS - {"+", "-"} or following[0].font == "binary":
             return True
+        if following[0].font == "unary":
+            return False
         complete = self.row_related or (self.is_objective and first == "-")
         return first in ("+", "-") and kind != "inline" and not (complete and _starts_with_relation(following))
 
     def stands_apart(self, token: Token) -> bool:
         """Whether a new statement starts here, although only space says so."""
         last = self.run[-1]
-        ends = last.kind != "sign" or last.text in (*known.CLOSING, "|", r"\|", "'", r"\infty", known.ONES, r"\top")
+        ends = last.kind != "sign" or last.text in (*known.CLOSING, "|", r"\|", "'", *known.CONSTANTS, r"\top")
         is_remark = any(own.kind == "word" for own in self.tokens[self.at : self.at + 1])
         is_margin = token.text in ("(", "[") and (token.gap >= Gap.THIN or (is_remark and self.related))
         if is_enclosed(self.run) and self.run[1].text == "over":
@@ -258,6 +262,8 @@ class _Cutter:
         if self.run and self.run[-1].text in _NAMING:
             is_constraint = self.constraining and token.font == "word"
             head = replace(head, under=under or self.run[:-1] * is_constraint, is_constraint=is_constraint)
+            inside = itertools.dropwhile(lambda own: own.text != "(", self.run[1:])
+            head = replace(head, arguments=[own.text for own in inside if own.kind == "letter"])
             self.run = []  # the name of the optimum
         self.flush()
         self.out.append(head)
@@ -327,7 +333,7 @@ def _is_symbol(tokens: Sequence[Token]) -> bool:
 def _is_index(under: Sequence[Token], body: Sequence[Token]) -> bool:
     """Whether what stands under a `\\max` is an index of what follows it."""
     position = next((k for k, token in enumerate(under) if token.kind == "letter"), None)
-    if position is None or any(token.text in "_^" for token in under[position + 1 : position + 2]):
+    if position is None or any(own.text in ("_", "^") for own in under[1 : position + 2]):
         return False
     letter, scripted, depth = under[position].text, list[bool](), 0
     for before, token in itertools.pairwise(body):

@@ -103,6 +103,7 @@ class Statement:
     level: str = ""  # the inner problem that it belongs to
     cues: Collection[str] = ()  # all the words of its sentence
     is_close: bool = True
+    is_listed: bool = False  # in a plain list of the variables or the data
 
     @property
     def subjects(self) -> list[Tree]:
@@ -264,6 +265,7 @@ def _predicate(words: list[_Word], goes_on: bool) -> tuple[list[_Word], list[_Wo
         first in _VERBS
         or first in (":", "a", "an", "has", "have")
         or is_apposed
+        or (first == "the" and not start and not goes_on and not ATTRIBUTES.keys().isdisjoint(words[1:3]))
         or words[:1] in (["given"], ["fixed"], ["known"])
     ):
         return [], words

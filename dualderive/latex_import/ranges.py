@@ -50,18 +50,18 @@ def compared(limit: Tree) -> list[str]:
     return [name for side in children(limit) for name in index_names(side)] if is_order else []
 
 
-def free_letters(tree: Tree) -> Iterator[str]:
+def free_letters(tree: Tree, at_node: bool = True) -> Iterator[str]:
     """Those that no sum binds. A sum reaches over the later terms that have its index."""
     if isinstance(tree, Letter):
         yield tree.text
     elif isinstance(tree, Big):
         first = tree.limits[0] if tree.limits else None
         is_tuple = isinstance(first, Compare) and getattr(first.operands[0], "brackets", "") == "()"
-        bound = set() if is_tuple and len(tree.limits) == 1 else set(summed_over(tree))
-        yield from (own for part in children(tree) for own in free_letters(part) if own not in bound)
+        bound = set() if at_node and is_tuple and len(tree.limits) == 1 else set(summed_over(tree))
+        yield from (own for part in children(tree) for own in free_letters(part, at_node) if own not in bound)
     else:
         for child in children(tree):
-            yield from free_letters(child)
+            yield from free_letters(child, at_node)
 
 
 class Loop:
@@ -130,11 +130,11 @@ class Loop:
                 self.bind([name], factor, limit)
         elif not is_tuple:
             for name in names:
-                self.bind([name], container, limit)
-        elif self.outer.isdisjoint(names) or self.outer.issuperset(names):
+                self.bind([name], OPEN if name in letters_in(container)[1:] else container, limit)  # ∀i, j ∈ Jᵢ
+        elif len(running := [own for own in names if own not in self.outer and self.is_index(own)]) in (0, len(names)):
             self.bind(names, container, limit)
-        else:  # the arcs at an outer node
-            self.leave_open([name for name in names if name not in self.outer], limit)
+        else:  # the arcs at an outer node, or at a given one
+            self.leave_open(running, limit)
             self.tests.append(Compare((subject, container), ("in",), span=limit.span))
 
     def compared(self, limit: Compare) -> None:
@@ -143,7 +143,7 @@ class Loop:
         fresh = [
             [name for name in index_names(side) if name not in self.bound and self.is_index(name)] for side in sides
         ]
-        if not self.ranges and not any(fresh) and not isinstance(sides[0], Number):
+        if not self.ranges and not any(fresh) and not any(isinstance(own, Number) for own in sides):
             fresh[0] = index_names(sides[0])
         if relations in (("<=",), ("<",)) and fresh[0] and not fresh[1] and self.bound.isdisjoint(letters_in(sides[1])):
             sides, relations, fresh = [ONE, *sides], ("<=", *relations), [[], *fresh]
@@ -214,9 +214,8 @@ class Loop:
             for item in children(last):
                 yield Compare((self.translate(first, bound), self.translate(item, bound)), ("!=",), span=test.span)
         elif test.relations in (("in",), ("not in",)) or isinstance(last, Range):
-            items = tuple(
-                self.translate(own, bound) for own in (children(first) if len(index_names(first)) > 1 else [first])
-            )
+            is_tuple = isinstance(first, Group) or len(index_names(first)) > 1
+            items = tuple(self.translate(own, bound) for own in (children(first) if is_tuple else [first]))
             over = self.set_of(last)
             if isinstance(over, Range) and test.relations != ("not in",):
                 yield Compare((over.first, items[0], over.last), ("<=", "<="), span=test.span)

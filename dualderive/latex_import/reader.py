@@ -14,8 +14,9 @@ from dualderive.latex_import import outline
 from dualderive.latex_import.brackets import relates
 from dualderive.latex_import.complexes import is_complex
 from dualderive.latex_import.definitions import Definitions, as_call
-from dualderive.latex_import.facts import Fact, Facts
+from dualderive.latex_import.facts import Fact, Facts, with_quotients
 from dualderive.latex_import.inner import InnerProblems, value_of
+from dualderive.latex_import.listed import Numbered, labelled_set
 from dualderive.latex_import.names import Names, is_simple
 from dualderive.latex_import.nodes import Group, Letter, Scripted, SetOf, base_of, letters_in, members
 from dualderive.latex_import.outline import Found, Sense, Unit
@@ -45,6 +46,7 @@ class Text:
     skipped: list[Token]  # commands that would run something
     sentences: list[list[Element]]  # those near the problem
     after_objective: Sequence[Element]  # the one of them that goes on from the objective
+    fixed: Sequence[str]  # the arguments of the `p(b) =` before the `\min`
 
 
 def read(tokens: Sequence[Token], wanted: str | int | None, given: Given, top: Span) -> Text:
@@ -55,18 +57,23 @@ def read(tokens: Sequence[Token], wanted: str | int | None, given: Given, top: S
     written, arguments = _objective(problem, units)
     values = [_value(inner, units) for inner in problem.inner]
     sentences = Sentences([written, *(own.tree for own in values)], units)
-    definitions = Definitions([*sentences.statements, *values], sentences.indices)
+    labelled = {own: labelled_set(own.run) for own in sentences.statements if own.error and own.run.tokens[1:]}
+    sentences.statements = [own for own in sentences.statements if not labelled.get(own)]
+    strict = [own.tree for own in (*sentences.statements, *values) if own.standing in STRICT or own in values]
+    numbered = Numbered(sentences.statements, [written, *strict], sentences.indices)
+    definitions = Definitions([*sentences.statements, *values], sentences.indices, numbered.named)
     _inherit(definitions.meanings, given)
     definitions.note_calls([written, *(own.tree for own in definitions.rest if own.standing in STRICT)])
     arguments = arguments or list((as_call(written) or (None, ()))[1])
-    written = _without_inner_problems(definitions.written_out(written), problem, definitions)
+    written = _without_inner_problems(definitions.written_out(numbered.named(written)), problem, definitions)
     statements = list(definitions.statements())
     names = _names(written, statements, sentences, given)
-    _refuse_power_t(tokens, names)
-    translator, hints = Translator(names, definitions.meanings), Hints(has_labels=True)
+    translator, hints = Translator(names, definitions.meanings), Hints(counts=set(names.ends), has_labels=True)
     hints.is_complex = definitions.meanings.is_complex = is_complex(tokens)
+    hints.labels = {name: labels for own in labelled.values() for name, labels in own.items()}
     objective = translator.value(written, frozenset())
     facts, unread = _facts(statements, Facts(translator, hints))
+    objective = with_quotients(objective, facts)
     unread += sentences.idle_ranges()
     for own in sentences.ranges:
         _note_range(own, definitions, translator, hints)
@@ -77,16 +84,7 @@ def read(tokens: Sequence[Token], wanted: str | int | None, given: Given, top: S
     near = [(unit, own) for unit, own in sentences.spoken if unit.is_close and (unit.is_near or _gives_data(unit))]
     rest = next((own for unit, own in near if unit.follows_objective), ())
     said = names.typed, unread, listed, sentences.said_of_all, skipped, [own for _, own in near], rest
-    return Text(problem.head.sense, objective, facts, hints, meanings, *said)
-
-
-def _refuse_power_t(tokens: Sequence[Token], names: Names) -> None:
-    """A number T that stands nowhere but in `(1 + r)^T` is not given for nothing."""
-    if "T" in names.scalars and not names.uses["T"] and "T" not in names.sizes:
-        for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            if (first.text, second.text, third.text) == ("^", "{", "T"):
-                hint = r"write a transpose as `^\top`, and give an exponent another letter"
-                raise InputError("`T` is given as a number, so this could be a power or a transpose", third.span, hint)
+    return Text(problem.head.sense, objective, facts, hints, meanings, *said, problem.head.arguments)
 
 
 def _gives_data(unit: Unit) -> bool:
@@ -161,10 +159,13 @@ def _names(objective: Tree, statements: Sequence[Statement], sentences: Sentence
     named = (own for own in readable if own.standing == "under" or "variable" in own.words)
     variables = [letters_in(subject)[0] for own in named for subject in own.subjects if base_of(subject)]
     loops = [loop for own in readable for loop in own.loops]
-    indices = sentences.indices | {name for loop in loops for name in sentences.bound_by(loop)}
+    ranges = (own for own in loops if getattr(own, "relations", ()) not in ((">",), (">=",)))  # not the test n > 1
+    indices = sentences.indices | {name for loop in ranges for name in sentences.bound_by(loop)}
     loops += [own.tree for own in sentences.ranges]
     known = [symbol.name for symbol in given.primal.given] if given.primal else []
-    return Names(formulas, loops, prose, indices, [*variables, *given.names(given.variables)], known)
+    listed = [subject for own in readable if own.is_listed for subject in own.subjects if base_of(subject)]
+    variables += given.names(given.variables)
+    return Names(formulas, loops, prose, indices, variables, known, listed, sentences.counts)
 
 
 def _says_more(tree: Tree) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Container
 from dualderive.errors import InputError, Span
 from dualderive.inference import roles
 from dualderive.inference.given import Given
-from dualderive.inference.marks import free_names, indices_of, inside, name_of
+from dualderive.inference.marks import RaisedToT, free_names, indices_of, inside, name_of
 from dualderive.inference.shapes import Inference
 from dualderive.latex_import.facts import Fact
 from dualderive.latex_import.reader import Text
@@ -16,13 +16,15 @@ from dualderive.latex_import.vocabulary import word_set
 from dualderive.syntax import Apply, Compare, Name, Tree
 from dualderive.trees import names_in, rewritten, subtrees
 
+FOLLOWER = "follower"
 _DEFINING = word_set("let define defined where here with set given denote")
 _FIELDS = ("symmetric", "hermitian", "complex", "invertible")
 _DEEPEST = 3  # of definitions that use others
 
 
 def _used(tree: Tree) -> set[str]:
-    return {*free_names(tree), *(part.function for part in subtrees(tree) if isinstance(part, Apply))}
+    parts = (own for own in subtrees(tree) if isinstance(own, Apply | RaisedToT))
+    return {*free_names(tree), *(getattr(own, "function", "T") for own in parts)}
 
 
 class Selection:
@@ -34,9 +36,11 @@ class Selection:
         used = self.symbols_used()
         self.facts = self.relevant(used)
         self.uncertain = {fact.name for fact in self.facts if "uncertain" in fact.statement.words} - {""}
+        self.listed = {own.name for own in text.facts if own.statement.is_listed}
+        self.prices = {name for own in self.facts if own.statement.level == FOLLOWER for name in own.multipliers}
         self.levels: dict[str, str] = {}  # of the variables of inner problems
         self.stating = self.standings_of_rows()
-        self.said = self.roles_said()
+        self.said = self.roles_said(used)
         self.note_signs()
         text.hints.subsets |= given.subsets()
         stating = [fact for fact in self.facts if fact.kind != "mention"]
@@ -85,6 +89,7 @@ class Selection:
         for fact in facts:
             names = set(free_names(fact.tree)).intersection(names_in(inside(fact.tree)))
             is_about = names <= used | sizes if fact.kind == "relation" else fact.name in used
+            is_about &= not (fact.name in self.inherited and fact.standing == "where" and fact.is_equation)
             if fact.standing == "far":
                 is_plain = fact.kind in ("shape", "attribute") or fact.is_bound
                 is_about &= is_plain and (fact.name, fact.kind == "shape") not in near
@@ -102,7 +107,7 @@ class Selection:
         is_listed = any(own.standing in STRICT for own in self.facts)
         return (*STRICT, "where") if "where" in rows and not is_listed else STRICT
 
-    def roles_said(self) -> roles.Said:
+    def roles_said(self, used: set[str]) -> roles.Said:
         said, given = roles.Said(), self.given
         for fact in (fact for fact in self.facts if fact.subject):
             stated, line = fact.statement.words, (fact.tree.span or self.top).line
@@ -118,13 +123,20 @@ class Selection:
             is_domain = (
                 fact.is_bound or "free" in stated or (fact.kind == "attribute" and fact.attribute not in _FIELDS)
             )
+            is_domain &= said.variables.keys().isdisjoint(set(free_names(fact.tree)) - {fact.name})
             if is_domain and fact.standing != "under" and fact.standing in self.stating and not fact.is_strict:
                 said.bounded.append(fact.name)
             if fact.attribute in ("positive", "pd", "psd", "sign") and fact.standing not in STRICT:
                 said.described.add(fact.name)
+        absent = [own for own in self.unused if own.standing == "under" and own.kind == "mention"]
+        for fact in (own for own in absent if own.name.lower() in used):
+            said.variables[fact.name.lower()] = f"as a part of `{fact.name}`"
+        if absent and not (said.variables or given.variables or given.primal):
+            hint = "list the symbols of the problem there"
+            raise InputError(f"`{absent[0].name}` does not stand in the problem", absent[0].tree.span, hint)
         said.variables = said.variables or dict.fromkeys(self.text.arguments, "as an argument of the objective")
         said.variables |= dict.fromkeys(given.names(given.variables), "")
-        said.data -= said.variables.keys()
+        said.data = {*said.data, *self.text.fixed} - said.variables.keys()
         said.data.update(self.definitions, self.inherited, self.levels, self.uncertain, given.names(given.parameters))
         said.variables = {name: reason for name, reason in said.variables.items() if name not in said.data}
         return said

@@ -12,6 +12,7 @@ from dualderive.errors import InputError
 from dualderive.latex_import import prose
 from dualderive.latex_import.brackets import is_enclosed, relates
 from dualderive.latex_import.dots import offset
+from dualderive.latex_import.listed import mark_lists
 from dualderive.latex_import.nodes import (
     DOTS,
     Big,
@@ -29,13 +30,15 @@ from dualderive.latex_import.phrases import joined
 from dualderive.latex_import.pieces import Piece, Run, cut, is_label
 from dualderive.latex_import.prose import Element, Statement
 from dualderive.latex_import.ranges import compared, free_letters, index_names, summed_over
+from dualderive.latex_import.spaces import space_of
 from dualderive.latex_import.tokens import Token
-from dualderive.latex_import.vocabulary import GREEK, word_set
+from dualderive.latex_import.vocabulary import GREEK, KEYWORDS, word_set
 from dualderive.parse.source import typed
 from dualderive.syntax import Compare, Number, Range, Tree
 from dualderive.trees import ONE, ZERO, children, subtrees
 
 STRICT = ("under", "constraint")
+KEPT = "kept"  # in the margin of a constraint that gets no multiplier
 # They change what a constraint says, in ways that are not read.
 _LOGICAL = word_set("or not unless except either otherwise some exists odd even most least distinct only else")
 _JOINING = word_set("st and for if when whenever where with over all each every the is are be")
@@ -43,6 +46,13 @@ _JOINING = word_set("st and for if when whenever where with over all each every 
 
 def trees_of(run: Run) -> list[Tree]:
     return [] if isinstance(run.parsed, InputError) else run.parsed
+
+
+def _after_for(unit: Unit) -> list[Run]:
+    """With at most a noun between."""
+    texts = ["", "", *(getattr(own, "text", "formula") for own in unit.pieces)]
+    after = (k for k in range(len(unit.pieces)) if "for" in texts[k : k + 2] and texts[k + 1] != "formula")
+    return [run for k in after if isinstance(run := unit.pieces[k], Run)]
 
 
 class Sentences:
@@ -59,14 +69,19 @@ class Sentences:
         announced = {
             name
             for unit in units
-            for before, run in itertools.pairwise(unit.pieces)
-            if run in runs and getattr(before, "text", "") == "for"
+            for run in _after_for(unit)
+            if run in runs
             for tree in trees_of(run)[:2]
             for part in (tree, *members(tree.operands[0] if isinstance(tree, Compare) else tree))
             for name in _first_names([part])
         }
         spoken = {name for unit in units for run in unit.runs for name in _first_names(trees_of(run))}
-        self.indices = _index_letters(objective, trees, announced, spoken)
+        mark_lists(units)
+        listed = (tree for unit in units if unit.role == "data" for run in unit.runs for tree in trees_of(run))
+        self.counts = {own.text for tree in listed for own in _whole_numbers(tree)}
+        self.indices = _index_letters(objective, trees, announced, spoken, self.counts)
+        if ranges := {tree for unit in units if unit.role for run in _after_for(unit) for tree in trees_of(run)}:
+            self.indices.update(_first_names([own for tree in trees for own in subtrees(tree) if own in ranges]))
         self.unknowns = {letter for tree in objective for letter in free_letters(tree)}
         self.uses = Counter(letter for tree in objective for letter in set(letters_in(tree)))
         for unit in units:
@@ -77,6 +92,7 @@ class Sentences:
         self.own_ranges: list[Statement] = []  # those of the constraints
         self.waiting: list[Tree] = []  # ranges that stand before their statements
         self.heading = ""
+        self.prices: set[str] = set()  # what the leader chooses may be a multiplier of the follower's
         self.uncertain: dict[str, Statement] = {}
         self.said_of_all: list[tuple[str, str]] = []  # each role with an attribute
         self.spoken: list[tuple[Unit, list[Element]]] = []
@@ -104,7 +120,8 @@ class Sentences:
             self.said_of_all += prose.said_of_all(unit.words)
             elements += prose.said_of_norms(elements)
         self.refuse_words(elements)
-        elements = self.quantified(elements)
+        _refuse_row_of_words(unit, self.statements)
+        elements = self.quantified(elements, bool(unit.role))
         if (unit.words and not unit.runs) or not unit.opened_by.isdisjoint(("section",)):
             self.heading = prose.heading(unit.words) or self.heading * (
                 "item" in unit.opened_by and len(unit.words) > 3
@@ -117,6 +134,11 @@ class Sentences:
         ]
         for statement in found:
             statement.level, statement.is_close = unit.level, unit.is_close
+            if unit.role == "data" or (unit.role and getattr(statement.tree, "relations", ()) == ("in",)):
+                statement.is_listed = statement.standing not in ("far", "aside", "later")
+                statement.words.add(unit.role)
+        chosen = (own for own in found if own.standing == "under" and own.level == "follower")
+        self.prices.update(letter for own in chosen for letter in letters_in(own.tree)[:1])
         self.spoken.append((unit, elements))
         if name and found and not is_label(name.tokens):
             trees = [own for tree in trees_of(name) for own in (children(tree) if isinstance(tree, Group) else [tree])]
@@ -135,11 +157,11 @@ class Sentences:
         is_marked = texts[-1] == ":" or is_enclosed(run.tokens)
         return run if is_marked and "for" not in texts and not is_index and len(run.tokens) < 16 else None
 
-    def apart(self, tree: Tree) -> list[Tree]:
+    def apart(self, tree: Tree, for_all: bool) -> list[Tree]:
         """The `i` of `∀i, x_i >= 0` is not in a list with x_i."""
         listed = members(tree.operands[0]) if isinstance(tree, Compare) else ()
         count = len(list(itertools.takewhile(lambda own: self.is_range(own, True), listed)))
-        if count == len(listed) > 1:  # ∀i, t = 2..T
+        if for_all and count == len(listed) > 1:  # ∀i, t = 2..T
             own_ends = (self.ends[letters_in(own)[0]] for own in listed[:-1])
             count = len(list(itertools.takewhile(lambda own: own and _end(children(tree)[-1]) not in own, own_ends)))
         if not isinstance(tree, Compare) or count in (0, len(listed)):
@@ -157,7 +179,8 @@ class Sentences:
             if standing in STRICT:
                 raise piece.parsed
             return [Statement(Tree(span=piece.span), standing, piece, error=piece.parsed)]
-        found = [Statement(own, standing, piece) for tree in piece.parsed for own in self.apart(tree)]
+        for_all = any(isinstance(own, Token) and (own.text, own.font) == ("for", "all") for own in before)
+        found = [Statement(own, standing, piece) for tree in piece.parsed for own in self.apart(tree, for_all)]
         marked = bool(before) and isinstance(before[-1], Token) and before[-1].text == ":"
         if earlier and standing == "constraint" and self.are_multipliers(found, 1) and piece.place == "display":
             bases = [base_of(subject) for own in found for subject in subjects(own.tree)]
@@ -169,6 +192,8 @@ class Sentences:
         """What stands in brackets by itself: a label, a remark, a range or a multiplier."""
         inner = cut(run.tokens[1:-1], heads=False)
         words = [own.text for own in inner if isinstance(own, Token) and own.kind == "word"]
+        if words == [KEPT] and earlier:
+            return self.named(earlier, [Statement(Letter(KEPT, "word"), standing, run)])
         is_remark = bool(words) and not relates(run.tokens[1:-1]) and not {"for", "free"} & set(words)
         marks = [own for own in inner if isinstance(own, Token) and own.text in (*prose.ATTRIBUTES, *_LOGICAL)]
         if (is_remark and not (marks and any(isinstance(own, Run) for own in inner))) or (
@@ -177,7 +202,8 @@ class Sentences:
             return list(marks)
         elements = [own for piece in inner for own in self.elements(piece, standing, ())]
         found = [own for own in elements if isinstance(own, Statement) and not self.is_range(own.tree, True)]
-        if found and standing == "constraint" and earlier and self.are_multipliers(found, 0):
+        is_price = all(self.prices.intersection(letters_in(own.tree)[:1]) and base_of(own.tree) for own in found)
+        if found and standing == "constraint" and earlier and (is_price or self.are_multipliers(found, 0)):
             self.named(earlier, found)
             return [own for own in elements if isinstance(own, Statement) and own not in found]
         return [] if len(run.tokens) == 3 and standing in STRICT else elements
@@ -229,12 +255,12 @@ class Sentences:
         if tree.relations[0] in ("in", "not in"):
             own = index_names(tree.operands[0])
             return bool(own) and self.indices.issuperset(own)
-        is_plain = not any(isinstance(part, Scripted) and part.lower for part in subtrees(tree))
+        is_plain = not any(isinstance(part, Big) or getattr(part, "lower", ()) for part in subtrees(tree))
         first = next(iter(letters_in(tree)), "")
         is_index = first in self.indices and (announced or first not in self.unknowns)
         return is_plain and is_index and tree.relations[0] in ("<", "<=", ">", ">=", "!=", "==")
 
-    def quantified(self, elements: Sequence[Element]) -> list[Element]:
+    def quantified(self, elements: Sequence[Element], is_list: bool) -> list[Element]:
         """Hands each range to the statements that it is for, and leaves the rest."""
         groups: list[tuple[list[Statement], list[Tree]]] = [([], self.waiting)]
         kept: list[Element] = []
@@ -244,6 +270,7 @@ class Sentences:
                 before, word = word, element.text if element.text != "," else word
                 is_noun = element.kind == "word" and word not in _JOINING and before == "for"  # for each edge e
                 announced = word == "for" or (announced and (is_noun or word in (",", "and", "all", "each")))
+                announced &= not (is_list and word == "and")
                 for_all = word == "for" and element.font == "all"
                 kept.append(element)
                 continue
@@ -252,6 +279,9 @@ class Sentences:
             is_test |= word in ("st", ":") and bool(loops) and bool(statements) and self.tests(element.tree, loops)
             is_test &= bool(statements) and statements[-1].standing in STRICT
             is_test &= element.standing in STRICT or self.is_range(element.tree, True)
+            if isinstance(element.tree, Compare):
+                is_test |= bool(loops) and self.indices.issuperset(letters_in(element.tree) or [""])
+                is_test |= is_list and announced and not _is_in_field(element.tree)
             if is_test or self.is_range(element.tree, announced):
                 if is_test and not isinstance(element.tree, Compare):
                     hint = r"write it in symbols, as in `i \in S`"
@@ -301,14 +331,17 @@ class Sentences:
         for position, (statements, _) in enumerate(groups):
             for statement in statements:
                 for own, loops in groups[position:]:
-                    statement.loops += (shared := self.relevant(statement, loops))
+                    statement.loops += (shared := self.relevant(statement, loops, statement in own[-1:]))
                     if own and statement is not own[-1] and statement.standing in STRICT:
                         _refuse_late_start(statement.tree, shared)
 
-    def relevant(self, statement: Statement, loops: Sequence[Tree]) -> list[Tree]:
+    def relevant(self, statement: Statement, loops: Sequence[Tree], is_beside: bool) -> list[Tree]:
         """The ranges of its free indices, with those that they and its conditions depend on."""
+        sums = (own for own in subtrees(statement.tree) if isinstance(own, Big))
+        # The i of a sum over (i, j) is free if its range stands beside it, or if other arcs are summed too.
+        at_node = is_beside or (not statement.loops and len({own.limits[:1] for own in sums}) > 1)
         bound = {letter for loop in statement.loops for letter in self.bound_by(loop)}
-        needed = set(free_letters(statement.tree)) - bound
+        needed = set(free_letters(statement.tree, at_node)) - bound
         chosen: list[Tree] = []
         for loop in (loop for _ in range(2) for loop in loops):
             is_test = not self.bound_by(loop) or not (isinstance(loop, Compare) and loop.relations[0] in ("in", "=="))
@@ -321,6 +354,15 @@ class Sentences:
     def bound_by(self, loop: Tree) -> list[str]:
         sides = loop.operands[: 1 + (len(loop.operands) > 2)] if isinstance(loop, Compare) else (loop,)
         return [name.removesuffix("prime") for side in sides for name in index_names(side)]
+
+
+def _refuse_row_of_words(unit: Unit, earlier: Sequence[Statement]) -> None:
+    """Among displayed constraints, unless its colon makes it a heading."""
+    words = [own for own in unit.pieces if isinstance(own, Token) and own.place == "display" and own.kind == "word"]
+    is_row = "row" in unit.opened_by and not unit.runs and getattr(unit.pieces[-1], "text", "") != ":"
+    if is_row and earlier and earlier[-1].standing == "constraint" and len(set(unit.words) - KEYWORDS - _JOINING) > 1:
+        for word in words[:1]:
+            raise InputError("a constraint in words is not read", word.span, "use symbols; end a heading with a colon")
 
 
 def _refuse_late_start(tree: Tree, loops: Sequence[Tree]) -> None:
@@ -338,13 +380,22 @@ def _end(over: Tree) -> Tree:
     return offset(children(over)[-1] if isinstance(over, Range | Group) else over)[0]
 
 
-def _index_letters(objective: Sequence[Tree], trees: Sequence[Tree], announced: set[str], spoken: set[str]) -> set[str]:
+def _whole_numbers(tree: Tree) -> list[Letter]:
+    """The k of `k ∈ ℤ`."""
+    space = space_of(tree.operands[1]) if isinstance(tree, Compare) and tree.relations == ("in",) else None
+    is_whole = space and "integer" in space.attributes and not space.sizes
+    return [own for own in subjects(tree) if is_whole and isinstance(own, Letter)]
+
+
+def _index_letters(
+    objective: Sequence[Tree], trees: Sequence[Tree], announced: set[str], spoken: set[str], counts: set[str]
+) -> set[str]:
     """Those that a sum or a range binds, and those that stand in subscripts as only an index would."""
     parts = [part for tree in trees for part in subtrees(tree)]
     bases: dict[str, set[Tree]] = defaultdict(set)
     bound = set[str]()
     for part in parts:
-        if isinstance(part, Scripted):
+        if isinstance(part, Scripted) and letters_in(part.base):
             for script in (*part.lower, *(own for own in part.upper if isinstance(own, Group))):
                 for letter in letters_in(script) * (getattr(script, "font", "") not in ("text", "upright")):
                     bases[letter].add(part.base)
@@ -353,10 +404,11 @@ def _index_letters(objective: Sequence[Tree], trees: Sequence[Tree], announced: 
         elif isinstance(part, Group) and part.brackets == "()":
             bound.update(own.text for own in part.items if isinstance(own, Letter) and own.text in ("i", "j"))
     values = {letter for tree in trees if not _is_about_letters(tree) for letter in _values(tree)}
+    values.update(letters_in(own)[0] for own in parts if isinstance(own, Scripted) and own.lower and base_of(own))
     sizes = {letter for part in parts if isinstance(part, Range) for letter in letters_in(part)}
     limits = [limit for part in parts if isinstance(part, Big) for limit in part.limits]
     powers = {letter for tree in trees for letter in in_scripts(tree)}
-    bound |= powers.intersection(_first_names(limits))
+    bound |= powers.intersection(name for part in parts if isinstance(part, Big) for name in summed_over(part))
     sums = (part for part in parts if isinstance(part, Big) and part.operator == "sum")
     bound.update(name for part in sums for name in _first_names(part.limits[:1]))
     for names in (index_names(part) for part in parts if isinstance(part, Group) and part.brackets):
@@ -364,24 +416,38 @@ def _index_letters(objective: Sequence[Tree], trees: Sequence[Tree], announced: 
     bound |= {
         name for limit in limits for name in compared(limit) if name in bases and name not in sizes and name.islower()
     }
-    ranged = {name for tree in trees if getattr(tree, "relations", ()) == ("in",) for name in _first_names([tree])}
+    members_of = (own for own in trees if getattr(own, "relations", ()) == ("in",) and not _is_in_field(own))
+    ranged = set(_first_names(list(members_of)))
+    bound |= ranged & powers & set("ijklst")
     is_open = any(isinstance(part, Big) and not summed_over(part) for tree in objective for part in subtrees(tree))
     fixed = set() if is_open else {letter for tree in objective for letter in free_letters(tree)}
     whole = {part for tree in objective for part in _whole(tree)}
     lower = (letters_in(Group("", part.lower)) for part in parts if isinstance(part, Scripted))
     paired = {letter for own in lower if len(own) == 2 and bound.intersection(own) for letter in own}
-    for letter in bases.keys() - values - sizes:
+    for letter in bases.keys() - values - sizes - counts:
         is_usual = letter in ("i", "j", "k") and (letter not in fixed or whole.isdisjoint(bases[letter]))
         is_usual &= not (letter == "k" and letter in fixed and bool(whole))  # the iterate's H_k
         is_shared = re.fullmatch("[a-z]", letter) and (letter in ("t", *paired) or len(bases[letter]) > 1 or is_open)
-        is_told = is_open or letter in {*"ijklnst", *paired, *bound, *ranged, *announced, *spoken, *fixed}
+        is_told = is_open or letter in {*"ijkt", *paired, *bound, *ranged, *announced, *spoken, *fixed}
         if is_shared and not is_told:
             span = next(part.span for part in parts if part == Letter(letter))
             hint = rf"give its range, or write a label as `_\text{{{letter}}}`"
             raise InputError(f"`{letter}` could be an index or part of a name", span, hint)
         bound.update([letter] * bool(is_usual or letter in ranged or (is_shared and letter not in fixed)))
+    bound |= ranged & {v for own in limits for side in children(own)[1:] for v in letters_in(side)[1:]}  # e ∈ δ(v)
     bound |= announced & {*bases, *(letter for limit in limits for letter in letters_in(limit) if letter.islower())}
+    if any(getattr(own, "brackets", "") == "()" for limit in limits for own in children(limit)[:1]):
+        bound -= {"s", "t"} & {letter for own in parts if _excludes(own) for letter in letters_in(children(own)[-1])}
     return bound | {f"{letter}prime" for letter in bound}
+
+
+def _is_in_field(tree: Tree) -> bool:
+    return getattr(base_of(children(tree)[-1]), "font", "") == "bb" and letters_in(children(tree)[-1])[0] in "RCSH"
+
+
+def _excludes(tree: Tree) -> bool:
+    """What `V \\ {s, t}` and `v ≠ s` leave out are given nodes."""
+    return getattr(tree, "operator", "") == "without" or getattr(tree, "relations", ()) in (("!=",), ("not in",))
 
 
 def _whole(tree: Tree) -> Iterator[Tree]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from dualderive.errors import InputError, Span
-from dualderive.inference.marks import DOT, bound_by
+from dualderive.inference.marks import DOT, PARTIAL, RaisedToT, bound_by
 from dualderive.latex_import.dots import general
-from dualderive.latex_import.names import Names, Symbol, is_numeral
+from dualderive.latex_import.names import Names, Symbol, is_numeral, symbols_in
 from dualderive.latex_import.nodes import (
     DOTS,
     ONES,
@@ -25,8 +25,9 @@ from dualderive.latex_import.nodes import (
     letters_in,
 )
 from dualderive.latex_import.ranges import Loop, compared, index_names, summed_over
+from dualderive.latex_import.vocabulary import GREEK, WRITTEN
 from dualderive.parse import limits
-from dualderive.parse.catalogue import function_names
+from dualderive.parse.catalogue import callable_named
 from dualderive.parse.source import typed
 from dualderive.syntax import (
     Apply,
@@ -37,6 +38,7 @@ from dualderive.syntax import (
     Conditional,
     For,
     Keyword,
+    Member,
     Name,
     Number,
     Range,
@@ -45,13 +47,13 @@ from dualderive.syntax import (
     Transpose,
     Tree,
 )
-from dualderive.trees import AXIS, ONE, TWO, children, names_in, negation, subtrees, with_children
+from dualderive.trees import AXIS, IMAGINARY_UNIT, ONE, TWO, ZERO, children, names_in, negation, subtrees, with_children
 
 Bound = frozenset[str]
 _ORDERS = {"F": "fro", "fro": "fro", "Fro": "fro", "nuc": "nuc", "tr": "nuc", ":": "nuc", "inf": "inf"}
 _OPERATORS = {" ": "*", "×": "*", "·": DOT}
+_MARKED = {"plus": "pos", "dagger": "pinv", "conj": "conj"}
 _USUAL_FUNCTIONS = ("f", "g", "h", "ell", "phi", "psi", "F", "L", "u", "U", "J")
-_FUNCTIONS = {"trace": "trace", "logdet": "log_det", "lambdamax": "lambda_max", "lambdamin": "lambda_min"}
 
 
 @dataclass
@@ -64,6 +66,7 @@ class Meanings:
     identities: set[str] = field(default_factory=set)
     units: set[str] = field(default_factory=set)  # the vectors of the standard basis
     columns: set[str] = field(default_factory=set)
+    lists: dict[str, str] = field(default_factory=dict)  # the table's function for the λ of λ(X)
     is_complex: bool = False
     norm: Tree | str | None = None  # of bars with no subscript: their order, or the name of an abstract norm
 
@@ -107,7 +110,7 @@ class Translator:
         if base_of(index) and not index_names(index):
             return [name for own in self.resolved(index).indices for name in self.index_letters(own)]
         names = index_names(index) or [name for child in children(index) for name in self.index_letters(child)]
-        is_free = self.loosely and not self.names.has_tuples
+        is_free = self.loosely and not self.names.nodes
         return [own for own in names if own in self.names.indices or (is_free and own not in self.names.sizes)]
 
     def resolved(self, tree: Tree) -> Symbol:
@@ -116,7 +119,7 @@ class Translator:
 
     def value(self, tree: Tree, bound: Bound) -> Tree:
         match tree:
-            case Number():
+            case Number() | Keyword(IMAGINARY_UNIT.text):
                 return tree
             case Letter() | Scripted(Letter()):
                 return self.symbol(tree, bound)
@@ -126,6 +129,8 @@ class Translator:
                 return self.product(tree, bound)
             case Sum():
                 return with_children(self.reaching(tree, bound), lambda term: self.value(term, bound))
+            case Binary("/", Product((Letter("d"), Letter())), Product((Letter("d"), Letter()))):
+                raise InputError("derivatives are not read", tree.span, "give the derivative a letter")
             case Binary("/" | "^") | Range():
                 return with_children(tree, lambda part: self.value(part, bound))
             case Conditional():
@@ -163,7 +168,7 @@ class Translator:
         if base.font == "bb":
             raise InputError(f"`{typed(base)}` cannot be read as a value", base.span, "give it a plain letter")
         symbol = self.resolved(tree)
-        found: Tree = Name(symbol.name + "_" * (symbol.name in bound), span=span)
+        found: Tree = Name(symbol.name + "_" * bool(symbol.name in bound and symbol.indices), span=span)
         if base.text in self.meanings.ones or base.text in self.meanings.identities:
             found = Apply("ones" if base.text in self.meanings.ones else "eye", (), span=span)
         elif base.text == "I" and symbol.name[1:] in self.names.sizes | set("nmdp") and not symbol.indices:
@@ -179,9 +184,10 @@ class Translator:
         return self.raised(found, symbol.powers, tree, bound)
 
     def is_exponential(self, tree: Scripted, base: Letter) -> bool:
-        is_power = tree.upper[0] in (TRANSPOSED, PRIME) or (
-            isinstance(tree.upper[0], Keyword | Number) and "e" in self.names.mentioned
-        )
+        is_symbol = "e" in self.names.mentioned
+        if is_symbol and "e" in self.names.variables and letters_in(tree.upper[0]):
+            raise InputError("this could be an exponential or a power of `e`", tree.span, r"write `\exp`")
+        is_power = tree.upper[0] in (TRANSPOSED, PRIME) or (is_symbol and not letters_in(tree.upper[0]))
         return not is_power and base.font != "bold"
 
     def index(self, tree: Tree, bound: Bound) -> Tree:
@@ -234,16 +240,24 @@ class Translator:
                 continue
             if power in (TRANSPOSED, PRIME) or (power == Letter("t") and "t" not in bound):
                 is_plain = self.meanings.is_complex and power != PRIME
-                base = Transpose(Apply("conj", (base,), span=tree.span) if is_plain else base, span=tree.span)
-            elif power in (Keyword("plus"), Keyword("dagger")):
-                base = Apply("pos" if power == Keyword("plus") else "pinv", (base,), span=tree.span)
+                is_number = typed(power) == "T" and "T" in {*self.names.sizes, *self.names.scalars, *self.names.listed}
+                turned = RaisedToT if is_number and "T" not in self.names.arrays and not is_plain else Transpose
+                base = turned(Apply("conj", (base,), span=tree.span) if is_plain else base, span=tree.span)
+            elif isinstance(power, Keyword) and power.text in _MARKED:
+                base = Apply(_MARKED[power.text], (base,), span=tree.span)
             elif isinstance(power, Apply) and power.function == ".^":
                 base = Binary(".^", base, self.value(power.arguments[0], bound), span=tree.span)
             elif isinstance(power, Keyword):
                 raise InputError("cannot tell what this superscript means", tree.span, r"a transpose is `^\top`")
+            elif isinstance(power, Sum) and base_of(tree) and self.is_iteration(power, bound):
+                raise InputError("this could be a power or an iterate", tree.span, "give the iterate its own letter")
             else:
                 base = Binary("^", base, self.value(power, bound), span=tree.span)
         return base
+
+    def is_iteration(self, power: Tree, bound: Bound) -> bool:
+        known = {*bound, *self.names.sizes, *self.names.scalars, *self.names.listed}
+        return letters_in(power) in (["k"], ["t"], ["n"]) and known.isdisjoint(letters_in(power))
 
     def product(self, tree: Product, bound: Bound) -> Tree:
         limits.check_items(len(tree.factors), tree.span)
@@ -251,7 +265,9 @@ class Translator:
         values, between, position = list[Tree](), list[str](), 0
         while position < len(factors):
             called = None
-            if operators[position : position + 1] == [" "]:
+            earlier = getattr(factors[position - 1], "base", None) if position else None
+            is_form = isinstance(earlier, Group) and earlier in factors[position + 1 : position + 2]  # (x - a)ᵀF(x - a)
+            if operators[position : position + 1] == [" "] and not is_form:
                 called = self.call(factors[position], factors[position + 1], bound)
             between += operators[position - 1 : position] if position else []
             _refuse_lost_index(factors[position - 1 : position + 1], bound)
@@ -272,34 +288,45 @@ class Translator:
     def call(self, function: Tree, applied: Tree, bound: Bound) -> Tree | None:
         """A letter before brackets, if it is a function and not a factor."""
         group, base = applied.base if isinstance(applied, Scripted) else applied, base_of(function)
-        if base is None or not isinstance(group, Group) or group.brackets != "()" or base.text in bound:
+        if base is None or not isinstance(group, Group) or base.text in bound:
+            return None
+        is_operator = (base.text == "E" or base.font == "word") and base.text not in self.names.listed
+        if group.brackets != "()" and is_operator:
+            hint = r"an expectation is written as a sum over scenarios, and a product with `\cdot`"
+            raise InputError(f"`{typed(base)}` could be an operator or a factor", base.span, hint)
+        if group.brackets != "()":
             return None
         region = function.lower[0] if isinstance(function, Scripted) and function.lower else function
         if base.text == "sigma" and letters_in(region)[0] in self.meanings.regions:
             return Apply("support", (self.value(region, bound), self.value(group, bound)), span=function.span)
-        spelt = [own for own in function_names() if own.replace("_", "") == base.text] if base.font == "word" else []
-        if spelt and isinstance(function, Scripted) and not function.upper and base.text not in self.meanings.functions:
-            match group.items[0]:
-                case Product(factors=(Letter(text="lambda" | "sigma") as letter, Group())):
-                    hint = r"write `\cdot` for a product; a vector of eigenvalues or singular values is not read"
-                    raise InputError(f"`{typed(letter)}` could be a function or a factor", letter.span, hint)
-            arguments = tuple(self.value(own, bound) for own in (*group.items, *function.lower))  # sumlargest_k(x)
-            whole = Apply(spelt[0], arguments, span=_spanning(function, applied))
-            return self.raised(whole, applied.upper if isinstance(applied, Scripted) else (), applied, bound)
+        if base.text == "delta" and letters_in(region)[0] in self.meanings.regions:
+            inside = Member((self.value(group, bound),), self.value(region, bound), span=function.span)
+            return Apply("indicator", (inside,), span=function.span)
         symbol = self.names.symbol(function)
         name = symbol.name.removesuffix("star")
         span = _spanning(function, applied)
         is_weight = symbol.indices and isinstance(applied, Scripted) and base.text not in _USUAL_FUNCTIONS  # wᵢ(xᵢ)²
-        is_weight = is_weight or TRANSPOSED in symbol.powers  # gᵀ(x - a)
-        known = _FUNCTIONS.get(name) or (name if base.font == "word" and len(name) > 1 else "")
-        if known in function_names() and name not in self.meanings.functions:
-            found: Tree = Apply(known, tuple(self.value(own, bound) for own in group.items), span=span)
+        is_weight = is_weight or TRANSPOSED in symbol.powers or symbol.name in self.names.listed  # gᵀ(x - a)
+        if (known := self.of_the_table(function, name, group.items)) and name not in self.meanings.functions:
+            found = self.applied(replace(known, span=span), bound)
         elif name in self.meanings.functions or (not is_weight and self.looks_called(name, base, group)):
             self.meanings.functions.setdefault(name, "function")
             found = self.abstract(symbol, name, group, bound, span)
         else:
             return None
         return self.raised(found, applied.upper if isinstance(applied, Scripted) else (), applied, bound)
+
+    def of_the_table(self, function: Tree, name: str, items: tuple[Tree, ...]) -> Apply | None:
+        """By its name, with its constant as a subscript; or by its letter, as λ_max(X) is."""
+        base, lower, upper = base_of(function), getattr(function, "lower", ()), getattr(function, "upper", ())
+        if base is None or name in self.names.listed:
+            return None
+        if (base.text, base.font) == ("T", "text") and lower and upper:
+            return Apply("partial_transpose", (*items, *upper, *lower))
+        if base.font == "word" and base.text in WRITTEN and not upper:
+            return Apply(WRITTEN[base.text], (*items, *lower))
+        known = self.meanings.lists.get(name) or WRITTEN.get(name)
+        return Apply(known, items) if known and not upper else None
 
     def looks_called(self, name: str, base: Letter, group: Group) -> bool:
         item = group.items[0]
@@ -317,15 +344,14 @@ class Translator:
             raise InputError(
                 f"`{typed(base)}` stands before brackets as a function does, but nothing defines it", base.span, hint
             )
-        if (
-            base.text in ("f", "g", "ell", "phi")
-            and not is_lone
-            and isinstance(item, Sum)
-            and self.names.uses[name] == 1
-        ):
+        if base.text in ("f", "g", "h") and isinstance(item, Product):
+            return True
+        is_switch = ONE in children(item) and base.text not in ("f", "g", "ell", "phi")  # U(1 - y)
+        is_doubtful = base.text in (*_USUAL_FUNCTIONS, "sigma") and not is_switch and name not in self.names.scalars
+        if is_doubtful and not is_lone and self.names.uses[name] == 1 and name not in self.names.arrays:
             hint = f"say that `{typed(base)}` is a convex function, or write `{typed(base)} \\cdot (...)` for a product"
             raise InputError(f"`{typed(base)}` could be a function or a factor", base.span, hint)
-        return bool(is_lone) or (base.text in ("f", "g", "h") and isinstance(item, Product))
+        return bool(is_lone)
 
     def abstract(self, symbol: Symbol, name: str, group: Group, bound: Bound, span: Span | None) -> Tree:
         argument, indices = self.value(group, bound), tuple(self.index(own, bound) for own in symbol.indices)
@@ -364,19 +390,23 @@ class Translator:
 
     def big(self, tree: Big, bound: Bound) -> Tree:
         loop = Loop(self.value, bound, self.names.indices.__contains__)
-        free = list(dict.fromkeys(self.unbound(tree.body, bound)))
         lone = tree.limits[0] if len(tree.limits) == 1 and isinstance(tree.limits[0], Range) else None
+        free = self.unbound(tree.body, bound) if lone or not tree.limits else []
         if not tree.limits and not free:
             return Apply(tree.operator, (self.value(tree.body, bound),), span=tree.span)
         if lone and len(free) != 1:
             raise InputError("cannot tell which index these limits are for", tree.span, r"write `\sum_{i=1}^n`")
         for limit in [Compare((Letter(free[0]), lone), ("==",), span=tree.span)] if lone else tree.limits:
-            if tree.operator != "sum" and not self.is_about_indices(limit, tree):
+            if tree.operator in ("max", "min") and not self.is_about_indices(limit, tree):
                 hint = "a problem inside an inner problem is written in YAML, under `where`"
                 raise InputError(f"this `{tree.operator}` is not over an index", tree.span, hint)
             loop.add(limit)
         loop.leave_open([] if tree.limits else free, tree)
         (clauses, condition), body = loop.finished(), self.value(tree.body, loop.bound)
+        if tree.operator == "matrix" and len(clauses) == 2 and not condition:
+            body, clauses = Bracket((For(body, clauses[1:], span=tree.span),), span=tree.span), clauses[:1]
+        if tree.operator in ("vector", "matrix"):
+            return Bracket((For(body, clauses, condition, span=tree.span),), span=tree.span)
         inner = body.arguments[0] if isinstance(body, Apply) and body.function == tree.operator else None
         if isinstance(inner, For) and not condition and set(loop.own).isdisjoint(bound_by(inner.clauses)):
             body, clauses, condition = inner.body, clauses + inner.clauses, inner.condition
@@ -390,13 +420,13 @@ class Translator:
             for script in part.lower + part.upper
             for own in letters_in(script)
         }
-        return bool(scripts.intersection(letters_in(limit))) or isinstance(
+        return bool((scripts | self.names.indices).intersection(letters_in(limit))) or isinstance(
             children(limit)[-1] if children(limit) else None, Range
         )
 
     def vector(self, items: Sequence[Tree], tree: Tree, bound: Bound) -> Tree:
         if DOTS not in items:
-            return Bracket(tuple(self.value(item, bound) for item in items), span=tree.span)
+            return Bracket(tuple(self.block(item, bound) for item in items), span=tree.span)
         if all(item in (ONE, DOTS) for item in items):
             return Apply("ones", (), span=tree.span)
         start, end, run = general(items, "sum", tree.span)
@@ -406,13 +436,20 @@ class Translator:
             raise InputError("only some of these entries follow the dots' pattern", tree.span, "write them as blocks")
         return Bracket(entries.arguments, span=tree.span)
 
+    def block(self, tree: Tree, bound: Bound) -> Tree:
+        """Among the parts of a vector, the size of a zero counts."""
+        if isinstance(tree, Scripted) and tree.base == ZERO and len(tree.lower) == 1 and not tree.upper:
+            return Apply("zeros", (self.value(tree.lower[0], bound),), span=tree.span)
+        return self.value(tree, bound)
+
     def matrix(self, tree: Bracket, bound: Bound) -> Tree:
         rows = list(map(children, tree.items))
         if len({len(row) for row in rows}) != 1:
             raise InputError("the rows of this matrix differ in length", tree.span, "give each the same number of `&`")
         if any(DOTS in row for row in rows) and 1 in (len(rows), len(rows[0])):
             return self.vector([cell for row in rows for cell in row], tree, bound)
-        return with_children(tree, lambda row: with_children(row, lambda cell: self.value(cell, bound)))
+        read = self.block if len(rows[0]) == 1 else self.value
+        return with_children(tree, lambda row: with_children(row, lambda cell: read(cell, bound)))
 
     def applied(self, tree: Apply, bound: Bound) -> Tree:
         first, *orders = tree.arguments
@@ -420,10 +457,21 @@ class Translator:
             return Apply("size", (self.value(first, bound),), span=tree.span)
         if tree.function == "norm":
             return self.norm(tree, self.value(first, bound), orders, bound)
-        arguments = tuple(self.value(own, bound) for own in tree.arguments)
-        if (tree.function == "diag" and len(arguments) > 1) or DOTS in tree.arguments:
-            arguments = (self.vector(tree.arguments, tree, bound),)
-        return Apply(_FUNCTIONS.get(tree.function, tree.function), arguments, span=tree.span)
+        if tree.function == "log" and getattr(first, "function", "") == "abs" and self.is_matrix(children(first)[0]):
+            return replace(tree, arguments=(self.value(Apply("det", tuple(children(first)), span=first.span), bound),))
+        items, known = tree.arguments, callable_named(name := WRITTEN.get(tree.function, tree.function))
+        if name in PARTIAL and len(items) == 3:  # the sizes of the factors are m ⊗ n
+            items = first, Group("[]", getattr(items[1], "factors", items[1:2]), span=tree.span), items[2]
+        elif known and known.slots[:1] in (("list",), ("vector",)) and name not in ("dot", "max", "min"):
+            end = len(items) - len(known.slots) + 1  # the entries of a list may stand without brackets
+            items = (Group("[]", items[:end], span=tree.span), *items[end:]) if end > 1 else items
+        return replace(tree, function=name, arguments=tuple(self.value(own, bound) for own in items))
+
+    def is_matrix(self, tree: Tree) -> bool:
+        """Whether it is made of capitals, with at most Greek letters for weights."""
+        letters = [letters_in(own)[0] for own in symbols_in(tree)]
+        capitals = [own for own in letters if own[0].isupper() and own not in self.names.sets]
+        return bool(capitals) and all(own in capitals or own in GREEK.values() for own in letters)
 
     def norm(self, tree: Apply, inside: Tree, orders: Sequence[Tree], bound: Bound) -> Tree:
         usual = self.meanings.norm

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dualderive.parse.catalogue import function_names, is_operator
 from dualderive.parse.spelling import GREEK as _GREEK_LETTERS
 from dualderive.render.typeset.symbols import COMMANDS
 
@@ -16,12 +17,14 @@ def word_set(text: str) -> frozenset[str]:
 
 DOTS = r"\dots"
 ONES = r"\ones"
+IMAGINARY = r"\imaginary"
+CONSTANTS = (ONES, IMAGINARY, r"\infty")
 SYNONYMS = {sign: command for sign, (command, _) in COMMANDS.items() if "{" not in command} | table(
     {
         r"\le": r"\leq \leqslant \leqq \eqslantless ⩽ ≦",
         r"\ge": r"\geq \geqslant \geqq \eqslantgtr ⩾ ≧",
         "<": r"\lt",
-        ">": r"\gt",
+        ">": r"\gt \gg",
         r"\ne": r"\neq",
         r"\succeq": r"\succcurlyeq ≽",
         r"\preceq": r"\preccurlyeq ≼",
@@ -139,12 +142,11 @@ MATRICES = word_set("matrix bmatrix pmatrix Bmatrix smallmatrix bsmallmatrix psm
 OPTIDEF = word_set("mini maxi argmini argmaxi minie maxie argminie argmaxie")
 UNREAD = word_set("comment verbatim lstlisting minted tikzpicture thebibliography")
 
-FUNCTIONS = table(
+WRITTEN = {name.replace("_", ""): name for name in function_names()}  # the table's functions, as paper spells them
+FUNCTIONS = {name: "\\" + name for name in WRITTEN.values() if is_operator(name) and name.isalpha()} | table(
     {
-        r"\log": "log ln",
-        r"\exp": "exp",
-        r"\trace": "tr trace",
-        r"\det": "det",
+        r"\log": "ln",
+        r"\trace": "tr",
         r"\logdet": "logdet",
         r"\diag": "diag",
         r"\sqrt": "sqrt",
@@ -157,10 +159,14 @@ FUNCTIONS = table(
     }
 )
 SYNONYMS[r"\ln"] = r"\log"
+# Before a symbol, these are no remark.
+OPERATOR_WORDS = word_set("var cov card vec dist sign sgn nnz supp vol median rank norm mean std cvar prox proj")
 SENSES = table(
     {
-        "minimize": "minimize minimise minimizing minimising minimizes minimises minimum argmin min minimiser",
-        "maximize": "maximize maximise maximizing maximising maximizes maximises maximum argmax max maximiser",
+        "minimize": "minimize minimise minimizing minimising minimizes minimises minimum argmin min minimiser "
+        "minimizer",
+        "maximize": "maximize maximise maximizing maximising maximizes maximises maximum argmax max maximiser "
+        "maximizer",
     }
 )
 PHRASES = {

@@ -207,7 +207,12 @@ def _run(token: Token, before: Token, after: Token, names: Container[str]) -> It
     written, in_script = token.font in ("text", "upright"), token.typed == "script"
     apart = token.gap > Gap.NONE and after.gap > Gap.NONE and after.text not in known.OPERATORS
     takes_argument = after.text in known.OPENING or (after.gap > Gap.NONE and after.text[0].isupper())
-    if word in known.FUNCTIONS and (token.font or word != "tr" or takes_argument):
+    is_operator = token.typed == "operator" or (word in known.OPERATOR_WORDS and not in_script)
+    is_operator &= before.font != "text" or before.kind != "letter" or token.gap > Gap.SPACE
+    are_indices = (
+        in_script and not token.font and after.text in "}," and known.FUNCTIONS.get(word) not in known.EXTREMES
+    )
+    if word in known.FUNCTIONS and not are_indices and (token.font or word != "tr" or takes_argument):
         yield replace(token, text=known.FUNCTIONS[word], kind="sign", typed=text)
     elif word in known.SENSES:
         yield replace(token, text="\\" + known.SENSES[word][:3], kind="sign", font="word")
@@ -217,6 +222,8 @@ def _run(token: Token, before: Token, after: Token, names: Container[str]) -> It
         yield replace(token, text=r"\in", kind="sign") if _joins(word, before, after) else _word(token)
     elif word in known.KEYWORDS and word != "st" and (not in_script or word in ("and", "with", "for")):
         yield _word(token)
+    elif is_operator and text not in names and after.gap <= Gap.THIN and after.kind in ("letter", "digit"):
+        yield replace(token, text=f"\\{text}", kind="sign")
     elif text in names and text.isupper():
         yield replace(token, font="word", typed=rf"\mathit{{{text}}}")
     elif (written and not re.fullmatch(r"[A-Z][a-z]", text + "_" * (token.font == "text" or in_script))) or (
@@ -228,12 +235,13 @@ def _run(token: Token, before: Token, after: Token, names: Container[str]) -> It
         is_name = (
             in_script
             or called
+            or (is_operator and after.text in known.OPENING)
             or (text in names and token.font != "text")
             or (attached and (after.gap < Gap.THIN or after.text != "-"))
         )
         yield replace(token, font="word", typed=typed) if is_name or before.text == "{" else _word(token)
     else:
-        parts = found.groups() if (found := _RUN_INTO.fullmatch(text)) else text
+        parts = found.groups() if (found := not are_indices and _RUN_INTO.fullmatch(text)) else text
         for position, part in enumerate(filter(None, parts)):
             exact = token.end - token.start == len(text) and len(part) == 1 and not found
             own = replace(token, start=token.start + position, end=token.start + position + 1) if exact else token

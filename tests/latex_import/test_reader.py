@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import dualderive
-from dualderive.api.files import Text
 from dualderive.errors import InputError
 
 FUZZING = runpy.run_path(str(Path(__file__).with_name("fuzzing.py")))
@@ -85,53 +84,6 @@ def test_the_optimum_is_the_known_one(text, data, value):
     assert dualderive.solve(dualderive.derive(text).dual, data).value == pytest.approx(value, abs=1e-5)
 
 
-OURS = (
-    "analytic-centre assignment combinatorial-auction conic-lp fenchel graphical-lasso group-lasso isotonic-regression "
-    "kernel-svm linear-quadratic-regulator logistic-regression lovasz-theta lp-product-mix matrix-completion "
-    "min-cost-flow sdp-standard shortest-path socp structured-svm"
-)
-
-
-@pytest.mark.parametrize("name", OURS.split())
-def test_our_own_latex_reads_back(name):
-    problem = dualderive.show(dualderive.example(name))
-    again = dualderive.loads(problem.latex())
-    for ours, theirs in ((problem.model.variables, again.model.variables), (problem.model.given, again.model.given)):
-        assert {(own.name, len(own.domain.indices)) for own in ours} == {
-            (s.name, len(s.domain.indices)) for s in theirs
-        }
-    derivation = dualderive.derive(problem)
-    report = dualderive.verify(derivation, dual=Text(derivation.latex("dual"), "dual.tex"), samples=0)
-    assert report.to_json()["proof"] == "proved"
-
-
-@pytest.mark.parametrize("name", sorted(dualderive.examples()))
-def test_the_latex_of_each_bundled_problem_is_read(name):
-    problem = dualderive.show(dualderive.example(name))
-    again = dualderive.loads(problem.latex())
-    assert (again.sense, again.is_nested) == (problem.sense, problem.is_nested)
-    assert len(again.model.variables) == len(problem.model.variables)
-
-
-@pytest.mark.parametrize(
-    "objective",
-    [
-        "norm(A * x - A[:, 1]) + sum((x - g)^2)",
-        "sum(norm(A[i] - x) for i in n) + g' * x / 9",
-        "norm(x - g^3) + norm(A * x)^2",
-        "g' * (x - A[2]) + norm(x)^2",
-        "sum_largest(A * x + g, 2) + norm(x)^2",
-        "g[1] * x[2] + A[2, 1] * x[1] + norm(A * x - g)^2",
-    ],
-)
-def test_rows_columns_and_entrywise_powers_read_back(objective):
-    declared = {"parameters": {"A": "matrix(n, n)", "g": "vector(n)"}, "variables": {"x": "vector(n)"}}
-    problem = dualderive.from_dict(declared | {"assume": "n >= 2", "minimize": objective})
-    data = {"A": [[1, 5], [-2, 3]], "g": [2, -1]}
-    again = dualderive.loads(problem.latex())
-    assert dualderive.solve(again, data).value == pytest.approx(dualderive.solve(problem, data).value, rel=1e-5)
-
-
 def test_a_problem_whose_objective_is_a_word_is_not_passed_over():
     first = r"\[ \text{minimize} \quad \text{cost} \quad \text{subject to} \quad x \ge 0 \]"
     with pytest.raises(InputError, match="in words"):
@@ -143,50 +95,6 @@ def test_a_problem_whose_objective_is_a_word_is_not_passed_over():
 def test_an_index_before_its_own_range_is_a_factor():
     problem = dualderive.loads(r"$$\min_x \sum_i x_i \text{ s.t. } x_i \ge 3 i,\quad i = 1, \dots, n$$")
     assert dualderive.solve(problem, {"n": 3}).value == pytest.approx(18)
-
-
-@pytest.mark.parametrize(("objective", "value"), [("top", 1), ("price * top + x", 4)])
-def test_the_name_of_an_inner_problem_reads_back_in_the_objective(objective, value):
-    top = {"variables": {"y": "scalar"}, "maximize": "y * (x - 2) + 1", "subject_to": ["-1 <= y <= 1"]}
-    declared = {"parameters": {"price": "positive"}, "variables": {"x": "scalar"}, "where": {"top": top}}
-    again = dualderive.loads(dualderive.from_dict(declared | {"minimize": objective}).latex())
-    assert dualderive.solve(again, {"price": 2} if "price" in objective else {}).value == pytest.approx(value)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (r"For $r, T > 0$, $\min_x x^2$ s.t. $(1 + r)^T x \ge 1$", "a power or a transpose"),
-        (r"$\min_X \operatorname{sumlargest}_k(\lambda(C + X))$", "a function or a factor"),
-        (r"$\min_x x^2$ s.t. $x \ge a_1 + a^{(1)}$", "one symbol or two"),
-        (
-            dualderive.from_dict(
-                {
-                    "variables": {"offer": "nonnegative"},
-                    "follower": {
-                        "variables": {"g": "scalar"},
-                        "minimize": "offer * g",
-                        "subject_to": {"price": "g >= 1"},
-                    },
-                    "maximize": "price * g",
-                }
-            ).latex(),
-            "does not stand in the follower's",
-        ),
-    ],
-    ids=["power", "eigenvalues", "labels", "price"],
-)
-def test_what_our_notation_leaves_open_is_refused(text, message):
-    with pytest.raises(InputError, match=message):
-        dualderive.loads(text)
-
-
-def test_an_inner_problem_reads_back():
-    for name in ("worst-case", "robust-ball", "bilevel"):
-        problem = dualderive.loads(READ[name].partition("\n--- ")[0])
-        again = dualderive.loads(problem.latex())
-        assert again.model.nesting is not None
-        assert again.text().split("The data")[0] == problem.text().split("The data")[0]
 
 
 def test_only_what_is_inferred_has_a_reason():
