@@ -1,2 +1,2 @@
-"""Data with labels. `cells` and `layouts` read a table, `readings` lets the declaration say what it means, and
-`matching` puts every source in one order."""
+"""Data with labels. `cells` and `layouts` read a table; `readings`, `members` and `columns` let the declarations say
+what it means; `matching` puts every source in one order."""

@@ -50,9 +50,10 @@ class Table:
 
     @staticmethod
     def of(origin: str, name: str, rows: Iterable[Row], **more: Any) -> Table:
-        kept = [row for row in rows if any(row.cells) and not re.match(r"# |#$|```", row.cells[0])]
+        comment = r"# |#$|```" if more.get("delimiter", ",") is None else r"# |```"  # `#` may head row numbers
+        kept = [row for row in rows if any(row.cells) and row.cells != ["#"] and not re.match(comment, row.cells[0])]
         width = max((len(row.cells) for row in kept), default=0)
-        if len(kept) > 2 and _lacks_its_corner(kept, width):
+        if kept[1:] and _lacks_its_corner(kept, width, more.get("lines", ())):
             kept[0].cells.insert(0, "")
         for row in kept:
             row.cells.extend([""] * (width - len(row.cells)))
@@ -87,7 +88,7 @@ class Table:
             with contextlib.suppress(ValueError):
                 return complex(cell.replace("i", "j"))
         if (found := _match(cell)) and ("(" in found["before"]) == (")" in found["after"]):
-            if self._mark is None and ("," in cell or ("." in cell and self.delimiter == ";")):
+            if self._is_in_doubt(cell):
                 hint = "save the numbers without thousands separators, with a decimal point"
                 raise self.error(row, cell, f"{cell} could have a decimal mark or a thousands separator", hint)
             whole, _, fraction = found["digits"].partition(self._mark or ".")
@@ -97,6 +98,22 @@ class Table:
                 negative = not set(found["before"]).isdisjoint("-(")
                 return (-size if negative else size) / (100 if "%" in found["after"] else 1)
         raise self.error(row, cell, f"{cell!r} is not a number")
+
+    def _is_in_doubt(self, cell: str) -> bool:
+        """Where `;` parts the cells a comma is usually the decimal mark, though a label such as 1.2 has a point."""
+        if self._mark is None:
+            return "," in cell or ("." in cell and self.delimiter == ";")
+        return (self._mark, self.delimiter, cell.count(",")) == (".", ";", 1) and "." not in cell
+
+    def refuse_overflow(self, header: Row, rows: Sequence[Row]) -> None:
+        """In a text, a number beyond the header's end means that some cell was cut in two."""
+        if not self.lines or self.lines[header.line - 1].rstrip("\r ").endswith(self.delimiter or " "):
+            return
+        end = max(k for k, cell in enumerate(header.cells) if cell) + 1
+        for row in rows if end < len(header.cells) else ():
+            if extra := next(filter(is_number, row.cells[end:]), ""):
+                hint = "quote a cell that holds the separator, and give each column a heading"
+                raise self.error(row, extra, "this row has more cells than the header", hint)
 
     @cached_property
     def _mark(self) -> str | None:
@@ -113,13 +130,18 @@ class Table:
         return None
 
 
-def _lacks_its_corner(rows: list[Row], width: int) -> bool:
-    """R's write.table puts nothing above the rows' names."""
+def _lacks_its_corner(rows: list[Row], width: int, lines: Sequence[str]) -> bool:
+    """R's write.table puts nothing above the rows' names, and nor does pandas' print."""
     header, *others = (row.cells for row in rows)
     is_short = len(header) == width - 1 and all(own and not is_number(own) for own in header)
     if not (is_short and rows[0].line + 1 == rows[1].line and all(len(own) == width and own[-1] for own in others)):
         return False
-    return all(own[0] == str(k) for k, own in enumerate(others, 1)) or (width > 2 and not is_number(others[0][0]))
+    texts = [lines[row.line - 1] for row in rows] if lines else [""]
+    if all(own[0].isdecimal() for own in others) and all(text.startswith('"') for text in texts):
+        return True
+    starts = (0, 1) if texts[0].startswith(" ") else (1,)
+    counts = any(all(own[0] == str(k) for k, own in enumerate(others, start)) for start in starts)
+    return bool(others[1:]) and (counts or (width > 2 and not is_number(others[0][0])))
 
 
 def _match(cell: str) -> re.Match[str] | None:

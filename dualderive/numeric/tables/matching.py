@@ -17,10 +17,10 @@ from dualderive.expr.labels import Extent, extents, listed_members
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Values, members_of
 from dualderive.numeric.runtime.arrays import locate
+from dualderive.numeric.tables.headings import names_size
 from dualderive.numeric.tables.keyed import Key, Keyed
 from dualderive.numeric.tables.layouts import whole_numbers
 from dualderive.numeric.tables.orders import Mention, Mentions, uses_labels
-from dualderive.numeric.tables.readings import names_size
 from dualderive.numeric.tables.sources import member_columns, sources_of, with_members
 
 

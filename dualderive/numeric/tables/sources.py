@@ -11,9 +11,12 @@ import numpy as np
 from dualderive.errors import InputError
 from dualderive.expr import Symbol
 from dualderive.model import Problem
-from dualderive.numeric.tables import readings
 from dualderive.numeric.tables.cells import Table, from_frame, is_number, label
+from dualderive.numeric.tables.columns import columns_of
+from dualderive.numeric.tables.headings import is_named
 from dualderive.numeric.tables.keyed import Key, Keyed, from_mapping, from_series, grid, is_frame, is_series, of_index
+from dualderive.numeric.tables.members import layouts_of_labels, of_member, of_subset
+from dualderive.numeric.tables.readings import after_row_numbers, of_parameter
 from dualderive.parse.spelling import plain_name
 
 
@@ -50,7 +53,7 @@ def sources_of(problem: Problem, data: Mapping[str, Any]) -> tuple[dict[str, Any
         elif name in takers:
             found |= _of_value(takers[name], value, parameters)
         elif is_frame(value):
-            columns = readings.columns_of(from_frame(value, name), parameters)
+            columns = columns_of(from_frame(value, name), parameters)
             found |= {own.name: _Readings([one]) for own, one in columns if own.name not in data}
         else:
             found[name] = value
@@ -64,14 +67,14 @@ class _Readings(list[Keyed]):
 
 def _of_sheet(table: Table, takers: Mapping[str, Symbol], parameters: Sequence[Symbol]) -> Iterator[tuple[str, Any]]:
     named = takers.get(plain_name(table.name))
-    named = named or next((own for name, own in takers.items() if readings.is_named(table.name, name)), None)
+    named = named or next((own for name, own in takers.items() if is_named(table.name, name)), None)
     is_size = named is not None and named.role == "size" and not named.domain.indices
-    columns = [] if named and not is_size else list(readings.columns_of(table, parameters))
+    columns = [] if named and not is_size else list(columns_of(table, parameters))
     yield from ((own.name, _Readings([one])) for own, one in columns)
     if named and table.rows and not columns:
-        if named.role == "parameter" and any(readings.is_named(cell, named.name) for cell in table.rows[0].cells[1:]):
+        if named.role == "parameter" and any(is_named(cell, named.name) for cell in table.rows[0].cells[1:]):
             others = [own for own in parameters if own.domain.indices and len(own.name) > 1]
-            yield from ((own.name, _Readings([one])) for own, one in readings.columns_of(table, others))
+            yield from ((own.name, _Readings([one])) for own, one in columns_of(table, others))
         yield from _of_value(named, table, parameters).items()
 
 
@@ -83,10 +86,10 @@ def _of_value(symbol: Symbol, value: Any, parameters: Sequence[Symbol]) -> dict[
     if is_frame(value) or isinstance(value, Table):
         table = value if isinstance(value, Table) else from_frame(value, name)
         if symbol.role != "set" and not (is_size and sum(len(row.cells) for row in table.rows) > 1):
-            return {name: _Readings(readings.of_parameter(table, symbol))}
-        found = _of_size(table, symbol) if is_size else readings.of_subset(table, symbol, parameters)
+            return {name: _Readings((of_parameter if symbol.member_of is None else of_member)(table, symbol))}
+        found = _of_size(table, symbol) if is_size else of_subset(table, symbol, parameters)
         others = [own for own in parameters if symbol in {s for guard in own.domain.guards for s in guard.symbols}]
-        columns = readings.columns_of(table, others if is_size else parameters)
+        columns = columns_of(table, others if is_size else parameters)
         return {own.name: _Readings([one]) for own, one in columns} | {name: _Readings(found)}
     value = sorted(value) if isinstance(value, set) else value
     if is_size:
@@ -118,8 +121,8 @@ def _listing(labels: list[str], origin: str, **more: Any) -> Keyed:
 def _of_size(table: Table, size: Symbol) -> list[Keyed]:
     """Its labels are the first column."""
     found = []
-    for layout in readings.layouts_of_labels(table, size, 1):
-        columns = readings.after_row_numbers(layout, 1)
+    for layout in layouts_of_labels(table, size, 1):
+        columns = after_row_numbers(layout, 1)
         more = {"reading": layout.doubt, "advice": f"start with a line that says {size.name}"}
         labels = layout.column(columns[0]) if layout.body[1:] or layout.above else layout.body[0].cells
         found.append(_listing(labels, table.origin, **more))

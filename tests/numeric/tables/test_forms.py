@@ -151,6 +151,10 @@ def test_numbered_periods_are_labels_and_ascend(load):
         ({"cost": "site,0.1,0.2,0.3\nOslo,10,30,12\n"}, "either line 1 is data, or line 1 is a header"),
         ({"cost": COST.to_csv() + "Total cost,4.9,3.6,3.2\n"}, "total"),
         ({"cost": COST.to_csv() + "Σ,4.9,3.6,3.2\n"}, "total"),
+        ({"t.csv": "plant,supply\nOslo,1,5\nRiga,2\n"}, "more cells than the header"),
+        ({"supply": "plant,supply,size\nOslo,1,000,3\nRiga,2,4\n"}, "more cells than the header"),
+        ({"t.csv": "   supply  size\n7   1.5   10\n3   2.0   20\n"}, "more cells than the header"),
+        ({"supply": "plant;supply\nOslo;1,500\nRiga;2.5\n"}, "a decimal mark or a thousands separator"),
         ({"other.csv": "a,b\n1,2\n"}, "needs a name"),
     ],
     ids=itertools.count(),
@@ -283,6 +287,34 @@ def test_a_table_of_columns_and_one_of_scalars():
         5,
         6,
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "   cost  cap\n0   1.5   10\n1   2.0   20\n",
+        '"cost" "cap"\n"5" 1.5 10\n"3" 2 20\n',
+        "#,cost,cap\n1,1.5,10\n2,2,20\n",
+        "name,cost,cap,\na,1.5,10,99\nb,2,20,\n",
+    ],
+)
+def test_row_numbers_and_a_margin_do_not_shift_the_columns(text):
+    found = read({"t.csv": text}, {"cost, cap": "vector(n)"})
+    assert (found["cost"], found["cap"]) == ([1.5, 2], [10, 20])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,value\nr,0,5\n", "more cells than the header"),
+        ("name,low,high\nr,1,5\n", "its row has 2 numbers"),
+        ("name,value\nr,1\nr,3\n", "two rows are named r"),
+    ],
+)
+def test_a_scalar_takes_no_number_that_is_in_doubt(text, message):
+    assert read({"t.csv": "name,id,value\nr,1,5\n"}, {"r": ""}) == {"r": 5}
+    with pytest.raises(InputError, match=message):
+        read({"t.csv": text}, {"r": ""})
 
 
 def test_names_are_found_in_any_column_and_slips_in_them_are_refused():
