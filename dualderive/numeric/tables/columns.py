@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dualderive.expr import Symbol
 from dualderive.expr.labels import extents
 from dualderive.numeric.tables.cells import Table, is_number
-from dualderive.numeric.tables.headings import is_units, owner
+from dualderive.numeric.tables.headings import is_units, names_an_index, owner
 from dualderive.numeric.tables.keyed import Keyed
 from dualderive.numeric.tables.layouts import Layout, whole_numbers, without_notes
 from dualderive.numeric.tables.readings import after_row_numbers, by_columns, by_position, label_columns
@@ -59,9 +59,12 @@ def _named_columns(layout: Layout, named: dict[int, Symbol]) -> Iterator[tuple[S
         if list(named.values()).count(symbol) > 1:
             raise layout.table.error(layout.above[0], layout.heading(k), f"two columns are named {symbol.name}")
         rank = len(symbol.domain.indices)
-        columns = label_columns(layout, len(named) + rank, named)
+        columns = label_columns(layout, symbol, len(named) + rank, named)
         # Whole numbers after the parameters, fractions and remarks name nothing.
-        keys = [own for own in columns if _could_name(layout, own, leading=own < min(named) or rank > 1)][:rank]
+        leading = [
+            own for own in columns if own < min(named) or rank > 1 or names_an_index(layout.heading(own), symbol)
+        ]
+        keys = [own for own in columns if _could_name(layout, own, own in leading)][:rank]
         if keys and len(keys) < rank:
             message = f"{symbol.name} has {rank} indices, so it needs {rank} columns of labels"
             raise layout.table.error(layout.above[0], layout.heading(k), message)

@@ -114,7 +114,9 @@ def of_subset(table: Table, symbol: Symbol, parameters: Sequence[Symbol]) -> lis
             found.append(Keyed((), list, table.origin))
             continue
         taken = [k for k in layout.numeric if owner(layout.heading(k), parameters)]
-        columns = label_columns(layout, width + depth, taken if layout.width - len(taken) >= width + depth else ())
+        columns = label_columns(
+            layout, symbol, width + depth, taken if layout.width - len(taken) >= width + depth else ()
+        )
         is_keyed = depth and (columns[0] in layout.words or names_an_index(layout.heading(columns[0]), symbol))
         keys, columns = (columns[:depth], columns[depth:]) if is_keyed else ([], columns)
         numbers = [k for k in columns if k in layout.numeric and whole_numbers(list(filter(None, layout.column(k))))]

@@ -14,7 +14,7 @@ from dualderive.expr import Symbol
 from dualderive.expr.labels import extents
 from dualderive.expr.ranges import Members, loops
 from dualderive.numeric.tables.cells import Table, as_one_column, is_number
-from dualderive.numeric.tables.headings import HEADS, TAILS, is_named, names_an_index, names_size
+from dualderive.numeric.tables.headings import columns_of_indices, is_named, names_an_index, names_size
 from dualderive.numeric.tables.keyed import Key, Keyed, grid
 from dualderive.numeric.tables.layouts import Layout, are_years, counts_up, layouts, whole_numbers
 
@@ -124,6 +124,8 @@ def _of_vector(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
         key = Key.listing(layout.header(numeric), len(numeric), layout.heading(0) if layout.words else None)
         yield Keyed((key,), lambda: table.numbers(body, numeric)[0], table.origin)
         return
+    if len(numeric) == 2 and [names_an_index(layout.heading(k), symbol) for k in numeric] == [False, True]:
+        numeric, first = (numeric if numeric[1] == named else numeric[::-1]), layout.heading(numeric[1])
     if numeric[1:] and numeric[0] != named and (side is None or whole_numbers(layout.column(side))):
         ids = whole_numbers(layout.column(numeric[0]))
         if ids and len(set(ids)) == len(ids) and (len(numeric) == 2 or (named and names_an_index(first, symbol))):
@@ -149,7 +151,7 @@ def _long(layout: Layout, symbol: Symbol) -> tuple[Keyed | None, bool]:
     rank, named, body = len(symbol.domain.indices), _named_column(layout, symbol), layout.body
     only = layout.numeric[0] if len(layout.numeric) == 1 else None
     value = next(k for k in (named, only, layout.numeric[-1]) if k is not None)
-    keys = label_columns(layout, rank + 1, [value])
+    keys = label_columns(layout, symbol, rank + 1, [value])
     if len(keys) < rank or (keys[rank:] and named is None and only is None):
         return None, False
     keys = keys[:rank]
@@ -193,7 +195,12 @@ def _wide(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
         yield replace(plain, reading="it is wide, with a cell for each entry", advice="delete its header")
         return
     numbered = _grid(layout, symbol, numeric[:1], numeric[1:])
-    if any(names_size(heading, own) for own in extents(symbol.domain).values()):
+    named = [names_size(heading, own) for own in extents(symbol.domain).values()]
+    if named == [False, True]:
+        side_key, top = _key(layout, numeric[0], alone=True), Key.listing(layout.header(numeric[1:]), len(numeric) - 1)
+        turned = grid([side_key], top, lambda: layout.table.numbers(layout.body, numeric[1:]), layout.table.origin)
+        numbered = replace(turned, keys=turned.keys[::-1])
+    if any(named):
         yield numbered
         return
     likely = names_an_index(heading, symbol) or are_years(texts)
@@ -232,9 +239,8 @@ def _grid(layout: Layout, symbol: Symbol, sides: Sequence[int], columns: Sequenc
     return grid(rows, top, load, table.origin)
 
 
-def label_columns(layout: Layout, needed: int, taken: Container[int] = ()) -> list[int]:
-    """Those that no parameter has taken. An arc's tail comes before its head."""
+def label_columns(layout: Layout, symbol: Symbol, needed: int, taken: Container[int] = ()) -> list[int]:
+    """Those that no parameter has taken. The ones that are headed as the symbol's indices come first."""
     columns = [k for k in after_row_numbers(layout, needed) if k not in taken]
-    if columns[1:] and layout.heading(columns[0]).lower() in HEADS and layout.heading(columns[1]).lower() in TAILS:
-        columns[:2] = columns[1], columns[0]
-    return columns
+    headed = columns_of_indices({k: layout.heading(k) for k in columns}, symbol) if symbol.domain.indices[1:] else []
+    return [*headed, *(k for k in columns if k not in headed)]

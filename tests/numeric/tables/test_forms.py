@@ -211,6 +211,10 @@ def test_a_shuffled_frame_keeps_its_order():
         {"E": "c,to,from\n4,t,s\n5,t,u\n6,u,s\n"},
         {"E": "Roads\n\nfrom,to,c\n,,km\ns,t,4\nu,t,5\n\ns,u,6\n\nSurveyed in May\n"},
         {"E": "first,1,3\nsecond,2,3\nthird,1,2\n", "c": [4, 5, 6]},
+        {"E": "id,from,to,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
+        {"E": "id,node1,node2,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
+        {"E": "Line,a,b,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
+        {"E": "ToBus,lanes,from_bus,c\n3,2,1,4\n3,1,2,5\n2,1,1,6\n"},
         {"E": "1,3\n2,3\n1,2\n", "c": "4,5,6\n"},
         {"E": "from,to,c\n10,30,4\n20,30,5\n10,20,6\n", "b": "node,b\n30,-1\n10,1\n20,0\n"},
         {"E": "from,to,c\n0,2,4\n1,2,5\n0,1,6\n", "b": "node,b\n0,1\n1,0\n2,-1\n"},
@@ -263,6 +267,10 @@ def test_a_family_of_subsets(subsets):
         ({"d": "vector(n)"}, "Sugar,3\nTotal fat,4\n", [3, 4]),
         ({"d": "matrix(m, n)"}, "12,5\n7,25\n", [[12, 5], [7, 25]]),
         ({"d": "scalar"}, "rate\n0,5\n", 0.5),
+        ({"d": "vector(n)"}, "size,id\n5,2\n6,1\n", [6, 5]),
+        ({"d": "matrix(plants, markets)"}, "market,1,2\n1,5,7\n2,6,8\n3,0,9\n", [[5, 6, 0], [7, 8, 9]]),
+        ({"d": "matrix(plants, markets)"}, "year,market,plant,d\n2020,1,1,5\n2020,2,1,6\n", [[5, 6]]),
+        ({"d": "matrix(m, n)"}, "task,crew,start,end,d\na,u,1,2,5\na,v,3,4,6\n", [[5, 6]]),
         ({"d": "scalar"}, "rate\n5%\n", 0.05),
     ],
 )
@@ -320,6 +328,7 @@ def test_a_scalar_takes_no_number_that_is_in_doubt(text, message):
 def test_names_are_found_in_any_column_and_slips_in_them_are_refused():
     data = {"t.csv": "cost,cap,name\n1,2,u\n3,4,v\n", "floor": {"v": 6, "u": 5}}
     assert read(data, {"cost, cap, floor": "vector(n)"})["floor"] == [5, 6]
+    assert read({"t.csv": "cost,id\n5,2\n6,1\n"}, {"cost": "vector(n)"})["cost"] == [6, 5]
     with pytest.raises(InputError, match="both 'Riga' and 'RIGA'"):
         read({"E": "from,to\nOslo,Riga\nBern,RIGA\n"}, **GRAPH)
 
