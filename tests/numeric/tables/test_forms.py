@@ -213,7 +213,7 @@ def test_a_shuffled_frame_keeps_its_order():
         {"E": "first,1,3\nsecond,2,3\nthird,1,2\n", "c": [4, 5, 6]},
         {"E": "id,from,to,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
         {"E": "id,node1,node2,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
-        {"E": "Line,a,b,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
+        {"E": "Line,p,q,c\n1,1,3,4\n2,2,3,5\n3,1,2,6\n"},
         {"E": "ToBus,lanes,from_bus,c\n3,2,1,4\n3,1,2,5\n2,1,1,6\n"},
         {"E": "1,3\n2,3\n1,2\n", "c": "4,5,6\n"},
         {"E": "from,to,c\n10,30,4\n20,30,5\n10,20,6\n", "b": "node,b\n30,-1\n10,1\n20,0\n"},
