@@ -270,6 +270,8 @@ class Instance:
 
 def _with_dense_items(value: Any) -> Any:
     """Only a whole parameter can be sparse, and not the matrices of a family."""
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):  # a masked entry is lacking
+        return np.where(value.mask, np.nan, np.asarray(value))
     if getattr(value, "is_Matrix", False):  # SymPy's
         return value.tolist()
     return list(map(dense, value)) if type(value) in (list, tuple) and any(map(sp.issparse, value)) else value

@@ -22,11 +22,14 @@ from dualderive.immutable import immutable
 
 # A sign or an opening bracket, a currency, the digits, an exponent, and what may follow.
 _NUMBER = re.compile(
-    r"(?P<before>[-+(]?[$€£¥]?[-+]?)(?P<digits>[.,]?\d[\d.,]*)(?P<power>[eE][-+]?\d+)?(?P<after>[%$€£¥]?\)?)"
+    r"(?P<before>[-+(]?[$€£¥]?[-+]?)(?P<digits>[.,]?\d[\d.,]*)(?P<power>[eE][-+]?\d+|D[-+]\d+)?(?P<after>[%$€£¥]?\)?)"
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _SPACED = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}\b)|(?<=[$€£¥])\s|\s(?=[%$€£¥])")
 _WITH_DECIMAL_COMMA = re.compile(r"[-−]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][-+]?\d+|\s?[%€])?")
+_SPACED_DECIMALS = re.compile(r" *-?\d+(,\d+)?( +-?(0|[1-9]\d*)(,\d+)?)+\s*")
+_FRACTION = re.compile(r"(-?[1-9]\d{0,2})/([1-9]\d{0,2})")
+_OF_DATES = re.compile(r"date|day|week|month|year|period|season", re.IGNORECASE)
 _INFINITE = re.compile(r"([-+−]?)(\.?inf|infinity|∞)", re.IGNORECASE)
 _COMPLEX = re.compile(r"\(?[-+.\de]+[-+][.\d][-+.\de]*[ij]\)?|[-+.\de]*\dj")
 _LACKING = re.compile(r"<?n/?a>?|nan|null|none|-+|#.*[!?A]", re.IGNORECASE)
@@ -94,7 +97,7 @@ class Table:
             whole, _, fraction = found["digits"].partition(self._mark or ".")
             separator = ",."[self._mark == ","]
             if (separator not in whole or _GROUPED[separator].fullmatch(whole)) and not re.search(r"[.,]", fraction):
-                size = float(f"{whole.replace(separator, '')}.{fraction}{found['power'] or ''}")
+                size = float(f"{whole.replace(separator, '')}.{fraction}{found['power'] or ''}".replace("D", "e"))
                 negative = not set(found["before"]).isdisjoint("-(")
                 return (-size if negative else size) / (100 if "%" in found["after"] else 1)
         raise self.error(row, cell, f"{cell!r} is not a number")
@@ -181,10 +184,22 @@ def from_text(text: str, path: str) -> Table:
     reader = csv.reader(io.StringIO(cleaned), delimiter=delimiter or " ", skipinitialspace=True)
     rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader][bool(stated) :]
     table = Table.of(path, PurePath(path).stem, rows, lines=lines, delimiter=delimiter)
+    if "/" in text and table.rows:
+        _divide_fractions(table.rows)
     for row, after in itertools.zip_longest(rows, rows[1:]) if '""' in lines else ():
         if lines[row.line - 1] == '""' and (not after or not any(after.cells) or is_number(after.cells[0])):
             table.number(row, "")  # that is how a lone column's empty cell is saved
     return table
+
+
+def _divide_fractions(rows: list[Row]) -> None:
+    """Beside or beneath a corner, and under a heading of dates, 1/3 is a label."""
+    top = rows[0].cells
+    skipped = int(not (is_number(top[0]) or _FRACTION.fullmatch(top[0])))
+    columns = [k for k, cell in enumerate(top) if (k >= skipped or not top[1:]) and not _OF_DATES.search(cell)]
+    for row, k in itertools.product(rows[skipped:], columns):
+        if found := _FRACTION.fullmatch(row.cells[k]):
+            row.cells[k] = f"{10**20 * int(found[1]) // int(found[2])}e-20"  # with no decimal mark to settle
 
 
 def as_one_column(table: Table) -> Table | None:
@@ -202,6 +217,8 @@ def _delimiter(lines: list[str]) -> str | None:
     """None for spaces. It is judged first on the lines with digits, and so not on titles."""
     unquoted = [re.sub(r'"[^"]*"', "0", line) for line in lines[:200] if line.strip()]
     sample = [line for line in unquoted if re.search(r"\d", line)]
+    if any("," in line for line in sample) and all(map(_SPACED_DECIMALS.fullmatch, sample)):
+        return None
     for judged, delimiter in itertools.product((sample, unquoted), ";\t|,"):
         if 2 * sum(delimiter in line for line in judged) > len(judged):
             return delimiter

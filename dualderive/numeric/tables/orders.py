@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -18,7 +19,8 @@ from dualderive.numeric.tables.keyed import Key
 from dualderive.numeric.tables.layouts import whole_numbers
 from dualderive.parse.source import suggestion
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d)?)?)?")
+_CALENDAR = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun"
 
 
 @immutable
@@ -120,7 +122,23 @@ class Mentions:
                 f"the order of {self.name} matters in this problem, but {first.origin} and {other.origin} differ in it"
             )
             raise InputError(message, hint=hint)
+        if _are_periods_by_alphabet(labels) and is_ordered(self.extent, problem):
+            message = f"the order of {self.name} matters in this problem, but {first.origin} has {_some(labels)}"
+            raise InputError(f"{message}, as the alphabet sorts them", hint=hint)
         return labels
+
+
+def _are_periods_by_alphabet(labels: list[str]) -> bool:
+    """As pandas' `groupby` leaves Feb, Jan, Mar and t1, t10, t2."""
+    names, starts = _CALENDAR.split(), [text[:3].lower() for text in labels]
+    if labels != sorted(labels):
+        return False
+    if set(starts) <= set(names):
+        steps = [names.index(later) - names.index(earlier) for earlier, later in itertools.pairwise(starts)]
+        return min(steps, default=0) < 0 and len(labels) > 2
+    numbered = [re.fullmatch(r"(\D+)(\d{1,18})", text) for text in labels]
+    keys = [(own[1], int(own[2])) for own in numbered if own]
+    return all(numbered) and keys != sorted(keys)
 
 
 def uses_labels(mention: Mention, known: set[str]) -> bool:

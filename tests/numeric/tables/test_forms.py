@@ -164,6 +164,19 @@ def test_what_is_in_doubt_is_refused(data, message):
         read(data, TRANSPORT)
 
 
+@pytest.mark.parametrize("labels", [("Feb", "Jan", "Mar"), ("t1", "t10", "t2"), ("Friday", "Monday", "Tuesday")])
+def test_periods_that_the_alphabet_sorted_are_refused_where_order_matters(labels):
+    data = {"a": dict(zip(labels, (1, 2, 3), strict=True))}
+    assert read(data, {"a": "vector(T)"})["a"] == [1, 2, 3]
+    with pytest.raises(InputError, match="as the alphabet sorts them"):
+        read(data, {"a": "vector(T)"}, subject_to=["x >= a[t] - a[t-1] for t in 2..T"])
+
+
+def test_a_masked_entry_is_no_number():
+    with pytest.raises(InputError, match="finite"):
+        read({"a": np.ma.array([1, 2], mask=[False, True])}, {"a": "vector(n)"})
+
+
 def test_data_without_labels_needs_one_order_to_follow():
     parameters = {"a, b, c": "vector(n)"}
     assert read({"a": {"u": 1, "v": 2}, "b": {"u": 3, "v": 4}, "c": [5, 6]}, parameters)["c"] == [5, 6]
@@ -271,6 +284,12 @@ def test_a_family_of_subsets(subsets):
         ({"d": "matrix(plants, markets)"}, "market,1,2\n1,5,7\n2,6,8\n3,0,9\n", [[5, 6, 0], [7, 8, 9]]),
         ({"d": "matrix(plants, markets)"}, "year,market,plant,d\n2020,1,1,5\n2020,2,1,6\n", [[5, 6]]),
         ({"d": "matrix(m, n)"}, "task,crew,start,end,d\na,u,1,2,5\na,v,3,4,6\n", [[5, 6]]),
+        ({"d": "matrix(m, n)"}, "1/2,2,-1/3\n1/4,5,6\n", [[0.5, 2, -1 / 3], [0.25, 5, 6]]),
+        ({"d": "matrix(m, n)"}, ",1/2,1/3\n1/4,5,3/4\n", [[5, 0.75]]),
+        ({"d": "matrix(m, n)"}, "plant,date,d\na,1/15,5\na,1/16,1/2\n", [[5, 0.5]]),
+        ({"d": "matrix(m, n)"}, "1.0D+00 2\n4.0D-01 5\n", [[1, 2], [0.4, 5]]),
+        ({"d": "matrix(m, n)"}, "1,5 2,5\n3,5 4\n", [[1.5, 2.5], [3.5, 4]]),
+        ({"d": "vector(n)"}, "month,d\n2020-02,5\n2020-01,6\n", [6, 5]),
         ({"d": "scalar"}, "rate\n5%\n", 0.05),
     ],
 )
