@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Call, Constraint, Expr
-from dualderive.functions.base import factored, holds, positive_factor
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Expr
+from dualderive.functions.base import factored, holds, leading_factor, negated, positive_factor
 from dualderive.functions.formats import Notation
 from dualderive.functions.function import Conjugate, Function, Tilt
 from dualderive.functions.libraries import np
@@ -45,6 +45,16 @@ class Absolute(Function):
         if value.unknown and (found := factored(call.arguments[0], facts, signed=True)):
             return ABS(found[0]) * ABS(found[1])
         return ONE if not value.unknown and value.conj() * value == ONE else None
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        value = call.arguments[0].scalar
+        if sign := facts.sign(value):
+            return value * sign
+        factor = leading_factor(value, facts, signed=True)
+        return None if factor == ONE else factor * facts.sign(factor) * self(value / factor)
+
+    def pieces(self, call: Call) -> Sequence[Array]:
+        return (call.arguments[0], negated(call.arguments[0])) if call.arguments[0].real else ()
 
 
 class PositivePart(Function):
@@ -85,6 +95,9 @@ class PositivePart(Function):
             return ZERO
         found = positive_factor(call.arguments[0], facts)
         return None if found is None else found[0] * POS(found[1])
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return (call.arguments[0].scalar + ABS(call.arguments[0])) / 2
 
 
 ABS = Absolute("abs")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Array, Call, Conjugated, Constraint, Domain, Expr, Symbol
+from dualderive.expr import ONE, ZERO, Array, Call, Conjugated, Constraint, Domain, Expr, Rational, Symbol
 from dualderive.expr.arrays import from_one, sizes, stack
 from dualderive.expr.linear import Proof, all_negative, collect, exact_quotient, quotient
-from dualderive.functions.function import SPELT_WITH, Function, function_of
+from dualderive.functions.function import SPELT_WITH, TABLE, Function, function_of
 from dualderive.prove import Facts
 
 
@@ -86,6 +86,32 @@ def factored(array: Array, facts: Facts, signed: bool = False) -> tuple[Expr, Ar
 def positive_factor(array: Array, facts: Facts) -> tuple[Expr, Array] | None:
     found = factored(array, facts)
     return found if found and facts.positive(found[0]) else None
+
+
+def leading_factor(value: Expr, facts: Facts, signed: bool = False) -> Expr:
+    """A factor to take out, the same for all positive multiples of the value; if `signed`, for negative ones too."""
+    (shared,) = facts.common_factor(value).terms if value else ONE.terms
+    return (shared.expr if facts.positive(shared.expr) else ONE) * leading_number(value, signed)
+
+
+def leading_number(value: Expr, signed: bool) -> Rational:
+    ranked = sorted((term.outline({}), max(c, -c), c) for term, c in value.terms.items())
+    if not ranked:
+        return 1
+    tied = len(ranked) > 1 and ranked[1][0] == ranked[0][0]
+    return ranked[0][2 if signed and not tied else 1]
+
+
+def raised(base: Expr, exponent: Rational, facts: Facts) -> Expr:
+    """The power as a product, with the base's leading factor outside."""
+    factor = leading_factor(base, facts)
+    return factor**exponent * (base / factor) ** exponent
+
+
+def under_determinant(call: Call) -> tuple[Constraint, ...]:
+    """X >> 0, if its argument is the determinant of unknowns X."""
+    determinant = inner_call(call, TABLE["det"])
+    return (each(determinant.arguments[0], ">>"),) if determinant and determinant.unknown else ()
 
 
 def concatenated(function: Callable[[Array], Expr], parts: Sequence[Array], facts: Facts) -> Expr:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 from dualderive.expr import (
@@ -13,6 +15,7 @@ from dualderive.expr import (
     Call,
     Constraint,
     Expr,
+    Product,
     Symbol,
     Term,
     constant,
@@ -20,7 +23,16 @@ from dualderive.expr import (
     total,
 )
 from dualderive.expr.linear import all_negative, common_factor, content
-from dualderive.functions.base import holds, inner_call, multiple, scalars, scale_of
+from dualderive.functions.base import (
+    holds,
+    inner_call,
+    leading_factor,
+    multiple,
+    raised,
+    scalars,
+    scale_of,
+    under_determinant,
+)
 from dualderive.functions.formats import CvxpyReader, Notation, Site
 from dualderive.functions.function import CONCAVE, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
@@ -80,6 +92,18 @@ class Exponential(Function):
             if isinstance(atom, Call) and atom.head is LOG and not atom.unknown and atom.scale is None:
                 return atom.arguments[0].scalar ** coefficient * EXP(exponent - coefficient * atom.expr)
         return None if exponent else ONE
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        """exp(u + k·v) = exp(u)·exp(v)^k, and exp(log u) = u for a positive u."""
+        value = call.arguments[0].scalar
+        if len(value.terms) != 1:
+            return math.prod((self(term.expr * c) for term, c in value.terms.items()), start=ONE)
+        ((term, coefficient),) = value.terms.items()
+        if isinstance(logarithm := term.atom, Call) and logarithm.head is LOG and logarithm.scale is None:
+            base = logarithm.arguments[0].scalar
+            if facts.positive(base):
+                return raised(base, coefficient, facts)
+        return None if coefficient == 1 else Term((), (), {Call(self, (Array.of(term.expr),)): coefficient}).expr
 
 
 class Logarithm(Function):
@@ -163,6 +187,45 @@ class Logarithm(Function):
             return None
         return total(exponent * LOG(base) for base, exponent in bases)
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        return self._of_factors(call, facts, closure=False)
+
+    def inside_domain(self, call: Call, facts: Facts) -> Expr | None:
+        return self._of_factors(call, facts, closure=True)
+
+    def _of_factors(self, call: Call, facts: Facts, closure: bool) -> Expr | None:
+        """log(u·v/w) = log u + log v - log w for positive factors; up to `closure`, for nonnegative ones."""
+        value = call.arguments[0].scalar
+        if value == ONE:
+            return ZERO
+        if (ratio := value.number) is not None:
+            whole = ratio.numerator * ratio.denominator
+            prime = next((p for p in range(2, min(whole + 1, 100)) if whole % p == 0), None)
+            if prime is None or ratio == prime:
+                return None
+            sign = 1 if ratio.numerator % prime == 0 else -1
+            return sign * self(constant(prime)) + self(value / Fraction(prime) ** sign)
+        if (factor := leading_factor(value, facts)) not in (ONE, value):
+            return self(factor) + self(value / factor)
+        for term, coefficient in value.terms.items():
+            if len(value.terms) == 1 and coefficient > 0 and coefficient != 1:
+                return self(constant(coefficient)) + self(term.expr)
+            for atom, exponent in term.factors.items():
+                base = atom.contents
+                shared = len(value.terms) == 1 and not term.guards and base != value
+                divisor = closure and exponent < 0 and atom.unknown
+                signed = divisor or (shared and (facts.nonnegative if closure else facts.positive)(base))
+                if signed and atom.free.isdisjoint(term.bound):
+                    rest = total((own * Product(1, (), (), {atom: -exponent})).close() for own in value.products())
+                    return exponent * self(base) + self(rest)
+        return inner.arguments[0].scalar if (inner := inner_call(call, EXP)) else None
+
+    def closed_domain(self, call: Call) -> tuple[Constraint, ...]:
+        return under_determinant(call) or super().closed_domain(call)
+
+    def needs_of_data(self, call: Call) -> Iterable[Constraint]:
+        return self.closed_domain(call) if call.scale is not None else (holds(call.arguments[0].scalar, ">"),)
+
 
 class LogarithmTo(Function):
     """A call is at once a multiple of the natural logarithm."""
@@ -226,6 +289,9 @@ class Entropy(Function):
         if not value.unknown and facts.positive(value):
             return -value * LOG(value)
         return None if value else ZERO
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return -REL_ENTR(call.arguments[0], ONE)
 
 
 class RelativeEntropy(Function):
@@ -312,6 +378,14 @@ class RelativeEntropy(Function):
             return shared * REL_ENTR(x / shared, y / shared)
         return None
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        x, y = (argument.scalar for argument in call.arguments)
+        return None if (factor := leading_factor(y, facts)) == ONE else factor * self(x / factor, y / factor)
+
+    def inside_domain(self, call: Call, facts: Facts) -> Expr:
+        x, y = (argument.scalar for argument in call.arguments)
+        return x * (LOG(x) - LOG(y))
+
 
 class Divergence(Function):
     """It stays whole only against positive data, where its conjugate is shorter than its parts'."""
@@ -341,7 +415,11 @@ class Divergence(Function):
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         x, y = (argument.scalar for argument in call.arguments)
-        return None if x.unknown and not y.unknown and facts.positive(y) else REL_ENTR(x, y) - x + y
+        return None if x.unknown and not y.unknown and facts.positive(y) else self.in_primitives(call, facts)
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        x, y = (argument.scalar for argument in call.arguments)
+        return REL_ENTR(x, y) - x + y
 
 
 EXP = Exponential("exp")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from dualderive.expr import ONE, Call, Constraint, Expr, constant, total
+from dualderive.expr import ONE, Array, Call, Constraint, Expr, constant, total
 from dualderive.expr.arrays import count
-from dualderive.functions.absolute import POS
-from dualderive.functions.base import each, entries_sum, holds, positive_factor
+from dualderive.functions.absolute import ABS, POS
+from dualderive.functions.base import each, entries_sum, holds, negated, positive_factor
 from dualderive.functions.formats import CvxpyReader, Notation, Site
 from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
@@ -40,6 +40,9 @@ class _Extreme(Function):
         signs = [facts.entry_sign(argument) for argument in call.arguments]
         sign = self.shape if self.shape in signs else -self.shape if set(signs) == {-self.shape} else 0
         return {1: "nonnegative", -1: "nonpositive", 0: ""}[sign]
+
+    def pieces(self, call: Call) -> Sequence[Array]:
+        return call.arguments if self.shape == CONVEX else ()
 
 
 class OfSeveral(_Extreme):
@@ -86,6 +89,10 @@ class OfSeveral(_Extreme):
             return POS(total(values))
         return None
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        first, last, *more = (argument.scalar for argument in call.arguments)
+        return None if more else (first + last + self.shape * ABS(first - last)) / 2
+
 
 class OfList(_Extreme):
     slots = ("list",)
@@ -113,6 +120,9 @@ class OfList(_Extreme):
             return body
         found = positive_factor(call.arguments[0], facts)
         return None if found is None else found[0] * self(found[1])
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        return None if self.shape == CONVEX else -MAX(negated(call.arguments[0]))
 
 
 @helper

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field
 from typing import Any, Literal, TypeAlias
 
@@ -121,6 +121,7 @@ class Function(Head):
     hides_domain = False  # its `paper` formula has a value outside its domain, so a problem goes on stating that
     vanishes_only_at_zero = False  # it is nonnegative, and 0 only where its first argument is
     sees_only_product = False  # f(z, K) depends on z only through z'Kz, and so only through K·z
+    symmetric_in_sign = False  # f(-u) = f(u) in its first argument, as it is with `even` or `sees_only_product`
 
     def __init__(self, name: str) -> None:
         if name in TABLE:
@@ -263,7 +264,7 @@ class Function(Head):
         raise NotImplementedError
 
     def definition(self, call: Call) -> Expr | None:
-        """An equal expression in simpler functions, for the kernel. Those of the basic ones are in definitions.py."""
+        """An equal expression in simpler functions."""
         return None
 
     def entropy_reference(self, call: Call) -> Expr | None:
@@ -359,6 +360,40 @@ class Function(Head):
 
     def perspective(self, call: Call, scale: Expr) -> Expr | None:
         """Its perspective, if that is in the table under another name."""
+        return None
+
+    # For the kernel, which compares two spellings of an expression by writing both in a few primitives.
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        """An equal expression, on the whole closed domain. None for a primitive. The call has no scale."""
+        return self.definition(call)
+
+    def inside_domain(self, call: Call, facts: Facts) -> Expr | None:
+        """A formula that is equal to it inside its domain, and whose closure it is. The call has no scale."""
+        return None
+
+    def perspective_inside_domain(self, call: Call, scale: Expr) -> Expr | None:
+        """The same for its perspective, if t·f(u/t) is not the plainest."""
+        return None
+
+    def closed_domain(self, call: Call) -> tuple[Constraint, ...]:
+        """Where the call may stand, scale and all."""
+        return self.domain(call) + (() if call.scale is None else (Constraint(Domain(), call.scale, ">=", ZERO),))
+
+    def needs_of_data(self, call: Call) -> Iterable[Constraint | Call]:
+        """What a call on data must meet to have a value. The call itself stands for: its matrix has an inverse."""
+        return self.closed_domain(call)
+
+    def pieces(self, call: Call) -> Sequence[Array]:
+        """If it is the greatest of some entries: those. The call has no scale."""
+        return ()
+
+    def runs_off_reversed(self, call: Call, on_an_orthant: bool, facts: Facts) -> bool:
+        """`unbounded_if_reversed`, where its argument may be held to one sign. The call has no scale."""
+        return self.unbounded_if_reversed and not on_an_orthant
+
+    def conjugate_if_not_convex(self, call: Call, slopes: Array, facts: Facts) -> Conjugate | None:
+        """At weight 1 and with no scale, where the conditions include that it is convex after all."""
         return None
 
 

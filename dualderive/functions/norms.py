@@ -22,11 +22,12 @@ from dualderive.functions.base import (
     is_zero,
     summed,
 )
+from dualderive.functions.extremes import MAX
 from dualderive.functions.formats import CvxpyReader, Site
 from dualderive.functions.function import CONVEX, TABLE, Conjugate, Function, Slot, Tilt
 from dualderive.functions.libraries import helper, np
 from dualderive.functions.of_parameters import INV
-from dualderive.functions.power import ABS_POWER, SQUARE, conjugate_exponent
+from dualderive.functions.power import ABS_POWER, POWER, SQUARE, conjugate_exponent
 from dualderive.functions.quadratic import QUAD_FORM, equal, rooted, times
 from dualderive.prove import DEFINITE, Facts, definiteness
 from dualderive.syntax import Apply, For, Keyword, Tree
@@ -41,7 +42,7 @@ class Norm(Function):
     written, takes_matrices = "norm", False
     orders: tuple[int | str | None, ...] = ()  # what picks it in `norm(x, order)`, where None is no order
     matrix_orders: tuple[int | str, ...] = ()  # the same, for a matrix
-    homogeneous = vanishes_only_at_zero = True
+    homogeneous = vanishes_only_at_zero = symmetric_in_sign = True
     value_sign = "nonnegative"
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr | None:
@@ -93,6 +94,9 @@ class SumOfMagnitudes(NamedNorm):
     def summand(self, call: Call, entry: Expr) -> Expr:
         return ABS(entry)
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return entries_sum(call.arguments[0].map(ABS))
+
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         return reader.reduced(
             atom, lambda x: applied("norm", x, self.order), lambda x: applied("sum", applied("abs", x))
@@ -117,6 +121,12 @@ class LargestMagnitude(NamedNorm):
             return None
         rank = axes.rank if all(extent(axis, axes.guards) for axis in axes.indices) else 0
         return POS.sublevel(inner, weight, bound).within(axes.with_rank(rank))
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        return MAX(call.arguments[0].map(ABS)) if facts.nonempty(call.arguments[0].open()[0]) else None
+
+    def pieces(self, call: Call) -> Sequence[Array]:
+        return call.arguments[0].map(ABS), Array.of(ZERO)
 
 
 class SingularValueNorm(NamedNorm):
@@ -159,6 +169,9 @@ class EuclideanNorm(NamedNorm):
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         return _bound_by_powers(call, site, SQUARE)
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return POWER(entries_sum(call.arguments[0].map(SQUARE)), ONE / 2)
 
     def recognised(self, call: Call, facts: Facts) -> Expr | None:
         """The root of a sum of squares and semidefinite forms; and the norm's square, which is such a sum."""
@@ -221,6 +234,10 @@ class PNorm(Norm):
     def epigraph(self, call: Call, site: Site) -> Expr:
         return _bound_by_powers(call, site, ABS_POWER)
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        order = call.arguments[1].scalar
+        return POWER(entries_sum(call.arguments[0].map(lambda entry: ABS_POWER(entry, order))), ONE / order)
+
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         if atom.p == 2:
             return reader.reduced(atom, lambda x: applied("norm", x), lambda x: applied("norm", x, Keyword("fro")))
@@ -274,6 +291,9 @@ class QuadraticRoot(Norm):
 
     def epigraph(self, call: Call, site: Site) -> Expr:
         return NORM2(rooted(call))
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return POWER(QUAD_FORM(*call.arguments), ONE / 2)
 
     def dual(self, call: Call, slopes: Array, facts: Facts) -> Expr | None:
         matrix = call.arguments[1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections.abc import Iterable
 from typing import Any
 
 from dualderive.expr import ONE, Array, Atom, Call, Constraint, Domain, Entry, Expr, Index, Product, constant, total
@@ -69,6 +70,11 @@ def pinv(matrix: Any) -> Any:
     return right.conj().mT / np.where(kept, values, np.inf)[..., None, :] @ left.conj().mT
 
 
+def definiteness_of(matrix: Array, facts: Facts) -> int:
+    """2 if it is proved symmetric and positive definite, 1 if semidefinite, else 0."""
+    return definiteness(matrix, facts) if is_symmetric(matrix, facts) else 0
+
+
 class MatrixFunction(Function):
     slots: tuple[Slot, ...] = ("square",)
     matrix_valued = True
@@ -94,7 +100,7 @@ class MatrixFunction(Function):
         return call.arguments[0].hermitian
 
     def definiteness(self, call: Call, facts: Facts) -> int:
-        return definiteness(call.arguments[0], facts) if is_symmetric(call.arguments[0], facts) else 0
+        return definiteness_of(call.arguments[0], facts)
 
     def sign(self, call: Call, facts: Facts) -> str:
         level = self.definiteness(call, facts) if call.place[0] == call.place[1] else 0
@@ -130,6 +136,18 @@ class Inverse(MatrixFunction):
         if not matrix.unknown and _is_diagonal(matrix):
             return delta(*call.place) * quotient(constant(1), matrix.at(call.place[0], call.place[0]))
         return inverted.at(*call.place) if (inverted := _inverse_in_numbers(matrix)) else None
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        matrix = call.arguments[0]
+        if matrix.symmetric and isinstance(twice := matrix.open()[1].atom, Call) and twice.head is self:
+            return twice.arguments[0].at(*call.place) if matrix == self.of(twice.arguments[0]) else None
+        return None
+
+    def closed_domain(self, call: Call) -> tuple[Constraint, ...]:
+        return (each(call.arguments[0], ">>"),) if call.unknown else ()
+
+    def needs_of_data(self, call: Call) -> Iterable[Call]:
+        return (call,)
 
 
 @functools.lru_cache(maxsize=8)
@@ -228,6 +246,9 @@ class SquareRoot(MatrixFunction):
     def requires(self, call: Call) -> tuple[Constraint, ...]:
         return () if call.unknown else (each(call.arguments[0], ">>"),)
 
+    def closed_domain(self, call: Call) -> tuple[Constraint, ...]:
+        return INV.closed_domain(call)
+
 
 @helper
 def of_eigenvalues(function: Any, matrix: Any) -> Any:
@@ -272,8 +293,7 @@ class Determinant(Function):
         return not (call.arguments[0].real or call.arguments[0].hermitian)
 
     def sign(self, call: Call, facts: Facts) -> str:
-        matrix = call.arguments[0]
-        return ("", "nonnegative", "positive")[is_symmetric(matrix, facts) and definiteness(matrix, facts)]
+        return ("", "nonnegative", "positive")[definiteness_of(call.arguments[0], facts)]
 
 
 INV = Inverse("inv")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeGuard
 
@@ -17,8 +17,10 @@ from dualderive.functions.base import (
     inner_call,
     multiple,
     positive_factor,
+    raised,
     scalars,
     scale_of,
+    under_determinant,
 )
 from dualderive.functions.formats import Site
 from dualderive.functions.function import CONCAVE, CONVEX, TABLE, Conjugate, Function, Tilt, function_of
@@ -118,6 +120,12 @@ class PlainPower(ScalarPower):
         alike = isinstance(other.head, PlainPower) and other.arguments[0].scalar == call.arguments[0].scalar
         return self._raised(call, exponent_of(other)) if alike and call.arguments[0].real else None
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        base, exponent = call.arguments[0].scalar, exponent_of(call).number
+        return (
+            raised(base, exponent, facts) if exponent is not None and (exponent > 0 or facts.positive(base)) else None
+        )
+
     def _raised(self, call: Call, more: Expr) -> Expr:
         # The sum of the exponents may hide the domain, which `normalise` then states.
         base, exponent = call.arguments[0].scalar, exponent_of(call) + more
@@ -150,6 +158,12 @@ class Square(PlainPower):
         if found := factored(call.arguments[0], facts, signed=True):
             return found[0] ** 2 * SQUARE(found[1])
         return None
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return call.arguments[0].scalar.conj() * call.arguments[0].scalar
+
+    def runs_off_reversed(self, call: Call, on_an_orthant: bool, facts: Facts) -> bool:
+        return True
 
 
 class Power(PlainPower):
@@ -272,6 +286,23 @@ class Power(PlainPower):
         product = (own * exponent_of(call)).number
         return POWER(base, constant(product)) if product else None
 
+    def inside_domain(self, call: Call, facts: Facts) -> Expr | None:
+        exponent = exponent_of(call)
+        if (inner := inner_call(call, self)) and exponent_of(inner).number is None:
+            return self(inner.arguments[0], exponent_of(inner) * exponent)
+        return None if exponent.number is None else raised(call.arguments[0].scalar, exponent.number, facts)
+
+    def perspective_inside_domain(self, call: Call, scale: Expr) -> Expr | None:
+        apart = exponent_of(call).number is None and call.arguments[0].unknown and scale.unknown
+        return self(*call.arguments) * self(scale, 1 - exponent_of(call)) if apart else None
+
+    def closed_domain(self, call: Call) -> tuple[Constraint, ...]:
+        return under_determinant(call) or super().closed_domain(call)
+
+    def needs_of_data(self, call: Call) -> Iterable[Constraint]:
+        base = ONE if exponent_of(call).integral else call.arguments[0].scalar
+        return *self.closed_domain(call), holds(base, ">=")
+
 
 class OddPower(PlainPower):
     """A whole power that may be odd, on the whole line."""
@@ -346,6 +377,9 @@ class AbsolutePower(ScalarPower):
             if (inner := inner_call(call, function)) and facts.nonnegative(own * exponent_of(call) - 1):
                 return self(inner.arguments[0], own * exponent_of(call))
         return None
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return POWER(ABS(call.arguments[0]), call.arguments[1])
 
 
 def _signed_power(base: Expr, exponent: Expr) -> Expr:

@@ -7,14 +7,27 @@ from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
 from dualderive.expr.arrays import delta, product
+from dualderive.expr.arrays import inner as inner_product
 from dualderive.expr.complex import real_part, squared_modulus
 from dualderive.expr.linear import collect, quotient, symmetric_part
 from dualderive.expr.outer import is_outer
-from dualderive.functions.base import each, entries_sum, factored, holds, is_zero, negated, positive_factor, summed
+from dualderive.functions.base import (
+    each,
+    entries_sum,
+    factored,
+    holds,
+    is_zero,
+    leading_factor,
+    leading_number,
+    negated,
+    positive_factor,
+    raised,
+    summed,
+)
 from dualderive.functions.formats import CvxpyReader, Site
 from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
-from dualderive.functions.of_parameters import INV, ROOT, spectrum, with_inverses_cancelled
+from dualderive.functions.of_parameters import INV, ROOT, definiteness_of, spectrum, with_inverses_cancelled
 from dualderive.functions.power import POWER, SQUARE, divide
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.syntax import Binary, Keyword, Tree
@@ -198,6 +211,19 @@ class QuadraticForm(Function):
             return axes.sum(vector.at(axes.entries[0]).conj() * body * vector.at(axes.entries[1]))
         return None
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr:
+        return inner_product(call.arguments[0], times(call.arguments[1], call.arguments[0]))
+
+    def runs_off_reversed(self, call: Call, on_an_orthant: bool, facts: Facts) -> bool:
+        return definiteness_of(call.arguments[1], facts) == DEFINITE
+
+    def conjugate_if_not_convex(self, call: Call, slopes: Array, facts: Facts) -> Conjugate | None:
+        """Of x'Hx, for a symmetric H that is not proved semidefinite data: s'H⁺s/4 where H >> 0."""
+        if self.curvature(call, facts) == CONVEX:
+            return None
+        matrix = call.arguments[1]
+        return Conjugate(ZERO if is_zero(slopes) else MATRIX_FRAC(slopes, matrix) / 4, (each(matrix, ">>"),))
+
 
 @helper
 def quad_over_lin(x: Any, t: Any) -> Any:
@@ -283,6 +309,18 @@ class QuadOverLin(Function):
             return self(top, found[1]) / found[0]
         return None
 
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        top, bottom = call.arguments[0], call.arguments[1].scalar
+        if top.rank:
+            return entries_sum(top.map(lambda entry: self(entry, bottom)))
+        if (factor := leading_factor(top.scalar, facts, signed=True)) != ONE:
+            return (factor * facts.sign(factor)) ** 2 * self(top.scalar / factor, bottom)
+        return None if (factor := leading_factor(bottom, facts)) == ONE else self(top, bottom / factor) / factor
+
+    def inside_domain(self, call: Call, facts: Facts) -> Expr | None:
+        top, bottom = call.arguments[0], call.arguments[1].scalar
+        return None if top.rank else top.scalar.conj() * top.scalar * raised(bottom, -1, facts)
+
 
 @helper
 def matrix_frac(vector: Any, matrix: Any) -> Any:
@@ -300,7 +338,7 @@ class MatrixFraction(Function):
     usages = ("matrix_frac(x, X)",)
     convention = "pseudo-inverses"
     numpy, cvxpy, cvxpy_atoms = "matrix_frac({0}, {1})", "cp.matrix_frac({0}, {1})", ("MatrixFrac",)
-    jointly_homogeneous = True
+    jointly_homogeneous = symmetric_in_sign = True
     value_sign = "nonnegative"
     confined = (1,)
 
@@ -345,6 +383,14 @@ class MatrixFraction(Function):
         if found := positive_factor(matrix, facts):
             return self(vector, found[1]) / found[0]
         return None
+
+    def in_primitives(self, call: Call, facts: Facts) -> Expr | None:
+        vector, matrix = call.arguments
+        factor = leading_number(vector.open()[1], signed=True)
+        return None if factor == 1 else self(vector.map(lambda entry: entry / factor), matrix) * factor**2
+
+    def inside_domain(self, call: Call, facts: Facts) -> Expr:
+        return QUAD_FORM(call.arguments[0], INV.of(call.arguments[1]))
 
 
 SUM_SQUARES = SumSquares("sum_squares")

@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 from dualderive.expr import ONE, Array, Call, Expr, Symbol, constant
-from dualderive.expr.arrays import delta, sizes, trace
+from dualderive.expr.arrays import delta, identity, sizes, trace
+from dualderive.expr.arrays import inner as inner_product
 from dualderive.functions.absolute import ABS, POS
 from dualderive.functions.base import each, exponent_of, factored, holds, inner_call, negated, positive_factor
 from dualderive.functions.eigenvalues import EIG, SVD, Spectral, Spectrum, eigenvalues
@@ -255,6 +256,9 @@ class TraceInverse(_Trace):
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         matrix = reader.symmetric_part(atom.args[0])
         return applied("trace", applied("inv", matrix)) if atom.args[0].size > 1 else Binary("/", number(1), matrix)
+
+    def inside_domain(self, call: Call, facts: Facts) -> Expr:
+        return inner_product(INV.of(call.arguments[0]), identity(sizes(call.arguments[0])[0]))
 
 
 @helper

@@ -26,7 +26,8 @@ from dualderive.expr.arrays import product
 from dualderive.expr.linear import atoms, collect, denominator_of, exact_quotient, times_atom
 from dualderive.functions import function_of, sets
 from dualderive.functions.base import each
-from dualderive.functions.definitions import definiteness_of, pieces
+from dualderive.functions.definitions import pieces
+from dualderive.functions.of_parameters import definiteness_of
 from dualderive.kernel.identities import (
     Form,
     effort_for,

@@ -30,11 +30,11 @@ from dualderive.expr.linear import all_arguments, derivative, inline
 from dualderive.functions import function_of
 from dualderive.functions.definitions import (
     closed_domain,
-    definiteness_of,
     least_over_scales,
     needs_of_data,
     over_a_scale,
 )
+from dualderive.functions.of_parameters import definiteness_of
 from dualderive.kernel.identities import for_table, normal
 from dualderive.kernel.known import Known, is_bare
 from dualderive.model import Problem
