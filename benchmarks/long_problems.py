@@ -23,11 +23,22 @@ def least_squares(count):
     }
 
 
+def dense_quadratic(count):
+    draw = random.Random(0)
+    products = (f"{draw.randint(1, 9)} x{i} x{j}" for i in range(count) for j in range(i))
+    return {
+        "variables": {f"x{k}": "nonnegative" for k in range(count)},
+        "minimize": " + ".join([*(f"{5 * count} x{k}^2" for k in range(count)), *products]),
+        "subject_to": [" + ".join(f"x{k}" for k in range(count)) + " == 1"],
+    }
+
+
 CASES = (
     ("norm constraints", norm_constraints, 6, 60),
     ("norm constraints", norm_constraints, 30, 300),
     ("variables of least squares, written out", least_squares, 5, 20),
     ("variables of least squares, written out", least_squares, 20, 70),
+    ("variables of a dense quadratic, written out", dense_quadratic, 21, 66),
     ("abbreviations in a chain", chain, 4, 40),
     ("matrices in a product", matrix_product, 2, 20),
 )
