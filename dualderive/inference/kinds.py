@@ -251,7 +251,8 @@ class Kinds:
             return
         rows = [(a, b, b if a == SCALAR else a) for a in KINDS for b in KINDS if a == b or SCALAR in (a, b)]
         self.require(node.tree, (left.cell, right.cell, node.cell), rows)
-        self.usually(Habit.POSITIVE, right.cell, SCALAR, node.tree)
+        if not (isinstance(left.tree, Sum) and right.symbol and right.tree in children(left.tree)):  # (x - a)/a
+            self.usually(Habit.POSITIVE, right.cell, SCALAR, node.tree)
         if operator == "^" and not (is_capital(left.symbol) and is_matrix_power(right.tree)):
             is_discount = isinstance(right.tree, Name) and not right.symbol and not is_capital(left.symbol)
             self.usually(Habit.STATED if is_discount else Habit.ALIKE, left.cell, SCALAR, node.tree)
@@ -266,7 +267,10 @@ class Kinds:
         matrix = last.parts[0] if turned else last
         if turned or operator == "@":
             self.usually(Habit.TRANSPOSED, right.cell, "CM", tree)
-        if is_capital(matrix.symbol) and right.symbol and not is_capital(right.symbol) and not indices_of(right.tree):
+        is_numbered = all(own.symbol.endswith(tuple("123456789")) for own in (matrix, right))
+        is_priced = is_numbered and (operator == DOT or matrix.symbol[0] not in "AB")  # P₁x₁, but not A₁x₁
+        is_applied = is_capital(matrix.symbol) and right.symbol and not is_capital(right.symbol) and not is_priced
+        if is_applied and not indices_of(right.tree):
             self.usually(Habit.TRANSPOSED, matrix.cell, "SCM", tree)
             self.habits.append((Habit.APPLIED, Table((matrix.cell, right.cell), _rows("MC"), tree)))
         if right.tree == Name("A") and left.tree in _PRICES:

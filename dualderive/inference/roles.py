@@ -162,6 +162,9 @@ class _Roles:
                 uses = sum(name in row for row in (*self.rows, self.names(self.objective)))
                 follows = not self.chosen.keys().isdisjoint(self.names(tree))
                 recurs = name in self.names(tree.operands[1])
+                is_free = name in self.shapes and name not in (*self.chosen, *self.said.data, *self.said.described)
+                if is_free and follows and not self.is_open(name) and name not in self.names(self.objective):
+                    raise self.doubt(f"`{name}` could be a variable or data", tree, name)
                 if name in self.shapes and self.is_open(name) and follows and (uses > 1 or recurs):
                     self.choose(name, f"as `{typed(tree)}` determines it")
 

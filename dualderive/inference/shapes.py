@@ -35,6 +35,7 @@ from dualderive.syntax import (
     Clause,
     Compare,
     For,
+    Keyword,
     Member,
     Name,
     Range,
@@ -313,6 +314,11 @@ class Inference:
             case Apply("ones" | "eye", ()):
                 sizes = tuple(self.ranges.of(axis).last for axis in self.sizes.shapes[node])
                 return _turned(replace(tree, arguments=sizes[: 1 if tree.function == "eye" else 2]), kind == ROW)
+            case Apply("norm", (_, *order)) if self.hints.has_labels and self.kinds.kind(node.parts[0]) == MATRIX:
+                if order not in ([TWO], [Keyword("fro")], [Keyword("nuc")]):
+                    hint = r"write `\|X\|_F`, `\|X\|_2` (spectral), `\|X\|_*`, or a sum or a maximum over `|X_{ij}|`"
+                    raise InputError(f"`{typed(tree)}` could be one of several norms of a matrix", tree.span, hint)
+                return replace(tree, arguments=tuple(parts))
             case Apply(name) if kind == MATRIX and self.hints.has_labels and of_matrices(name):
                 return Apply(of_matrices(name) if self.is_of_matrix(node) else name, tuple(parts), span=tree.span)
             case Apply():
@@ -338,6 +344,12 @@ class Inference:
         elif isinstance(tree, Apply) and tree.function == "abs" and self.hints.has_labels:
             products = (own for own in (*node.parts, *node.parts[0].parts) if isinstance(own.tree, Binary))
             doubtful = [own.parts[0] for own in products if isinstance(own.parts[1].tree, Name)]
+        elif (
+            isinstance(tree, Binary)
+            and tuple(map(self.kinds.kind, node.parts)) == (COLUMN, ROW)
+            and node.parts[1].symbol
+        ):
+            raise InputError(f"`{typed(tree)}` is a matrix only with a transpose", tree.span, "give the shapes")
         for own in doubtful:
             is_open = isinstance(own.tree, Name) and own.symbol not in self.stated and is_capital(own.symbol)
             if is_open and self.kinds.kind(own) != MATRIX:
@@ -393,7 +405,8 @@ class Inference:
         if tree.operator == "^" and first != SCALAR and may_be_label:
             hint = rf"write a label as `^\text{{{name_of(right)}}}`, and a power for each entry"
             raise InputError(f"`{typed(tree)}` could be a power or a symbol of its own", tree.span, hint)
-        return replace(tree, operator="*" if tree.operator == DOT else tree.operator, left=left, right=right)
+        operator = "*" if tree.operator == DOT else "./" if tree.operator == "/" and second != SCALAR else tree.operator
+        return replace(tree, operator=operator, left=left, right=right)
 
     def covers(self, statement: Tree) -> bool:
         """Whether a settled statement about one symbol is about all its entries."""

@@ -263,6 +263,8 @@ class Sizes:
             indices = tree.indices if isinstance(tree, ApplyMember) else () if own else indices_of(first)
             self.argument(name if own else name_of(first), parts[-1], indices, scope, tree)
             return []
+        if name == "size" and indices_of(first):
+            self.set_axes(first, len(self.sets[name_of(first)][1]) if name_of(first) in self.sets else 1, scope)
         if known is None or not known.slots or name == "kron":
             shape = [Axis()] * 2 if name == "eye" else self.fresh(node)
             for axis, size in zip(shape, tree.arguments if known and not known.slots else (), strict=False):

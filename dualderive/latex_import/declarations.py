@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dualderive.errors import InputError, Span
+from dualderive.inference.axes import shortest
 from dualderive.inference.marks import inside, name_of
 from dualderive.inference.shapes import Shape
 from dualderive.latex_import.facts import Fact
@@ -18,7 +19,7 @@ from dualderive.parse.source import Source
 from dualderive.render.plain import plain, plain_clauses
 from dualderive.render.typeset.custom import read_custom
 from dualderive.syntax import Apply, Bracket, Clause, Compare, For, Transpose, Tree
-from dualderive.trees import ONE, names_in, subtrees, transposed
+from dualderive.trees import ONE, factors_of, names_in, subtrees, transposed
 
 _IMPLIED = {"positive": {"nonnegative"}, "pd": {"psd", "symmetric"}, "psd": {"symmetric"}}
 _IMPLIED |= {"binary": {"integer", "nonnegative"}}
@@ -68,7 +69,11 @@ class Declarations:
             if name not in selection.definitions:
                 self.symbol(name, shape)
         for name in self.bare_sizes():
-            self.add("parameters", name, Shape((), ()), "positive integer", "a size")
+            if ground := selection.text.hints.subsets.get(name):  # only its size is used
+                sizes = ", ".join(plain(shortest(own)) for own in factors_of(ground))
+                self.add("sets", name, Shape((), ()), f"subset({sizes})", "")
+            else:
+                self.add("parameters", name, Shape((), ()), "positive integer", "a size")
         for fact in _in_order(selection.definitions):
             self.definition(fact)
         document.declarations += [declared_by(section, own) for section, texts in whole.items() for own in texts]

@@ -101,8 +101,8 @@ class Definitions:
                 self.sets.setdefault(subject, _SIMPLEX)
             elif lists := [own for own in _LISTS if {"vector", *own.vector_of.split()} <= {*statement.cues}]:
                 meanings.lists.update({name: lists[0].written} if as_call(statement.tree) else {})
-            elif kinds := [own for own in ("convex", "concave", "affine", "function") if own in words]:
-                meanings.functions[name] = kinds[0]
+            elif kinds := [own for own in ("mapping", "convex", "concave", "affine", "function") if own in words]:
+                meanings.functions[name] = meanings.functions.get(name, kinds[0]) if kinds == ["function"] else kinds[0]
             meanings.ones.update([name] * ("ones" in words))
             meanings.units.update([name] * ("basis" in words))
             meanings.identities.update([name] * ("identity" in words))

@@ -185,7 +185,8 @@ class _Parser:
         """Whether a factor follows, with no sign before it."""
         if not self.peek() or not starts_operand(token := self.tokens[self.at]):
             return False
-        return token.text not in _BARS or token.font == "left" or _BARS[token.text] not in self.bars[-1:]
+        opens = token.font == "left" or (token.font in known.LEFT and self.peek(1) not in ("_", "^", "+", ""))
+        return token.text not in _BARS or opens or _BARS[token.text] not in self.bars[-1:]
 
     def product(self) -> Tree:
         start, factors, operators = self.at, [self.factor()], list[str]()

@@ -124,10 +124,13 @@ class _Layout:
             self.word(token, cursor)
         elif text in _STOPS or text in "&|":
             self.emit(token, text if text in _STOPS else ":", "stop")
-        elif _sign(token) in _MATHEMATICAL and not (text == ">" and token.gap == Gap.NEWLINE):
+        elif text == ">" and token.gap == Gap.NEWLINE:  # a quotation, or Python's prompt
+            while cursor.take(">"):
+                pass
+        elif _sign(token) in _MATHEMATICAL:
             self.emit(token, _sign(token))
-        elif text.isdigit() and not (self.out and self.out[-1].text == "number"):
-            self.emit(token, "zero" if text == "0" and not _goes_on(cursor) else "number", "word")
+        elif text.isdigit() and not (self.out and self.out[-1].text == "numeral"):
+            self.emit(token, "zero" if text == "0" and not _goes_on(cursor) else "numeral", "word")
 
     def word(self, token: Token, cursor: Cursor) -> None:
         word, token = letter_run(token, cursor, joining="-'’")
@@ -169,6 +172,9 @@ class _Layout:
                     self.in_math(token, cursor, font)
 
     def in_math(self, token: Token, cursor: Cursor, font: str) -> None:
+        side = token.text * (token.text in known.LEFT)
+        if side in known.INVISIBLE and known.SYNONYMS.get(cursor.peek(), cursor.peek()) in ("|", r"\|"):
+            token = cursor.pop()
         text = _sign(token)
         if not (self.spacing(token, cursor) or self.symbol(token, cursor, font) or self.command(token, cursor, font)):
             if (pair := (text, known.SYNONYMS.get(cursor.peek(), cursor.peek()))) in _PAIRS and (
@@ -178,7 +184,7 @@ class _Layout:
             elif text == "." and cursor.peek() == ".":
                 while cursor.peek() == ".":
                     token, text = replace(token, end=cursor.pop().end), known.DOTS
-            self.emit(token, text)
+            self.emit(token, text, font=side)
 
     def spacing(self, token: Token, cursor: Cursor) -> bool:
         text = _sign(token)
@@ -297,7 +303,7 @@ class _Layout:
     def stacked(self, token: Token, small: Sequence[Token], main: Sequence[Token], font: str) -> None:
         if len(main) == 1 and _sign(main[0]) in known.RELATIONS:
             self.emit(token, ":=" if main[0].text == "=" else _sign(main[0]))
-        elif token.text == r"\stackrel" and _STATES_A_PROBLEM.search(spelt(small)):
+        elif _STATES_A_PROBLEM.search(spelt(small)) and not _STATES_A_PROBLEM.search(spelt(main)):
             self.stacked(replace(token, text=r"\underset"), main, small, font)
         else:
             self.math(main, font)

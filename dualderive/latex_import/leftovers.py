@@ -97,6 +97,7 @@ class _Leftovers:
     def __init__(self, selection: Selection, attributes: Mapping[str, list[str]], constraints: Sequence[Tree]) -> None:
         self.selection, self.constraints = selection, list(map(inside, constraints))
         self.variables = set(map(_letter, selection.variables))
+        self.has_rows = bool(constraints) or any(own.standing == "constraint" for own in selection.text.facts)
         self.symbols = set(map(_letter, selection.inference.symbols))
         self.signs_of: dict[str, set[str]] = {name: set() for name in self.symbols}
         stated = [(name, word) for name, words in attributes.items() for word in words]
@@ -225,6 +226,8 @@ class _Leftovers:
         found = found or _ELSEWHERE.search(text)
         if not any(ONE in children(own) for own in self.constraints):
             found = found or _OF_TOTAL.search(text)
+        if words[-1:] == ["st"] and isinstance(last := sentence[-1], Token) and not self.has_rows:
+            raise InputError(f"no constraint follows `{typed(last.span)}`", last.span, "paste the rest of the problem")
         if pair := _TWO_SUBJECTS.search(text):
             first, word = sentence[text[: pair.start(1)].count(" ")], sentence[text[: pair.start(2)].count(" ")]
             if isinstance(first, Statement) and isinstance(word, Token) and word.text not in first.words:
@@ -239,7 +242,7 @@ class _Leftovers:
 
     def spoken(self, element: Element) -> str:
         if isinstance(element, Token):
-            return element.text.replace(" ", "")
+            return element.text.replace(" ", "").replace("numeral", "number")
         if isinstance(element.tree, Compare) and (element.standing in STRICT or "in" not in element.tree.relations):
             return "RELATION"
         letters = self.letters(element) or self.variables.intersection(letters_in(element.tree))

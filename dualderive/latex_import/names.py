@@ -23,12 +23,11 @@ from dualderive.latex_import.nodes import (
     subjects,
 )
 from dualderive.latex_import.ranges import index_names
-from dualderive.latex_import.vocabulary import GREEK, word_set
+from dualderive.latex_import.vocabulary import GREEK, LABELS
 from dualderive.syntax import Apply, Compare, Keyword, Number, Range, Sum, Tree
 from dualderive.trees import AXIS, ONE, ZERO, children, subtrees
 
 _MARKS = {"star": "*", "plus": "+", "minus": "-", "prime": r"\prime", "plusplus": "++"}
-_LABELS = word_set("init in out ref opt tot des obs est new old avg ini int lin nom lim")
 _DISCOUNTS = ("beta", "gamma", "delta")
 _LIKELY_VARIABLES = frozenset("xyzwuvXYZ")
 
@@ -114,12 +113,8 @@ class Names:
         self.typed: dict[str, str] = {}
         self.below: Counter[str] = Counter()  # the subscripts of each name that has a superscript index too
         self.uses: Counter[str] = Counter()
-        self.sets = {
-            letter
-            for own in limits
-            if isinstance(own, Compare) and own.relations == ("in",)
-            for letter in letters_in(own.operands[1])[:1]
-        }
+        self.counted = _sides(prose, "within", 0) | _sides(limits[len(loops) :], "in", 1)  # bars round these count
+        self.sets = self.counted | _sides(loops, "in", 1)
         for symbol in (self.split(own, loosely=True) for own in listed):
             self.note(symbol, is_bound=True, is_listed=True)
         self.arrays.update(self.running)
@@ -215,7 +210,7 @@ class Names:
                 item.font != "word"
                 and len(item.text) == 1
                 and item.text.islower()
-                and (loosely or item.text in self.nodes)
+                and ((loosely and item.text not in "xyzuw") or item.text in self.nodes)
             )
 
         def is_bound(item: Tree) -> bool:
@@ -227,7 +222,11 @@ class Names:
             and not (isinstance(item, Letter) and item.font in ("text", "upright") and item.text not in self.bound)
             for item in items
         ]
-        if word in _LABELS and not all(map(is_bound, items)):
+        if (
+            word in LABELS
+            and not all(map(is_bound, items))
+            and not (all(marks) and len(items) in self.counts.get(base, ()))
+        ):
             return [False] * len(items)
         if all(marks):
             return marks
@@ -342,10 +341,18 @@ class Names:
         return list(self.numbered[symbol.name].values()) if symbol.name in self.numbered else None
 
 
+def _sides(trees: Sequence[Tree], relation: str, side: int) -> set[str]:
+    """The first letter on that side of each such relation."""
+    related = (own for own in trees if isinstance(own, Compare) and own.relations == (relation,))
+    return {letter for own in related for letter in letters_in(own.operands[side])[:1]}
+
+
 def _ends(parts: Sequence[Tree], indices: set[str]) -> set[str]:
-    """The n of xₙ beside xᵢ, although no range ends at n."""
+    """The n of xₙ beside xᵢ or x ∈ ℝⁿ, although no range ends at n."""
     lone = [own for own in parts if isinstance(own, Scripted) and len(own.lower) == 1]
     families = {own.base for own in lone if indices.intersection(letters_in(own.lower[0]))}
+    spaces = (own.operands for own in parts if isinstance(own, Compare) and own.relations == ("in",))
+    families.update(member for member, space in spaces if getattr(space, "upper", ()))
     return {getattr(own.lower[0], "text", "") for own in lone if own.base in families} & {"n", "N", "T"} - indices
 
 

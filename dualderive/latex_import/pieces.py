@@ -138,7 +138,7 @@ class _Cutter:
             return following.kind != "digit" or following.gap > Gap.NONE
         if token.text == ":":
             return not (len(self.run) > 2 and self.run[-2].text in ("=", r"\in") and self.run[-1].kind == "digit")
-        if token.text in (r"\mid", "|") and self.related:
+        if token.text in (r"\mid", "|") and self.related and token.font not in known.LEFT:
             bars = sum(own.text == token.text for own in (*self.run, *self.ahead(self.at)))
             return not bars
         return token.text in (";", r"\gets", r"\perp") and not (token.text == r"\perp" and self.is_pair())

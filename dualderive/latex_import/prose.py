@@ -18,7 +18,7 @@ from dualderive.latex_import.pieces import Run
 from dualderive.latex_import.tokens import Token
 from dualderive.latex_import.vocabulary import table, word_set
 from dualderive.syntax import Apply, Compare, Number, Tree
-from dualderive.trees import AXIS
+from dualderive.trees import AXIS, children
 
 
 def _table(rows: dict[str, str]) -> dict[str, str]:
@@ -194,6 +194,8 @@ def _grouped(elements: Sequence[Element], indices: Collection[str]) -> tuple[lis
         following = elements[position + 1] if position + 1 < len(elements) else None
         if isinstance(element, Token):
             words.append(element.text)
+            if words[-2:] == ["pair", "of"]:
+                del words[-2:]
             if words[-2:-1] == ["some"] and words[-1] in (*ATTRIBUTES, *_ROLES, "strictly"):
                 words[-2] = "a"
             if words[-4::2] == ["(", ")"] and words[-3] in ATTRIBUTES and words[-1] not in (",", "and", ":"):
@@ -201,7 +203,8 @@ def _grouped(elements: Sequence[Element], indices: Collection[str]) -> tuple[lis
         elif (sizes := _sizes(element, following)) is not None:
             if words[-1:] == [":"] and groups:  # f : Rⁿ → R
                 words.pop()
-                groups[-1].members[-1].words.add("function")
+                is_mapping = any(getattr(own, "upper", ()) for own in children(element.tree)[-1:])  # to Rᵐ
+                groups[-1].members[-1].words.add("mapping" if is_mapping else "function")
             words += [sizes] * bool(sizes)
         elif not element.subjects or (isinstance(element.tree, Letter) and element.tree.text in indices):
             words.append("formula")

@@ -113,6 +113,8 @@ class Loop:
             and (relation == "in" or (relation == "==" and isinstance(last, Range)))
         ):
             self.member(names, first, last, limit)
+        elif isinstance(last, Range) and last.span and last.span in (over.span for over in self.over(self.own)):
+            self.tests.append(replace(limit, operands=(first, last.first)))  # the upper limit is another index's
         else:
             self.compared(limit)
 
@@ -192,6 +194,8 @@ class Loop:
             tree = replace(scripts, lower=(*scripts.lower, *children(tree.factors[1])), span=tree.span)
         if isinstance(tree, Letter) and tree.text in self.bound:  # an index that runs over sets
             return Subscript(Name("members", span=tree.span), (Name(tree.text, span=tree.span),), span=tree.span)
+        if isinstance(tree, Scripted) and index_names(tree):  # J'
+            return Name(index_names(tree)[0], span=tree.span)
         if not base_of(tree):
             hint = r"write a range such as `\{1, \dots, n\}`, or the name of a set"
             raise InputError(f"an index cannot run over `{typed(tree)}`", tree.span, hint)

@@ -32,9 +32,9 @@ from dualderive.latex_import.prose import Element, Statement
 from dualderive.latex_import.ranges import compared, free_letters, index_names, summed_over
 from dualderive.latex_import.spaces import space_of
 from dualderive.latex_import.tokens import Token
-from dualderive.latex_import.vocabulary import GREEK, KEYWORDS, word_set
+from dualderive.latex_import.vocabulary import GREEK, KEYWORDS, LABELS, word_set
 from dualderive.parse.source import typed
-from dualderive.syntax import Compare, Number, Range, Tree
+from dualderive.syntax import Compare, Conditional, Number, Range, Tree
 from dualderive.trees import ONE, ZERO, children, subtrees
 
 STRICT = ("under", "constraint")
@@ -255,7 +255,7 @@ class Sentences:
         if tree.relations[0] in ("in", "not in"):
             own = index_names(tree.operands[0])
             return bool(own) and self.indices.issuperset(own)
-        is_plain = not any(isinstance(part, Big) or getattr(part, "lower", ()) for part in subtrees(tree))
+        is_plain = not any(isinstance(part, Big | Conditional) or getattr(part, "lower", ()) for part in subtrees(tree))
         first = next(iter(letters_in(tree)), "")
         is_index = first in self.indices and (announced or first not in self.unknowns)
         return is_plain and is_index and tree.relations[0] in ("<", "<=", ">", ">=", "!=", "==")
@@ -337,11 +337,15 @@ class Sentences:
 
     def relevant(self, statement: Statement, loops: Sequence[Tree], is_beside: bool) -> list[Tree]:
         """The ranges of its free indices, with those that they and its conditions depend on."""
-        sums = (own for own in subtrees(statement.tree) if isinstance(own, Big))
+        sums = [own for own in subtrees(statement.tree) if isinstance(own, Big)]
         # The i of a sum over (i, j) is free if its range stands beside it, or if other arcs are summed too.
         at_node = is_beside or (not statement.loops and len({own.limits[:1] for own in sums}) > 1)
         bound = {letter for loop in statement.loops for letter in self.bound_by(loop)}
-        needed = set(free_letters(statement.tree, at_node)) - bound
+        needed = set(free_letters(statement.tree, at_node))
+        for big in sums * is_beside:  # so is that of a sum over k ∈ K, i ∈ Uₖ
+            tests = (own for own in big.limits[1:] if own not in loops and set(letters_in(own)[1:]) & self.indices)
+            needed.update(name for own in tests for name in self.bound_by(own))
+        needed -= bound
         chosen: list[Tree] = []
         for loop in (loop for _ in range(2) for loop in loops):
             is_test = not self.bound_by(loop) or not (isinstance(loop, Compare) and loop.relations[0] in ("in", "=="))
@@ -397,7 +401,8 @@ def _index_letters(
     for part in parts:
         if isinstance(part, Scripted) and letters_in(part.base):
             for script in (*part.lower, *(own for own in part.upper if isinstance(own, Group))):
-                for letter in letters_in(script) * (getattr(script, "font", "") not in ("text", "upright")):
+                is_word = getattr(script, "font", "") in ("text", "upright") or "".join(letters_in(script)) in LABELS
+                for letter in letters_in(script) * (not is_word):
                     bases[letter].add(part.base)
         elif isinstance(part, Compare) and isinstance(part.operands[-1], Range) and not _is_binary(part):
             bound.update(index_names(part.operands[0]))

@@ -43,7 +43,9 @@ def _start(selection: Selection, formulas: Sequence[Tree], name: str, place: int
         entry = Subscript(Name(name), (*others[:place], ZERO, *others[place:]))
         equation = Compare((entry, start), ("==",), span=given.tree.span)
         yield For(equation, rest, span=equation.span) if rest else equation
-    elif not mentions and not any(is_first(own) or _from_zero(own) or isinstance(own, Conditional) for own in parts):
+    elif not (mentions or name in selection.text.hints.families) and not any(
+        is_first(own) or _from_zero(own) or isinstance(own, Conditional) for own in parts
+    ):
         for entry in (own for own in parts if isinstance(own, Subscript) and name_of(own) == name):
             if any(isinstance(index, Sum) and index.terms[-1][0] < 0 for index in entry.indices):
                 message = f"`{typed(entry)}` reaches `{name}_0`, which could be data or a variable"

@@ -19,7 +19,7 @@ PARAGRAPH = r"\par"
 _FENCE = re.compile(r"(```+ *(?:math|latex|tex)\b|<math\b[^<>]{0,80}>)([^`]*?)(```+|</math>)")
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&nbsp;": " ", "$`": "$", "`$": "$"}
 _ENTITY = re.compile("|".join(map(re.escape, _ENTITIES)))
-_TAG = re.compile(r"</?(?:br|li|ul|div|center) ?/?>")
+_TAG = re.compile(r"</?(?:br|li|ul|div|center) ?/?>|<https?://[^<>\s]*>")
 _PER_CENT = re.compile(r"(?<=\d)%(?=[ ,.)])")
 _ENVIRONMENT = re.compile(r"\s*\{\s*([\w@-]+)[*!]?\s*\}")
 

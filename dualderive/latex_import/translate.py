@@ -355,6 +355,8 @@ class Translator:
 
     def abstract(self, symbol: Symbol, name: str, group: Group, bound: Bound, span: Span | None) -> Tree:
         argument, indices = self.value(group, bound), tuple(self.index(own, bound) for own in symbol.indices)
+        if self.meanings.functions[name] == "mapping":
+            raise InputError(f"the values of `{name}` are vectors", span, f"write a family `{name}_i` of functions")
         if symbol.powers:
             raise InputError("a function cannot have this superscript", group.span, "put it after the brackets")
         if symbol.name != name:
@@ -402,6 +404,10 @@ class Translator:
                 raise InputError(f"this `{tree.operator}` is not over an index", tree.span, hint)
             loop.add(limit)
         loop.leave_open([] if tree.limits else free, tree)
+        for names, (over, where) in list(loop.ranges.items())[1:]:
+            if set(loop.own).intersection(letters_in(over)) and set(names).isdisjoint(letters_in(tree.body)):
+                hint = "give its index a range after the constraint, or a sum of its own"
+                raise InputError(f"`{typed(where)}` could be a condition or a second range", where.span, hint)
         (clauses, condition), body = loop.finished(), self.value(tree.body, loop.bound)
         if tree.operator == "matrix" and len(clauses) == 2 and not condition:
             body, clauses = Bracket((For(body, clauses[1:], span=tree.span),), span=tree.span), clauses[:1]
@@ -453,7 +459,8 @@ class Translator:
 
     def applied(self, tree: Apply, bound: Bound) -> Tree:
         first, *orders = tree.arguments
-        if tree.function == "abs" and isinstance(first, Letter) and first.text in self.names.sets:
+        sets = self.names.sets if isinstance(first, Letter) else self.names.counted
+        if tree.function == "abs" and base_of(first) and letters_in(first)[0] in sets:
             return Apply("size", (self.value(first, bound),), span=tree.span)
         if tree.function == "norm":
             return self.norm(tree, self.value(first, bound), orders, bound)

@@ -111,6 +111,7 @@ ACCENTS = table(
 )
 THIN = word_set(r"\; \: \> ~ \enspace \enskip \thickspace \medspace \space") | {"\\ "}
 WIDE = word_set(r"\quad \qquad \hfill \hfil")
+LEFT = word_set(r"\lvert \lVert \bigl \Bigl \biggl \Biggl")  # a bar with one of them opens, even inside bars
 # They change how a formula looks, and not what it says.
 INVISIBLE = word_set(
     r"\displaystyle \textstyle \scriptstyle \scriptscriptstyle \limits \nolimits \nonumber \notag \! \allowbreak "
@@ -173,7 +174,7 @@ PHRASES = {
     tuple(phrase.split("+")): word
     for phrase, word in table(
         {
-            "st": "subject+to subjected+to subj+to sub+to subjectto such+that so+that sto sc satisfying",
+            "st": "subject+to subjected+to subj+to sub+to subjectto such+that so+that provided+that sto sc satisfying",
             "for": "for+all for+each for+every for+any forall foreach",
             "over": "with+respect+to wrt",
             "psd": "positive+semidefinite positive+semi+definite nonnegative+definite "
@@ -199,6 +200,7 @@ KEYWORDS = word_set(
     "given variable variables arg "
     "otherwise are not subj wrt st any real convex matrix vector the"
 )
+LABELS = word_set("init in out ref opt tot des obs est new old avg ini int lin nom lim eq ineq")  # in a subscript
 SHORT_KEYWORDS = word_set("to is in if or be of an")
 
 # What packages, MathJax's sites and most authors define. A file's own definitions take their place.

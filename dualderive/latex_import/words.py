@@ -104,6 +104,7 @@ def _named_by_prose(tokens: Sequence[Token]) -> set[str]:
     )
     named = [own.text for own in alone if own.text.isupper() and single.isdisjoint(own.text)]
     named += [own.text for own in tokens if (own.kind, own.font, own.place) == ("letter", "upright", "inline")]
+    named += ["lb", "ub"] * any((own.text, own.kind) == ("lb", "letter") for own in tokens)
     return {text for text in named if len(text) > 1}
 
 
@@ -146,7 +147,8 @@ def _without_loose_brackets(tokens: Sequence[Token]) -> list[Token]:
         gap = max(gap, token.gap)
         if own_token is None or (token.text == "." and token.font in ("left", "right")):
             continue
-        doubled = out and out[-1].text == token.text == "|" and out[-1].font == token.font != "" and gap <= Gap.SPACE
+        doubled = out and out[-1].text == token.text == "|" and out[-1].font == token.font and gap <= Gap.SPACE
+        doubled = doubled and token.font in ("left", "right")
         out.append(replace(out.pop(), text=r"\|") if doubled else replace(own_token, gap=gap))
         gap = Gap.NONE
     return out
@@ -224,7 +226,7 @@ def _run(token: Token, before: Token, after: Token, names: Container[str]) -> It
         yield _word(token)
     elif is_operator and text not in names and after.gap <= Gap.THIN and after.kind in ("letter", "digit"):
         yield replace(token, text=f"\\{text}", kind="sign")
-    elif text in names and text.isupper():
+    elif text in names and (text.isupper() or (text in ("lb", "ub") and not in_script)):
         yield replace(token, font="word", typed=rf"\mathit{{{text}}}")
     elif (written and not re.fullmatch(r"[A-Z][a-z]", text + "_" * (token.font == "text" or in_script))) or (
         _PRONOUNCED.fullmatch(text) and not in_script and not _RUN_INTO.fullmatch(text)
