@@ -25,10 +25,10 @@ def least_squares(count):
 
 def dense_quadratic(count):
     draw = random.Random(0)
-    products = (f"{draw.randint(1, 9)} x{i} x{j}" for i in range(count) for j in range(i))
+    products = (f"{draw.randint(1, 9)}*x{i}*x{j}" for i in range(count) for j in range(i))
     return {
         "variables": {f"x{k}": "nonnegative" for k in range(count)},
-        "minimize": " + ".join([*(f"{5 * count} x{k}^2" for k in range(count)), *products]),
+        "minimize": " + ".join([*(f"{5 * count}*x{k}^2" for k in range(count)), *products]),
         "subject_to": [" + ".join(f"x{k}" for k in range(count)) + " == 1"],
     }
 

@@ -91,6 +91,7 @@ class Kinds:
         self.free: list[int] = []
         self.positive: Collection[Tree] = ()
         self.products: list[Node] = []
+        self.in_matrix_norms: list[Node] = []
 
     def kind(self, node: Node | int) -> str:
         values = self.network.values[node if isinstance(node, int) else node.cell]
@@ -337,6 +338,7 @@ class Kinds:
             self.usually(Habit.TRANSPOSED if is_plain else Habit.MEASURED, part.cell, "CRM", tree)
         if {part.tree for part in node.parts[1:]} & {Keyword("fro"), Keyword("nuc")}:
             self.usually(Habit.STATED, node.parts[0].cell, MATRIX, tree)
+            self.in_matrix_norms += [node.parts[0], *node.parts[0].parts]
 
     def settle(self) -> None:
         for _, table in sorted(self.habits, key=lambda own: own[0]):
@@ -346,6 +348,8 @@ class Kinds:
             is_array = SCALAR not in self.network.values[right.cell] and bool(names_in(right.tree))
             if is_array and is_capital(last.symbol):
                 self.network.impose(Table((last.cell,), [(MATRIX,)], node.tree))
+            if is_capital(last.symbol) and is_capital(right.symbol) and node in self.in_matrix_norms:  # ‖AX - B‖_F
+                self.network.impose(Table((last.cell, right.cell), _rows("MM"), node.tree))
             if is_capital(right.symbol) and self.network.values[node.parts[0].cell] == {MATRIX}:
                 self.network.impose(Table((right.cell,), [(MATRIX,)], node.tree))
         symbols = [(name, count, cell) for name, own in self.cells.items() for count, cell in own.items()]

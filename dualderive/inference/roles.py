@@ -142,8 +142,17 @@ class _Roles:
             }
             for own, others in homes.items() if not self.is_listed else ():  # a + 1/a
                 idle += [own] * (len(others) > 1 and all(self.chosen.keys().isdisjoint(other) for other in others))
+            is_whole = (
+                len(self.terms) == 1 and not self.is_listed
+            )  # the h and d of `max hwd`, which would only scale it
+            alone = map(name_of, factors_of(term)) if is_whole or name_of(term) else ()
+            idle += [own for own in alone if own in constrained and self.could_vary(own, is_whole)]
             if idle and not (self.is_listed and "" in self.chosen.values()):
                 raise self.doubt(f"`{idle[-1]}` could be a variable or data", term, idle[-1])
+
+    def could_vary(self, name: str, by_any_letter: bool) -> bool:
+        is_said = name in (*self.chosen, *self.said.data, *self.said.described)
+        return not is_said and self.is_scalar(name) and (by_any_letter or name in ("x", "y", "z"))
 
     def by_letter(self) -> None:
         for name in (name for name in self.shapes if _stem(name) == "x" and self.is_open(name)):

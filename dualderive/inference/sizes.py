@@ -197,6 +197,9 @@ class Sizes:
             self.sets[name] = Layout([Axis(span=over.span) for _ in indices]), axes
             self.subsets.update([name] * (count > 1))
         layout, axes = self.sets[name]
+        for node in (own.text for own in indices if isinstance(own, Name) and own.text not in scope.indices):
+            if node in self.kinds.cells:  # the given s of δ⁺(s)
+                self.layouts.setdefault(node, Layout([]))
         if len(axes) != count or len(layout.axes) != len(indices):
             raise InputError(f"the set `{name}` is used in two ways", over.span, "give its members one form throughout")
         self.placed(layout, indices, scope, over)

@@ -18,7 +18,7 @@ from dualderive.parse.entry_points import declared_by
 from dualderive.parse.source import Source
 from dualderive.render.plain import plain, plain_clauses
 from dualderive.render.typeset.custom import read_custom
-from dualderive.syntax import Apply, Bracket, Clause, Compare, For, Transpose, Tree
+from dualderive.syntax import Apply, Bracket, Clause, Compare, For, Range, Transpose, Tree
 from dualderive.trees import ONE, factors_of, names_in, subtrees, transposed
 
 _IMPLIED = {"positive": {"nonnegative"}, "pd": {"psd", "symmetric"}, "psd": {"symmetric"}}
@@ -62,6 +62,9 @@ class Declarations:
             is_new = name in inference.numbers and name not in self.taken
             document.declarations += [Declared("sets", Written(name, self.top), members)] * is_new
         for name, shape in inference.sets.items():
+            if any(isinstance(own, Range) for own in shape.sizes):
+                hint = "a subset is of the numbers from 1 to a size; or write its range in its place"
+                raise InputError(f"cannot tell what `{name}` is a subset of", shape.span, hint)
             self.add("sets", name, shape, f"subset({shape.listed})", f"a subset, {shape.reason}")
         for name, shape in inference.abstract.items():
             self.abstract(name, shape)

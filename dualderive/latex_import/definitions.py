@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
@@ -13,6 +14,7 @@ from dualderive.latex_import.lists import each
 from dualderive.latex_import.nodes import (
     DOTS,
     ONES,
+    TRANSPOSED,
     Big,
     Group,
     Letter,
@@ -33,11 +35,12 @@ from dualderive.latex_import.sentences import STRICT, Sentences
 from dualderive.latex_import.translate import Meanings
 from dualderive.latex_import.vocabulary import GREEK
 from dualderive.parse.source import typed
-from dualderive.syntax import Apply, Compare, Keyword, Number, Range, Tree
+from dualderive.syntax import Apply, Binary, Compare, Keyword, Number, Range, Tree
 from dualderive.trees import AXIS, ONE, TWO, ZERO, children, rewritten, subtrees
 
 _FEATURES = ("phi", "Phi", "psi", "K", "k", "kappa")
 _LISTS = [own for own in TABLE.values() if own.vector_of]
+_OF_FUNCTIONS = ("mapping", "convex", "concave", "affine", "function")
 _SIMPLEX = Keyword("simplex")
 _DEEPEST = 4
 _LARGEST = 20_000
@@ -63,23 +66,29 @@ def _equated(statement: Statement) -> tuple[Tree, Tree] | None:
     return None
 
 
-def _may_define(statement: Statement) -> bool:
-    """Among the constraints, only what can be none does: `P = {x : ...}` and `f(x) := ...`."""
+def _may_define(statement: Statement, objective: Tree) -> bool:
+    """Among the constraints, `P = {x : ...}` and `f(x) := ...` do, and a formula for a function of the objective."""
     if statement.standing == "constraint" and (sides := _equated(statement)):
-        is_function = as_call(sides[0]) and getattr(statement.tree, "relations", ()) == (":=",)
+        call, relations = as_call(sides[0]), getattr(statement.tree, "relations", ())
+        is_formula = call and call[0] in subtrees(objective) and set(call[1]) <= set(subtrees(sides[1]))
+        is_function = call and (relations == (":=",) or (relations == ("==",) and is_formula and not as_call(sides[1])))
         return bool(is_function) or isinstance(sides[1], SetOf) or getattr(sides[1], "brackets", "") == r"\{\}"
     return statement.standing not in (*STRICT, "aside")
 
 
 class Definitions:
-    def __init__(self, statements: Sequence[Statement], indices: set[str], named: Callable[[Tree], Tree]) -> None:
+    def __init__(
+        self, statements: Sequence[Statement], objective: Tree, indices: set[str], named: Callable[[Tree], Tree]
+    ) -> None:
         self.indices, self.meanings = indices, Meanings()
         statements = [replace(own, tree=named(own.tree), loops=list(map(named, own.loops))) for own in statements]
         self.functions: dict[Tree, tuple[Tree, tuple[Tree, ...], Tree]] = {}
         self.sets: dict[Tree, Tree] = {}
         self.called: set[str] = set()
         self.rest = [
-            own for own in statements if not _may_define(own) or own.words & {*get_args(Sense)} or not self.takes(own)
+            own
+            for own in statements
+            if not _may_define(own, objective) or own.words & {*get_args(Sense)} or not self.takes(own)
         ]
 
         if not any(own.standing in STRICT and ONE in children(own.tree) for own in self.rest):
@@ -101,11 +110,11 @@ class Definitions:
                 self.sets.setdefault(subject, _SIMPLEX)
             elif lists := [own for own in _LISTS if {"vector", *own.vector_of.split()} <= {*statement.cues}]:
                 meanings.lists.update({name: lists[0].written} if as_call(statement.tree) else {})
-            elif kinds := [own for own in ("mapping", "convex", "concave", "affine", "function") if own in words]:
+            elif not _is_in_interval(statement.tree) and (kinds := [own for own in _OF_FUNCTIONS if own in words]):
                 meanings.functions[name] = meanings.functions.get(name, kinds[0]) if kinds == ["function"] else kinds[0]
             meanings.ones.update([name] * ("ones" in words))
             meanings.units.update([name] * ("basis" in words))
-            meanings.identities.update([name] * ("identity" in words))
+            meanings.identities.update([name] * ("identity" in words and "function" not in words))
             meanings.columns.update(
                 [name] * ("column" in words and "vector" not in words and isinstance(subject, Scripted))
             )
@@ -139,7 +148,12 @@ class Definitions:
         return bool(base_of(left)) and is_set
 
     def note_calls(self, trees: Sequence[Tree]) -> None:
-        """The letters that take their indices in brackets, as x(t) does."""
+        """The letters that take their indices in brackets, as x(t) does; and the φ of wᵀφ(xᵢ), which is a vector."""
+        said = (*trees, *(own.tree for own in self.rest), *(body for *_, body in self.functions.values()))
+        spoken = (part for own in said for part in subtrees(own))
+        for name in (name for own in spoken if isinstance(own, Product) for name in _feature_maps(own)):
+            if self.meanings.functions.get(name) in ("function", "mapping"):
+                del self.meanings.functions[name]
         for tree in (part for own in trees for part in subtrees(own) if isinstance(part, Product)):
             for first, operator, second in zip(tree.factors, tree.operators, tree.factors[1:], strict=False):
                 group, base = second.base if isinstance(second, Scripted) else second, base_of(first)
@@ -165,6 +179,8 @@ class Definitions:
             and tree.operands[-1] in self.sets
         ):
             return replace(tree, operands=(*tree.operands[:-1], self.sets[tree.operands[-1]]))
+        if isinstance(tree, Binary) and tree.operator == "without":
+            return replace(tree, left=self.sets.get(tree.left, tree.left))
         if not isinstance(tree, Product):
             return tree
         factors, operators = [tree.factors[0]], list[str]()
@@ -289,6 +305,12 @@ class Definitions:
             yield statement
 
 
+def _feature_maps(product: Product) -> Iterator[str]:
+    for before, factor in itertools.pairwise(product.factors):
+        if isinstance(factor, Letter) and factor.text in _FEATURES and TRANSPOSED in getattr(before, "upper", ()):
+            yield factor.text
+
+
 def _head(function: Tree, indices: Collection[str]) -> Tree:
     """f_i and f_j are one family."""
     if isinstance(function, Scripted) and function.lower and set(letters_in(function)[1:]) <= {*indices, *"ijk"}:
@@ -327,6 +349,10 @@ def _refuse_shared_sign(tree: Tree) -> None:
             if own != last and (own in ("w", "b", "nu") or len({name in GREEK.values() for name in (own, last)}) > 1):
                 hint = f"put `{own}` last, or give it a bound of its own"
                 raise InputError(f"this could bound `{own}` too, or only list it", tree.span, hint)
+
+
+def _is_in_interval(tree: Tree) -> bool:
+    return isinstance(tree, Compare) and tree.relations == ("in",) and isinstance(tree.operands[1], Group)
 
 
 def _is_all_ones(tree: Tree) -> bool:

@@ -114,6 +114,9 @@ class Facts:
         ):
             factors = last.factors if isinstance(last, Product) and "×" in last.operators else None
             is_power = isinstance(last, Scripted) and last.upper[-1:] == (number(len(first.items)),)
+            space = space_of(last) if last and statement.standing == "under" and not is_power else None
+            if space and not (space.attributes or space.bounds):  # (β₀, β) ∈ ℝᵖ⁺¹ only lists them
+                last = None
             if last is None or factors or is_power or isinstance(last, Number):
                 if factors and len(factors) != len(first.items) and DOTS not in first.items:
                     raise InputError("these symbols and sets differ in number", tree.span, "give each symbol its set")

@@ -421,7 +421,9 @@ def _in_braces(like: Token, inside: Sequence[Token]) -> list[Token]:
 
 
 def _skip_length(cursor: Cursor) -> None:
-    """The `[2pt]` after the end of a row."""
+    """The `[2pt]` or `*[2pt]` after the end of a row."""
+    if (cursor.peek(), cursor.peek(1)) == ("*", "["):
+        cursor.pop()
     texts = [cursor.peek(ahead) for ahead in range(12)]
     if texts[0] == "[" and "]" in texts and _LENGTH.fullmatch("".join(texts[1 : texts.index("]")])):
         cursor.optional()

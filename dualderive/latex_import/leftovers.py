@@ -59,7 +59,10 @@ _TWO_SUBJECTS = re.compile(
 _OF_TOTAL = re.compile(r"^[a-z ]*\b((?:sums?|adds?)(?: up)? to) (?:one|number|unity)$")
 _ENTRYWISE = re.compile(r"entry by entry|(?:entry|element|component) ?wise")
 _ORDERS = frozenset(RELATIONS) - word_set(r"= := \to \in \subseteq \ne")
-_EXPLAINING = word_set("ensures ensure enforces enforce says say means states guarantees forces note written")
+_EXPLAINING = word_set(
+    "ensures ensure enforces enforce says say means states guarantees forces note written would intuitively"
+)
+_GLOSSING = _EXPLAINING | {"set", "keeps"}  # what follows says again what a formula does
 _PRODUCTS = word_set("product products multiplication division quotient")
 _DENIALS = DOUBTS - {"some", "part"}
 _MOVE_IT = "write it among the constraints if it is one, and otherwise leave its sentence out"
@@ -186,7 +189,14 @@ class _Leftovers:
             if spelt(own.run.tokens) in TIMES and _PRODUCTS.isdisjoint(texts):
                 raise InputError(f"`{typed(own.tree)}` is read only as a product", own.tree.span, "write it as a sum")
             space = stated_set(own.tree)
-            if space and (space.attributes or space.bounds) and own.standing != "aside" and _may_bind(own):
+            is_explained = texts[sentence.index(own) + 1 :][:1] in (["denotes"], ["is"]) and "set" in texts
+            if (
+                space
+                and (space.attributes or space.bounds)
+                and not is_explained
+                and own.standing != "aside"
+                and _may_bind(own)
+            ):
                 raise InputError(f"cannot tell what lies in `{typed(own.tree)}`", own.tree.span, r"write it with `\in`")
         named = {letter for own in statements for letter in self.letters(own)}
         if named and named.isdisjoint(self.symbols):
@@ -201,6 +211,8 @@ class _Leftovers:
         for position, token in enumerate(sentence):
             word, before, after = _SIGN_WORDS.get(texts[position]), texts[:position], " ".join(texts[position + 1 :])
             if not isinstance(token, Token) or not word or _TOPICS.match(after) or _DENIALS.intersection(before[-4:]):
+                continue
+            if _GLOSSING.intersection(before[-9:]) and any(word in self.signs_of.get(name, ()) for name in named):
                 continue
             known[word] -= 1
             is_stated = named or token.text.endswith("ity") or after.startswith(("variable", "real"))
@@ -227,7 +239,9 @@ class _Leftovers:
         if not any(ONE in children(own) for own in self.constraints):
             found = found or _OF_TOTAL.search(text)
         if words[-1:] == ["st"] and isinstance(last := sentence[-1], Token) and not self.has_rows:
-            raise InputError(f"no constraint follows `{typed(last.span)}`", last.span, "paste the rest of the problem")
+            objective, hint = self.selection.text.objective.span or last.span, "paste the rest of the problem"
+            if (objective.line, objective.column) <= (last.span.line, last.span.column):
+                raise InputError(f"no constraint follows `{typed(last.span)}`", last.span, hint)
         if pair := _TWO_SUBJECTS.search(text):
             first, word = sentence[text[: pair.start(1)].count(" ")], sentence[text[: pair.start(2)].count(" ")]
             if isinstance(first, Statement) and isinstance(word, Token) and word.text not in first.words:

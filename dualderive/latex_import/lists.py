@@ -70,7 +70,7 @@ def _joined(before: Tree, bare: Sequence[Tree], after: Compare) -> Compare | Non
         return None
     if not all(base_of(own) or own == DOTS for own in middle):
         return None
-    listed = Group("" if bare else "?", middle, span=before.span)
+    listed = Group("" if bare or base_of(first) == base_of(last) else "?", middle, span=before.span)
     return Compare((low, listed, high), before.relations + after.relations, span=before.span)
 
 

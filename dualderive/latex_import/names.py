@@ -111,6 +111,8 @@ class Names:
         self.numbered: dict[str, dict[str, Tree]] = defaultdict(dict)  # each written-out scalar of a letter
         self.aliases = {re.sub(r"^eps$", "epsilon", name).replace("_", ""): name for name in known}
         self.typed: dict[str, str] = {}
+        self.ragged = _ragged_sizes(parts, self.indices)
+        self.typed |= {f"{name}i": name for name in self.ragged}
         self.below: Counter[str] = Counter()  # the subscripts of each name that has a superscript index too
         self.uses: Counter[str] = Counter()
         self.counted = _sides(prose, "within", 0) | _sides(limits[len(loops) :], "in", 1)  # bars round these count
@@ -147,9 +149,7 @@ class Names:
             if not symbol.indices or symbol.name not in self.typed:
                 self.typed[symbol.name] = symbol.typed
             if symbol.stem != symbol.name and not symbol.indices:
-                self.numbered[symbol.stem][symbol.name] = (
-                    replace(tree, upper=()) if isinstance(tree, Scripted) and symbol.powers else tree
-                )
+                self.numbered[symbol.stem][symbol.name] = _without_powers(tree, symbol)
 
     def refuse_doubtful(self, uses: Sequence[Tree], bounds: Sequence[Tree], written_out: set[str]) -> None:
         """`x₁,₂ >= 0` beside x₁ and x₂; and a tᵏ that stands once, for k from 0, as in a polynomial."""
@@ -286,9 +286,11 @@ class Names:
     def symbol(self, tree: Tree, loosely: bool = False) -> Symbol:
         """With each number or size that never varies as part of the name."""
         symbol = self.split(tree, loosely)
+        if symbol.name in self.ragged and symbol.indices:
+            symbol.name += "i"
         name, indices = symbol.name, symbol.indices
         is_array = (name in self.whole and name in self.variables) or name in self.arrays
-        is_entry = is_array and tree not in self.apart
+        is_entry = is_array and self.apart.isdisjoint((tree, _without_powers(tree, symbol)))
         counts = (
             self.counts.get(name)
             or self.counts.get(name.lower() if is_entry else "")
@@ -341,6 +343,10 @@ class Names:
         return list(self.numbered[symbol.name].values()) if symbol.name in self.numbered else None
 
 
+def _without_powers(tree: Tree, symbol: Symbol) -> Tree:
+    return replace(tree, upper=()) if isinstance(tree, Scripted) and symbol.powers else tree
+
+
 def _sides(trees: Sequence[Tree], relation: str, side: int) -> set[str]:
     """The first letter on that side of each such relation."""
     related = (own for own in trees if isinstance(own, Compare) and own.relations == (relation,))
@@ -354,6 +360,15 @@ def _ends(parts: Sequence[Tree], indices: set[str]) -> set[str]:
     spaces = (own.operands for own in parts if isinstance(own, Compare) and own.relations == ("in",))
     families.update(member for member, space in spaces if getattr(space, "upper", ()))
     return {getattr(own.lower[0], "text", "") for own in lone if own.base in families} & {"n", "N", "T"} - indices
+
+
+def _ragged_sizes(parts: Sequence[Tree], indices: set[str]) -> set[str]:
+    """The n of ℝ^(nᵢ × n), which stands for two sizes, and the W of j ∈ Wᵢ beside j ∈ W."""
+    spaces = [own.operands[1] for own in parts if isinstance(own, Compare) and own.relations == ("in",)]
+    powers = (power for own in spaces for power in getattr(own, "upper", ()))
+    sizes = [own for power in powers for own in getattr(power, "factors", (power,))] + spaces
+    indexed = {own.base for own in sizes if isinstance(own, Scripted) and indices.intersection(letters_in(own)[1:])}
+    return {own.text for own in indexed if isinstance(own, Letter) and own in sizes}
 
 
 def _matrices_by_number(trees: Sequence[Tree], parts: Sequence[Tree]) -> set[str]:

@@ -325,6 +325,8 @@ def _before(units: list[Unit], standing: Standing) -> list[Unit]:
 
 
 def _opens_aside(texts: Sequence[str], position: int) -> bool:
+    if texts[: position + 1] == ["some"]:
+        return True
     return texts[position] in _ASIDE and not (texts[position] == "case" and texts[position - 1] in ("this", "our"))
 
 
@@ -333,6 +335,9 @@ def _is_case(unit: Unit, position: int) -> bool:
     run, *rest = unit.pieces[position : position + 3]
     words = [_text(own, "word") for own in rest if _text(own, "stop") != ","][:1]
     is_equation = isinstance(run, Run) and any(own.text == "=" for own in run.tokens[-2:-1])
+    if is_equation and isinstance(run, Run) and position and _text(unit.pieces[position - 1], "stop") == "(":
+        start = [own.text for own in run.tokens[:-1]]  # the lasso (α = 1) and ridge (α = 0)
+        return sum([token.text for token in own.tokens[:-1]] == start for own in unit.runs) > 1
     return is_equation and not (_CONDITIONAL | {"means", "indicates", "iff"}).isdisjoint(words)
 
 

@@ -196,7 +196,7 @@ def _grouped(elements: Sequence[Element], indices: Collection[str]) -> tuple[lis
             words.append(element.text)
             if words[-2:] == ["pair", "of"]:
                 del words[-2:]
-            if words[-2:-1] == ["some"] and words[-1] in (*ATTRIBUTES, *_ROLES, "strictly"):
+            if words[-2:-1] == ["some"] and words[-1] in (*ATTRIBUTES, *_ROLES, "strictly", "convex", "closed"):
                 words[-2] = "a"
             if words[-4::2] == ["(", ")"] and words[-3] in ATTRIBUTES and words[-1] not in (",", "and", ":"):
                 del words[-4::2]  # the (symmetric) matrix

@@ -61,7 +61,7 @@ def read(tokens: Sequence[Token], wanted: str | int | None, given: Given, top: S
     sentences.statements = [own for own in sentences.statements if not labelled.get(own)]
     strict = [own.tree for own in (*sentences.statements, *values) if own.standing in STRICT or own in values]
     numbered = Numbered(sentences.statements, [written, *strict], sentences.indices)
-    definitions = Definitions([*sentences.statements, *values], sentences.indices, numbered.named)
+    definitions = Definitions([*sentences.statements, *values], written, sentences.indices, numbered.named)
     _inherit(definitions.meanings, given)
     definitions.note_calls([written, *(own.tree for own in definitions.rest if own.standing in STRICT)])
     arguments = arguments or list((as_call(written) or (None, ()))[1])

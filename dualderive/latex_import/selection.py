@@ -119,7 +119,8 @@ class Selection:
             elif "variable" in stated and fact.standing not in ("far", "later"):
                 said.variables.setdefault(fact.name, f"as line {line} says")
             elif "data" in stated and all(isinstance(own, Name) for own in fact.indices):
-                said.data.add(fact.name)
+                is_control = fact.name == "u" and "inputs" in fact.statement.cues
+                said.data.update([fact.name] * (not is_control))
             is_domain = (
                 fact.is_bound or "free" in stated or (fact.kind == "attribute" and fact.attribute not in _FIELDS)
             )

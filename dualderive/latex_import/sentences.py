@@ -429,7 +429,8 @@ def _index_letters(
     whole = {part for tree in objective for part in _whole(tree)}
     lower = (letters_in(Group("", part.lower)) for part in parts if isinstance(part, Scripted))
     paired = {letter for own in lower if len(own) == 2 and bound.intersection(own) for letter in own}
-    for letter in bases.keys() - values - sizes - counts:
+    limits_of_one = {"l", "u"} if bases.get("l", set()) & bases.get("u", set()) else set()  # x_l <= x <= x_u
+    for letter in bases.keys() - values - sizes - counts - limits_of_one:
         is_usual = letter in ("i", "j", "k") and (letter not in fixed or whole.isdisjoint(bases[letter]))
         is_usual &= not (letter == "k" and letter in fixed and bool(whole))  # the iterate's H_k
         is_shared = re.fullmatch("[a-z]", letter) and (letter in ("t", *paired) or len(bases[letter]) > 1 or is_open)

@@ -8,6 +8,7 @@ from dualderive.errors import InputError
 from dualderive.inference.marks import OPEN
 from dualderive.latex_import.dots import counting
 from dualderive.latex_import.nodes import DOTS, INFINITY, TRANSPOSED, Group, Letter, Product, Scripted, letters_in
+from dualderive.latex_import.vocabulary import LABELS
 from dualderive.syntax import Keyword, Range, Tree
 from dualderive.trees import ONE, ZERO, negation, unsigned
 
@@ -30,7 +31,9 @@ def space_of(tree: Tree) -> Space | None:
     scripts = (*tree.lower, *tree.upper) if isinstance(tree, Scripted) else ()
     base, powers = tree.base if isinstance(tree, Scripted) else tree, getattr(tree, "upper", ())
     sizes = [own for own in powers if not isinstance(own, Keyword)]
-    space = _entries(base, bool(sizes))
+    space = _entries(
+        base, any(getattr(own, "text", "") not in (*LABELS, "min", "max") for own in sizes)
+    )  # S^min is none
     if space is None:
         return None
     for script in (own for own in scripts if own not in sizes):
@@ -45,7 +48,7 @@ def space_of(tree: Tree) -> Space | None:
             script == Letter("0") and Keyword("plus") in scripts
         ):
             continue
-        elif "symmetric" in space.attributes and not sizes and not isinstance(script, Keyword):
+        elif {"symmetric", "hermitian"} & set(space.attributes) and not sizes and not isinstance(script, Keyword):
             sizes = [script]
         else:
             raise InputError("this script of a set is not understood", tree.span, r"write as in `\mathbb{R}^n_+`")

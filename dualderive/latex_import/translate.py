@@ -53,6 +53,8 @@ Bound = frozenset[str]
 _ORDERS = {"F": "fro", "fro": "fro", "Fro": "fro", "nuc": "nuc", "tr": "nuc", ":": "nuc", "inf": "inf"}
 _OPERATORS = {" ": "*", "×": "*", "·": DOT}
 _MARKED = {"plus": "pos", "dagger": "pinv", "conj": "conj"}
+_OF_ENTRIES = {"1": "sum", "2": "norm", r"\infty": "max"}  # the norms of vec(X)
+_PARAMETERS = ("tau", "epsilon", "delta", "rho", "q")
 _USUAL_FUNCTIONS = ("f", "g", "h", "ell", "phi", "psi", "F", "L", "u", "U", "J")
 
 
@@ -94,6 +96,8 @@ class Translator:
         return self._unbound[key][1]
 
     def find_unbound(self, tree: Tree, bound: Bound) -> list[str]:
+        if isinstance(tree, Scripted) and tree.base in (Letter("S", "bb"), Letter("H", "bb")):  # the n of ℍₙ is a size
+            return [name for own in tree.upper for name in self.unbound(own, bound)]
         if base_of(tree) and not isinstance(tree, Letter):
             symbol = self.resolved(tree)
             found = [name for index in symbol.indices for name in self.index_letters(index) if name not in bound]
@@ -348,6 +352,7 @@ class Translator:
             return True
         is_switch = ONE in children(item) and base.text not in ("f", "g", "ell", "phi")  # U(1 - y)
         is_doubtful = base.text in (*_USUAL_FUNCTIONS, "sigma") and not is_switch and name not in self.names.scalars
+        is_doubtful |= name.removeprefix(base.text) in _PARAMETERS  # the loss ρ_τ(y - xᵀβ)
         if is_doubtful and not is_lone and self.names.uses[name] == 1 and name not in self.names.arrays:
             hint = f"say that `{typed(base)}` is a convex function, or write `{typed(base)} \\cdot (...)` for a product"
             raise InputError(f"`{typed(base)}` could be a function or a factor", base.span, hint)
@@ -462,6 +467,11 @@ class Translator:
         sets = self.names.sets if isinstance(first, Letter) else self.names.counted
         if tree.function == "abs" and base_of(first) and letters_in(first)[0] in sets:
             return Apply("size", (self.value(first, bound),), span=tree.span)
+        is_vec = isinstance(first, Product) and len(first.factors) == 2 and letters_in(first)[:1] == ["vec"]
+        if tree.function == "norm" and is_vec and (order := typed(orders[0]) if orders else "2") in _OF_ENTRIES:
+            entries = self.value(children(first)[1], bound)
+            parts = (entries, Keyword("fro")) if order == "2" else (Apply("abs", (entries,), span=tree.span),)
+            return Apply(_OF_ENTRIES[order], parts, span=tree.span)
         if tree.function == "norm":
             return self.norm(tree, self.value(first, bound), orders, bound)
         if tree.function == "log" and getattr(first, "function", "") == "abs" and self.is_matrix(children(first)[0]):
@@ -481,6 +491,11 @@ class Translator:
         return bool(capitals) and all(own in capitals or own in GREEK.values() for own in letters)
 
     def norm(self, tree: Apply, inside: Tree, orders: Sequence[Tree], bound: Bound) -> Tree:
+        for term in [own for _, own in inside.terms] if isinstance(inside, Sum) else [inside]:
+            if self.meanings.functions.get(name := getattr(term, "function", "")) == "function":
+                raise InputError(
+                    f"the values of `{name}` are vectors", term.span, f"write a family `{name}_i` of functions"
+                )
         usual = self.meanings.norm
         order = orders[0] if orders else None
         if isinstance(usual, str) and order in (None, AXIS):

@@ -47,7 +47,7 @@ SYNONYMS = {sign: command for sign, (command, _) in COMMANDS.items() if "{" not 
         ",": r"\land \wedge \& ∧",
         "_": r"\_",
         r"\top": r"\intercal",
-        r"\cdot": r"\cdotp \centerdot",
+        r"\cdot": r"\cdotp \ldotp \centerdot",
         r"\bullet": "•",
         r"\odot": r"\circ ∘ ⊙",
         r"\setminus": r"\backslash \smallsetminus ∖",
