@@ -7,7 +7,7 @@ from pathlib import Path
 
 import highspy
 import numpy
-from timing import command_seconds, compile_bytecode, heading, python_cost, python_seconds, row, seconds
+from timing import COMMAND, command_seconds, compile_bytecode, heading, python_cost, python_seconds, row, seconds
 
 TERMS_A_ROW = 10
 PATIENCE = 30  # seconds
@@ -72,7 +72,7 @@ def main(folder):
     )
     for size, (model, arrays) in files.items():
         ours = command_seconds("derive", model, "-o", dual, repeats=9 if size < 10_000 else 3)
-        what = f"{size:,} nonzeros, in {python_cost('-m', 'dualderive', 'derive', model, '-o', dual).megabytes:.0f} MB"
+        what = f"{size:,} nonzeros, in {python_cost(COMMAND, 'derive', model, '-o', dual).megabytes:.0f} MB"
         peers = {"PICOS": PICOS, "Pyomo": PYOMO} if size < 1_000_000 else {}
         for peer, script in peers.items():
             try:

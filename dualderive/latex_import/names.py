@@ -112,7 +112,6 @@ class Names:
         self.aliases = {re.sub(r"^eps$", "epsilon", name).replace("_", ""): name for name in known}
         self.typed: dict[str, str] = {}
         self.ragged = _ragged_sizes(parts, self.indices)
-        self.typed |= {f"{name}i": name for name in self.ragged}
         self.below: Counter[str] = Counter()  # the subscripts of each name that has a superscript index too
         self.uses: Counter[str] = Counter()
         self.counted = _sides(prose, "within", 0) | _sides(limits[len(loops) :], "in", 1)  # bars round these count
@@ -287,7 +286,7 @@ class Names:
         """With each number or size that never varies as part of the name."""
         symbol = self.split(tree, loosely)
         if symbol.name in self.ragged and symbol.indices:
-            symbol.name += "i"
+            symbol.name, symbol.typed = f"{symbol.name}bar", rf"\bar{{{symbol.typed}}}"
         name, indices = symbol.name, symbol.indices
         is_array = (name in self.whole and name in self.variables) or name in self.arrays
         is_entry = is_array and self.apart.isdisjoint((tree, _without_powers(tree, symbol)))
@@ -368,7 +367,8 @@ def _ragged_sizes(parts: Sequence[Tree], indices: set[str]) -> set[str]:
     powers = (power for own in spaces for power in getattr(own, "upper", ()))
     sizes = [own for power in powers for own in getattr(power, "factors", (power,))] + spaces
     indexed = {own.base for own in sizes if isinstance(own, Scripted) and indices.intersection(letters_in(own)[1:])}
-    return {own.text for own in indexed if isinstance(own, Letter) and own in sizes}
+    taken = {own.text for own in parts if isinstance(own, Letter)}
+    return {own.text for own in indexed if isinstance(own, Letter) and own in sizes and f"{own.text}bar" not in taken}
 
 
 def _matrices_by_number(trees: Sequence[Tree], parts: Sequence[Tree]) -> set[str]:
