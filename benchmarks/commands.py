@@ -6,12 +6,11 @@ import tempfile
 from pathlib import Path
 
 from timing import (
-    PROBLEMS,
     ROOT,
-    answer_seconds,
     command_seconds,
     compile_bytecode,
     heading,
+    over_problems,
     python_seconds,
     row,
     seconds,
@@ -22,11 +21,12 @@ from timing import (
 def main():
     compile_bytecode()
     lasso, small_lp = ROOT / "problems/lasso.yaml", ROOT / "problems/lp-product-mix.yaml"
-    sympy = "import sympy", python_seconds("-c", "import sympy", repeats=7)
+    derivations, floor = over_problems("derive", "import sympy")
+    sympy = "import sympy", floor
     cvxpy = "import cvxpy", python_seconds("-c", "import cvxpy", repeats=5)
 
     heading("Commands, as whole processes")
-    spread("`derive` over problems/", {path.stem: answer_seconds("derive", path) for path in PROBLEMS}, *sympy)
+    spread("`derive` over problems/", derivations, *sympy)
     row("`kkt`, lasso", command_seconds("kkt", lasso), *sympy)
     row("`conjugate 'x*log(x)'`", command_seconds("conjugate", "x*log(x)"), *sympy)
     row("`solve`, an LP with 3 variables", command_seconds("solve", small_lp), *cvxpy)

@@ -7,7 +7,16 @@ from pathlib import Path
 
 import highspy
 import numpy
-from timing import COMMAND, command_seconds, compile_bytecode, heading, python_cost, python_seconds, row, seconds
+from timing import (
+    COMMAND,
+    command_seconds,
+    compile_bytecode,
+    heading,
+    python_cost,
+    row,
+    seconds,
+    seconds_in_turn,
+)
 
 TERMS_A_ROW = 10
 PATIENCE = 30  # seconds
@@ -55,28 +64,27 @@ def covering_program(nonzeros, folder):
     return model, arrays
 
 
-def peer_seconds(script, arrays, repeats):
+def peer_seconds(script, arrays):
     command = [sys.executable, "-c", script, arrays]
-    return seconds(lambda: subprocess.run(command, check=True, timeout=PATIENCE), repeats)
+    return seconds(lambda: subprocess.run(command, check=True, timeout=PATIENCE), repeats=1)
 
 
 def main(folder):
     files, dual = {size: covering_program(size, folder) for size in (5_000, 100_000, 1_000_000)}, Path(folder, "d.mps")
     heading("From an MPS file to its dual's")
-    _, arrays = files[5_000]
-    row(
-        "`import highspy` alone",
-        python_seconds("-c", "import highspy", repeats=9),
-        "PICOS at 5,000",
-        peer_seconds(LOAD + PICOS, arrays, 9),
-    )
+    model, arrays = files[5_000]
+    commands = (COMMAND, "derive", model, "-o", dual), ("-c", "import highspy"), ("-c", LOAD + PICOS, arrays)
+    small, floor, picos = seconds_in_turn(*commands, repeats=25)
+    row("`import highspy` alone", floor, "PICOS at 5,000", picos)
     for size, (model, arrays) in files.items():
-        ours = command_seconds("derive", model, "-o", dual, repeats=9 if size < 10_000 else 3)
+        ours = small if size == 5_000 else command_seconds("derive", model, "-o", dual)
         what = f"{size:,} nonzeros, in {python_cost(COMMAND, 'derive', model, '-o', dual).megabytes:.0f} MB"
         peers = {"PICOS": PICOS, "Pyomo": PYOMO} if size < 1_000_000 else {}
         for peer, script in peers.items():
             try:
-                row(what, ours, peer, peer_seconds(LOAD + script, arrays, repeats=9 if size < 10_000 else 1))
+                row(
+                    what, ours, peer, picos if (size, peer) == (5_000, "PICOS") else peer_seconds(LOAD + script, arrays)
+                )
             except subprocess.TimeoutExpired:
                 row(what, ours, f"{peer}, which was stopped", PATIENCE)
         if not peers:
@@ -84,7 +92,10 @@ def main(folder):
     heading("`solve model.mps`")
     for size in (5_000, 100_000):
         model, _ = files[size]
-        row(f"{size:,} nonzeros", command_seconds("solve", model), "HiGHS", python_seconds("-c", HIGHS, model))
+        ours, theirs = seconds_in_turn(
+            (COMMAND, "solve", model), ("-c", HIGHS, model), repeats=25 if size < 10_000 else 1
+        )
+        row(f"{size:,} nonzeros", ours, "HiGHS", theirs)
 
 
 if __name__ == "__main__":

@@ -53,6 +53,12 @@ def python_seconds(*arguments, repeats=3):
     return seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), repeats)
 
 
+def seconds_in_turn(*commands, repeats):
+    """The median time of each Python process. They run in turn, so that a slow spell of the machine falls on all."""
+    rounds = [[python_seconds(*arguments, repeats=1) for arguments in commands] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def command_seconds(*arguments, repeats=3):
     return python_seconds(COMMAND, *arguments, repeats=repeats)
 
@@ -66,6 +72,15 @@ def answer_seconds(*arguments, repeats=3):
         assert b"internal error" not in done.stderr, done.stderr
 
     return seconds(run, repeats)
+
+
+def over_problems(command, floor, repeats=3):
+    """The command's time for each bundled problem, and the median of a floor that is timed between them."""
+    times, floors = {}, []
+    for count, problem in enumerate(PROBLEMS):
+        times[problem.stem] = answer_seconds(command, problem, repeats=repeats)
+        floors += [python_seconds("-c", floor, repeats=1)] if count % 4 == 0 else []
+    return times, statistics.median(floors)
 
 
 def compile_bytecode():

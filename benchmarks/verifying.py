@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from timing import PROBLEMS, ROOT, answer_seconds, compile_bytecode, heading, python_seconds, row, spread
+from timing import PROBLEMS, ROOT, answer_seconds, compile_bytecode, heading, over_problems, python_seconds, row, spread
 
 SVM = ROOT / "problems" / "svm-soft-margin.yaml"
 IMPORTS = "import sympy, cvxpy"
@@ -51,9 +51,8 @@ def marking():
 
 def main():
     compile_bytecode()
-    floor = python_seconds("-c", IMPORTS, repeats=7)
     heading("Verifying")
-    times = {problem.stem: answer_seconds("verify", problem, repeats=1) for problem in PROBLEMS}
+    times, floor = over_problems("verify", IMPORTS, repeats=1)
     spread("`verify`, bundled problems", times, f"`{IMPORTS}`", floor)
     with tempfile.TemporaryDirectory() as folder:
         claim = Path(folder, "claim.yaml")

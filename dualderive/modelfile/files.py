@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 import re
 import tempfile
-import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -23,7 +21,7 @@ MOST_NONZEROS = 10_000_000
 _SMALLEST = 1e-12  # HiGHS keeps no coefficient that is smaller
 _LARGEST = 1e20  # a bound from here on is infinite, in every program that reads these files
 # What HiGHS warns of and then reads as another model than the file's.
-_LOSS = re.compile(r"\bignored\b|Variables \d+ and \d+ have the same name")
+_LOSS = r"\bignored\b|Variables \d+ and \d+ have the same name"
 _HINTS = {
     "same name": "a column's entries must follow each other",
     r'name "[-+.\d]+" in \w+ section is not defined|contains no row name| \$ ': (
@@ -31,13 +29,11 @@ _HINTS = {
     ),
     r"(?i)\| *(max|min)\w*:": "this is lp_solve's own format: save the model with `lp_solve -wfmps`",
 }
-_ILLEGAL = {"mps": re.compile(r"[^!-~]|^[*$]"), "lp": re.compile(r"""[^A-Za-z0-9!"#$%&(),.;?@_'{}~]""")}
+_ILLEGAL = {"mps": r"[^!-~]|^[*$]", "lp": r"""[^A-Za-z0-9!"#$%&(),.;?@_'{}~]"""}
 # At the start of an LP file's name, these would be read as a number.
-_NUMERIC_START = re.compile(r"[\d.;]|[eE]\d*$|inf|nan", re.IGNORECASE)
-_LP_WORDS = re.compile(
-    r"(min|max)(imi[sz]e|imum)?|s\.?t\.?|subject|such|bounds?|free|gen(erals?)?|int(egers?)?|bin(ary|aries)?|semis?|sos|end",
-    re.IGNORECASE,
-)
+_NUMERIC_START = r"[\d.;]|e\d*$|inf|nan"
+_LP_WORDS = r"(min|max)(imi[sz]e|imum)?|s\.?t\.?|subject|such|bounds?|free"
+_LP_WORDS += r"|gen(erals?)?|int(egers?)?|bin(ary|aries)?|semis?|sos|end"
 _MPS_WORDS = "NAME ROWS COLUMNS RHS RANGES BOUNDS ENDATA OBJSENSE MAX MIN QUADOBJ QMATRIX QSECTION SOS SETS 'MARKER'"
 
 
@@ -53,12 +49,21 @@ def read(path: str, kind: str, name: str) -> Matrix:
     try:
         with open(path, "rb") as stream:
             text = stream.read()
-        return read_bytes(gzip.decompress(text) if text.startswith(b"\x1f\x8b") else text, kind, name)
-    except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or "it is not a whole gzip file"
-        raise InputError(f"cannot read the file: {reason}", Span(name, 1, 1)) from None
+        return read_bytes(_unzipped(text, name) if text.startswith(b"\x1f\x8b") else text, kind, name)
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", Span(name, 1, 1)) from None
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8", Span(name, 1, 1), "save it as UTF-8") from None
+
+
+def _unzipped(content: bytes, name: str) -> bytes:
+    import gzip
+    import zlib
+
+    try:
+        return gzip.decompress(content)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("cannot read the file: it is not a whole gzip file", Span(name, 1, 1)) from None
 
 
 def read_bytes(text: bytes, kind: str, name: str) -> Matrix:
@@ -98,7 +103,7 @@ def _by_highs(text: bytes, kind: str, name: str, restored: Callable[[str], str] 
         with open(path := os.path.join(folder, f"model.{kind.lower()}"), "wb") as stream:
             stream.write(text)
         failed = highs.readModel(path) == highspy.HighsStatus.kError
-    faults = [own for own in log if own.startswith("ERROR") or (own.startswith("WARNING") and _LOSS.search(own))]
+    faults = [own for own in log if own.startswith("ERROR") or (own.startswith("WARNING") and re.search(_LOSS, own))]
     if failed or faults:
         raise _refusal(restored(faults[0]) if faults else "it cannot be read", kind, name)
     if highs.getNumNz() + highs.getHessianNumNz() > MOST_NONZEROS:
@@ -193,11 +198,11 @@ def written(matrix: Matrix, kind: str) -> str:
 
 
 def _legal(names: list[str], kind: str) -> list[str]:
+    illegal = re.compile(_ILLEGAL[kind])
     if kind == "mps":
-        if _ILLEGAL[kind].search("".join(names)) or any(own[0] in "*$" for own in names):
-            names = [_ILLEGAL[kind].sub("_", own) for own in names]
+        if illegal.search("".join(names)) or any(own[0] in "*$" for own in names):
+            names = [illegal.sub("_", own) for own in names]
         return distinct(names, ["Obj", *_MPS_WORDS.split()])
-    names = [_ILLEGAL[kind].sub("_", own.replace("[", "(").replace("]", ")"))[:240] for own in names]
-    return distinct(
-        [f"_{own}" if _NUMERIC_START.match(own) or _LP_WORDS.fullmatch(own) else own for own in names], ["obj"]
-    )
+    names = [illegal.sub("_", own.replace("[", "(").replace("]", ")"))[:240] for own in names]
+    reserved = re.compile(f"{_NUMERIC_START}|({_LP_WORDS})$", re.IGNORECASE)
+    return distinct([f"_{own}" if reserved.match(own) else own for own in names], ["obj"])

@@ -19,6 +19,8 @@ class Sections:
     @property
     def maximises(self) -> bool:
         """By `OBJSENSE MAXIMIZE` on one line, by lp_solve's `OBJSENS`, or else by the comment that PuLP writes."""
+        if b"SENS" not in self._preamble:
+            return False
         stated = re.search(rb"(?m)^OBJSENSE?\s+(\w+)", self._preamble)
         if not stated and "OBJSENSE" not in self._headings:
             stated = re.search(rb"\*SENSE:(\w+)", self._preamble)
@@ -31,7 +33,7 @@ class Sections:
             yield f"{later} stands after ENDATA, and would be lost", "remove the first ENDATA and the second NAME"
         if "LAZYCONS" in self._headings:
             yield "LAZYCONS is not read", "remove that line, so that its rows stand in ROWS"
-        if named := re.search(rb"(?m)^OBJNAME\s+(\S+)", self._preamble):
+        if named := b"OBJNAME" in self._preamble and re.search(rb"(?m)^OBJNAME\s+(\S+)", self._preamble):
             first = next((fields[1] for fields in self._lines("ROWS") if fields[0] == b"N"), named[1])
             if first != named[1]:
                 yield "OBJNAME names another row than the first N row", "move the objective to the top of ROWS"
