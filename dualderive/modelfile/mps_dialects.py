@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -28,8 +29,8 @@ class Sections:
 
     def losses(self) -> Iterator[tuple[str, str]]:
         """Each with its remedy."""
-        if "ENDATA" in self._headings[:-1]:
-            later = self._headings[self._headings.index("ENDATA") + 1]
+        after = itertools.dropwhile("ENDATA".__ne__, self._headings)
+        if later := next((own for own in after if own != "ENDATA" and any(self._lines(own))), ""):
             yield f"{later} stands after ENDATA, and would be lost", "remove the first ENDATA and the second NAME"
         if "LAZYCONS" in self._headings:
             yield "LAZYCONS is not read", "remove that line, so that its rows stand in ROWS"

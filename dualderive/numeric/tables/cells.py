@@ -194,6 +194,7 @@ def from_text(text: str, path: str) -> Table:
 
 def _divide_fractions(rows: list[Row]) -> None:
     """Beside or beneath a corner, and under a heading of dates, 1/3 is a label."""
+    rows = list(itertools.dropwhile(lambda row: row.cells[1:] and not any(row.cells[1:]), rows)) or rows  # titles
     top = rows[0].cells
     skipped = int(not (is_number(top[0]) or _FRACTION.fullmatch(top[0])))
     columns = [k for k, cell in enumerate(top) if (k >= skipped or not top[1:]) and not _OF_DATES.search(cell)]

@@ -285,6 +285,7 @@ def test_a_family_of_subsets(subsets):
         ({"d": "matrix(plants, markets)"}, "year,market,plant,d\n2020,1,1,5\n2020,2,1,6\n", [[5, 6]]),
         ({"d": "matrix(m, n)"}, "task,crew,start,end,d\na,u,1,2,5\na,v,3,4,6\n", [[5, 6]]),
         ({"d": "matrix(m, n)"}, "1/2,2,-1/3\n1/4,5,6\n", [[0.5, 2, -1 / 3], [0.25, 5, 6]]),
+        ({"d": "matrix(m, n)"}, "Loads\nplant,1/15,1/16\na,5,3/4\n", [[5, 0.75]]),
         ({"d": "matrix(m, n)"}, ",1/2,1/3\n1/4,5,3/4\n", [[5, 0.75]]),
         ({"d": "matrix(m, n)"}, "plant,date,d\na,1/15,5\na,1/16,1/2\n", [[5, 0.5]]),
         ({"d": "matrix(m, n)"}, "1.0D+00 2\n4.0D-01 5\n", [[1, 2], [0.4, 5]]),
