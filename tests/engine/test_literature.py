@@ -1,24 +1,17 @@
-"""Problems from the literature: the printed dual has the expected variables, reads back, and checks out."""
-
-from pathlib import Path
+"""Problems from the literature: the printed dual is as pinned, has the expected variables, and checks out."""
 
 import pytest
-import yaml
+from engine.pins import LITERATURE, PINS, printed
 
 import dualderive
 
-PROBLEMS = {
-    f"{path.stem}/{name}": problem
-    for path in sorted(Path(__file__).with_name("literature").glob("*.yaml"))
-    for name, problem in yaml.safe_load(path.read_text(encoding="utf-8")).items()
-}
 
-
-@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("name", LITERATURE)
 def test_dual(name):
-    problem = dict(PROBLEMS[name])
+    problem = dict(LITERATURE[name])
     expected = problem.pop("expect")
     derivation = dualderive.derive(problem)
+    assert printed(derivation) == PINS[name]
     notes = " ".join(derivation.text().split())
     if "subproblems" in expected:
         assert derivation.obstacle is None and "subproblem" in notes
@@ -27,8 +20,8 @@ def test_dual(name):
         assert expected["stuck"] in derivation.obstacle.message
         assert "What remains is" in notes
         return
-    printed = dualderive.loads(derivation.yaml())
-    assert sorted(v.name for v in printed.model.variables) == sorted(expected["dual_variables"].split())
+    read_back = dualderive.loads(derivation.yaml())
+    assert sorted(v.name for v in read_back.model.variables) == sorted(expected["dual_variables"].split())
     assert derivation.convex or "bound on its optimum" in " ".join(derivation.text("dual").split())
     allowed = {"strong", "weak"} if expected.get("bound") else {"strong"}
     assert dualderive.verify(derivation, samples=1).verdict in allowed

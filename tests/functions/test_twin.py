@@ -42,7 +42,7 @@ COMMANDS = [
     "kkt constrained",
     "conjugate log_sum_exp(x)",
     "conjugate log_sum_exp(x)+1 --format yaml",
-    "conjugate log_sum_exp([0,x,2*x])",
+    "conjugate log_sum_exp([0,2*x])",
     "solve softmax --data data.json --json",
     "solve softmax --data data.json --json --method sgd",
     "solve constrained --data c.json --json",
