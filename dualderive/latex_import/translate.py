@@ -96,7 +96,7 @@ class Translator:
         return self._unbound[key][1]
 
     def find_unbound(self, tree: Tree, bound: Bound) -> list[str]:
-        if isinstance(tree, Scripted) and tree.base in (Letter("S", "bb"), Letter("H", "bb")):  # the n of ℍₙ is a size
+        if isinstance(tree, Scripted) and getattr(tree.base, "font", "") == "bb":  # the n of ℍₙ is a size
             return [name for own in tree.upper for name in self.unbound(own, bound)]
         if base_of(tree) and not isinstance(tree, Letter):
             symbol = self.resolved(tree)
