@@ -325,7 +325,7 @@ def _before(units: list[Unit], standing: Standing) -> list[Unit]:
 
 
 def _opens_aside(texts: Sequence[str], position: int) -> bool:
-    if texts[: position + 1] == ["some"]:
+    if position == 0 and texts[0] == "some":
         return True
     return texts[position] in _ASIDE and not (texts[position] == "case" and texts[position - 1] in ("this", "our"))
 

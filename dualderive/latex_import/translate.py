@@ -361,7 +361,7 @@ class Translator:
     def abstract(self, symbol: Symbol, name: str, group: Group, bound: Bound, span: Span | None) -> Tree:
         argument, indices = self.value(group, bound), tuple(self.index(own, bound) for own in symbol.indices)
         if self.meanings.functions[name] == "mapping":
-            raise InputError(f"the values of `{name}` are vectors", span, f"write a family `{name}_i` of functions")
+            raise _vector_valued(name, span)
         if symbol.powers:
             raise InputError("a function cannot have this superscript", group.span, "put it after the brackets")
         if symbol.name != name:
@@ -493,9 +493,7 @@ class Translator:
     def norm(self, tree: Apply, inside: Tree, orders: Sequence[Tree], bound: Bound) -> Tree:
         for term in [own for _, own in inside.terms] if isinstance(inside, Sum) else [inside]:
             if self.meanings.functions.get(name := getattr(term, "function", "")) == "function":
-                raise InputError(
-                    f"the values of `{name}` are vectors", term.span, f"write a family `{name}_i` of functions"
-                )
+                raise _vector_valued(name, term.span)
         usual = self.meanings.norm
         order = orders[0] if orders else None
         if isinstance(usual, str) and order in (None, AXIS):
@@ -518,6 +516,10 @@ class Translator:
             )
             return Apply("sqrt", (form,), span=tree.span)
         return replace(tree, arguments=(inside, found))
+
+
+def _vector_valued(name: str, span: Span | None) -> InputError:
+    return InputError(f"the values of `{name}` are vectors", span, f"write a family `{name}_i` of functions")
 
 
 def _last_factor(term: Tree) -> Tree:

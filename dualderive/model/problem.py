@@ -34,9 +34,8 @@ class Problem:
     # The problem that it is a convex form of. The notes speak of both, so they share names and notation.
     origin: Problem | None = field(default=None, repr=False, compare=False)
     nesting: Nesting | None = None  # only `inner/` takes a problem that has one, and it gives one that has none
-    memo: dict[Hashable, Any] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )  # of what others find
+    # What other modules have found out about it, such as its normal form.
+    memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def sign(self) -> int:

@@ -43,8 +43,9 @@ _BRACKETED_VALUE = re.compile(r"""(?m)^( *+(?:- +(?=\[)|(?:- +)?[^\W\d][^:#"\n]*
 def _masked(line: re.Match[str]) -> str:
     """Only where YAML has no reading of its own: `[[x, 0], [0, y]] >> 0` is no list."""
     head, value = line.groups()
-    depths = itertools.accumulate((1 if own[0] == "[" else -1) for own in re.finditer(r"[\[\]]", value))
-    ends = (own.end() for own, depth in zip(re.finditer(r"[\[\]]", value), depths, strict=True) if not depth)
+    brackets = list(re.finditer(r"[\[\]]", value))
+    depths = itertools.accumulate(1 if own[0] == "[" else -1 for own in brackets)
+    ends = (own.end() for own, depth in zip(brackets, depths, strict=True) if not depth)
     rest = value[next(ends, len(value)) :].strip() if '"' not in value else ""
     return head + _MASK + value[1:] if rest and rest[0] not in "#,:]}" else line[0]
 
