@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from operator import attrgetter
+from types import CodeType, FunctionType
 from typing import Any, TypeVar, dataclass_transform, overload
 
 Record = TypeVar("Record")
@@ -70,21 +71,34 @@ def _finish(cls: type) -> None:
 
 
 def _constructor(cls: Any) -> Any:
-    """The `__init__` that `dataclass` would write."""
+    """The `__init__` that `dataclass` would write. Its fields are numbered, so that classes of one shape share it."""
     scope: dict[str, Any] = {"MISSING": MISSING}
-    by_position, by_name, lines = ["self"], list[str](), list[str]()
-    for own in fields(cls):
-        name, default, is_made = own.name, f"default_{own.name}", own.default_factory is not MISSING
-        scope[default] = own.default_factory if is_made else own.default
+    by_position, by_name, lines, names = ["self"], list[str](), list[str](), dict[str, str]()
+    for place, own in enumerate(fields(cls)):
+        name, default, is_made = f"field_{place}", f"default_{place}", own.default_factory is not MISSING
+        names[name], scope[default] = own.name, own.default_factory if is_made else own.default
         if own.init:
-            usual = "=MISSING" if is_made else "" if own.default is MISSING else f"={default}"
-            (by_name if own.kw_only else by_position).append(name + usual)
+            (by_name if own.kw_only else by_position).append(name)
         made = f"{default}() if {name} is MISSING else {name}" if own.init else f"{default}()"
         lines.append(f"self.{name} = {made if is_made else name if own.init else default}")
     lines.append("self.__post_init__()" if hasattr(cls, "__post_init__") else "pass")
-    exec(f"def __init__({', '.join(by_position + ['*'] * bool(by_name) + by_name)}): {'; '.join(lines)}", scope)
-    scope["__init__"].__qualname__ = f"{cls.__qualname__}.__init__"
-    return scope["__init__"]
+    code = _compiled(f"def __init__({', '.join(by_position + ['*'] * bool(by_name) + by_name)}): {'; '.join(lines)}")
+    local, other = (tuple([names.get(word, word) for word in words]) for words in (code.co_varnames, code.co_names))
+    method = FunctionType(
+        code.replace(co_varnames=local, co_names=other, co_qualname=f"{cls.__name__}.__init__"), scope
+    )
+    optional = [own for own in fields(cls) if own.init and not own.default is own.default_factory is MISSING]
+    method.__defaults__ = tuple([own.default for own in optional if not own.kw_only])
+    method.__kwdefaults__ = {own.name: own.default for own in optional if own.kw_only}
+    return method
+
+
+@functools.cache
+def _compiled(definition: str) -> CodeType:
+    scope: dict[str, Any] = {}
+    exec(definition, scope)
+    code: CodeType = scope["__init__"].__code__
+    return code
 
 
 def _shown(record: Any) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dualderive.analysis.curvature import curvature
 from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.expr import Expr, total
-from dualderive.functions.continued import continued
 from dualderive.prove import Facts
 
 
@@ -13,6 +12,8 @@ def with_tangents_taken_out(expr: Expr, facts: Facts) -> Expr:
     """f(a + g), where g has a sign, is its tangent at a plus a monotone function. Only if that proves a curvature."""
     if is_affine(expr) or curvature(expr, facts) is not None:
         return expr
+    from dualderive.functions.calculus.continued import continued
+
     found, rest = occurrences(expr, facts)
     parts = [rest]
     for own in found:

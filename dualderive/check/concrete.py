@@ -18,7 +18,7 @@ from dualderive.expr.linear import atoms, inline_grouped
 from dualderive.functions import function_of
 from dualderive.functions.abstract import is_membership
 from dualderive.functions.base import declared, scale_of
-from dualderive.functions.stand_ins import CONVEX_PAIRS, NORM_PAIRS
+from dualderive.functions.calculus.stand_ins import CONVEX_PAIRS, NORM_PAIRS
 from dualderive.model import Problem
 from dualderive.prove import Facts
 

@@ -15,7 +15,7 @@ from dualderive.check.variants import invented, renamed
 from dualderive.expr import Array, Constraint, Domain, Expr, Family, Kind, Symbol, declared_domain
 from dualderive.expr.complex import imaginary_part, real_part
 from dualderive.expr.linear import inline_grouped
-from dualderive.functions.sets import largest_eigenvalue
+from dualderive.functions.calculus.sets import largest_eigenvalue
 from dualderive.immutable import immutable
 from dualderive.model import Nesting, Problem
 from dualderive.numeric.clock import under_way

@@ -8,7 +8,7 @@ from fractions import Fraction
 from dualderive.check.programs import Program
 from dualderive.expr import ZERO, Array, Constraint, Domain, Expr, Symbol, constant, total
 from dualderive.expr.linear import replace_symbols
-from dualderive.functions.sets import total_magnitude
+from dualderive.functions.calculus.sets import total_magnitude
 from dualderive.model import Problem
 
 _MARGINS = (1, Fraction(1, 10), Fraction(1, 1000))

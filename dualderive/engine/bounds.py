@@ -6,7 +6,7 @@ from dualderive.analysis.isolate import placement
 from dualderive.engine.algebra import Algebra
 from dualderive.expr import ONE, Array, Constraint, Entry, Expr, Symbol
 from dualderive.expr.ranges import try_loops
-from dualderive.functions.sets import greatest, least
+from dualderive.functions.calculus.sets import greatest, least
 from dualderive.prove.claims import NonEmpty, Sign
 
 

@@ -12,11 +12,9 @@ from dualderive.analysis.curvature import Flaw, problem_flaws
 from dualderive.analysis.occurrences import is_affine
 from dualderive.analysis.products import with_quotients_merged
 from dualderive.engine.context import Context
+from dualderive.engine.eliminate.arguments import Linear, Paraboloid, StationaryPoint
 from dualderive.engine.eliminate.dispatch import InnerMinimum, Remainder, minimise
-from dualderive.engine.eliminate.linear import Linear
 from dualderive.engine.eliminate.outcome import Outcome, Stuck
-from dualderive.engine.eliminate.quadratic import Paraboloid
-from dualderive.engine.eliminate.stationary import StationaryPoint
 from dualderive.engine.reformulation import Reformulation, reformulate
 from dualderive.engine.simplify import simplify
 from dualderive.engine.simplify.partial import optimise_out

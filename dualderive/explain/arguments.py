@@ -7,15 +7,18 @@ from collections.abc import Iterator
 
 from dualderive.analysis.arrange import arranged, divided_through
 from dualderive.analysis.entries import by_entry, rows_of
+from dualderive.engine.eliminate.arguments import (
+    Chord,
+    Linear,
+    NestedBounds,
+    Parabola,
+    Paraboloid,
+    Projection,
+    StationaryPoint,
+    Tangent,
+)
 from dualderive.engine.eliminate.conjugates import Conjugacy
-from dualderive.engine.eliminate.endpoints import Chord
-from dualderive.engine.eliminate.linear import Linear
-from dualderive.engine.eliminate.nested_bounds import NestedBounds
 from dualderive.engine.eliminate.outcome import Argument, Outcome
-from dualderive.engine.eliminate.projection import Projection
-from dualderive.engine.eliminate.quadratic import Parabola, Paraboloid
-from dualderive.engine.eliminate.stationary import StationaryPoint
-from dualderive.engine.eliminate.tangent import Tangent
 from dualderive.engine.optimality.finite import in_full, never_holds
 from dualderive.expr import ZERO, Constraint, Expr, Family, total
 from dualderive.expr.complex import real_product

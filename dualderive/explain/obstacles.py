@@ -9,8 +9,8 @@ from dualderive.engine.eliminate.outcome import Obstacle, Stuck
 from dualderive.errors import Diagnostic
 from dualderive.expr import Constraint
 from dualderive.functions import function_of
+from dualderive.functions.calculus.sets import squared_norm
 from dualderive.functions.power import POWER
-from dualderive.functions.sets import squared_norm
 
 _SEVERAL = "it stands in several nonlinear terms at once, or in a product of unknowns"
 _OVER_A_CONE = "it is a quadratic over a cone"

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dualderive.explain.phrases import agreeing
 from dualderive.expr import Array, Family
-from dualderive.functions.grams import Gram
+from dualderive.functions.calculus.grams import Gram
 from dualderive.model import Derivation, Detail, Problem, Step
 from dualderive.model.notes import Block, Display, Formula, Program, defined, say
 from dualderive.model.recasting import Recasting

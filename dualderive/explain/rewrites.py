@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dualderive.engine.simplify.constraints import collapsed_terms
 from dualderive.explain.phrases import agreeing
 from dualderive.expr import ONE, Array, Constraint, Expr, Family, Symbol, unknowns
-from dualderive.functions.sets import total_magnitude
+from dualderive.functions.calculus.sets import total_magnitude
 from dualderive.model import Step
 from dualderive.model.notes import Block, Display, defined, say
 from dualderive.model.rewrite import Rewrite

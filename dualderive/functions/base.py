@@ -170,3 +170,13 @@ def multiple(expr: Expr, base: Expr, nonzero: Proof) -> tuple[Expr, Expr] | None
     core = next((core for core in cores if core.unknown), None)
     factor = exact_quotient(own[core], cores[core], nonzero) if core is not None and core in own else None
     return None if factor is None or (rest := expr - factor * base).unknown else (factor, rest)
+
+
+def under(matrix: Array, *functions: object) -> Call | None:
+    """The call, if the matrix is the whole value of one of these matrix functions."""
+    axes, body = matrix.open()
+    call = body.atom
+    if not isinstance(call, Call) or call.head not in functions or not call.arguments[0].free.isdisjoint(axes.indices):
+        return None
+    places = [axes.entries, axes.entries[::-1]][: 1 + call.head.is_symmetric(call.arguments)]
+    return call if call.place in places and sizes(call.arguments[0]) == sizes(matrix) else None

@@ -11,7 +11,22 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Expr, Group, Index, Product, total
+from dualderive.expr import (
+    ONE,
+    ZERO,
+    Array,
+    Atom,
+    Call,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Group,
+    Index,
+    Product,
+    Term,
+    total,
+)
 from dualderive.expr.arrays import delta, identity, matrix_product, sizes, trace
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import extent
@@ -25,7 +40,7 @@ from dualderive.functions.geometric_mean import GEO_MEAN
 from dualderive.functions.libraries import helper, np
 from dualderive.functions.log_sum_exp import LOG_SUM_EXP
 from dualderive.functions.norms import NORM1, NORM2, NORM_INF, NORM_P, NUCLEAR, SPECTRAL
-from dualderive.functions.of_parameters import EXPM, INV, LOGM, SQRTM, MatrixFunction
+from dualderive.functions.of_parameters import DET, EXPM, INV, LOGM, SQRTM, MatrixFunction
 from dualderive.functions.power import ABS_POWER, ODD_POWER, POWER, SQUARE, power
 from dualderive.functions.quadratic import QUAD_OVER_LIN
 from dualderive.prove import Facts
@@ -331,3 +346,20 @@ def _function_of_matrix(atom: Atom, index: Index, size: Expr) -> Array | None:
         return matrix_product(inverse, inverse)
     powers = {Fraction(-1): inverse, Fraction(1, 2): SQRTM.of(matrix), Fraction(-1, 2): INV.of(SQRTM.of(matrix))}
     return None if exponent is None else powers.get(Fraction(exponent))
+
+
+def takes_eigenvalues(function: Function) -> bool:
+    return function is DET or (isinstance(function, Spectral) and function.spectrum is EIG)
+
+
+def may_be_spectral(term: Term) -> bool:
+    if all(isinstance(atom, Entry | Index) for atom in term.factors):
+        return term.unknown and len(term.bound) > 1 and sum(e for a, e in term.factors.items() if a.unknown) > 2
+    found = (atom for atom, _ in atoms(term.expr) if isinstance(atom, Call | Entry))
+    return any(_is_of_a_matrix(atom) for atom in found)
+
+
+def _is_of_a_matrix(atom: Call | Entry) -> bool:
+    if isinstance(atom, Entry):
+        return atom.unknown and len(atom.place) > 1
+    return isinstance(atom.head, Spectrum) or (atom.unknown and atom.arguments[0].rank == 2)

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from dualderive.errors import Unfinished
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Head, Rational, Symbol
+from dualderive.expr.arrays import sizes
 from dualderive.functions.formats import CvxpyReader, Notation, Site
 from dualderive.functions.libraries import HELPERS, np
 from dualderive.immutable import immutable
@@ -165,6 +166,10 @@ class Function(Head):
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         """How a problem file writes it."""
         return Apply(self.written, tuple(arguments))
+
+    def value_sizes(self, call: Call) -> tuple[Expr, ...]:
+        """Of its value, if it is `matrix_valued`."""
+        return sizes(call.arguments[0])[::-1]
 
     def factors(self, call: Call) -> tuple[Expr, ...] | None:
         """Its `paper` formula, if that is a product whose factors should mingle with the others in a term."""

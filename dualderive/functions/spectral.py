@@ -10,14 +10,13 @@ from dualderive.expr import ONE, Array, Call, Expr, Symbol, constant
 from dualderive.expr.arrays import delta, identity, sizes, trace
 from dualderive.expr.arrays import inner as inner_product
 from dualderive.functions.absolute import ABS, POS
-from dualderive.functions.base import each, exponent_of, factored, holds, inner_call, negated, positive_factor
+from dualderive.functions.base import each, exponent_of, factored, holds, inner_call, negated, positive_factor, under
 from dualderive.functions.eigenvalues import EIG, SVD, Spectral, Spectrum, eigenvalues
 from dualderive.functions.exponential import ENTR, EXP, LOG
 from dualderive.functions.extremes import MAX, MIN, SUM_LARGEST
 from dualderive.functions.formats import CvxpyReader, Notation, Site
 from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.geometric_mean import GEO_MEAN
-from dualderive.functions.grams import under
 from dualderive.functions.huber import HUBER
 from dualderive.functions.libraries import cp, helper, np
 from dualderive.functions.log_sum_exp import LOG_SUM_EXP

@@ -25,7 +25,8 @@ from dualderive.expr.kinds import COMPLEX, NONNEGATIVE, REAL, SYMMETRIC
 from dualderive.expr.linear import atoms, derivative, partial, replace_symbols, symmetric_part, transposed
 from dualderive.expr.outer import is_outer
 from dualderive.expr.ranges import extent
-from dualderive.functions import function_of, sets
+from dualderive.functions import function_of
+from dualderive.functions.calculus import sets
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import SQUARE
 from dualderive.inner.exchange import Setting

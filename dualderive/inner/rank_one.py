@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dualderive.expr import ZERO, Array, Call, Expr, Index, total
 from dualderive.expr.complex import imaginary_part
 from dualderive.expr.linear import connected, ratio
-from dualderive.functions import sets
+from dualderive.functions.calculus import sets
 from dualderive.functions.power import SQUARE
 from dualderive.prove import Facts
 

@@ -12,7 +12,8 @@ from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Fa
 from dualderive.expr.arrays import delta
 from dualderive.expr.complex import imaginary_part
 from dualderive.expr.linear import replace_symbols
-from dualderive.functions import CONCAVE, CONVEX, function_of, sets, simplified
+from dualderive.functions import CONCAVE, CONVEX, function_of, simplified
+from dualderive.functions.calculus import sets
 from dualderive.inner import lemmas
 from dualderive.inner.exchange import Setting, by_duality, centred, opposite
 from dualderive.inner.polarity import bounds_among, monotonicity

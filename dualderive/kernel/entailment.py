@@ -24,9 +24,10 @@ from dualderive.expr import (
 )
 from dualderive.expr.arrays import product
 from dualderive.expr.linear import atoms, collect, denominator_of, exact_quotient, times_atom
-from dualderive.functions import function_of, sets
+from dualderive.functions import function_of
 from dualderive.functions.base import each
-from dualderive.functions.definitions import pieces
+from dualderive.functions.calculus import sets
+from dualderive.functions.calculus.definitions import pieces
 from dualderive.functions.of_parameters import definiteness_of
 from dualderive.kernel.identities import (
     Form,

@@ -9,7 +9,7 @@ from dataclasses import replace
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Entry, Expr, Family, Symbol, total
 from dualderive.expr.linear import all_arguments, derivative, inline, replace_symbols, transposed
 from dualderive.functions import function_of
-from dualderive.functions.definitions import closed_domain, may_be_infinite
+from dualderive.functions.calculus.definitions import closed_domain, may_be_infinite
 from dualderive.kernel.entailment import Premises, is_symmetric
 from dualderive.kernel.identities import Form, equal, for_table, is_real, normal
 from dualderive.kernel.known import Known

@@ -41,7 +41,7 @@ from dualderive.expr.linear import (
 )
 from dualderive.expr.ranges import bounds, interval
 from dualderive.functions import function_of, simplified
-from dualderive.functions.definitions import by_definition, by_formula, ignores_sign
+from dualderive.functions.calculus.definitions import by_definition, by_formula, ignores_sign
 from dualderive.kernel.known import Known, is_bare
 from dualderive.kernel.patterns import free_guards, matches, summand
 from dualderive.prove.constants import unrolled, with_values

@@ -34,7 +34,7 @@ from dualderive.expr import (
 )
 from dualderive.expr.linear import collect, common_factor, denominator_of, multiply_out, times_atom
 from dualderive.expr.ranges import at_an_end, bounds, implied_ranges, try_loops
-from dualderive.functions.definitions import is_sum_of_forms
+from dualderive.functions.calculus.definitions import is_sum_of_forms
 from dualderive.kernel.patterns import matches, summand
 from dualderive.prove.constants import leaves, with_values
 

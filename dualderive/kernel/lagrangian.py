@@ -29,10 +29,11 @@ from dualderive.expr import (
 from dualderive.expr.arrays import inner
 from dualderive.expr.complex import kind_for, real_product, unbarred
 from dualderive.expr.linear import all_arguments, derivative, inline, quotient, replace_symbols, symmetric_part
-from dualderive.functions import Conjugate, Tilt, function_of, sets
+from dualderive.functions import Conjugate, Tilt, function_of
 from dualderive.functions.base import holds
+from dualderive.functions.calculus import sets
+from dualderive.functions.calculus.definitions import closed_domain, conjugate_of_form, runs_off_reversed
 from dualderive.functions.complex import over_complex
-from dualderive.functions.definitions import closed_domain, conjugate_of_form, runs_off_reversed
 from dualderive.kernel.entailment import Premises, is_symmetric
 from dualderive.kernel.identities import Form, equal, for_table, is_real, normal, same_range
 from dualderive.kernel.known import Known

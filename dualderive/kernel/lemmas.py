@@ -32,13 +32,13 @@ from dualderive.expr.complex import kind_for, unbarred
 from dualderive.expr.linear import atoms, derivative, inline_grouped, multiply_out, replace_symbols, symmetric_part
 from dualderive.functions import function_of
 from dualderive.functions.base import each
-from dualderive.functions.grams import Gram, matrix_root
+from dualderive.functions.calculus.grams import Gram, matrix_root
+from dualderive.functions.calculus.outer import envelope
+from dualderive.functions.calculus.parallel_sums import ParallelSum, with_determinant_ratios
+from dualderive.functions.calculus.posynomials import Logarithms
 from dualderive.functions.hyperbolic import as_lorentz_norm
 from dualderive.functions.jensen import with_logarithm_split
 from dualderive.functions.monomials import as_curved, monomial_of, root_of, root_of_bound
-from dualderive.functions.outer import envelope
-from dualderive.functions.parallel_sums import ParallelSum, with_determinant_ratios
-from dualderive.functions.posynomials import Logarithms
 from dualderive.functions.power import POWER, is_reciprocal
 from dualderive.kernel.entailment import is_semidefinite, is_symmetric
 from dualderive.kernel.identities import equal, for_table, normal

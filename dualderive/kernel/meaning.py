@@ -28,7 +28,7 @@ from dualderive.expr import (
 from dualderive.expr.kinds import NONNEGATIVE
 from dualderive.expr.linear import all_arguments, derivative, inline
 from dualderive.functions import function_of
-from dualderive.functions.definitions import (
+from dualderive.functions.calculus.definitions import (
     closed_domain,
     least_over_scales,
     needs_of_data,

@@ -17,7 +17,7 @@ from dualderive.engine.simplify.state import Dual, Removability
 from dualderive.expr import ONE, Array, Expr, Family, Symbol
 from dualderive.expr.kinds import NONNEGATIVE, REAL
 from dualderive.expr.linear import replace_symbols
-from dualderive.functions.sets import total_magnitude
+from dualderive.functions.calculus.sets import total_magnitude
 from dualderive.immutable import immutable
 from dualderive.marking.rows import Outline
 from dualderive.marking.unrolling import UNROLLING, unrolled

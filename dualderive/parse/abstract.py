@@ -5,7 +5,6 @@ from __future__ import annotations
 from dualderive.errors import InputError
 from dualderive.expr import ZERO, Expr, Symbol
 from dualderive.functions.abstract import apply_abstract, starred
-from dualderive.functions.standing import conjugate_of
 from dualderive.parse.brackets import by_entry
 from dualderive.parse.complex_numbers import as_real
 from dualderive.parse.indexing import family_member
@@ -54,6 +53,8 @@ def abstract_dual(tree: Apply, scope: Scope) -> Value:
 
 def _conjugate_of_formula(tree: Apply, scope: Scope) -> Value:
     """The formula's one name is its own variable, whatever else has that name."""
+    from dualderive.functions.calculus.standing import conjugate_of
+
     (formula, slope), context = (tree.arguments[0], scope.value(tree.arguments[1])), scope.context
     if len(letters := set(names_in(formula))) != 1 or slope.rank != 0:
         hint = "write as in `conjugate(u * exp(u), v[i])`, or use the command `dualderive conjugate`"

@@ -10,8 +10,8 @@ from dualderive.expr import ONE, Array, Call, Domain
 from dualderive.expr.linear import symmetric_part
 from dualderive.functions import Function
 from dualderive.functions.complex import complex_slots, on_complex_data
+from dualderive.functions.eigenvalues import takes_eigenvalues
 from dualderive.functions.function import Slot
-from dualderive.functions.matrix_products import of_similar_matrix, takes_eigenvalues
 from dualderive.functions.norms import Norm, norm_of_order
 from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.parse import limits
@@ -88,6 +88,8 @@ def _of_table(function: Function, tree: Apply, scope: Scope) -> Value:
     values = [_argument(own, slot, tree, scope) for own, slot in zip(trees, taken, strict=True)]
     resolved = applied(tree, *(v.tree for v in values[: len(tree.arguments)]))
     if takes_eigenvalues(function):
+        from dualderive.functions.calculus.matrix_products import of_similar_matrix
+
         if (similar := of_similar_matrix(Call(function, tuple(v.array for v in values)), scope.facts)) is not None:
             return Value(resolved, similar)
         if slots[0] == "symmetric":

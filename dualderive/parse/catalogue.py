@@ -55,8 +55,8 @@ def is_operator(word: str) -> bool:
 
 def of_matrices(word: str) -> str:
     """The matrix function that paper writes as it does this function of entries, if there is one."""
-    alike = (function for function in TABLE.values() if function.notation[:2] == ("operator", word))
-    return next((function.written for function in alike if function.matrix_valued), "")
+    alike = (own for own in TABLE.values() if own.matrix_valued and own.notation[:2] == ("operator", word))
+    return next((function.written for function in alike), "")
 
 
 def function_names() -> set[str]:

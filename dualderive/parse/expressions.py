@@ -9,7 +9,7 @@ from typing import Any
 from dualderive.errors import InputError
 from dualderive.expr import IMAGINARY, constant
 from dualderive.expr.labels import Label
-from dualderive.functions.matrix_products import read_spectrally
+from dualderive.functions.eigenvalues import may_be_spectral
 from dualderive.parse import arithmetic, limits
 from dualderive.parse import kronecker as kronecker
 from dualderive.parse.brackets import bracket
@@ -71,8 +71,10 @@ def evaluate(tree: Tree, scope: Scope) -> Value:
         value = rule(tree, scope)
     finally:
         context.depth -= 1
-    if context.depth:
+    if context.depth or not value.body.depth or not any(map(may_be_spectral, value.body.terms)):
         return value
+    from dualderive.functions.calculus.matrix_products import read_spectrally
+
     body = read_spectrally(value.body, scope.facts.given(value.domain.guards), tree.span)
     return value if body is value.body else replace(value, body=body)
 

@@ -9,7 +9,7 @@ from dualderive.expr import ONE, ZERO, Atom, Call, Entry, Expr, Product, Symbol,
 from dualderive.expr.linear import cancel, derivative, multiply_out, quotient, replace_symbols
 from dualderive.functions import function_of, simplified
 from dualderive.functions.base import multiple
-from dualderive.functions.continued import continued, kink, squared_between
+from dualderive.functions.calculus.continued import continued, kink, squared_between
 from dualderive.functions.power import SQUARE
 from dualderive.immutable import immutable
 from dualderive.prove import Facts

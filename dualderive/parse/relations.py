@@ -10,7 +10,7 @@ from dualderive.errors import InputError
 from dualderive.expr import ZERO, Array, Constraint, Domain, Expr, Family, Symbol, unknowns
 from dualderive.expr.linear import inline, numeric_ratio, replace_symbols, symmetric_part, transposed
 from dualderive.functions.abstract import is_membership, membership
-from dualderive.functions.sets import confining
+from dualderive.functions.calculus.sets import confining
 from dualderive.model.complementarity import complementary
 from dualderive.parse import limits
 from dualderive.parse.abstract import applied_to, check_declared_shape

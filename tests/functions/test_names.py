@@ -46,7 +46,9 @@ def functions_named_in(source):
 
 
 def test_no_function_is_named_outside_the_table():
-    files = (path for path in PACKAGE.rglob("*.py") if path.parent.name not in ("functions", *NOTATION))
+    files = (
+        path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in ("functions", *NOTATION)
+    )
     named = {path.relative_to(PACKAGE).as_posix(): set(functions_named_in(path.read_text("utf-8"))) for path in files}
     assert {name: words - CORE for name, words in named.items() if words - CORE} == OTHER_MEANINGS
 

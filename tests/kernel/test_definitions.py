@@ -4,7 +4,7 @@ import pytest
 from functions.samples import for_each
 
 from dualderive.expr import ZERO, Domain, Family
-from dualderive.functions import definitions
+from dualderive.functions.calculus import definitions
 from dualderive.kernel.identities import Form, normal
 from dualderive.kernel.known import Known
 from dualderive.model import Problem

@@ -25,8 +25,8 @@ from dualderive.expr import (
 from dualderive.expr.arrays import sizes
 from dualderive.expr.complex import unbarred
 from dualderive.functions import function_of
-from dualderive.functions.grams import Gram, gram_of, matrix_root_in, with_products_opened
-from dualderive.functions.parallel_sums import ParallelSum, takes_an_inverse, through_inverse
+from dualderive.functions.calculus.grams import Gram, gram_of, matrix_root_in, with_products_opened
+from dualderive.functions.calculus.parallel_sums import ParallelSum, takes_an_inverse, through_inverse
 from dualderive.kernel.lemmas import kind_of_bound
 
 

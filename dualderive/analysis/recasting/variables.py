@@ -8,8 +8,8 @@ from dualderive.analysis.normalise import normal_form, normalise
 from dualderive.analysis.recasting.search import Search, written_out
 from dualderive.analysis.rereading import as_fraction
 from dualderive.expr import ONE, Domain, Family, Kind, grouped
-from dualderive.functions.outer import envelope
-from dualderive.functions.posynomials import exponential_of, logarithm_of
+from dualderive.functions.calculus.outer import envelope
+from dualderive.functions.calculus.posynomials import exponential_of, logarithm_of
 from dualderive.functions.power import POWER
 from dualderive.kernel.identities import for_table
 from dualderive.kernel.lemmas import feasible, is_positive

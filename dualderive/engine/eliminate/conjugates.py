@@ -20,8 +20,8 @@ from dualderive.expr.kinds import COMPLEX, HERMITIAN, REAL, SYMMETRIC
 from dualderive.expr.linear import all_arguments, all_negative
 from dualderive.functions import Conjugate, Tilt, function_of, simplified
 from dualderive.functions.base import holds
+from dualderive.functions.calculus.sets import part_on_side
 from dualderive.functions.complex import over_complex
-from dualderive.functions.sets import part_on_side
 from dualderive.immutable import immutable
 from dualderive.model.infimum import Infimum
 from dualderive.prove import Facts

@@ -7,25 +7,20 @@ from dataclasses import replace
 
 from dualderive.analysis.hessians import is_quadratic_call
 from dualderive.analysis.occurrences import Occurrence, has_call, occurrences
+from dualderive.engine import eliminate as rules
 from dualderive.engine.algebra import Algebra
 from dualderive.engine.conjugable import direct_variable
 from dualderive.engine.eliminate.conjugates import eliminate_by_conjugate
-from dualderive.engine.eliminate.endpoints import eliminate_at_endpoints
 from dualderive.engine.eliminate.linear import eliminate_linear
-from dualderive.engine.eliminate.nested_bounds import eliminate_nested_bounds
 from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
-from dualderive.engine.eliminate.projection import eliminate_by_projection
-from dualderive.engine.eliminate.quadratic import eliminate_quadratic
 from dualderive.engine.eliminate.regions import region_of
-from dualderive.engine.eliminate.stationary import eliminate_by_stationarity
-from dualderive.engine.eliminate.tangent import eliminate_by_tangent
 from dualderive.engine.hessian import degree_in
 from dualderive.engine.sites import clusters
 from dualderive.expr import Constraint, Expr, Rational, Symbol, Term, total, unknowns
 from dualderive.functions import function_of, simplified
 from dualderive.functions.abstract import is_membership
 from dualderive.functions.base import simplified_constraint
-from dualderive.functions.sets import squared_norm
+from dualderive.functions.calculus.sets import squared_norm
 from dualderive.immutable import immutable
 from dualderive.model.names import Namer
 from dualderive.prove import Facts
@@ -101,14 +96,14 @@ def _by_rule(terms: Expr, variables: Sequence[Symbol], kept: Sequence[Constraint
             raise Stuck("unknown set")
         if not nonlinear:
             return eliminate_linear(terms, region, context)
-        return eliminate_by_projection(terms, region, context) or eliminate_at_endpoints(
+        return rules.eliminate_by_projection(terms, region, context) or rules.eliminate_at_endpoints(
             terms, nonlinear, region, context
         )
     if kept and not nonlinear:
-        return eliminate_nested_bounds(terms, variables, kept, context)
+        return rules.eliminate_nested_bounds(terms, variables, kept, context)
     if kept or discrete:
         raise Stuck("unknown set" if kept else "discrete coupling")
-    if outcome := eliminate_by_tangent(nonlinear, terms - nonlinear, variables, context):
+    if outcome := rules.eliminate_by_tangent(nonlinear, terms - nonlinear, variables, context):
         return outcome
     calls, polynomial_terms = occurrences(nonlinear, context.facts)
     plain_weights = all(term.weight.symbols.isdisjoint(variables) for term in calls)
@@ -116,7 +111,7 @@ def _by_rule(terms: Expr, variables: Sequence[Symbol], kept: Sequence[Constraint
     quadratic = plain_weights and all(is_quadratic_call(term.call) for term in calls)
     quadratic = quadratic and all(degree_in(term, variables) == 2 for term in polynomial_terms.terms)
     if quadratic and not (alone and _is_plainly_convex(calls[0], context.facts)):
-        return eliminate_quadratic(terms, variables, context)
+        return rules.eliminate_quadratic(terms, variables, context)
     try:
         if alone:
             return eliminate_by_conjugate(calls[0], terms - nonlinear, variables, context)
@@ -124,7 +119,7 @@ def _by_rule(terms: Expr, variables: Sequence[Symbol], kept: Sequence[Constraint
         raise Stuck("several norms" if squarable else "several terms")
     except Stuck:
         if len(variables) == 1 and (
-            outcome := eliminate_by_stationarity(nonlinear, terms - nonlinear, variables[0], context)
+            outcome := rules.eliminate_by_stationarity(nonlinear, terms - nonlinear, variables[0], context)
         ):
             return outcome
         raise

@@ -7,19 +7,14 @@ from dataclasses import replace
 from dualderive.analysis.curvature import call_curvature
 from dualderive.analysis.hessians import polynomial
 from dualderive.analysis.occurrences import domains, occurrences
-from dualderive.engine.eliminate.linear import Linear, eliminate_linear
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome, Stuck
+from dualderive.engine.eliminate.arguments import Chord, Linear
+from dualderive.engine.eliminate.linear import eliminate_linear
+from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
 from dualderive.expr import Entry, Expr, Family, Product, Symbol, constant, total
 from dualderive.expr.linear import atoms
 from dualderive.functions import simplified
-from dualderive.immutable import immutable
 from dualderive.model.infimum import Region
 from dualderive.prove.claims import Sign
-
-
-@immutable
-class Chord(Argument):
-    linear: Linear  # of the affine function that agrees with the terms at both ends
 
 
 def eliminate_at_endpoints(terms: Expr, nonlinear: Expr, region: Region, context: Context) -> Outcome:

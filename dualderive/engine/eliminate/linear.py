@@ -4,23 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
+from dualderive.engine.eliminate.arguments import Linear
+from dualderive.engine.eliminate.outcome import Context, Outcome
 from dualderive.expr import ZERO, Array, Constraint, Expr, Kind, Symbol
 from dualderive.expr.complex import real_product
 from dualderive.expr.linear import derivative, symmetric_part
-from dualderive.functions import sets
-from dualderive.immutable import immutable
-from dualderive.model.infimum import Infimum, Region
+from dualderive.functions.calculus import sets
+from dualderive.model.infimum import Region
 from dualderive.prove import Facts
-
-
-@immutable
-class Linear(Argument):
-    cost: Expr  # of each entry
-    region: Region
-
-    def recorded(self, infimum: Infimum) -> Infimum:
-        return replace(infimum, regions=(self.region,))
 
 
 def coefficient_of(terms: Expr, variable: Symbol, facts: Facts) -> Expr:

@@ -3,39 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from dualderive.analysis.curvature import curvature
 from dualderive.analysis.occurrences import is_affine
+from dualderive.engine.eliminate.arguments import Between, NestedBounds
 from dualderive.engine.eliminate.linear import coefficient_of, eliminate_linear
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome, Stuck
+from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
 from dualderive.engine.eliminate.regions import region_of
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Symbol, total, unknowns
 from dualderive.expr.linear import replace_symbols
-from dualderive.functions import sets, simplified
-from dualderive.immutable import immutable
-from dualderive.model.infimum import Infimum, Region
-
-
-@immutable
-class Between:
-    """With the other variables fixed, the least `terms` over the bounds is `value`."""
-
-    variable: Symbol
-    ends: tuple[Expr, Expr]
-    bounds: tuple[Constraint, ...]
-    terms: Expr
-    value: Expr
-
-
-@immutable
-class NestedBounds(Argument):
-    inner: tuple[Between, ...]
-    outer: tuple[Outcome, ...]
-
-    def recorded(self, infimum: Infimum) -> Infimum:
-        boxes = (Region(step.variable, *step.ends) for step in self.inner)
-        return replace(infimum, regions=(*boxes, *(region for last in self.outer for region in last.record.regions)))
+from dualderive.functions import simplified
+from dualderive.functions.calculus import sets
+from dualderive.model.infimum import Region
 
 
 def eliminate_nested_bounds(

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from dualderive.analysis.occurrences import Occurrence, occurrences
 from dualderive.engine.conjugable import argument_placement
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
+from dualderive.engine.eliminate.arguments import Projection
+from dualderive.engine.eliminate.outcome import Context, Outcome
 from dualderive.expr import ZERO, Array, Expr, Family
-from dualderive.functions import function_of, sets, simplified
+from dualderive.functions import function_of, simplified
+from dualderive.functions.calculus import sets
 from dualderive.functions.power import SQUARE
-from dualderive.immutable import immutable
 from dualderive.model.infimum import Region
 from dualderive.prove.claims import Sign
-
-
-@immutable
-class Projection(Argument):
-    target: Expr  # at the variable's own indices
 
 
 def eliminate_by_projection(terms: Expr, region: Region, context: Context) -> Outcome | None:

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from dualderive.analysis.hessians import polynomial, stacked_derivative
 from dualderive.engine.algebra import Algebra
+from dualderive.engine.eliminate.arguments import Parabola, Paraboloid
 from dualderive.engine.eliminate.linear import coefficient_of
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome, Stuck
+from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
 from dualderive.engine.hessian import degree_in, hessian_of, member_of_family
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Entry, Expr, Family, Symbol, total
 from dualderive.expr.arrays import inner, sizes
@@ -16,47 +17,16 @@ from dualderive.expr.complex import kind_for, real_product
 from dualderive.expr.linear import bracketed, collect, common_factor
 from dualderive.functions import Tilt
 from dualderive.functions.base import each, holds, is_zero, negated
+from dualderive.functions.calculus.sets import part_on_side
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import SQUARE, divide, power
 from dualderive.functions.quadratic import MATRIX_FRAC, QUAD_FORM, times
-from dualderive.functions.sets import part_on_side
-from dualderive.immutable import immutable
-from dualderive.model.infimum import Infimum
 from dualderive.prove import DEFINITE, Facts, definiteness
 from dualderive.prove.claims import Definite, NonEmpty, Sign
 from dualderive.prove.constants import entries
 from dualderive.prove.matrices import cramer, determinant
 
 _MOST_FOR_CRAMER = 3
-
-
-@immutable
-class Parabola(Argument):
-    """Each entry x stands in weight·x² + cost·x."""
-
-    weight: Expr
-    cost: Expr
-    pull: Expr  # the part of -cost that the variable's sign lets act
-
-    def recorded(self, infimum: Infimum) -> Infimum:
-        return replace(infimum, weight=self.weight, call=Call(SQUARE, (Array.of(infimum.variables[0].entry),)))
-
-
-@immutable
-class Paraboloid(Argument):
-    """Each member x of the family stands in x'·matrix·x + cost'·x."""
-
-    matrix: Array
-    vector: Array
-    cost: Array
-    bends: bool  # the matrix is not proved semidefinite
-    definite: bool = False
-    by_pseudo_inverse: bool = False
-    scaled: tuple[Expr, Array] | None = None  # the matrix as a scalar times semidefinite data, if the value uses that
-
-    def recorded(self, infimum: Infimum) -> Infimum:
-        weight, matrix = self.scaled or (ONE, self.matrix)
-        return replace(infimum, weight=weight, call=Call(QUAD_FORM, (self.vector, matrix)))
 
 
 def eliminate_quadratic(terms: Expr, variables: Sequence[Symbol], context: Context) -> Outcome:

@@ -10,7 +10,7 @@ from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
 from dualderive.engine.algebra import Algebra, Refused
 from dualderive.engine.conjugable import argument_placement
 from dualderive.expr import ONE, ZERO, Constraint, Domain, Entry, Expr, Index, Symbol, constant, unknowns
-from dualderive.functions import sets
+from dualderive.functions.calculus import sets
 from dualderive.model.infimum import Region
 from dualderive.prove import Facts
 from dualderive.prove.claims import NonEmpty, Sign, Whole

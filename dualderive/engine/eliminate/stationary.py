@@ -6,22 +6,15 @@ from dualderive.analysis import normal_form
 from dualderive.analysis.curvature import curvature
 from dualderive.analysis.isolate import placement
 from dualderive.engine.algebra import Algebra
+from dualderive.engine.eliminate.arguments import StationaryPoint
 from dualderive.engine.eliminate.linear import coefficient_of
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
+from dualderive.engine.eliminate.outcome import Context, Outcome
 from dualderive.expr import ZERO, Constraint, Entry, Expr, Symbol, total
 from dualderive.expr.linear import atoms, content, replace_symbols
 from dualderive.functions import function_of
-from dualderive.functions.sets import greatest, least
-from dualderive.functions.standing import standing_conjugate
-from dualderive.immutable import immutable
+from dualderive.functions.calculus.sets import greatest, least
+from dualderive.functions.calculus.standing import standing_conjugate
 from dualderive.prove.claims import Proved, Sign
-
-
-@immutable
-class StationaryPoint(Argument):
-    """SymPy's root of the equation, which is checked at sample points and not proved."""
-
-    equation: Constraint
 
 
 def eliminate_by_stationarity(nonlinear: Expr, linear: Expr, variable: Symbol, context: Context) -> Outcome | None:

@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from dualderive.analysis.hessians import long_form
+from dualderive.engine.eliminate.arguments import Tangent
 from dualderive.engine.eliminate.linear import coefficient_of
-from dualderive.engine.eliminate.outcome import Argument, Context, Outcome
+from dualderive.engine.eliminate.outcome import Context, Outcome
 from dualderive.expr import ZERO, Constraint, Domain, Expr, Symbol
 from dualderive.expr.linear import by_symbol, replace_symbols
-from dualderive.immutable import immutable
-from dualderive.model.infimum import Infimum
 from dualderive.model.names import CHOICES
 from dualderive.prove import DEFINITE
 from dualderive.prove.claims import SemidefiniteForm
 from dualderive.prove.forms import factors_of_product, form_definiteness
-
-
-@immutable
-class Tangent(Argument):
-    """The variables' terms are `form` plus linear ones."""
-
-    form: Expr
-
-    def recorded(self, infimum: Infimum) -> Infimum:
-        return replace(infimum, form=self.form)
 
 
 def eliminate_by_tangent(form: Expr, linear: Expr, variables: Sequence[Symbol], context: Context) -> Outcome | None:

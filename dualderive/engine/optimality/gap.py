@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dualderive.engine.dualise import Dualisation
-from dualderive.engine.eliminate.linear import Linear
+from dualderive.engine.eliminate.arguments import Linear
 from dualderive.engine.eliminate.outcome import Outcome
 from dualderive.engine.optimality.terms import Vocabulary
 from dualderive.expr import ONE, Domain, Expr, Family, Symbol, grouped, total

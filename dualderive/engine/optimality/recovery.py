@@ -21,7 +21,7 @@ from dualderive.expr import ZERO, Constraint, Expr, Family, Symbol, unknowns
 from dualderive.expr.kinds import NONNEGATIVE, REAL
 from dualderive.expr.linear import replace_symbols
 from dualderive.functions import simplified
-from dualderive.functions.sets import greatest
+from dualderive.functions.calculus.sets import greatest
 from dualderive.immutable import immutable
 from dualderive.model.conditions import Condition
 from dualderive.prove import Facts

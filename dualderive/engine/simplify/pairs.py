@@ -16,7 +16,7 @@ from dualderive.engine.simplify.state import Dual
 from dualderive.expr import ONE, ZERO, Array, Constraint, Domain, Entry, Expr, Family, Symbol
 from dualderive.expr.kinds import NONNEGATIVE
 from dualderive.expr.linear import replace_symbols
-from dualderive.functions.sets import largest_magnitude, part_on_side, total_magnitude
+from dualderive.functions.calculus.sets import largest_magnitude, part_on_side, total_magnitude
 from dualderive.model.names import CHOICES
 from dualderive.prove.claims import NonEmpty, Sign
 

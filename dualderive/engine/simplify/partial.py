@@ -8,10 +8,11 @@ from dataclasses import replace
 from dualderive.analysis import curvature, normal_form
 from dualderive.analysis.hessians import is_quadratic_call
 from dualderive.analysis.occurrences import has_call, is_affine, occurrences, unknown_call
+from dualderive.engine import eliminate as rules
+from dualderive.engine.eliminate.arguments import Linear
 from dualderive.engine.eliminate.dispatch import eliminate
-from dualderive.engine.eliminate.linear import Linear, coefficient_of
+from dualderive.engine.eliminate.linear import coefficient_of
 from dualderive.engine.eliminate.outcome import Context, Outcome, Stuck
-from dualderive.engine.eliminate.projection import eliminate_by_projection
 from dualderive.engine.eliminate.regions import region_of
 from dualderive.engine.fixing import StandIns
 from dualderive.engine.simplify.driver import each_variable, rule
@@ -19,7 +20,7 @@ from dualderive.engine.simplify.edit import Edit
 from dualderive.expr import ONE, ZERO, Call, Constraint, Domain, Entry, Expr, Kind, Symbol, total, unknowns
 from dualderive.expr.linear import atoms, derivative, replace_symbols
 from dualderive.functions import CONVEX, function_of
-from dualderive.functions.sets import squared_norm
+from dualderive.functions.calculus.sets import squared_norm
 from dualderive.immutable import immutable
 from dualderive.prove import Facts
 from dualderive.prove.claims import Holds, Sign
@@ -170,7 +171,9 @@ def _in_a_constraint(edit: Edit, variable: Symbol, constraint: Constraint, kept:
 
 def _projected(edit: Edit, variable: Symbol, terms: Expr, kept: Sequence[Constraint]) -> Outcome | None:
     region = region_of(variable, kept, edit.algebra)
-    return None if region is None else eliminate_by_projection(terms, region, Context(1, edit.algebra, edit.namer))
+    return (
+        None if region is None else rules.eliminate_by_projection(terms, region, Context(1, edit.algebra, edit.namer))
+    )
 
 
 def _eliminated(edit: Edit, variable: Symbol, terms: Expr, kept: Sequence[Constraint]) -> Outcome | None:

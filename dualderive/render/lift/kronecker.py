@@ -25,6 +25,7 @@ from dualderive.expr.arrays import delta, identity, matrix_product, sizes
 from dualderive.expr.kronecker import digits
 from dualderive.expr.linear import atoms, connected
 from dualderive.expr.nodes import Digit
+from dualderive.functions import function_of
 from dualderive.functions.function import Function, Slot
 from dualderive.syntax import Apply, Bracket, Tree
 
@@ -42,6 +43,14 @@ class _Operation(Function):
         first, *listed, last = arguments
         return Apply(self.written, (first, Bracket(tuple(listed)), last) if listed else (first, last))
 
+    def value_sizes(self, call: Call) -> tuple[Expr, ...]:
+        if self is _KRON:
+            return tuple(left * right for left, right in zip(*map(sizes, call.arguments), strict=True))
+        if self is _TRACE:
+            *factors, position = (own.scalar for own in call.arguments[1:])
+            return (math.prod((size for k, size in enumerate(factors, 1) if k != position.number), start=ONE),) * 2
+        return super().value_sizes(call)
+
     def is_complex(self, call: Call) -> bool:
         return not all(own.real for own in call.arguments)
 
@@ -57,16 +66,6 @@ class _Operation(Function):
 _KRON = _Operation("kron", "matrix", "matrix")
 _TRACE = _Operation("partial_trace", "square", "constant")
 _TRANSPOSE = _Operation("partial_transpose", "square", "constant")
-
-
-def value_sizes(call: Call) -> tuple[Expr, ...]:
-    """Of a call that has a matrix or a vector as its value."""
-    if call.head is _KRON:
-        return tuple(left * right for left, right in zip(*map(sizes, call.arguments), strict=True))
-    if call.head is _TRACE:
-        *factors, position = (own.scalar for own in call.arguments[1:])
-        return (math.prod((size for k, size in enumerate(factors, 1) if k != position.number), start=ONE),) * 2
-    return sizes(call.arguments[0])[::-1]
 
 
 def as_vector(digit: Entry) -> Call:
@@ -221,7 +220,7 @@ def _traced(product: Product, split: Mapping[Index, tuple[Expr, ...]]) -> Expr |
             continue
         if not plain:
             both = Call(_KRON, (identity(kept[0]), link)[:: 1 if position else -1])
-            axes = Domain.of_shape(*value_sizes(both))
+            axes = Domain.of_shape(*function_of(both).value_sizes(both))
             matrix = matrix_product(matrix, Array.of(Call(_KRON, both.arguments, axes.entries).expr, axes))
         axes = Domain.of_shape(*[math.prod(kept, start=ONE)] * 2)
         values = {

@@ -12,7 +12,6 @@ from dualderive.functions.power import POWER
 from dualderive.render.lift.axes import Axis, NeedsIndices, is_own_transpose, upright
 from dualderive.render.lift.calls import call_parts, divisor_of
 from dualderive.render.lift.contraction import Link, Operand, entrywise_spelling
-from dualderive.render.lift.kronecker import as_vector, value_sizes
 from dualderive.render.lift.monomials import Factor, Order, magnitude
 from dualderive.render.lift.shapes import is_stacked
 from dualderive.render.lift.sparse import pattern
@@ -113,12 +112,15 @@ def reads_better_by_index(writer: Writer, sums: Sequence[Expr], axes: Sequence[A
 
 def subscripted(writer: Writer, atom: Atom, axes: Sequence[Axis]) -> tuple[Tree, list[Axis]]:
     """An entry, or a row, column, slice or diagonal, of a symbol or of a matrix function; and its axes in order."""
-    atom = as_vector(atom) if isinstance(atom, Entry) and atom.symbol.role == "digit" else atom
+    if isinstance(atom, Entry) and atom.symbol.role == "digit":
+        from dualderive.render.lift.kronecker import as_vector
+
+        atom = as_vector(atom)
     if isinstance(atom, Call):
         if any(axis.index in argument.free for axis in axes for argument in atom.arguments):
             raise NeedsIndices
         base = multiplied(call_parts(writer, atom, ()))
-        return _picked(writer, base, atom.place, value_sizes(atom) if axes else (), axes)
+        return _picked(writer, base, atom.place, function_of(atom).value_sizes(atom) if axes else (), axes)
     assert isinstance(atom, Entry)
     symbol, place = atom.symbol, atom.place
     base = writer.name(symbol)

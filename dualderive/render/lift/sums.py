@@ -9,7 +9,6 @@ from dualderive.expr import UNIT, Entry, Expr, Index, Product, Term, between, to
 from dualderive.expr.complex import folded
 from dualderive.render.lift.axes import Axis
 from dualderive.render.lift.factoring import Part, factored
-from dualderive.render.lift.kronecker import without_digits
 from dualderive.render.lift.monomials import Factor, Monomial, Order, magnitude, signed_sum
 from dualderive.render.lift.operands import scalar_factor, subscripted
 from dualderive.render.lift.products import monomial
@@ -48,6 +47,8 @@ class SumWriter(Writer):
     def _without_digits(self, expr: Expr, axes: Sequence[Axis]) -> Expr:
         if not _has_digits(expr):
             return expr
+        from dualderive.render.lift.kronecker import without_digits
+
         inside = self.facts.given(guard for own in axes for guard in between(own.first, own.index.expr, own.last))
         shown = [axis.index for axis in axes]
         return inside.prune(total(without_digits(product, shown).close() for product in expr.products()))

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from dualderive.expr import ZERO, Array, Call, Domain, Expr, total
 from dualderive.expr.arrays import blocks, identity, inner, matrix_product, sizes, transpose
-from dualderive.functions.grams import Gram, gram_terms, with_products_opened
+from dualderive.functions.calculus.grams import Gram, gram_terms, with_products_opened
 from dualderive.functions.of_parameters import INV, SQRTM
 from dualderive.functions.spectral import LOG_DET, TRACE_INV
 from dualderive.immutable import immutable

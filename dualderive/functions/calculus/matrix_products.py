@@ -22,7 +22,6 @@ from dualderive.expr import (
     Head,
     Index,
     Product,
-    Term,
     compare,
     constant,
     total,
@@ -30,12 +29,12 @@ from dualderive.expr import (
 from dualderive.expr.arrays import delta, matrix_product, sizes, transpose
 from dualderive.expr.linear import atoms, multiply_out
 from dualderive.expr.ranges import extent
-from dualderive.functions.base import entries_sum, exponent_of
-from dualderive.functions.eigenvalues import EIG, SVD, Spectral, Spectrum, holds_a_spectrum, lifted
+from dualderive.functions.base import entries_sum, exponent_of, under
+from dualderive.functions.calculus.grams import stacked_root, with_products_opened
+from dualderive.functions.eigenvalues import EIG, SVD, Spectral, holds_a_spectrum, lifted, may_be_spectral
 from dualderive.functions.exponential import ENTR, EXP, LOG
 from dualderive.functions.extremes import MAX
-from dualderive.functions.function import Function, function_of
-from dualderive.functions.grams import stacked_root, under, with_products_opened
+from dualderive.functions.function import function_of
 from dualderive.functions.norms import NORM2, NUCLEAR, SPECTRAL
 from dualderive.functions.of_parameters import DET, EXPM, INV, LOGM, SQRTM
 from dualderive.functions.power import POWER, SQUARE, power
@@ -48,17 +47,12 @@ _OF_SINGULAR_VALUES = (NUCLEAR, SPECTRAL, NORM2, SUM_SQUARES)
 
 
 def read_spectrally(expr: Expr, facts: Facts, span: Span | None) -> Expr:
-    if not expr.depth or not (candidates := expr.where(_may_be_spectral)):
-        return expr
+    candidates = expr.where(may_be_spectral)
     found = lifted(_read(candidates, facts), facts)
     if holds_a_spectrum(found):
         hint = "take a symmetric function of them all, as in `sum(entr(eig(X)))`, `norm(svd(X), p)` or `max(eig(X))`"
         raise InputError("the table has no such function of eigenvalues or singular values", span, hint)
     return expr if found == candidates else found + (expr - candidates)
-
-
-def takes_eigenvalues(function: Function) -> bool:
-    return function is DET or (isinstance(function, Spectral) and function.spectrum is EIG)
 
 
 def of_similar_matrix(call: Call, facts: Facts) -> Expr | None:
@@ -107,19 +101,6 @@ def _last_factor(product: Product, axes: Domain) -> tuple[Array, Array] | None:
     rest = product.domain.without(links).sum(product.without(holders[0]).body)
     last = holders[0].expr.renamed({links[0]: row})
     return None if column in rest.free else (Array.of(rest.renamed({links[0]: column}), axes), Array.of(last, axes))
-
-
-def _may_be_spectral(term: Term) -> bool:
-    if all(isinstance(atom, Entry | Index) for atom in term.factors):
-        return term.unknown and len(term.bound) > 1 and sum(e for a, e in term.factors.items() if a.unknown) > 2
-    found = (atom for atom, _ in atoms(term.expr) if isinstance(atom, Call | Entry))
-    return any(_is_of_a_matrix(atom) for atom in found)
-
-
-def _is_of_a_matrix(atom: Call | Entry) -> bool:
-    if isinstance(atom, Entry):
-        return atom.unknown and len(atom.place) > 1
-    return isinstance(atom.head, Spectrum) or (atom.unknown and atom.arguments[0].rank == 2)
 
 
 def _read(expr: Expr, facts: Facts) -> Expr:

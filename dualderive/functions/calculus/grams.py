@@ -8,21 +8,12 @@ from dualderive.expr import ONE, Array, Atom, Call, Domain, Expr, Group, Index, 
 from dualderive.expr.arrays import blocks, delta, from_one, identity, matrix_product, sizes, transpose
 from dualderive.expr.linear import connected, inline_grouped, is_unknown, multiply_out
 from dualderive.expr.mirror import mirror
+from dualderive.functions.base import under
 from dualderive.functions.of_parameters import INV, SQRTM
 from dualderive.functions.power import is_reciprocal
 from dualderive.functions.quadratic import diagonal_of
 from dualderive.immutable import immutable
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
-
-
-def under(matrix: Array, *functions: object) -> Call | None:
-    """The call, if the matrix is the whole value of one of these matrix functions."""
-    axes, body = matrix.open()
-    call = body.atom
-    if not isinstance(call, Call) or call.head not in functions or not call.arguments[0].free.isdisjoint(axes.indices):
-        return None
-    places = [axes.entries, axes.entries[::-1]][: 1 + call.head.is_symmetric(call.arguments)]
-    return call if call.place in places and sizes(call.arguments[0]) == sizes(matrix) else None
 
 
 def matrix_root(matrix: Array) -> Array:
