@@ -117,13 +117,16 @@ def children(tree: Tree) -> list[Tree]:
 
 def with_children(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
     """With `change` applied to each of its `children`, in their order."""
+    return type(tree)(*_changed(_fields(tree), change), span=tree.span)
 
-    def changed(item: object) -> object:
-        if isinstance(item, tuple):
-            return tuple(map(changed, item))
-        return change(item) if isinstance(item, Tree) else item
 
-    return type(tree)(*map(changed, _fields(tree)), span=tree.span)
+def _changed(items: Iterable[object], change: Callable[[Tree], Tree]) -> tuple[object, ...]:
+    return tuple(
+        [
+            change(item) if isinstance(item, Tree) else _changed(item, change) if isinstance(item, tuple) else item
+            for item in items
+        ]
+    )
 
 
 def subtrees(tree: Tree) -> Iterator[Tree]:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dualderive.analysis.occurrences import domains, occurrences, own_domain
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Expr, Product, Symbol, Term
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Product, Symbol, Term
 from dualderive.expr.linear import atoms, common_factor, inline
 from dualderive.functions import function_of
 from dualderive.functions.base import each
@@ -26,7 +26,7 @@ _LONGEST_PREMISE = 10
 
 def calls(expr: Expr, around: Domain) -> Iterator[tuple[Call, Domain]]:
     """Each call that is not defined everywhere, with the indices and guards that it stands under."""
-    found = atoms(expr.where(_has_edge), around.with_rank(0))
+    found = atoms(edged, around.with_rank(0)) if (edged := expr.where(_has_edge)) else ()
     return ((atom, place) for atom, place in found if isinstance(atom, Call) and _is_partial(atom))
 
 
@@ -35,7 +35,7 @@ def _is_partial(call: Call) -> bool:
 
 
 def _has_edge(term: Term) -> bool:
-    return any(map(_is_partial, term.expr.calls()))
+    return any(map(_is_partial, term.calls()))
 
 
 def sides(problem: Problem) -> Iterator[tuple[Expr, Domain]]:
@@ -168,8 +168,9 @@ def _scaled_down(constraint: Constraint, facts: Facts) -> Constraint:
     if constraint.right or not constraint.left.symbols:
         return constraint
     factor = common_factor(constraint.left, () if constraint.entrywise else constraint.domain.axes)
-    positive = facts.given(constraint.domain.guards).positive(factor) and bool((constraint.left / factor).symbols)
-    return constraint.map(lambda side: side / factor) if positive else constraint
+    if factor == ONE or not facts.given(constraint.domain.guards).positive(factor):
+        return constraint
+    return constraint.with_sides(left, ZERO) if (left := constraint.left / factor).symbols else constraint
 
 
 def _key(condition: Condition, facts: Facts) -> Hashable:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -125,12 +125,24 @@ def partial(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
     for product in expr.holding(symbol).products():
         for atom, exponent in product.factors.items():
             if isinstance(atom, Entry) and atom.symbol is symbol:
-                same = tuple(compare(own, "==", wanted) for own, wanted in zip(atom.place, place, strict=True))
-                rest = product.without(atom)
-                parts.append((rest * Product(exponent, (), same, {}) if same or exponent != 1 else rest).close())
+                rest = _only_at(product.without(atom), atom.place, place)
+                parts.append(rest * exponent)
             elif not (isinstance(atom, Conjugated) and isinstance(atom.atom, Entry)):
                 assert symbol not in atom.symbols, f"{symbol} is inside {atom}"
     return total(parts)
+
+
+def _only_at(product: Product, place: Sequence[Expr], wanted: Sequence[Expr]) -> Expr:
+    """The part of the sum in which the two places are the same. Usually that just frees some of its indices."""
+    pairs = list(zip(place, wanted, strict=True))
+    names = {old: new for a, b in pairs if type(old := a.atom) is Index and type(new := b.atom) is Index}
+    freed = set(names.values())
+    apart = all(freed.isdisjoint(node.free) for node in (*product.guards, *product.factors))
+    if apart and len(freed) == len(pairs) and names.keys() <= set(product.indices):
+        indices = tuple([index for index in product.indices if index not in names])
+        factors = {atom.renamed(names): exponent for atom, exponent in product.factors.items()}
+        return Product(product.coefficient, indices, tuple([g.renamed(names) for g in product.guards]), factors).close()
+    return (product * Product(1, (), tuple([compare(a, "==", b) for a, b in pairs]), {})).close()
 
 
 def transposed(expr: Expr, row: Index, column: Index) -> Expr:
@@ -167,15 +179,17 @@ def connected(product: Product, seeds: Iterable[Node]) -> tuple[Product, Product
     """Factors a product into the sum that holds the seeds, with coefficient 1, and the rest."""
     inside, linked, summed = set(seeds), set[Index](), frozenset(product.indices)
     holders: dict[Index, list[Node]] = {}
-    for node in (*product.factors, *product.guards):
+    for node in (*product.factors, *product.guards) if summed else ():
         for index in node.free & summed:
             holders.setdefault(index, []).append(node)
-    reached = list(inside)
+    reached = list(inside) if summed else []
     for node in reached:  # grows
         for index in (node.free & summed) - linked:
             linked.add(index)
             reached += holders.get(index, ())
     inside.update(reached)
+    if len(linked) == len(summed) and inside.issuperset(product.factors) and inside.issuperset(product.guards):
+        return Product(1, product.indices, product.guards, product.factors), Product(product.coefficient, (), (), {})
 
     def part(wanted: bool, coefficient: Rational) -> Product:
         indices = tuple(index for index in product.indices if (index in linked) == wanted)
@@ -208,7 +222,7 @@ def content(expr: Expr) -> Expr:
             common = own
         else:
             common = {a: (min if e > 0 else max)(e, own[a]) for a, e in common.items() if a in own and own[a] * e > 0}
-    return Term((), (), common or {}).expr
+    return Term((), (), common).expr if common else ONE
 
 
 def is_declared_nonzero(expr: Expr) -> bool:
@@ -316,7 +330,7 @@ def common_factor(expr: Expr, outside: Iterable[Index] = ()) -> Expr:
         sizes = {constant(max(c, -c) * (2 - t.expr.real)).terms[UNIT] for t, c in expr.terms.items()}
     whole = [size for size in sizes if isinstance(size, int)]
     number = sizes.pop() if len(sizes) == 1 else math.gcd(*whole) if whole and len(whole) == len(sizes) else 1
-    return Expr({Term((), (), factors): number})
+    return (Term((), (), factors) if factors else UNIT).times(number)
 
 
 def root_of_factor(expr: Expr, positive: Proof) -> Expr:

@@ -24,6 +24,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from fractions import Fraction
+from types import FunctionType
 from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 from dualderive.errors import Span
@@ -47,6 +48,7 @@ def _reduced(number: Rational) -> Rational:
     return number if type(number) is int or number.denominator != 1 else number.numerator
 
 
+@functools.lru_cache(maxsize=1024)
 def _code(text: str) -> int:
     """A hash that is the same in every process."""
     return zlib.crc32(text.encode())
@@ -64,6 +66,12 @@ class Node:
     symbols: frozenset[Symbol]
     unknown: bool
     depth: int
+
+    def __init_subclass__(cls) -> None:
+        """Python tunes a function's code to one class at a time, so each class gets its own copy of the hot ones."""
+        for name in ("_seal", "_twin", "_as_sum", "renamed", "outline", "__hash__", "__eq__"):
+            if isinstance(own := getattr(cls, name), FunctionType):
+                setattr(cls, name, FunctionType(own.__code__.replace(), own.__globals__, name, own.__defaults__))
 
     def _seal(self, key: Hashable, parts: Iterable[Node], symbol: Symbol | None = None) -> None:
         free, depth, is_complex = _NOTHING, 0, False
@@ -158,6 +166,8 @@ class Domain:
     @property
     def outer(self) -> Domain:
         """The family: this domain without its axes."""
+        if not self.rank:
+            return self
         guards = tuple(guard for guard in self.guards if guard.free.isdisjoint(self.axes))
         return Domain(self.indices[: len(self.indices) - self.rank], guards)
 
@@ -302,10 +312,10 @@ class Atom(Node):
     @property
     def expr(self) -> Expr:
         if self._expr is None:
-            term = self._twin(Term, _term_key((), (), factors := {self: 1}))
-            term.bound, term.guards, term.factors, term.atom = (), (), factors, self
+            term = self._twin(Term, (0, None, frozenset(((self, 1),))))
+            term.bound, term.guards, term.factors, term.atom = (), (), {self: 1}, self
             term._hints, term._tied, term._opening = (), False, None
-            self._expr = term.expr
+            self._expr = term.times(1)
         return self._expr
 
     @property
@@ -410,7 +420,7 @@ class Index(Atom):
 
 
 def _fresh_names(indices: Iterable[Index], hints: Iterable[str]) -> dict[Index, Index]:
-    return {index: Index(next(_fresh_numbers), hint) for index, hint in zip(indices, hints, strict=True)}
+    return dict(zip(indices, [Index(next(_fresh_numbers), hint) for hint in hints]))  # noqa: B905
 
 
 def _hints_of(indices: Iterable[Index]) -> tuple[str, ...]:
@@ -421,16 +431,29 @@ def _place_key(place: Sequence[Hashable], symmetric: bool) -> Hashable:
     return (*place[:-2], frozenset(place[-2:])) if symmetric else tuple(place)
 
 
+def _index_outline(index: Index, marks: Mapping[Index, int]) -> int:
+    """That of `index.expr`."""
+    return hash((_ANY_INDEX, marks[index])) if index in marks else _ANY_INDEX
+
+
 class Entry(Atom):
     """One scalar entry of a symbol: `place` has an expression for each index of the symbol's domain."""
 
-    __slots__ = ("place", "symbol")
+    __slots__ = ("_picks", "_place", "symbol")
 
     def __init__(self, symbol: Symbol, place: tuple[Expr, ...]) -> None:
-        self.symbol, self.place, self._expr = symbol, place, None
-        self._seal((symbol, _place_key(place, len(place) > 1 and symbol.kind.mirrored)), place, symbol)
+        self.symbol, self._place, self._expr = symbol, place, None
+        # Most of a place is plain indices, which are renamed far more often than they are read as expressions.
+        self._picks = picks = tuple([own if type(own := part.atom) is Index else part for part in place])
+        self._seal((symbol, _place_key(picks, len(place) > 1 and symbol.kind.mirrored)), place, symbol)
         if symbol.kind.values == "complex":
             self.complex = not symbol.symmetric or place[-1] != place[-2]
+
+    @property
+    def place(self) -> tuple[Expr, ...]:
+        if len(self._place) < len(self._picks):
+            self._place = tuple([pick.expr if isinstance(pick, Index) else pick for pick in self._picks])
+        return self._place
 
     def barred(self) -> Atom:
         if self.complex and self.symbol.symmetric:
@@ -441,20 +464,15 @@ class Entry(Atom):
         return Entry(self.symbol, tuple(map(change, self.place))).expr
 
     def _renamed(self, names: Renaming) -> Entry:
-        place = tuple(
-            [
-                names.get(own, own).expr if type(own := part.atom) is Index else part.renamed(names)
-                for part in self.place
-            ]
-        )
-        key = _place_key(place, True) if len(place) > 1 and self.symbol.kind.mirrored else place
+        picks = tuple([names.get(own, own) if type(own) is Index else own.renamed(names) for own in self._picks])
+        key = _place_key(picks, True) if len(picks) > 1 and self.symbol.kind.mirrored else picks
         twin = self._twin(Entry, (self.symbol, key), names)
-        twin.symbol, twin.place, twin._expr = self.symbol, place, None
+        twin.symbol, twin._picks, twin._place, twin._expr = self.symbol, picks, (), None
         return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
-        place = _place_key([part.outline(marks) for part in self.place], self.symbol.kind.mirrored)
-        return hash((_code(self.symbol.name), place))
+        place = [_index_outline(own, marks) if type(own) is Index else own.outline(marks) for own in self._picks]
+        return hash((_code(self.symbol.name), _place_key(place, self.symbol.kind.mirrored)))
 
     def __repr__(self) -> str:
         return f"{self.symbol.name}{list(self.place) if self.place else ''}"
@@ -670,12 +688,13 @@ class Guard(Node):
     the member's coordinates) are in the set `symbol`. `or` holds if all the guards of one of its `branches` do.
     """
 
-    __slots__ = ("_parts", "_pattern", "branches", "end", "kind", "symbol")
+    __slots__ = ("_bound_twins", "_parts", "_pattern", "branches", "end", "kind", "symbol")
     # Most guards are an end of a range: slope·(index - limit) >= 0, in whole numbers, with no index in the limit.
     # Those are renamed so often that their `parts` are made from a pattern's, and only if they are read.
     end: tuple[Index, int, Expr] | None
     _pattern: tuple[Index, Expr]
     _parts: tuple[Expr, ...] | None
+    _bound_twins: dict[Index, Guard]  # the same end for each numbered index, shared by all that have the pattern
 
     def __init__(
         self,
@@ -689,6 +708,7 @@ class Guard(Node):
             (index,) = expr.free
             if (slope := expr.slope(index)) in (1, -1) and expr.integral:
                 self.end, self._pattern = (index, int(slope), expr.solved_for(index)), (index, expr)
+                self._bound_twins = {}
         sides = frozenset((parts[0], -parts[0])) if kind in ("==", "!=") else parts
         key = self.end or (kind, sides, symbol, frozenset(map(frozenset, branches)) if branches else None)
         self._seal(key, (*parts, *itertools.chain(*branches)) if branches else parts, symbol)
@@ -742,9 +762,12 @@ class Guard(Node):
         if self.end is None:
             return self.map(lambda part: part.renamed(names))
         index, slope, limit = self.end
-        twin = self._twin(Guard, end := (names[index], slope, limit), names)
-        twin.kind, twin._parts, twin.symbol, twin.branches = ">=", None, None, ()
-        twin.end, twin._pattern = end, self._pattern
+        if (twin := self._bound_twins.get(new := names[index])) is None:
+            twin = self._twin(Guard, end := (new, slope, limit), names)
+            twin.kind, twin._parts, twin.symbol, twin.branches = ">=", None, None, ()
+            twin.end, twin._pattern, twin._bound_twins = end, self._pattern, self._bound_twins
+            if not new.hint:
+                self._bound_twins[new] = twin
         return twin
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
@@ -823,7 +846,24 @@ class Term(Node):
 
     @property
     def expr(self) -> Expr:
-        return self._as_sum({self: 1})
+        return self.times(1)
+
+    def times(self, coefficient: Rational) -> Expr:
+        """For one that is not 0."""
+        expr = self._twin(Expr, None)
+        expr.terms, expr._by_pin, expr.atom = {self: coefficient}, None, self.atom if coefficient == 1 else None
+        return expr
+
+    def calls(self) -> Iterator[Call]:
+        for atom in self.factors:
+            if type(atom) is Entry:
+                continue
+            if isinstance(atom := atom.atom if isinstance(atom, Conjugated) else atom, Group):
+                yield from atom.inner.calls()
+            elif isinstance(atom, Call):
+                yield atom
+                for inner in (*[own._body for own in atom.arguments], atom.scale or ZERO):
+                    yield from inner.calls()
 
     def open(self, coefficient: Rational = 1) -> Product:
         if not self.bound:
@@ -917,13 +957,7 @@ class Expr(Node):
     def calls(self) -> Iterator[Call]:
         """At every depth. Their bound indices are not opened, so ask them nothing about indices."""
         for term in self.terms:
-            for atom in term.factors:
-                if isinstance(atom := atom.atom if isinstance(atom, Conjugated) else atom, Group):
-                    yield from atom.inner.calls()
-                elif isinstance(atom, Call):
-                    yield atom
-                    for inner in (*[own._body for own in atom.arguments], atom.scale or ZERO):
-                        yield from inner.calls()
+            yield from term.calls()
 
     @property
     def integral(self) -> bool:
@@ -955,7 +989,7 @@ class Expr(Node):
 
     def products(self) -> Iterator[Product]:
         """Each term, opened with fresh indices."""
-        return (term.open(coefficient) for term, coefficient in self.terms.items())
+        return map(Term.open, self.terms, self.terms.values())
 
     def where(self, keep: Callable[[Term], object]) -> Expr:
         kept = {term: coefficient for term, coefficient in self.terms.items() if keep(term)}
@@ -1038,39 +1072,7 @@ class Expr(Node):
 
     def rewrite(self, touches: Callable[[Node], bool], replace: Callable[[Atom], Expr | None]) -> Expr:
         """Replaces atoms, outermost first, in the nodes that `touches` picks. `None` means: look inside it."""
-
-        def atom_value(atom: Atom) -> Expr:
-            if not touches(atom):
-                return atom.expr
-            if (value := replace(atom)) is not None:
-                return value
-            return atom.map(expr_value, touches) if isinstance(atom, Call) else atom.map(expr_value)
-
-        def expr_value(expr: Expr) -> Expr:
-            if not touches(expr):
-                return expr
-            return expr.with_terms_replaced({term: term_value(term) for term in expr.terms if touches(term)})
-
-        def guard_value(guard: Guard) -> Guard:
-            """The terms of a matrix that is written out share a few guards."""
-            if not touches(guard):
-                return guard
-            if guard not in guard_values or guard.depth:
-                guard_values[guard] = guard.map(expr_value)
-            return guard_values[guard]
-
-        def term_value(term: Term) -> Expr:
-            if term.atom is not None:
-                return atom_value(term.atom)
-            opened = term.open()
-            guards = [guard_value(guard) for guard in opened.guards]
-            if any(guard.truth is False for guard in guards):
-                return ZERO
-            powers = [(atom_value(atom), exponent) for atom, exponent in opened.factors.items()]
-            return summation(opened.indices, guards, product_of_powers(powers))
-
-        guard_values: dict[Guard, Guard] = {}
-        return expr_value(self)
+        return _Rewriting(touches, replace).expr(self)
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -1085,9 +1087,11 @@ class Expr(Node):
         return self._as_sum({term: -c for term, c in self.terms.items()}) if self.terms else self
 
     def __sub__(self, other: Expr | Rational) -> Expr:
-        if not isinstance(other, Expr) or not self.terms:
+        if not isinstance(other, Expr):
             return self + -other if other else self
-        return _gathered([*self.terms.items(), *[(term, -c) for term, c in other.terms.items()]]) if other else self
+        if not (self.terms and other.terms):
+            return -other if other.terms else self
+        return _gathered([*self.terms.items(), *[(term, -c) for term, c in other.terms.items()]])
 
     def __rsub__(self, other: Rational) -> Expr:
         return constant(other) - self
@@ -1116,9 +1120,11 @@ class Expr(Node):
 
     def __truediv__(self, other: Expr | Rational) -> Expr:
         """Division by parameters. `linear.quotient` also cancels a common factor."""
+        if number := other.number if isinstance(other, Expr) else other:
+            return self * (number if number in (1, -1) else Fraction(1, number))
         if not isinstance(other, Expr):
-            return self * (Fraction(1) / other)
-        if len(other.terms) == 1 and other.number is None:
+            raise ZeroDivisionError
+        if len(other.terms) == 1:
             ((term, coefficient),) = other.terms.items()
             if not term.bound and not term.guards:
                 # Factor by factor, so that a bracket cancels before it can be multiplied out.
@@ -1156,12 +1162,46 @@ class Expr(Node):
         return " + ".join(parts) or "0"
 
 
+class _Rewriting:
+    def __init__(self, touches: Callable[[Node], bool], replace: Callable[[Atom], Expr | None]) -> None:
+        self._touches, self._replace = touches, replace
+        self._guards: dict[Guard, Guard] = {}  # the terms of a matrix that is written out share a few
+
+    def expr(self, expr: Expr) -> Expr:
+        if not self._touches(expr):
+            return expr
+        return expr.with_terms_replaced({term: self._term(term) for term in expr.terms if self._touches(term)})
+
+    def _term(self, term: Term) -> Expr:
+        if term.atom is not None:
+            return self._atom(term.atom)
+        opened = term.open()
+        guards = [self._guard(guard) if self._touches(guard) else guard for guard in opened.guards]
+        if any(guard.truth is False for guard in guards):
+            return ZERO
+        powers = [(self._atom(atom), exponent) for atom, exponent in opened.factors.items()]
+        return summation(opened.indices, guards, product_of_powers(powers))
+
+    def _atom(self, atom: Atom) -> Expr:
+        if not self._touches(atom):
+            return atom.expr
+        if (value := self._replace(atom)) is not None:
+            return value
+        return atom.map(self.expr, self._touches) if isinstance(atom, Call) else atom.map(self.expr)
+
+    def _guard(self, guard: Guard) -> Guard:
+        if guard not in self._guards or guard.depth:
+            self._guards[guard] = guard.map(self.expr)
+        return self._guards[guard]
+
+
 ZERO = Expr({})
 ONE = Expr({UNIT: 1})
+_ANY_INDEX = Index.numbered(1).expr.outline({})
 
 
 def constant(number: Rational) -> Expr:
-    return Expr({UNIT: _reduced(number)}) if number else ZERO
+    return UNIT.times(_reduced(number)) if number else ZERO
 
 
 def total(parts: Iterable[Expr]) -> Expr:
@@ -1205,10 +1245,8 @@ def summation(indices: Sequence[Index], guards: Sequence[Guard], body: Expr) -> 
     if not (indices or guards) or not body:
         return body
     indices, guards = tuple(indices), tuple(guards)
-    return total(
-        Product(own.coefficient, indices + own.indices, guards + own.guards, own.factors).close()
-        for own in body.products()
-    )
+    opened = body.products()
+    return total([Product(p.coefficient, indices + p.indices, guards + p.guards, p.factors).close() for p in opened])
 
 
 def _plainly_nonnegative(atom: Atom) -> bool:
@@ -1218,7 +1256,9 @@ def _plainly_nonnegative(atom: Atom) -> bool:
 
 
 def _number_power(base: Rational, exponent: Rational) -> Expr:
-    if type(exponent) is int or base == 1:
+    if base == 1:
+        return ONE
+    if type(exponent) is int:
         return constant(Fraction(base) ** int(exponent))
     parts = (base.numerator, base.denominator)
     if max(parts) < 2**200:
@@ -1297,16 +1337,16 @@ class Product:
             body = math.prod(loose, start=Expr({Term((), (), factors): self.coefficient}))
             return summation(self.indices, guards, body)
         if not self.indices and not guards:
-            return Expr({Term((), (), factors): self.coefficient})
+            return Term((), (), factors).times(self.coefficient)
         tidied = Product(self.coefficient, self.indices, guards, factors)
         if guards and (reduced := tidied._with_an_equation_solved()) is not None:
             return reduced
         if _DIGITS and guards and (reduced := tidied._with_digits_resolved()) is not None:
             return reduced
         if not self.indices:
-            return Expr({Term((), guards, factors): self.coefficient})
+            return Term((), guards, factors).times(self.coefficient)
         counted = tidied._with_an_index_counted()
-        return Expr({tidied._bound(): self.coefficient}) if counted is None else counted
+        return tidied._bound().times(self.coefficient) if counted is None else counted
 
     def _with_an_equation_solved(self) -> Expr | None:
         equations = [guard for guard in self.guards if guard.kind == "=="]

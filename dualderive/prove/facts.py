@@ -53,6 +53,7 @@ from dualderive.prove.witnesses import Inference, Method, Witness
 
 # A sign is 2 for positive, 1 for nonnegative, their negatives, or 0 for unknown.
 _SIGNS = {"positive": 2, "nonnegative": 1, "nonpositive": -1, "negative": -2, "": 0}
+_COMPOUND = frozenset((Call, Group, Conjugated))
 _MOST_CASE_SPLITS = 3
 _MOST_TERMS = 60
 _DEEPEST_PROOF = 12
@@ -300,8 +301,10 @@ class Facts:
 
     def transform(self, expr: Expr, change: Change) -> Expr:
         """Prunes, and offers each call to `change`, innermost first, with the facts in force where it stands."""
+        if not (waiting := [term for term in expr.terms if not _is_bare(term)]):
+            return expr
         settled = self._settled_under(change)
-        waiting = [term for term in expr.terms if not _is_bare(term) and term not in settled]
+        waiting = [term for term in waiting if term not in settled]
         values = {term: value for term in waiting if (value := self._transformed_term(term, change)) is not None}
         if not self._effort.depth:
             settled.update(term for term in waiting if term not in values and not term.free)
@@ -372,7 +375,8 @@ class Facts:
         return inference is not None
 
     def _proves(self, expr: Expr, strict: bool) -> Method | None:
-        if not strict and Guard(">=", (expr,)) in self._in_force:
+        may_be_guard = not strict and any(guard.symbols == expr.symbols for guard in self.guards)
+        if may_be_guard and Guard(">=", (expr,)) in self._in_force:
             return "guard"
         signs = []
         for term, coefficient in expr.terms.items():
@@ -606,7 +610,9 @@ def _is_linear(expr: Expr) -> bool:
 
 
 def _is_bare(term: Term) -> bool:
-    return not term.guards and {Call, Group, Conjugated}.isdisjoint(map(type, term.factors))
+    """Whether it has no brackets or calls, and no guards but the ends of its sums."""
+    ends = [guard for guard in term.guards if guard.end and guard.end[0] in term.bound]
+    return len(ends) == len(term.guards) == 2 * len(term.bound) and _COMPOUND.isdisjoint(map(type, term.factors))
 
 
 def matched(pattern: Term, term: Term, indices: Sequence[Index]) -> dict[Index, Expr] | None:

@@ -144,10 +144,10 @@ class Lifter:
         for index in sorted(free.difference(names), key=lambda index: index.number):
             usual = [self._usual_names[index]] if index in self._usual_names else []
             wishes = writer.style.candidates(_ranges_of(index, nodes), index.hint, keep_hint=True)
-            names[index] = replace(writer, names=names).naming(index, (*usual, *wishes)).names[index]
+            names[index] = writer.inside(names, ()).naming(index, (*usual, *wishes)).names[index]
             self._usual_names.setdefault(index, names[index])
         shown = {index: name for index, name in names.items() if index not in bound}
-        return replace(writer, names=shown) if shown else writer
+        return writer.inside(shown, ()) if shown else writer
 
 
 def _unwritten(constraints: Sequence[Constraint]) -> tuple[Constraint, ...]:

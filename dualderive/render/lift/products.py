@@ -47,6 +47,8 @@ def _other(guards: Sequence[Guard], gone: Sequence[Guard]) -> tuple[Guard, ...]:
 
 def _unconditional(writer: Writer, product: Product, axes: Sequence[Axis]) -> Monomial:
     """The factors that are in no sum, times each sum that shares no index with the others."""
+    if not (axes or product.indices):
+        return Monomial(product.coefficient, tuple([scalar_factor(writer, *own) for own in product.factors.items()]))
     parts, rest = [], product
     shown = [axis.index for axis in axes]
     if seeds := [node for node in (*product.factors, *product.guards) if not node.free.isdisjoint(shown)]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import field
 from typing import NamedTuple
 
 from dualderive.analysis.occurrences import is_finite
@@ -58,13 +58,19 @@ class Writer(ABC):
 
     def given(self, guards: Iterable[Guard]) -> Writer:
         more = tuple(guards)
-        return replace(self, guards=self.guards + more) if more else self
+        return self.inside(self.names, self.guards + more) if more else self
+
+    def inside(self, names: Mapping[Index, str], guards: tuple[Guard, ...]) -> Writer:
+        """In another scope, with all else shared."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__ | {"names": names, "guards": guards}
+        return twin
 
     def naming(self, index: Index, wishes: Iterable[str]) -> Writer:
         """With the first of the wishes that is free as the index's name."""
         taken = {name for other, name in self.names.items() if other != index} | _KEYWORDS
         free = (w for w in itertools.chain(wishes, numbered("i")) if w not in taken and w not in self.declared)
-        return replace(self, names={**self.names, index: next(filter(str.isidentifier, free))})
+        return self.inside({**self.names, index: next(filter(str.isidentifier, free))}, self.guards)
 
     def within(self, domain: Domain, keep_hints: bool = False, declaring: bool = False) -> tuple[Writer, Head]:
         """The scope inside a loop over the domain, and that loop's head."""

@@ -51,6 +51,10 @@ class Box:
     def end(self, side: Literal[0, -1]) -> Box:
         return self.parts[side].end(side) if self.parts else self
 
+    @property
+    def source(self) -> str:
+        return "".join([part.source if part.parts else part.text for part in self.parts]) if self.parts else self.text
+
     def leaves(self, into: list[Box] | None = None) -> list[Box]:
         found = [] if into is None else into
         for part in self.parts or (self,):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 
@@ -52,12 +52,20 @@ def _leaves(item: object) -> Iterator[Expr | Symbol | Problem | Condition]:
     """The mathematics in steps, blocks and formulas."""
     waiting = [item]
     while waiting:
-        if isinstance(item := waiting.pop(), _MATHEMATICS):
-            yield item
+        if (parts := _parts_of(type(item := waiting.pop()))) is None:  # type: ignore[arg-type]
+            yield item  # type: ignore[misc]
+        elif parts:
+            waiting += [getattr(item, name) for name in parts]
         elif isinstance(item, tuple):
             waiting += reversed(item)
-        elif not isinstance(item, (str, Domain, Tree)):
-            waiting += [getattr(item, name) for name in reversed(getattr(item, "__dataclass_fields__", ()))]
+
+
+@functools.cache
+def _parts_of(kind: type) -> tuple[str, ...] | None:
+    """The fields to look in, from the last; None for the mathematics itself."""
+    if issubclass(kind, _MATHEMATICS):
+        return None
+    return () if issubclass(kind, Domain | Tree) else tuple(reversed(getattr(kind, "__dataclass_fields__", ())))
 
 
 def _values_in(item: object) -> Iterator[tuple[Expr, Domain]]:
@@ -140,7 +148,7 @@ class Formulas:
             for name, others in _OTHER_LETTERS.items()
         }
 
-    @cached_property
+    @functools.cached_property
     def all_definite(self) -> bool:
         """Whether each x' pinv(X) x in the steps has an X that is proved definite."""
         facts = self.problem.facts()

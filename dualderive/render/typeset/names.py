@@ -16,6 +16,7 @@ from dualderive.render.typeset.abridge import DOTS
 from dualderive.render.typeset.boxes import Box, joined, row
 from dualderive.render.typeset.extras import ELLIPSIS
 from dualderive.render.typeset.notation import Accent, Notation, Style
+from dualderive.render.typeset.pieces import Piece
 from dualderive.render.typeset.symbols import GREEK
 from dualderive.syntax import Name, Tree
 
@@ -52,7 +53,7 @@ class Names:
         subsets = (symbol for symbol in symbols.values() if symbol.role == "set")
         self.ground_sets = {size for s in subsets for guard in s.domain.inner.guards for size in guard.symbols}
         self._glyphs: dict[str, Glyph] = {}
-        self._bare: dict[str, Box] = {}
+        self.set: dict[tuple[str, ...], Piece] = {}  # names and their entries, as the printers have set them
         self._owners: dict[str, str] = {}
         self._hiding: dict[str, bool] = {}
         self.glosses: dict[str, list[str | Box]] = {}  # for notation that was set and could be taken for a symbol
@@ -68,12 +69,6 @@ class Names:
             self._glyphs[name] = next(free, None) or Glyph(self.notation.verbatim(name))
             self._owners[self._source(self._glyphs[name])] = name
         return self._glyphs[name]
-
-    def bare(self, name: str) -> Box:
-        """With no indices or power."""
-        if name not in self._bare:
-            self._bare[name] = self.box(self.glyph(name))
-        return self._bare[name]
 
     def box(self, glyph: Glyph, indices: Box | None = None, above: Box | None = None, exponent: bool = False) -> Box:
         """With the name's own subscript and any indices side by side. `above` is for a name with no superscript."""

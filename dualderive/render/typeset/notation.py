@@ -134,15 +134,22 @@ class Notation(ABC):
         return "\n\n".join(passages) + "\n"
 
     @cached_property
-    def _infixes(self) -> dict[tuple[str, Cost], Box]:
+    def _separators(self) -> dict[tuple[str, str, Cost], Box]:
+        """Each is made once."""
         return {}
 
     def infix(self, character: str, cost: Cost, style: Style = Style.DISPLAY) -> Box:
         if style is Style.SCRIPT:
             return self.sign(character)
-        if (character, cost) not in self._infixes:
-            self._infixes[character, cost] = row(self.gap("auto", cost), self.sign(character), self.space("auto"))
-        return self._infixes[character, cost]
+        if (key := ("infix", character, cost)) not in self._separators:
+            self._separators[key] = row(self.gap("auto", cost), self.sign(character), self.space("auto"))
+        return self._separators[key]
+
+    def between_factors(self, space: Space) -> Box:
+        """A line that ends there goes on with a dot."""
+        if (key := ("factors", space, Cost.FACTOR)) not in self._separators:
+            self._separators[key] = breakable(self.space(space), Cost.FACTOR, row(self.sign("⋅"), self.space("auto")))
+        return self._separators[key]
 
     def sign_between_cells(self, character: str) -> Box:
         """An operator or relation that has a column to itself."""
@@ -153,7 +160,9 @@ class Notation(ABC):
         return breakable(self.space(space), cost)
 
     def comma(self, space: Space = "auto", cost: Cost = Cost.COMMA) -> Box:
-        return row(self.sign(","), self.gap(space, cost))
+        if (key := ("comma", space, cost)) not in self._separators:
+            self._separators[key] = row(self.sign(","), self.gap(space, cost))
+        return self._separators[key]
 
     def listed(self, boxes: Sequence[Box], style: Style = Style.DISPLAY) -> Box:
         return joined(boxes, self.sign(",") if style is Style.SCRIPT else self.comma())

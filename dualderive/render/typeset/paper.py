@@ -82,7 +82,8 @@ class Paper:
             case Binary():
                 return self._binary(tree.operator, self(tree.left), self(tree.right))
             case Subscript():
-                return Subscript(self(tree.base), self._each(tree.indices))
+                plain = type(tree.base) is Name and all(type(index) is Name for index in tree.indices)
+                return tree if plain else Subscript(self(tree.base), self._each(tree.indices))
             case Transpose():
                 return self._transposed(self(tree.operand))
             case Apply():
@@ -126,9 +127,10 @@ class Paper:
     def _spread(self, trees: Sequence[Tree], wanted: Callable[[Tree], bool]) -> Sequence[Tree]:
         """Beside an array, a scalar is a multiple of the array of ones."""
         shapes = [self.shapes.of(tree) for tree in trees]
-        ones = next((_FILLED[shape] for shape in shapes if shape is not Shape.SCALAR), None)
+        if (ones := next((_FILLED[shape] for shape in shapes if shape is not Shape.SCALAR), None)) is None:
+            return trees
         return [
-            self._product(tree, ones) if ones and shape is Shape.SCALAR and tree != ZERO and wanted(tree) else tree
+            self._product(tree, ones) if shape is Shape.SCALAR and tree != ZERO and wanted(tree) else tree
             for tree, shape in zip(trees, shapes, strict=True)
         ]
 
@@ -266,7 +268,7 @@ class Paper:
             if (template := function.on_paper(rank, self._all_definite)) and not is_spectral:
                 return self(filled(template, (first, *others), function.slots))
         arguments = self._each((first, *others))
-        if of_matrices(tree.function) and self.shapes.of(first) is Shape.MATRIX:
+        if self.shapes.of(first) is Shape.MATRIX and of_matrices(tree.function):
             return Entrywise(tree.function, arguments)
         return self._formula(tree.function, arguments) or Apply(tree.function, arguments)
 

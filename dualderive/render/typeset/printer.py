@@ -42,6 +42,16 @@ _KEYWORDS = {"inf": "∞", ":": ":", "dot": "⋅", "...": "…", "1j": "ⅈ"}
 _MANY_ZEROS = re.compile(r"^0\.0000|000000$")
 
 
+def _plain_entry(tree: Tree) -> tuple[str, ...]:
+    """The names in x or x[i, j], which is set alike in any style and room."""
+    if type(tree) is Name:
+        return (tree.text,)
+    if type(tree) is not Subscript:
+        return ()
+    names = tuple([part.text for part in (tree.base, *tree.indices) if type(part) is Name])
+    return names if len(names) > len(tree.indices) else ()
+
+
 class Printer(Setter):
     @cached_property
     def _multiples(self) -> dict[tuple[int, str], Piece]:
@@ -49,6 +59,8 @@ class Printer(Setter):
 
     def piece(self, tree: Tree) -> Piece:
         notation = self.notation
+        if names := _plain_entry(tree):
+            return self.names.set.get(names) or self.names.set.setdefault(names, self.scripted(tree))  # type: ignore[arg-type]
         match tree:
             case Name() | Subscript():
                 return self.scripted(tree)
@@ -166,12 +178,9 @@ class Printer(Setter):
         notation = self.notation
         if after.edge == "digit" or (before.edge == "digit" and after == notation.sign("𝟏")):
             return self.infix("⋅", Cost.FACTOR)
-        space = notation.space("factor")
         if after.edge == "operator":
-            space = notation.space("auto")
-        elif "word" in (before.edge, after.edge):
-            space = notation.space("thin")
-        return breakable(space, Cost.FACTOR, lead=row(notation.sign("⋅"), notation.space("auto")))
+            return notation.between_factors("auto")
+        return notation.between_factors("thin" if "word" in (before.edge, after.edge) else "factor")
 
     def _entrywise(self, tree: Binary) -> Piece:
         chained = isinstance(tree.left, Binary) and tree.left.operator == tree.operator == ".*"
@@ -223,7 +232,7 @@ class Printer(Setter):
             glyph = self.names.glyph(base.text)
             if above is not None and (glyph.above is not None or ranges.is_set(self, tree)):
                 return self.with_scripts(self.scripted(tree), None, above, exponent)
-            box = self.names.box(glyph, place, above, exponent) if place or above else self.names.bare(base.text)
+            box = self.names.box(glyph, place, above, exponent)
             if ranges.is_set(self, tree):
                 return self.bracketed(box, "||")
             if glyph.above is not None or above is not None:

@@ -57,7 +57,7 @@ def container(printer: Setter, tree: Tree) -> Box:
 
 
 def _indices(printer: Setter, names: Sequence[str]) -> Box:
-    boxes = [printer.names.bare(name) for name in names]
+    boxes = [printer.names.box(printer.names.glyph(name)) for name in names]
     return printer.notation.listed(boxes, printer.style)
 
 

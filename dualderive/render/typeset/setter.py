@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -28,17 +27,17 @@ class Setter(ABC):
     style: Style
     room: float
 
-    @cached_property
+    @property
     def notation(self) -> Notation:
         return self.names.notation
 
     @cached_property
     def inline(self) -> Self:
-        return replace(self, style=Style.INLINE) if self.style is Style.DISPLAY else self
+        return type(self)(self.names, Style.INLINE, self.room) if self.style is Style.DISPLAY else self
 
     @cached_property
     def script(self) -> Self:
-        return self if self.style is Style.SCRIPT else replace(self, style=Style.SCRIPT)
+        return self if self.style is Style.SCRIPT else type(self)(self.names, Style.SCRIPT, self.room)
 
     @abstractmethod
     def piece(self, tree: Tree) -> Piece: ...
@@ -53,7 +52,8 @@ class Setter(ABC):
         return box.width <= self.room * _RIGID_SHARE
 
     def box(self, tree: Tree, loosest: Level = Level.FOR) -> Box:
-        return self.guarded(self.piece(tree), loosest).box
+        box, level, _ = self.piece(tree)
+        return self.bracketed(box).box if level < loosest else box
 
     def guarded(self, piece: Piece, loosest: Level) -> Piece:
         return self.bracketed(piece.box) if piece.level < loosest else piece

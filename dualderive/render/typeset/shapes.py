@@ -38,6 +38,7 @@ class Shape(Enum):
     MATRIX = (True, True)
 
 
+_STRETCHES = (Range, Keyword)
 _BY_RANK = (Shape.SCALAR, Shape.COLUMN, Shape.MATRIX)
 
 
@@ -71,6 +72,9 @@ class Shapes:
         return self.of(tree) is Shape.SCALAR
 
     def of(self, tree: Tree) -> Shape:
+        if type(tree) is Name:
+            symbol = self.symbols.get(tree.text)
+            return _BY_RANK[min(len(symbol.domain.indices), 2) if symbol and not self._indices.get(tree.text) else 0]
         if type(tree) is Binary and type(tree.left) is Number:
             tree = tree.right
         match tree:
@@ -105,14 +109,17 @@ class Shapes:
         return Shape.SCALAR
 
     def _widest(self, trees: Iterable[Tree]) -> Shape:
-        return next((shape for shape in map(self.of, trees) if shape is not Shape.SCALAR), Shape.SCALAR)
+        for tree in trees:
+            if (shape := self.of(tree)) is not _BY_RANK[0]:
+                return shape
+        return Shape.SCALAR
 
     def _rank(self, tree: Tree) -> int:
         if isinstance(tree, Name):
             symbol = self.symbol(tree.text)
             return len(symbol.domain.indices) if symbol else 0
         if isinstance(tree, Subscript):
-            return max(0, self._rank(tree.base) - sum(not isinstance(i, Range | Keyword) for i in tree.indices))
+            return max(0, self._rank(tree.base) - len([i for i in tree.indices if not isinstance(i, _STRETCHES)]))
         return sum(self.of(tree).value)
 
     def _of_call(self, call: Apply) -> Shape:

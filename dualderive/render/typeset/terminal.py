@@ -159,9 +159,9 @@ class Terminal(Notation):
     def write(self, box: Box) -> str:
         if not box.parts:
             return box.text
-        leaves = box.leaves()
         if box.height < Height.ROWS:
-            return "".join([leaf.text for leaf in leaves])
+            return box.source
+        leaves = box.leaves()
         stacks = [leaf.text.split("\n") for leaf in leaves]
         height = max(map(len, stacks))
         lines = [""] * height
