@@ -58,7 +58,10 @@ def _finish(cls: type) -> None:
     with _LOCK:
         if cls not in _UNFINISHED:
             return
+        # As strings, each would be searched for `ClassVar` and its like, which records do not use.
+        written, cls.__annotations__ = cls.__annotations__, dict.fromkeys(cls.__annotations__, Any)
         every = fields(dataclass(cls, init=False, eq=False, repr=False))
+        cls.__annotations__ = written
         key = attrgetter("__class__", *(own.name for own in every if own.compare))
         methods = {
             "__init__": _constructor(cls),

@@ -1,8 +1,10 @@
-"""Loads a package's names when they are first used, so that a command loads only what it needs."""
+"""Loads a package's names, and compiles patterns, when they are first used, so that a command pays only for those."""
 
 import importlib
+import re
 import sys
 from collections.abc import Callable
+from typing import cast
 
 
 def loading(package: str, modules: dict[str, str]) -> Callable[[str], object]:
@@ -15,3 +17,16 @@ def loading(package: str, modules: dict[str, str]) -> Callable[[str], object]:
         return vars(sys.modules[package]).setdefault(name, getattr(importlib.import_module(homes[name]), name))
 
     return load
+
+
+class _Pattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._definition = source, flags
+
+    def __getattr__(self, name: str) -> object:
+        return vars(self).setdefault(name, getattr(re.compile(*self._definition), name))
+
+
+def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    """`re.compile`, for one that most runs never use."""
+    return cast(re.Pattern[str], _Pattern(source, flags))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from dualderive import lazy
 from dualderive import model as records
 from dualderive.api.files import FilePath, Text, extension, is_model_file, model_format, read_file
 from dualderive.api.notes import Notes
@@ -244,7 +244,7 @@ class ModelFile(Problem):
             raise InputError("a model file holds its numbers, and takes no data")
 
 
-_FORMULA = re.compile(r"\$.*\$|\\(min|max|arg|begin|text)\b[^\\.]")
+_FORMULA = lazy.pattern(r"\$.*\$|\\(min|max|arg|begin|text)\b[^\\.]")
 # A string is a problem's text if it has several lines or is LaTeX, and else a path.
 Source: TypeAlias = Problem | FilePath | Text | Mapping[str, Any]
 

@@ -78,7 +78,7 @@ def argued(argument: Argument, outcome: Outcome, sign: int, facts: Facts) -> Ite
     raise NotImplementedError(type(argument))
 
 
-@argued.register
+@argued.register(Linear)
 def _linear(argument: Linear, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     region, least, lost = argument.region, _least(sign), Infinity(-sign)
     variable = region.variable
@@ -122,7 +122,7 @@ def _linear(argument: Linear, outcome: Outcome, sign: int, facts: Facts) -> Iter
         yield Sentence(say("{} is linear in {}", Named("L"), subject).parts + rest.parts)
 
 
-@argued.register
+@argued.register(Chord)
 def _chord(argument: Chord, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     (variable,) = outcome.variables
     if variable.kind.two_values:
@@ -133,7 +133,7 @@ def _chord(argument: Chord, outcome: Outcome, sign: int, facts: Facts) -> Iterat
     yield from argued(argument.linear, outcome, sign, facts)
 
 
-@argued.register
+@argued.register(NestedBounds)
 def _nested(argument: NestedBounds, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     for step in argument.inner:
         best = Extremum(infimum(sign), (step.variable,), sign * step.terms, step.bounds)
@@ -143,14 +143,14 @@ def _nested(argument: NestedBounds, outcome: Outcome, sign: int, facts: Facts) -
         yield from argued(last.argument, last, sign, facts)
 
 
-@argued.register
+@argued.register(Projection)
 def _projection(argument: Projection, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     (variable,) = outcome.variables
     target = Family(variable.domain, argument.target)
     yield say(f"The terms are {_least(sign)} where {{}} is as near to {{}} as its constraints allow.", variable, target)
 
 
-@argued.register
+@argued.register(Conjugacy)
 def _conjugacy(argument: Conjugacy, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     variables, conjugate, least, lost = outcome.variables, argument.conjugate, _least(sign), Infinity(-sign)
     if argument.bending:
@@ -176,7 +176,7 @@ def _conjugacy(argument: Conjugacy, outcome: Outcome, sign: int, facts: Facts) -
         yield say("That needs {}. Otherwise " + escape + ", and the terms reach {}.", needed, variables, lost)
 
 
-@argued.register
+@argued.register(Parabola)
 def _parabola(argument: Parabola, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     (variable,), weight, least = outcome.variables, argument.weight, _least(sign)
     yield from (_bends("quadratic", condition, sign) for condition in outcome.conditions)
@@ -200,7 +200,7 @@ def _parabola(argument: Parabola, outcome: Outcome, sign: int, facts: Facts) -> 
             yield say(flat + "no bound.", sign * weight)
 
 
-@argued.register
+@argued.register(Paraboloid)
 def _paraboloid(argument: Paraboloid, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     (axes, matrix), axis, least, lost = argument.matrix.open(), argument.vector.open()[0], _least(sign), Infinity(-sign)
     hessian, told = Family(axes, 2 * sign * matrix), "The terms in {} are a quadratic with the Hessian"
@@ -232,7 +232,7 @@ def _paraboloid(argument: Paraboloid, outcome: Outcome, sign: int, facts: Facts)
         yield say(why + " and the terms reach {}.", lost)
 
 
-@argued.register
+@argued.register(Tangent)
 def _tangent(argument: Tangent, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     shape, side = ("convex", "above") if sign > 0 else ("concave", "below")
     yield say(
@@ -242,7 +242,7 @@ def _tangent(argument: Tangent, outcome: Outcome, sign: int, facts: Facts) -> It
     )
 
 
-@argued.register
+@argued.register(StationaryPoint)
 def _stationary_point(argument: StationaryPoint, outcome: Outcome, sign: int, facts: Facts) -> Iterator[Block]:
     yield say(
         "The function of {} is smooth, and its second derivative keeps one sign on its domain. So the terms are "

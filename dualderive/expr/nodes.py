@@ -15,10 +15,10 @@ contents with fresh indices, and `Product.close()` and `Array.of()` bind them ag
 
 from __future__ import annotations
 
+import binascii
 import functools
 import itertools
 import math
-import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -51,7 +51,7 @@ def _reduced(number: Rational) -> Rational:
 @functools.lru_cache(maxsize=1024)
 def _code(text: str) -> int:
     """A hash that is the same in every process."""
-    return zlib.crc32(text.encode())
+    return binascii.crc32(text.encode())
 
 
 class Node:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
@@ -36,6 +35,10 @@ from dualderive.trees import number
 
 HALF = Fraction(1, 2)
 ESCAPE = "{} can run off in a direction in which the linear term gains more than the norm costs"
+
+
+def _literal(order: int | str) -> str:
+    return f'"{order}"' if isinstance(order, str) else str(order)
 
 
 class Norm(Function):
@@ -75,7 +78,7 @@ class NamedNorm(Norm):
         self.dual_name, self.summary, self.even = dual_name, summary, self.slots == ("list",)
         self.order = Keyword(order) if isinstance(order, str) else number(order)
         self.usages = (f"norm({'x' if self.even else 'A'}, {order})",)
-        self.cvxpy = f"cp.norm({{0}}, {json.dumps(order)}{'{axis}' * self.even})"
+        self.cvxpy = f"cp.norm({{0}}, {_literal(order)}{'{axis}' * self.even})"
 
     def tree(self, call: Call, arguments: Sequence[Tree]) -> Tree:
         return applied("norm", arguments[0], self.order)
@@ -135,7 +138,7 @@ class SingularValueNorm(NamedNorm):
     def __init__(self, name: str, order: int | str, dual_name: str, summary: str, atom: str) -> None:
         super().__init__(name, order, dual_name, summary)
         self.matrix_orders, self.cvxpy_atoms, self.foreign_names = (order,), (atom,), (atom,)
-        self.numpy = f"np.linalg.norm({{0}}, {json.dumps(order)}, axis=(-2, -1))"
+        self.numpy = f"np.linalg.norm({{0}}, {_literal(order)}, axis=(-2, -1))"
 
     def from_cvxpy(self, atom: Any, reader: CvxpyReader) -> Tree:
         is_matrix = sum(length != 1 for length in atom.args[0].shape) == 2

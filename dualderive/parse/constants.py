@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from dualderive import lazy
 from dualderive.errors import InputError, Span
 from dualderive.expr import Domain, Rational, Symbol, constant
 from dualderive.expr.kinds import Kind
@@ -18,7 +19,7 @@ from dualderive.parse.words import NUMBER
 from dualderive.prove.constants import leaves, with_values
 from dualderive.syntax import Bracket, Tree
 
-_NUMERAL = re.compile(rf"[-+]?{NUMBER}")
+_NUMERAL = lazy.pattern(rf"[-+]?{NUMBER}")
 
 
 def is_constant(value: Nested) -> bool:

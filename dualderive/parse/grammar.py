@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import itertools
-import json
-import pkgutil
 from collections.abc import Iterator
 from typing import Any
 
 from dualderive.errors import InputError, Span
 from dualderive.parse.source import Source, shortened
+from dualderive.parse.table import RULES, STARTS, STATES
 from dualderive.parse.tokens import ENDS_OPERAND, Vocabulary, tokens
 from dualderive.parse.trees import Builder, Key
 from dualderive.parse.words import RESERVED, Token, words
 from dualderive.syntax import Tree
 
-# `make grammar` writes this LALR table from grammar.lark.
-_TABLE = json.loads(pkgutil.get_data("dualderive.parse", "grammar.json") or b"")
-_STATES: list[dict[str, int]] = _TABLE["states"]
-_RULES = [(name, length, method and getattr(Builder(), method)) for name, length, method in _TABLE["rules"]]
+_RULES = [(name, length, method and getattr(Builder(), method)) for name, length, method in RULES]
 _LABEL = ("OPEN", "NUMBER", "CLOSE")
 _CLAUSE = "write `for i in n`, `for t in 0..T` or `for (u, v) in E`, and any condition after `if`"
 
@@ -50,17 +46,17 @@ def parse_keys(source: Source) -> list[Key]:
 
 
 def _parse(source: Source, found: list[Token], start: str) -> Any:
-    first, last = _TABLE["starts"][start]
+    first, last = STARTS[start]
     states, values = [first], list[Any]()
     end = found[-1].end if found else 0
     for position, token in enumerate([*found, Token("$END", "", max(0, end - 1), end)]):
         token.source = source
-        while (action := _STATES[states[-1]].get(token.type)) is not None and action < 0:
+        while (action := STATES[states[-1]].get(token.type)) is not None and action < 0:
             name, length, build = _RULES[~action]
             if build:
                 values[-length:] = [build(values[-length:])]
             del states[-length:]
-            states.append(_STATES[states[-1]][name])
+            states.append(STATES[states[-1]][name])
             if states[-1] == last and position == len(found):
                 return values[0]
         if action is None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
+from dualderive import lazy
 
 LATEX_FILES = (".tex", ".latex", ".ltx", ".md", ".markdown")
 YAML_FILES = (".yaml", ".yml", ".json")
-_YAML_SECTION = re.compile(
+_YAML_SECTION = lazy.pattern(
     r"""(?m)^[{\s"']*(variables|parameters|latex|subject_to)["']?[ \t]*:[^$\\\n]*$|\A\s*\{\s*["']"""
 )
-_MATHEMATICS = re.compile(r"(?m)^[^#\n]*?(\$|\\[A-Za-z]{2}|\\[\[(]|<math)|\A\s*(?i:min|max)[^:\n]*$")
+_MATHEMATICS = lazy.pattern(r"(?m)^[^#\n]*?(\$|\\[A-Za-z]{2}|\\[\[(]|<math)|\A\s*(?i:min|max)[^:\n]*$")
 
 
 def with_choice(name: str) -> tuple[str, str | None]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from dualderive import lazy
 from dualderive.errors import InputError, Span
 from dualderive.expr import ONE, ZERO, Constraint, Symbol
 from dualderive.model import Problem
@@ -32,7 +33,9 @@ from dualderive.parse.written_out import RowReader
 from dualderive.prove import Facts
 from dualderive.syntax import Tree
 
-_AS_SIZE = re.compile(rf"(?:\bfor\s+\w+\s*(?:in\s|∈)|,\s*\w+\s+in\s|\.\.|\b(?:ones|zeros|eye)\()\s*({WORD})(?![\w\[(])")
+_AS_SIZE = lazy.pattern(
+    rf"(?:\bfor\s+\w+\s*(?:in\s|∈)|,\s*\w+\s+in\s|\.\.|\b(?:ones|zeros|eye)\()\s*({WORD})(?![\w\[(])"
+)
 
 
 def vocabulary_of(names: Names, abstract: set[str]) -> Vocabulary:

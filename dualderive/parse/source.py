@@ -6,10 +6,11 @@ import bisect
 import re
 from collections.abc import Iterable, Sequence
 
+from dualderive import lazy
 from dualderive.errors import Span, blanked
 from dualderive.syntax import Tree
 
-_ESCAPE = re.compile(r"\\(?:x..|u....|U........|.)", re.DOTALL)
+_ESCAPE = lazy.pattern(r"\\(?:x..|u....|U........|.)", re.DOTALL)
 _LONGEST_QUOTE = 48
 
 

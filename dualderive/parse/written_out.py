@@ -11,6 +11,7 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 
+from dualderive import lazy
 from dualderive.errors import InputError
 from dualderive.expr import Expr, Rational, Term
 from dualderive.immutable import immutable
@@ -25,9 +26,9 @@ FEWEST_CHARACTERS = 2_000  # in all rows so far: fewer have little to gain
 
 _NUMERAL = r"(?>[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?)(?![0-9])"
 _ENTRY = r"[A-Za-z][A-Za-z0-9_]*+(?:\[[0-9, ]+\])?"
-_TERM = re.compile(rf"\s*+([-+]?)\s*+(?:({_NUMERAL}) *+\*? *+)?({_ENTRY})|(.)", re.DOTALL)
-_BOUND = re.compile(rf"(<=|>=|==?) *(-?)({_NUMERAL})\s*$")
-_SIDE_BY_SIDE = re.compile(r"[0-9] +[A-Za-z]")
+_TERM = lazy.pattern(rf"\s*+([-+]?)\s*+(?:({_NUMERAL}) *+\*? *+)?({_ENTRY})|(.)", re.DOTALL)
+_BOUND = lazy.pattern(rf"(<=|>=|==?) *(-?)({_NUMERAL})\s*$")
+_SIDE_BY_SIDE = lazy.pattern(r"[0-9] +[A-Za-z]")
 
 
 @immutable

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import yaml
 
+from dualderive import lazy
 from dualderive.errors import InputError, Span
 from dualderive.parse import limits
 from dualderive.parse.source import Source, shortened
@@ -16,7 +17,7 @@ from dualderive.parse.source import Source, shortened
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
-_LATER_TABS = re.compile(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
+_LATER_TABS = lazy.pattern(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _VALUE = r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)"""
 _FLOW_SECTION = r"(?i)(su|s\.|st|se|const|var|par|ass|where|latex|keep)[\w. ]*:\s+[\[{]"

@@ -85,7 +85,7 @@ def test_nothing_is_written_into_the_package(tmp_path):
 
 def test_the_parse_table_is_the_grammars():
     made = runpy.run_path(str(ROOT / "tools/make_parse_table.py"))["table_text"]()
-    assert made == (ROOT / "dualderive/parse/grammar.json").read_text(encoding="utf-8"), "run `make grammar`"
+    assert made == (ROOT / "dualderive/parse/table.py").read_text(encoding="utf-8"), "run `make grammar`"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import cast, get_args
 
+from dualderive import lazy
 from dualderive.errors import InputError
 from dualderive.expr import Symbol, constant
 from dualderive.immutable import immutable
@@ -26,7 +27,7 @@ _RAISED = {"star": "*", "*": "⋆", "plus": "+", "pos": "+", "minus": "−", "ne
 _LETTER = rf"(?:{'|'.join(_LETTERS)}|[^\W\d_])"
 # A letter and an ending that is no part of a word: `xbar`, `Pmax`, `lambdahat`, `Qf`.
 _JOINED = re.compile(rf"({_LETTER})(bar|hat|tilde|star|plus|minus|prime|max|min|init|des|opt)|([A-Z])(cal|[a-z])")
-_NUMBERED = re.compile(r"(.*?)(\d{1,9})")
+_NUMBERED = lazy.pattern(r"(.*?)(\d{1,9})")
 _LONGEST_RUN = 3
 
 

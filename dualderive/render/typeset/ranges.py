@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from dualderive import lazy
 from dualderive.render.typeset.boxes import Box, Cost, joined, row
 from dualderive.render.typeset.notation import Style
 from dualderive.render.typeset.setter import Setter
 from dualderive.syntax import Clause, For, Logic, Member, Name, Number, Range, Subscript, Tree
 from dualderive.trees import ONE, names_in
 
-_PLURAL = re.compile(r"[A-Z][a-z]{2,}(?<!max)(?<!min)|[A-Za-z][a-z_]{2,}s")
+_PLURAL = lazy.pattern(r"[A-Z][a-z]{2,}(?<!max)(?<!min)|[A-Za-z][a-z_]{2,}s")
 
 
 def is_set(printer: Setter, tree: Tree) -> bool:
