@@ -1,7 +1,7 @@
 """Declares records. They are dataclasses, made at a tenth of the cost, which was a third of a command's time.
 
 `dataclass(frozen=True)` compiles six methods for each class. Here a class becomes a dataclass when it is first used,
-only `__init__` is compiled, and it is mypy that refuses an assignment to a field.
+one `__init__` is compiled for each number of fields, and it is mypy that refuses an assignment to a field.
 """
 
 from __future__ import annotations
@@ -74,32 +74,40 @@ def _finish(cls: type) -> None:
 
 
 def _constructor(cls: Any) -> Any:
-    """The `__init__` that `dataclass` would write. Its fields are numbered, so that classes of one shape share it."""
-    scope: dict[str, Any] = {"MISSING": MISSING}
-    by_position, by_name, lines, names = ["self"], list[str](), list[str](), dict[str, str]()
-    for place, own in enumerate(fields(cls)):
-        name, default, is_made = f"field_{place}", f"default_{place}", own.default_factory is not MISSING
-        names[name], scope[default] = own.name, own.default_factory if is_made else own.default
-        if own.init:
-            (by_name if own.kw_only else by_position).append(name)
-        made = f"{default}() if {name} is MISSING else {name}" if own.init else f"{default}()"
-        lines.append(f"self.{name} = {made if is_made else name if own.init else default}")
-    lines.append("self.__post_init__()" if hasattr(cls, "__post_init__") else "pass")
-    code = _compiled(f"def __init__({', '.join(by_position + ['*'] * bool(by_name) + by_name)}): {'; '.join(lines)}")
-    local, other = (tuple([names.get(word, word) for word in words]) for words in (code.co_varnames, code.co_names))
-    method = FunctionType(
-        code.replace(co_varnames=local, co_names=other, co_qualname=f"{cls.__name__}.__init__"), scope
+    """The `__init__` that `dataclass` would write: compiled code of its shape, with its fields' names put in."""
+    every = fields(cls)
+    given = sorted((own for own in every if own.init), key=attrgetter("kw_only"))
+    made = [(own.name, own.default_factory) for own in every if own.default_factory is not MISSING]
+    last_step = getattr(cls, "__post_init__", None)
+
+    def complete(record: Any) -> None:
+        for name, make in made:
+            if getattr(record, name, MISSING) is MISSING:
+                setattr(record, name, make())
+        if last_step:
+            record.__post_init__()
+
+    code = _assigning(len(given), bool(made or last_step))
+    names, by_name = tuple([own.name for own in given]), [own for own in given if own.kw_only]
+    code = code.replace(
+        co_varnames=("self", *names),
+        co_names=names + code.co_names[len(names) :],
+        co_argcount=1 + len(given) - len(by_name),
+        co_kwonlyargcount=len(by_name),
+        co_qualname=f"{cls.__name__}.__init__",
     )
-    optional = [own for own in fields(cls) if own.init and not own.default is own.default_factory is MISSING]
-    method.__defaults__ = tuple([own.default for own in optional if not own.kw_only])
+    optional = [own for own in given if not own.default is own.default_factory is MISSING]
+    method = FunctionType(code, {"complete": complete}, None, tuple([f.default for f in optional if not f.kw_only]))
     method.__kwdefaults__ = {own.name: own.default for own in optional if own.kw_only}
     return method
 
 
 @functools.cache
-def _compiled(definition: str) -> CodeType:
+def _assigning(count: int, completes: bool) -> CodeType:
+    names = [f"field_{place}" for place in range(count)]
+    lines = [*(f"self.{name} = {name}" for name in names), "complete(self)" if completes else "pass"]
     scope: dict[str, Any] = {}
-    exec(definition, scope)
+    exec(f"def __init__({', '.join(['self', *names])}): {'; '.join(lines)}", scope)
     code: CodeType = scope["__init__"].__code__
     return code
 

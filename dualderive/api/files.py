@@ -10,6 +10,7 @@ from dualderive.errors import InputError, Span
 
 FilePath: TypeAlias = str | os.PathLike[str]
 MODEL_FILES = (".mps", ".qps", ".lp")
+_MPS_STARTS = ("NAME", "OBJSENSE", "ROWS")
 
 
 class Text(NamedTuple):
@@ -33,10 +34,10 @@ def is_model_file(source: object) -> bool:
 
 def model_format(text: str) -> str:
     """`.mps` or `.lp`, for a text without a name that starts as only those do."""
-    if re.match(r"(\*.*\n|\s)*+(NAME|OBJSENSE|ROWS)(\s|$)", text):
+    if any(word in text for word in _MPS_STARTS) and re.match(rf"(\*.*\n|\s)*+({'|'.join(_MPS_STARTS)})(\s|$)", text):
         return ".mps"
     return ".lp" * bool(
-        re.match(r"(?i)(\\.*\n|\s)*+(min|max)(imi[sz]e)?\s+(?!:)", text) and text.rstrip()[-3:].lower() == "end"
+        text.rstrip()[-3:].lower() == "end" and re.match(r"(?i)(\\.*\n|\s)*+(min|max)(imi[sz]e)?\s+(?!:)", text)
     )
 
 

@@ -24,7 +24,8 @@ from dualderive.expr import (
     total,
 )
 from dualderive.expr.linear import all_negative
-from dualderive.lp.reading import Place, Program, WrittenOut, multiplier_names
+from dualderive.lp.reading import Place, Program, WrittenOut
+from dualderive.lp.scalar_rows import multiplier_names
 from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
 from dualderive.model import Convention, Derivation, Multiplier, Optimality, Problem, Step, StrongDuality
 from dualderive.model.multipliers import lagrangian

@@ -9,12 +9,12 @@ from typing import TypeAlias
 from dualderive.analysis.entries import numbered_ranges
 from dualderive.analysis.normalise import normalise
 from dualderive.analysis.occurrences import is_affine
-from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Rational, Symbol, Term, constant
+from dualderive.expr import UNIT, Constraint, Domain, Entry, Expr, Symbol, Term, constant
 from dualderive.expr.linear import derivative
 from dualderive.immutable import immutable
+from dualderive.lp.scalar_rows import has_scalar_rows, terms_of
 from dualderive.lp.sparse import Coefficient, Column, LinearProgram, Row
-from dualderive.model import Problem, names
-from dualderive.model.names import Namer, is_sign_bound
+from dualderive.model import Problem
 
 Place: TypeAlias = tuple[Expr, ...]
 # A column is named by its variable's entry, and a row by its constraint's position and its place in that family.
@@ -35,11 +35,7 @@ class _NotWrittenOut(Exception):
 
 
 def written_out(problem: Problem) -> WrittenOut | None:
-    """None unless it is such a program, with a constraint to price and only real variables."""
-    if any(variable.kind.discrete or len(variable.kind.signs) > 1 for variable in problem.variables):
-        return None
-    if not problem.constraints or not _has_scalar_rows(problem) or _is_complex(problem):
-        return None
+    """Of one that `may_be_written_out`, if it is."""
     try:
         return _read(problem)
     except _NotWrittenOut:
@@ -48,7 +44,7 @@ def written_out(problem: Problem) -> WrittenOut | None:
 
 def rows_in_numbers(normal: Problem) -> tuple[list[Entry], list[Row[tuple[int, Place]]]]:
     """Of any problem in normal form: the columns, and the single constraints that weight them by plain numbers."""
-    terms = _terms(normal)
+    terms = terms_of(normal)
     entries = [entry for term in terms if term.unknown and not term.free and isinstance(entry := term.atom, Entry)]
     reader = _Reader(entries, terms)
     others = {term for term in terms if term.unknown and term not in reader.positions}
@@ -61,38 +57,6 @@ def rows_in_numbers(normal: Problem) -> tuple[list[Entry], list[Row[tuple[int, P
         and others.isdisjoint(own.right.terms)
     )
     return entries, [row for row in rows if row.entries]
-
-
-def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str | None, ...]:
-    """For any problem. Linear rows are numbered y1, y2, ..., also where the variables are discrete."""
-    return names.multiplier_names(problem, namer, _has_scalar_rows(problem) and is_affine(Expr(_terms(problem))))
-
-
-def _is_complex(problem: Problem) -> bool:
-    return any(own.kind.complex for own in problem.symbols) or any(side.complex for side in problem.sides)
-
-
-def _terms(problem: Problem) -> dict[Term, Rational]:
-    """Each once, with one of its coefficients."""
-    terms = dict(problem.objective.terms)
-    for constraint in problem.constraints:
-        terms.update(constraint.left.terms)
-        terms.update(constraint.right.terms)
-    return terms
-
-
-def _has_scalar_rows(problem: Problem) -> bool:
-    """Whether each constraint is one row with no sum over variables, or else a family of signs."""
-    if any(constraint.kept or not constraint.entrywise for constraint in problem.constraints):
-        return False
-    rows = [c for c in problem.constraints if not (c.domain.indices and is_sign_bound(c))]
-    arrays = [variable for variable in problem.variables if variable.domain.indices]
-    if any(row.domain.indices for row in rows) or any(
-        v.kind.symmetric or numbered_ranges(v.domain) is None for v in arrays
-    ):
-        return False
-    summed = (term.bound and term.unknown for row in rows for side in (row.left, row.right) for term in side.terms)
-    return not arrays or (bool(rows) and not any(summed))
 
 
 def _places(domain: Domain) -> list[Place]:
@@ -109,10 +73,10 @@ def _at(expr: Expr, domain: Domain, place: Place) -> Expr:
 
 def _read(problem: Problem) -> WrittenOut:
     entries = [Entry(variable, place) for variable in problem.variables for place in _places(variable.domain)]
-    terms = _terms(problem)
+    terms = terms_of(problem)
     reader = _Reader(entries, terms)
     normal = problem if terms.keys() <= reader.positions.keys() and not problem.vanished else normalise(problem)
-    if normal is not problem and not (_has_scalar_rows(normal) and _is_met_by_entry(normal)):
+    if normal is not problem and not (has_scalar_rows(normal) and _is_met_by_entry(normal)):
         raise _NotWrittenOut
     costs = reader.coefficients(normal.objective)
     columns = [Column(entry.term, costs.get(j, 0), sum(entry.symbol.kind.signs)) for j, entry in enumerate(entries)]
@@ -126,7 +90,7 @@ def _read(problem: Problem) -> WrittenOut:
 
 def _is_met_by_entry(problem: Problem) -> bool:
     """An array that is only ever taken whole reads better whole in the dual too."""
-    terms = [term for term in _terms(problem) if term.unknown]
+    terms = [term for term in terms_of(problem) if term.unknown]
     whole = {symbol for term in terms if term.bound or term.free for symbol in term.symbols}
     numbered = {symbol for term in terms if not (term.bound or term.free) for symbol in term.symbols}
     return not any(symbol.unknown and symbol.domain.indices for symbol in whole - numbered)

@@ -15,7 +15,6 @@ from dualderive.functions.function import Slot
 from dualderive.functions.norms import Norm, norm_of_order
 from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.parse import limits
-from dualderive.parse.abstract import abstract_call, abstract_dual
 from dualderive.parse.arithmetic import raised
 from dualderive.parse.axes import along_an_axis
 from dualderive.parse.brackets import by_entry
@@ -45,6 +44,8 @@ def call(tree: Apply, scope: Scope) -> Value:
             raise _relation_as_argument(tree, given)
     symbol = scope.context.names.find(tree.function, tree.span)
     if symbol and symbol.role == "function":
+        from dualderive.parse.abstract import abstract_call
+
         return abstract_call(symbol, tree, scope)
     if isinstance(tree, ApplyMember):
         raise InputError(f"`{tree.function}` takes no index", tree.span, f"write `{tree.function}(...)`")
@@ -57,6 +58,8 @@ def call(tree: Apply, scope: Scope) -> Value:
         value: Value = function.read(tree, scope if function.slots == ("entry",) else scope.with_sizing(False))
         return value
     if function.starred:
+        from dualderive.parse.abstract import abstract_dual
+
         return abstract_dual(tree, scope)
     return _norm(tree, scope) if isinstance(function, Norm) else _of_table(function, tree, scope)
 

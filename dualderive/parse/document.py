@@ -15,7 +15,7 @@ from dualderive.parse import limits
 from dualderive.parse.report import Report
 from dualderive.parse.source import Source, shortened, suggestion
 from dualderive.parse.spelling import plain_name
-from dualderive.parse.words import NAMES, WORD
+from dualderive.parse.words import WORD, are_names
 from dualderive.parse.yaml_text import YamlText, quoting
 
 DECLARING = ("sets", "parameters", "functions", "variables", "uncertain", "where")
@@ -261,7 +261,7 @@ class _Reader:
     def declared(self, section: str, key: yaml.Node | None, value: yaml.Node) -> Declared:
         if key is None:
             source = self.scalar(value, "this declaration")
-            if section == "where" or not NAMES.fullmatch(source.text):
+            if section == "where" or not are_names(source.text):
                 example = "r: b - A*x" if section == "where" else "x: vector(n)"
                 hint = f"write each entry as in `{example}`, with a space after the colon"
                 raise InputError(f"the entries of `{section}` need a name, a colon and a value", source.whole, hint)
@@ -291,7 +291,7 @@ class _Reader:
 
     def statement(self, key: yaml.Node | None, value: yaml.Node) -> Entry:
         name = None if key is None else self.scalar(key, "this name")
-        if name and not NAMES.fullmatch(name.text):
+        if name and not are_names(name.text):
             span = name.whole
             if re.search("[<>=≤≥]|[(\\[][^)\\]]*$", name.text) and not re.fullmatch(rf"{WORD}\[.*\]", name.text):
                 hint = quoting(span.source_line[span.column - 1 :]) + ", or leave out the space after the colon"

@@ -28,7 +28,7 @@ from dualderive.parse.spelling import plain_name
 from dualderive.parse.tokens import Vocabulary
 from dualderive.parse.trees import Key
 from dualderive.parse.values import Value
-from dualderive.parse.words import NAMES, WORD
+from dualderive.parse.words import WORD, are_names
 from dualderive.parse.written_out import RowReader
 from dualderive.prove import Facts
 from dualderive.syntax import Tree
@@ -228,7 +228,7 @@ class Assembly:
         kept = set()
         for source in self.document.keep:
             with self.report.attempt():
-                if not NAMES.fullmatch(source.text):
+                if not are_names(source.text):
                     hint = "name a constraint, as in `box: x <= 1`, and list the names, as in `keep: [box, ball]`"
                     raise InputError("`keep` lists the names of constraints", source.whole, hint)
                 for key in parse_keys(source):

@@ -13,7 +13,6 @@ from dualderive.functions.abstract import is_membership, membership
 from dualderive.functions.calculus.sets import confining
 from dualderive.model.complementarity import complementary
 from dualderive.parse import limits
-from dualderive.parse.abstract import applied_to, check_declared_shape
 from dualderive.parse.calls import check_symmetric
 from dualderive.parse.catalogue import built_in
 from dualderive.parse.complex_numbers import as_real
@@ -200,6 +199,8 @@ def _indicator(tree: Apply, scope: Scope) -> Value:
 
 
 def _membership(tree: Member, scope: Scope) -> Constraint:
+    from dualderive.parse.abstract import applied_to, check_declared_shape
+
     name, is_dual = tree.container, False
     if isinstance(name, Apply) and name.function == "dual" and len(name.arguments) == 1:
         name, is_dual = name.arguments[0], True

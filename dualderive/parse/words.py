@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterator
 
+from dualderive import lazy
 from dualderive.errors import InputError
 from dualderive.expr.labels import plain_label
 from dualderive.immutable import mutable
@@ -28,7 +29,7 @@ _RAISED = "²³¹⁰⁴-⁻ⁱⁿʰʲʳʷʸˡˢˣᴬ-ᴿᵁ-ᵛᶜᶠᶻ"
 _LOWERED = "₀-₉ₐ-ₜᵢ-ᵥⱼ"
 _NO_LETTER = rf"\W{_RAISED}{_LOWERED}ᵀ¼-¾⅐-⅞ʼ"
 WORD = rf"(?![\d_])[^{_NO_LETTER}]+(?!(?<=_)\+)[{_LOWERED}]*"
-NAMES = re.compile(rf"(?:\s*{WORD}\s*(?:,(?=\s*\S)|$))+")
+_NAMES = lazy.pattern(rf"(?:\s*{WORD}\s*(?:,(?=\s*\S)|$))+")
 NUMBER = r"(?:[0-9]+(?:\.(?![.*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 
 _SIGNS = {
@@ -85,6 +86,11 @@ _TOKEN = re.compile(
 )
 _LOWERED_END = rf"(.+?)([{_LOWERED}]+)"
 _GREEK_OR_NOT = rf"[{''.join(GREEK)}](?:[0-9]+|_\w+)?|[^{''.join(GREEK)}]+"
+
+
+def are_names(text: str) -> bool:
+    """One, or several with commas."""
+    return (text.isascii() and text.isalpha()) or bool(_NAMES.fullmatch(text))
 
 
 def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:

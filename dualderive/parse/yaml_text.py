@@ -18,7 +18,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _LATER_TABS = lazy.pattern(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = lazy.pattern("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _VALUE = r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)"""
 _FLOW_SECTION = r"(?i)(su|s\.|st|se|const|var|par|ass|where|latex|keep)[\w. ]*:\s+[\[{]"
 _TAKEN_FOR = {
@@ -109,7 +109,7 @@ class YamlText:
 
     def events(self) -> Iterator[yaml.Event]:
         """Of a text of any length. Whatever YAML refuses is an `InputError`."""
-        if odd := _UNPRINTABLE.search(self.text):
+        if not all(map(str.isprintable, self.lines)) and (odd := _UNPRINTABLE.search(self.text)):
             before = self.text[: odd.start()].split("\n")
             message = f"the file holds the control character U+{ord(odd.group()):04X}"
             raise InputError(message, self.at(len(before) - 1, len(before[-1])), "save it as plain UTF-8 text")
