@@ -4,8 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dualderive.expr import ONE, ZERO, Constraint, Domain, Entry, Expr, Guard, Index, Symbol, compare, summation
-from dualderive.expr.linear import quotient
+from dualderive.expr import (
+    ONE,
+    ZERO,
+    Constraint,
+    Domain,
+    Entry,
+    Expr,
+    Guard,
+    Index,
+    Product,
+    Symbol,
+    compare,
+    total,
+)
+from dualderive.expr.linear import only_at, quotient
 from dualderive.expr.ranges import bounds, in_reading_order
 from dualderive.immutable import immutable
 from dualderive.prove import Facts
@@ -26,11 +39,10 @@ class Placement:
         own = self.entry.symbol.domain
         domain = self.domain.fresh()
         names = dict(zip(self.domain.indices, domain.indices, strict=True))
-        same = [
-            compare(at.renamed(names), "==", wanted) for at, wanted in zip(self.entry.place, own.entries, strict=True)
-        ]
-        guards = [*same, *domain.guards, *(guard.renamed(names) for guard in self.guards)]
-        return facts.given(own.guards).prune(summation(domain.indices, guards, value.renamed(names)))
+        guards = (*domain.guards, *(guard.renamed(names) for guard in self.guards))
+        around, place = Product(1, domain.indices, guards, {}), self.entry.renamed(names).place
+        parts = (only_at(around * product, place, own.entries) for product in value.renamed(names).products())
+        return facts.given(own.guards).prune(total(parts))
 
     def solution(self, facts: Facts) -> Expr:
         """The symbol's value at which the expression is 0."""

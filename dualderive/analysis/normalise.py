@@ -15,7 +15,7 @@ from dualderive.analysis.hessians import convex_long_form, is_quadratic, long_fo
 from dualderive.analysis.occurrences import domains, has_call, is_affine, unknown_degree
 from dualderive.analysis.products import may_be_spelling, with_products_recognised, with_quotients_merged
 from dualderive.analysis.rereading import as_fraction, readings, reads_as_nonnegative
-from dualderive.analysis.squares import with_squares
+from dualderive.analysis.squares import may_have_squares, with_squares
 from dualderive.analysis.tangents import with_tangents_taken_out
 from dualderive.expr import (
     Array,
@@ -81,13 +81,10 @@ def _is_plain(term: Term) -> bool:
 
 def _recognised(expr: Expr, facts: Facts) -> Expr:
     """Squares first, while their brackets are whole; then each call from the inside out; then products with calls."""
-    if any(map(_is_sum_times_call, expr.terms)):
-        expr = total(
-            _spelt_with_a_sum(term.open(c), facts) if _is_sum_times_call(term) else Expr({term: c})
-            for term, c in expr.terms.items()
-        )
-    squared = total(with_squares(term.open(c)) if term.unknown else Expr({term: c}) for term, c in expr.terms.items())
-    expr = simplified(total(_with_normal_calls(product, facts) for product in squared.products()), facts)
+    expr = expr.map_products(lambda product: _spelt_with_a_sum(product, facts), _is_sum_times_call)
+    squared = expr.map_products(with_squares, may_have_squares)
+    expr = squared.map_products(lambda product: _with_normal_calls(product, facts), lambda term: not term.is_plain)
+    expr = simplified(expr, facts)
     if any(map(may_be_spelling, expr.terms)):
         # A call may have turned out to be affine, and so have left a square behind.
         found = simplified(total(map(with_squares, with_products_recognised(expr, facts).products())), facts)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from dualderive.expr import Call, Constraint, Domain, Entry, Expr, Index, Product, Term, total
+from dualderive.expr import ZERO, Call, Constraint, Domain, Entry, Expr, Index, Product, Term, total
 from dualderive.expr.linear import atoms
 from dualderive.expr.mirror import renamings
 from dualderive.expr.ranges import implied_ranges, try_loops
@@ -57,16 +57,13 @@ def occurrences(
 ) -> tuple[list[Occurrence], Expr]:
     """The terms from which `pick` takes a call, gathered by that call; and the other terms."""
     found: dict[Expr, list[Occurrence]] = {}
-    rest = []
+    rest, calling = [], {term for term in expr.terms if Call in map(type, term.factors)}
     for term, coefficient in expr.terms.items():
-        if (
-            not any(isinstance(atom, Call) for atom in term.factors)
-            or (call := pick(product := term.open(coefficient))) is None
-        ):
-            rest.append(Expr({term: coefficient}))
+        if term not in calling or (call := pick(product := term.open(coefficient))) is None:
+            rest.append(term.times(coefficient))
             continue
         own = locate(product, call, facts, as_written)
-        peers = found.setdefault(own.domain.sum(call.expr), [])
+        peers = found.setdefault(own.domain.sum(call.expr) if len(calling) > 1 else ZERO, [])
         for position, peer in enumerate(peers):
             if (names := same_place(own, peer)) is not None:
                 peers[position] = Occurrence(peer.domain, peer.call, peer.weight + own.weight.renamed(names))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeGuard
 
-from dualderive.analysis.occurrences import Occurrence, has_call, occurrences, unknown_degree
+from dualderive.analysis.occurrences import Occurrence, occurrences, unknown_degree
 from dualderive.analysis.rereading import is_under
 from dualderive.expr import ONE, Array, Atom, Call, Expr, Product, Term, total
 from dualderive.expr.linear import atoms
@@ -162,4 +162,4 @@ def with_quotients_merged(expr: Expr, facts: Facts) -> Expr:
             return product.close()
         return outer.sum(rest.body * function_of(call)(Array.of(top, inner * axes), bottom))
 
-    return total(merged(t.open(c)) if t.bound and has_call(t) else Expr({t: c}) for t, c in expr.terms.items())
+    return expr.map_products(merged, lambda term: term.bound and any(map(_is_quotient, term.factors)))

@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from dualderive.expr import IMAGINARY, ONE, Array, Atom, Call, Conjugated, Domain, Expr, Group, Index, Product, total
+from dualderive.expr import (
+    IMAGINARY,
+    ONE,
+    Array,
+    Atom,
+    Call,
+    Conjugated,
+    Domain,
+    Expr,
+    Group,
+    Index,
+    Product,
+    Term,
+    total,
+)
 from dualderive.expr.arrays import delta, from_one, sizes
 from dualderive.expr.complex import imaginary_part, real_part
 from dualderive.expr.linear import atoms, connected, ratio, symmetric_part
@@ -18,6 +32,10 @@ from dualderive.functions.weighted_traces import form_on_both_sides, trace_with_
 
 def _is_inverse(atom: Atom) -> bool:
     return isinstance(atom, Call) and atom.head is INV
+
+
+def may_have_squares(term: Term) -> bool:
+    return term.unknown and not (term.is_plain and sum(e for atom, e in term.factors.items() if atom.unknown) == 1)
 
 
 def with_squares(product: Product) -> Expr:

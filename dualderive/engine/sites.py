@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dualderive.analysis.hessians import is_quadratic_call
 from dualderive.analysis.occurrences import Occurrence, has_call, locate, same_place, unknown_call
-from dualderive.expr import Call, Constraint, Domain, Expr, Product, Symbol, total, unknowns
+from dualderive.expr import Call, Constraint, Domain, Expr, Product, Symbol, unknowns
 from dualderive.model import Problem
 from dualderive.prove import Facts
 
@@ -102,6 +102,6 @@ def with_sites_replaced(problem: Problem, values: dict[Site, Expr], facts: Facts
                     return product.domain.sum(product.without(own.call).body * value.renamed(names).renamed(back))
             return product.close()
 
-        return total(term(t.open(c)) if has_call(t) else Expr({t: c}) for t, c in expr.terms.items())
+        return expr.map_products(term, has_call)
 
     return problem.map_within(changed)

@@ -34,7 +34,7 @@ from dualderive.explain.lagrangian import lagrangian_steps, signs_of
 from dualderive.explain.obstacles import reason
 from dualderive.explain.phrases import D_STAR, agreeing, is_small, minimiser, ranging_over
 from dualderive.explain.rewrites import blocks_of, simplifying_steps
-from dualderive.expr import ZERO, Array, Atom, Constraint, Domain, Entry, Expr, Family, Group, Symbol, total
+from dualderive.expr import ZERO, Array, Atom, Constraint, Domain, Entry, Expr, Family, Group, Node, Symbol, Term, total
 from dualderive.functions.abstract import is_membership
 from dualderive.model import Derivation, Detail, Problem, Step
 from dualderive.model.conditions import Condition, is_strict
@@ -160,7 +160,11 @@ def _without_idle_brackets(expr: Expr) -> Expr:
             return atom.expr
         return _without_idle_brackets(atom.inner) if len(atom.inner.terms) == 1 else None
 
-    return expr.rewrite(lambda node: node.unknown and node.depth > 0, opened)
+    def touches(node: Node) -> bool:
+        has_brackets = not isinstance(node, Term) or any(isinstance(atom, Group) for atom in node.factors)
+        return node.unknown and node.depth > 0 and has_brackets
+
+    return expr.rewrite(touches, opened)
 
 
 def _named(run: Dualisation) -> tuple[Named, Named, tuple[Symbol, ...], tuple[Symbol, ...]]:

@@ -93,10 +93,7 @@ def multiply_out(expr: Expr, which: Callable[[Group], bool] = lambda group: grou
                 body *= atom.expr**exponent
         return product.domain.sum(body)
 
-    closed = expr.where(lambda term: any(opens(*factor) for factor in term.factors.items()))
-    if not closed:
-        return expr
-    return total(expanded(t.open(c)) if t in closed.terms else Expr({t: c}) for t, c in expr.terms.items())
+    return expr.map_products(expanded, lambda term: any(opens(*factor) for factor in term.factors.items()))
 
 
 def derivative(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
@@ -125,14 +122,14 @@ def partial(expr: Expr, symbol: Symbol, place: Iterable[Expr]) -> Expr:
     for product in expr.holding(symbol).products():
         for atom, exponent in product.factors.items():
             if isinstance(atom, Entry) and atom.symbol is symbol:
-                rest = _only_at(product.without(atom), atom.place, place)
+                rest = only_at(product.without(atom), atom.place, place)
                 parts.append(rest * exponent)
             elif not (isinstance(atom, Conjugated) and isinstance(atom.atom, Entry)):
                 assert symbol not in atom.symbols, f"{symbol} is inside {atom}"
     return total(parts)
 
 
-def _only_at(product: Product, place: Sequence[Expr], wanted: Sequence[Expr]) -> Expr:
+def only_at(product: Product, place: Sequence[Expr], wanted: Sequence[Expr]) -> Expr:
     """The part of the sum in which the two places are the same. Usually that just frees some of its indices."""
     pairs = list(zip(place, wanted, strict=True))
     names = {old: new for a, b in pairs if type(old := a.atom) is Index and type(new := b.atom) is Index}

@@ -854,6 +854,14 @@ class Term(Node):
         expr.terms, expr._by_pin, expr.atom = {self: coefficient}, None, self.atom if coefficient == 1 else None
         return expr
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a product of entries at plain indices, and has no guards but the ends of its sums."""
+        ends = [guard for guard in self.guards if guard.end and guard.end[0] in self.bound]
+        return len(ends) == len(self.guards) == 2 * len(self.bound) and all(
+            type(atom) is Entry and {Index}.issuperset(map(type, atom._picks)) for atom in self.factors
+        )
+
     def calls(self) -> Iterator[Call]:
         for atom in self.factors:
             if type(atom) is Entry:
@@ -1006,6 +1014,11 @@ class Expr(Node):
         for term, coefficient in self.terms.items():
             pairs += (values[term] * coefficient).terms.items() if term in values else [(term, coefficient)]
         return _gathered(pairs)
+
+    def map_products(self, change: Callable[[Product], Expr], which: Callable[[Term], object]) -> Expr:
+        """With the chosen terms opened and changed. The others stay as they are, which spares binding them again."""
+        values = {term: change(term.open(c)) for term, c in self.terms.items() if which(term)}
+        return total([values[t] if t in values else t.times(c) for t, c in self.terms.items()]) if values else self
 
     def holding(self, symbol: Symbol) -> Expr:
         """The terms that mention the symbol."""

@@ -22,7 +22,8 @@ def simplified_constraint(constraint: Constraint, facts: Facts) -> Constraint:
 
 
 def _simplified_call(call: Call, facts: Facts) -> Expr | None:
-    function, scale, plain = function_of(call), call.scale, call.with_scale(None)
+    function, scale = function_of(call), call.scale
+    plain = call if scale is None else call.with_scale(None)
     if scale is None:
         spellings = (other.recognised(call, facts) for other in SPELT_WITH.get(function.name, ()))
         changed = next((found for found in spellings if found is not None), None)

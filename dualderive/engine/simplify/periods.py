@@ -22,7 +22,8 @@ MOST_PIECES = 12
 def _shifts(indices: Iterable[Index], body: Expr) -> dict[Index, Expr]:
     """For each index that the unknowns all hold at one offset, the change that removes the offset."""
     indices, values = list(indices), {}
-    found = [atom for atom, _ in atoms(body) if isinstance(atom, Entry)]
+    plain = all(term.is_plain for term in body.terms)
+    found = [] if plain or not indices else [atom for atom, _ in atoms(body) if isinstance(atom, Entry)]
     entries = [entry for entry in found if entry.unknown] or found
     for index in indices:
         offsets = {at - index.expr for entry in entries for at in entry.place if index in at.free}
@@ -48,7 +49,7 @@ def reindexed(expr: Expr) -> Expr:
     expr = (
         expr.rewrite(lambda node: node.unknown and node.depth > 0, inside) if any(map(has_call, expr.terms)) else expr
     )
-    return total(shifted(term.open(c)) if term.bound else Expr({term: c}) for term, c in expr.terms.items())
+    return expr.map_products(shifted, lambda term: term.bound and not term.is_plain)
 
 
 def _shifted(constraint: Constraint) -> Constraint:
@@ -125,12 +126,12 @@ def split_constraint(edit: Edit, constraint: Constraint) -> bool:
 @rule("splitting sums", the_objective)
 def split_sums(edit: Edit, objective: Expr) -> bool:
     """A sum over a range = the sums over its consecutive parts."""
-    edit.objective = total(_split_sum(product.close(), edit) for product in objective.products())
+    edit.objective = objective.map_products(lambda own: _split_sum(own, edit), lambda t: t.bound and not t.is_plain)
     return edit.objective != objective
 
 
-def _split_sum(term: Expr, edit: Edit) -> Expr:
-    (product,) = term.products()
+def _split_sum(product: Product, edit: Edit) -> Expr:
+    term = product.close()
     if not any(guard.kind == "==" for guard in free_guards(product.body)):
         return term
     for cuts in _parts(product.domain, product.body, edit.facts):
