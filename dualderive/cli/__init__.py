@@ -33,7 +33,7 @@ _MODULES = {
 )
 @click.version_option(package_name="dualderive", message="dualderive %(version)s")
 def main() -> None:
-    """Derives, typesets and checks the Lagrange dual of an optimisation problem.
+    """Derive, typeset and check the Lagrange dual of an optimisation problem.
 
     A problem's FILE is LaTeX, YAML, MPS or LP, or - for standard input.
 

@@ -12,7 +12,7 @@ from dualderive.cli.streams import STANDARD_STREAM, write
 from dualderive.errors import InputError
 
 
-@click.command(epilog=options.examples("examples", "examples -o problems", using="lasso"))
+@click.command(epilog=options.examples("examples", "examples -o bundled", using="lasso"))
 @click.argument("name", required=False)
 @click.option(
     "-o",

@@ -10,9 +10,9 @@ from dualderive.model import CONVENTIONS
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _FOR_LATEX = (
     ("--problem", "problem", "LABEL", "LaTeX: take this one of several problems, by label or number."),
-    ("--variable", "variables", "DECLARATION", "LaTeX or an expression: such as x, or 'x: vector(n)'. Repeatable."),
-    ("--parameter", "parameters", "DECLARATION", "The same for data, such as 'a: positive'."),
-    ("--assume", "assume", "FACT", "The same for a fact about the data, such as 'p > 1'."),
+    ("--variable", "variables", "DECLARATION", "LaTeX: declare a variable, as x or 'x: vector(n)'. Repeatable."),
+    ("--parameter", "parameters", "DECLARATION", "LaTeX: declare data, as 'a: positive'. Repeatable."),
+    ("--assume", "assume", "FACT", "LaTeX: state a fact about the data, as 'p > 1'. Repeatable."),
 )
 
 
@@ -47,7 +47,7 @@ new_variables = click.option(
     "--new-variables/--no-new-variables",
     default=True,
     show_default=False,
-    help="Whether the arguments of convex functions get variables of their own, as they do by default.",
+    help="Whether to name functions' arguments and seek a convex form first. The default is to do so.",
 )
 data = click.option(
     "--data",
@@ -55,6 +55,6 @@ data = click.option(
     metavar="SOURCE",
     help="A .json, .yaml, .csv, .xlsx, .npz or .mat file; NAME=FILE (also .npy, .mtx); or NAME=NUMBER. Repeatable.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 OUTPUT_FILE = click.Path(dir_okay=False, readable=False)
 seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The same seed gives the same run.")

@@ -56,12 +56,12 @@ def writes_notes(formats: tuple[str, ...]) -> Callable[[_Command], _Command]:
         click.option(
             "--detail", type=click.Choice(DETAILS), default="full", help="From the result alone to every step."
         ),
-        click.option("--sections", metavar="NAMES", help="Only these, such as primal,dual,kkt."),
+        click.option("--sections", metavar="NAMES", help="Only these sections, such as primal,dual,kkt."),
         click.option(
             "--layout", type=click.Choice(LAYOUTS), default="notes", help="The kind of document. Slides are LaTeX."
         ),
         click.option("--numbered", is_flag=True, help="Number the displayed formulas; in LaTeX, label them too."),
-        click.option("--title", metavar="TEXT", help="Of the whole document."),
+        click.option("--title", metavar="TEXT", help="The title of the whole document."),
         click.option("-o", "--output", type=options.OUTPUT_FILE, help="Write this file, not standard output."),
     ]
 

@@ -45,7 +45,8 @@ def derive(files: Sequence[str], signs: Convention, new_variables: bool, fix: Se
     """Derive the Lagrange dual, step by step.
 
     FILE is LaTeX, YAML, MPS or LP, or - for standard input; several make one document. The yaml format is the dual
-    as a problem file; cvxpy is a Python module with primal(data) and dual(data); mps and lp are the dual in numbers.
+    as a problem file; cvxpy is a Python module with primal(data) and dual(data); mps and lp are the dual in the
+    numbers of --data.
     """
     chosen = Output.of(files, WITH_MODEL_FILES, **layout)
     work = partial(dualderive.derive, signs=signs, new_variables=new_variables, fix=fix)
@@ -148,8 +149,8 @@ class _TakesExpression(click.Command):
 def conjugate(function: str, **layout: Any) -> None:
     """Derive the convex conjugate of a function.
 
-    The function is an EXPRESSION, such as 'x*log(x)', or the objective of a problem FILE on its feasible set. Names
-    that an expression's options leave undeclared are inferred, and the notes say how they were read.
+    The function is an EXPRESSION, such as 'x*log(x)', or the objective of a problem FILE on its feasible set.
+    --variable, --parameter and --assume apply to an expression too. Shapes that they leave out are inferred.
     """
     from dualderive.parse.language import LATEX_FILES, YAML_FILES, with_choice
 
