@@ -18,34 +18,41 @@ FACTS = ["p > 1", "1 <= k <= n", "sum(a) == 1"]
 INTRODUCTION = """\
 # Functions
 
+| argument | functions |
+| --- | --- |
+| any shape, entry by entry | those of scalars, such as `abs`, `exp`, powers and `max(a, b)` |
+| all the entries, or `... for i in n` | `sum`, `mean`, and those of a vector, such as `max`, `norm` and `prod` |
+| one axis of a matrix | the same, as in `sum(X, axis=1)` for the rows' sums |
+| a matrix | `trace`, `diag`, `norm(X, fro)` and [functions of eigenvalues](convex-forms.md#functions-of-eigenvalues) |
+| a relation | `indicator(norm(x) <= 1)`, which is 0 and has the relation as its domain |
+| sizes | `ones`, `zeros`, `eye` |
+
+A function confines its argument to its closed domain, even under a weight of 0. So `log(x)`, `sqrt(x)`, `1/x` and
+`x^1.5` bring `x >= 0`, and `x^3` does not. [convex-forms.md](convex-forms.md) says how functions combine.
+
 Below, `t` and `r` are scalar variables, `x` is a vector, `X` a symmetric matrix and `A` any matrix. The data are a
 definite `P` and `R`, a semidefinite `Q`, `c > 0`, `p > 1`, a whole `k` from 1 to `n`, and positive weights `a` that
-add up to 1. A function of scalars applies entry by entry to a vector or a matrix.
-[format.md](format.md) has the linear functions and the paper spellings.
-
-The conjugate is f*(y) = sup ⟨y, x⟩ - f(x), with one new name for each argument, and is infinite outside its conditions.
-For a concave function the table gives the conjugate of its negative. `dualderive conjugate` shows the steps, and
-`make docs` writes this page.
-
-| function | is | shape | conjugate |
-| --- | --- | --- | --- |
+add up to 1. The conjugate f*(y) = sup ⟨y, x⟩ - f(x) is infinite outside its conditions. `make docs` writes this page.
 """
-CLOSING = """
-## Combining them
+HEADINGS = {
+    "convex": "## Convex\n\n| function | is | conjugate |\n| --- | --- | --- |",
+    "concave": "## Concave\n\n| function | is | conjugate of its negative |\n| --- | --- | --- |",
+    "other": "## Others\n\n| function | is |\n| --- | --- |",
+}
+CLOSING = """\
+## Kronecker products and partial traces
 
-| combination | is understood when |
+A row of a `matrix(m*n, m*n)` is a pair (i, k), in NumPy's order. The data must give one of the two sizes, as in
+`--data m=2`. These take real and complex matrices:
+
+| function | is |
 | --- | --- |
-| a weighted sum | each weight's sign is declared or follows from `assume` |
-| a function of an affine expression | always |
-| a function of another | the outer one is monotone in the direction that keeps the whole convex or concave |
-| `t * f(u / t)` | `f` is convex or concave; at `t = 0` the closure is taken |
-| a sum of products of two variables | always; where it is not convex, the dual is the Shor bound |
-| `log(x*y)`, `1/x^2`, `x^3`, `1/(x*y)` | the bases are declared nonnegative, or an affine constraint makes them so |
-| another smooth function of one scalar | it is written in numbers, and its second derivative keeps one sign |
-| a function of one scalar, by cases | the cases join up, and the slope only rises or only falls |
+| `kron(A, B)` | The Kronecker product. One of the two holds no variable. |
+| `partial_trace(X, [m, n], 2)` | The trace over the second factor. |
+| `partial_transpose(X, [m, n], 2)` | The transpose of the second factor. |
 
-An abstract `convex` function is taken to be closed and proper. For an abstract `concave` one, `conjugate(f, y)` is the
-infimum of ⟨y, x⟩ - f(x).
+Factors count from 1, unlike CVXPY's. There may be more than two, and the adjoint of a trace over a middle one is
+printed entry by entry.
 """
 
 
@@ -58,19 +65,26 @@ def conjugate_text(function):
 
 
 def row(function, usage):
+    """The table that it goes in, and its cells."""
     variables = [f"{name}: {shape}" for name, shape in VARIABLES.items() if name in re.findall(r"\w+", usage)]
     if not variables:
-        return f"| `{usage}` | {function.summary} | | |\n"
+        return "other", [f"`{usage}`", function.summary]
     stated = parse_function(usage, variables, PARAMETERS, FACTS)
     concave = curvature(normalise(stated).objective, stated.facts()) == CONCAVE
     found = dualderive.conjugate("-" * concave + usage, variables=variables, parameters=PARAMETERS, assume=FACTS)
-    shape = "concave" if concave else "convex"
-    return f"| `{usage}` | {function.summary} | {shape} | {conjugate_text(found.function)} |\n"
+    return "concave" if concave else "convex", [f"`{usage}`", function.summary, conjugate_text(found.function)]
 
 
 def page():
-    functions = sorted(TABLE.values(), key=lambda function: type(function).__module__)
-    return INTRODUCTION + "".join(row(function, usage) for function in functions for usage in function.usages) + CLOSING
+    tables = {kind: [heading] for kind, heading in HEADINGS.items()}
+    for function in sorted(TABLE.values(), key=lambda function: type(function).__module__):
+        described = set()
+        for kind, cells in (row(function, usage) for usage in function.usages):
+            if kind in described:
+                cells[1] = "the same"
+            described.add(kind)
+            tables[kind].append(f"| {' | '.join(cells)} |")
+    return "\n".join([INTRODUCTION, *("\n".join(lines) + "\n" for lines in tables.values()), CLOSING])
 
 
 if __name__ == "__main__":
