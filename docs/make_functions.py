@@ -22,7 +22,7 @@ INTRODUCTION = """\
 | --- | --- |
 | any shape, entry by entry | those of scalars, such as `abs`, `exp`, powers and `max(a, b)` |
 | all the entries, or `... for i in n` | `sum`, `mean`, and those of a vector, such as `max`, `norm` and `prod` |
-| one axis of a matrix | the same, as in `sum(X, axis=1)` for the rows' sums |
+| one axis of a matrix | the same, as in `sum(X, axis=1)` for the rows' sums and `norm(X, 2, axis=0)` |
 | a matrix | `trace`, `diag`, `norm(X, fro)` and [functions of eigenvalues](convex-forms.md#functions-of-eigenvalues) |
 | a relation | `indicator(norm(x) <= 1)`, which is 0 and has the relation as its domain |
 | sizes | `ones`, `zeros`, `eye` |

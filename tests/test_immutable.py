@@ -56,3 +56,14 @@ def test_the_constructor_is_that_of_a_dataclass():
     for arguments in ((), (1, "a", [], 8)):
         with pytest.raises(TypeError, match=r"Made\.__init__"):
             Made(*arguments)
+
+
+def test_records_of_one_shape_keep_their_own_fields():
+    @immutable
+    class Interval:
+        first: int
+        last: int = 9
+
+    assert vars(Interval(last=2, first=1)) == {"first": 1, "last": 2}
+    assert vars(Point(note="a", x=1)) == {"x": 1, "note": "a"}
+    assert Interval(1).last == 9

@@ -18,6 +18,7 @@ from dualderive.syntax import Apply, Binary, Name, Transpose, Tree
 from dualderive.trees import rewritten
 
 _USUAL_VARIABLE = re.compile(r"[xyzXYZ]_?\d*")
+_ONLY_OF_MATRICES = re.compile(r"[^[]*:(\s*(symmetric|hermitian|psd|pd))+\s*")
 _RUN_TOGETHER = re.compile(rf"(?=..)(?:[A-Za-z]|{'|'.join(GREEK.values())})?(?:log|ln|exp)?[xyz]")
 
 
@@ -61,13 +62,18 @@ def _with_exponentials(tree: Tree) -> Tree:
     return tree
 
 
+def _settles_shape(declaration: str) -> bool:
+    """As in a file, `a: positive` is a scalar. But `P: pd` cannot be one."""
+    return ":" in declaration and not _ONLY_OF_MATRICES.fullmatch(declaration)
+
+
 def function_problem(expression: str, given: Given) -> Problem:
     """The function as a problem's objective. A bare name among the declarations has its shape inferred."""
     if "\\" in expression:
         from dualderive.latex_import import read_latex
 
         return read_latex(expression, "<expression>", given=given, is_function=True).problem()
-    shaped = [[own for own in kind if ":" in own] for kind in (given.variables, given.parameters)]
+    shaped = [[own for own in kind if _settles_shape(own)] for kind in (given.variables, given.parameters)]
     settled, named = given.names((*shaped[0], *shaped[1])), given.names((*given.variables, *given.parameters))
     tree = parse_tree(expression)
     tree = tree if "T" in named else rewritten(tree, _with_transposes)
@@ -84,5 +90,6 @@ def function_problem(expression: str, given: Given) -> Problem:
     if not unknowns:
         raise InputError("cannot tell what the function's variable is", hint="name it, as in --variable 'u: vector(n)'")
     for name in open_names:
-        shaped[name not in unknowns].append(f"{shapes[name].key(name)}: {shapes[name].description()}")
+        shape = shapes[name]
+        shaped[name not in unknowns].append(f"{shape.key(name)}: {shape.description(given.attributes(name))}")
     return parse_function(expression, shaped[0], shaped[1], given.assume)

@@ -86,6 +86,8 @@ def chapters(
 
         found.insert(0, theory())
     found = [own for own in found if own.shown]
+    if not found and not sections:
+        raise Unfinished(f"there is nothing to show in the {layout} layout", hint="choose another layout")
     if not found:
         raise Unfinished(f"there is nothing to say under {', '.join(sections)}", hint="choose other sections")
     return list(_named(found)) if numbered else found

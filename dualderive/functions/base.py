@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Conjugated, Constraint, Domain, Expr, Rational, Symbol
-from dualderive.expr.arrays import from_one, sizes, stack
+from dualderive.expr.arrays import delta, from_one, sizes, stack
 from dualderive.expr.linear import Proof, all_negative, collect, exact_quotient, quotient
 from dualderive.functions.function import SPELT_WITH, TABLE, Function, function_of
 from dualderive.prove import Facts
@@ -27,6 +27,7 @@ def _simplified_call(call: Call, facts: Facts) -> Expr | None:
     if scale is None:
         spellings = (other.recognised(call, facts) for other in SPELT_WITH.get(function.name, ()))
         changed = next((found for found in spellings if found is not None), None)
+        changed = _at_scalar_matrix(call, facts) if changed is None else changed
         changed = function.simplify(call, facts) if changed is None else changed
         changed = _unbarred(call) if changed is None and function.even else changed
     elif function.homogeneous and facts.nonnegative(scale):
@@ -35,6 +36,18 @@ def _simplified_call(call: Call, facts: Facts) -> Expr | None:
         shrunk = call.arguments[0].map(lambda entry: quotient(entry, scale))
         changed = scale * plain.with_first(shrunk).expr
     return None if changed is None else simplified(changed, facts)
+
+
+def _at_scalar_matrix(call: Call, facts: Facts) -> Expr | None:
+    function, matrix = function_of(call), call.arguments[0]
+    if call.unknown or matrix.rank != 2 or matrix.complex or not function.has("of_scalar_matrix"):
+        return None
+    axes, body = matrix.open()
+    entry = body.substitute({axes.indices[1]: axes.entries[0]})
+    if axes.indices[0] in entry.free or body != entry * delta(*axes.entries):
+        return None
+    rows, columns = sizes(matrix)
+    return function.of_scalar_matrix(call, entry, rows, facts) if rows == columns and facts.nonempty(axes) else None
 
 
 def _unbarred(call: Call) -> Expr | None:

@@ -31,7 +31,7 @@ from dualderive.expr.arrays import delta, identity, matrix_product, sizes, trace
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import extent
 from dualderive.functions.absolute import ABS
-from dualderive.functions.base import each, entries_sum, exponent_of, holds, scale_of
+from dualderive.functions.base import each, entries_sum, exponent_of, holds, scale_of, simplified
 from dualderive.functions.exponential import ENTR, EXP, LOG, REL_ENTR
 from dualderive.functions.extremes import MAX, MIN, SUM_LARGEST
 from dualderive.functions.formats import Notation, Site
@@ -124,6 +124,14 @@ class Spectral(Function):
 
     def missing(self, call: Call, facts: Facts) -> str:
         return self.inner.advice
+
+    def of_scalar_matrix(self, call: Call, entry: Expr, size: Expr, facts: Facts) -> Expr | None:
+        """Every eigenvalue is the entry. That is taken only if it leaves no function of a list."""
+        if (self.spectrum is not EIG or self.has_domain) and not facts.positive(entry):
+            return None
+        axis, inner = self.of_values(call, Array.of(entry, Domain.of_shape(size)))
+        value = simplified(axis.sum(inner.expr), facts)
+        return None if value.depth > entry.depth else value
 
     def matrix_monotonicity(self, call: Call, facts: Facts) -> int:
         """By Weyl's inequalities each eigenvalue rises with the matrix."""

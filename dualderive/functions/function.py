@@ -329,6 +329,10 @@ class Function(Head):
         """An equal expression, on an equal domain, that is nearer the normal form. The call has no scale."""
         return None
 
+    def of_scalar_matrix(self, call: Call, entry: Expr, size: Expr, facts: Facts) -> Expr | None:
+        """Its value at entry·I, where that is data of at least one row."""
+        return None
+
     def recognised(self, call: Call, facts: Facts) -> Expr | None:
         """This function, if the call of another one is its paper spelling."""
         return None

@@ -13,7 +13,7 @@ from dualderive.expr.linear import common_factor, multiply_out, quotient
 from dualderive.expr.ranges import extent
 from dualderive.functions.base import each, positive_factor
 from dualderive.functions.formats import Notation
-from dualderive.functions.function import Function, Slot
+from dualderive.functions.function import TABLE, Function, Slot
 from dualderive.functions.libraries import helper, np
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.prove.constants import inverse, numbers
@@ -294,6 +294,9 @@ class Determinant(Function):
 
     def sign(self, call: Call, facts: Facts) -> str:
         return ("", "nonnegative", "positive")[definiteness_of(call.arguments[0], facts)]
+
+    def of_scalar_matrix(self, call: Call, entry: Expr, size: Expr, facts: Facts) -> Expr | None:
+        return ONE if entry == ONE else TABLE["power"](entry, size) if facts.positive(entry) else None
 
 
 INV = Inverse("inv")

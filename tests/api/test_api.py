@@ -126,3 +126,13 @@ def test_the_garbage_collector_is_left_as_it_was():
 
 def test_the_package_is_marked_as_typed():
     assert Path(dualderive.__file__).with_name("py.typed").exists()
+
+
+def test_an_attribute_may_be_given_without_the_shape():
+    function = dualderive.conjugate("x' * P * x", parameters=["P: pd"]).function
+    assert dualderive.solve(function, {"P": [[2, 0], [0, 1]], "y": [4, 2]}).value == pytest.approx(3)
+
+
+def test_a_layout_that_has_nothing_to_show_is_named():
+    with pytest.raises(dualderive.Unfinished, match="nothing to show in the exercises layout"):
+        dualderive.document([dualderive.conjugate("x^2")], layout="exercises").text()
