@@ -1,2 +1,2 @@
-"""Data with labels. `cells` and `layouts` read a table; `readings`, `members` and `columns` let the declarations say
-what it means; `matching` puts every source in one order."""
+"""Data with labels. `cells` and `layouts` read a table; `readings`, `members`, `columns` and `margins` let the
+declarations say what it means; `summaries` refuses totals; `matching` puts every source in one order."""

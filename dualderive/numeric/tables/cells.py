@@ -32,6 +32,12 @@ _FRACTION = re.compile(r"(-?[1-9]\d{0,2})/([1-9]\d{0,2})")
 _OF_DATES = re.compile(r"date|day|week|month|year|period|season", re.IGNORECASE)
 _INFINITE = re.compile(r"([-+−]?)(\.?inf|infinity|∞)", re.IGNORECASE)
 _COMPLEX = re.compile(r"\(?[-+.\de]+[-+][.\d][-+.\de]*[ij]\)?|[-+.\de]*\dj")
+# A number with its unit. A date, a time of day and an ordinal have none.
+_QUANTITY = re.compile(
+    r"[-+−]?\d[\d.,]*(?P<gap>\s?)(?!(?i:st|nd|rd|th|[ap]m|jan|feb|mar|apr|may|ju[nl]|aug|sept?|oct|nov|dec)\b)"
+    r"(?P<unit>(?:[^\W\d_]|[°$€£¥%]/?[^\W\d_])(?:[^\W\d_]|[/^²³]|(?<=[m^])[23])*\.?)"
+    r"|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|Rs\.?|kr\.?|[A-Z]{1,2}\$|[₹₽₩])\s?\d[\d.,]*"
+)
 _LACKING = re.compile(r"<?n/?a>?|nan|null|none|-+|#.*[!?A]", re.IGNORECASE)
 
 
@@ -100,7 +106,8 @@ class Table:
                 size = float(f"{whole.replace(separator, '')}.{fraction}{found['power'] or ''}".replace("D", "e"))
                 negative = not set(found["before"]).isdisjoint("-(")
                 return (-size if negative else size) / (100 if "%" in found["after"] else 1)
-        raise self.error(row, cell, f"{cell!r} is not a number")
+        hint = "give a column's numbers in one unit, and put that in its heading" * are_quantities([cell])
+        raise self.error(row, cell, f"{cell!r} is not a number", hint)
 
     def _is_in_doubt(self, cell: str) -> bool:
         """Where `;` parts the cells a comma is usually the decimal mark, though a label such as 1.2 has a point."""
@@ -155,6 +162,16 @@ def _match(cell: str) -> re.Match[str] | None:
 def is_number(cell: str) -> bool:
     is_date = cell.count(".") == 2 and bool(re.fullmatch(r"\d\d?\.\d\d?\.\d+", cell))
     return bool(_match(cell) or _INFINITE.fullmatch(cell) or _COMPLEX.fullmatch(cell)) and not is_date
+
+
+def are_quantities(cells: Iterable[str]) -> bool:
+    """As `3 kg` and `500 g` are, but not the seats `1A` and `2B`."""
+    units = set[str]()
+    for cell in (own for own in cells if own and not is_lacking(own)):
+        if not (found := _QUANTITY.fullmatch(cell)):
+            return False
+        units.add(found["unit"] if found["unit"] and not found["gap"] and not found["unit"].islower() else "")
+    return len(units) == 1
 
 
 def is_lacking(cell: str) -> bool:

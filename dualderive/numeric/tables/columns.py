@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dualderive.expr import Symbol
@@ -55,16 +57,15 @@ def _named_columns(layout: Layout, named: dict[int, Symbol]) -> Iterator[tuple[S
     )
     if rows_of.get(first) and any(own != rows_of[first] for own in rows_of.values()):
         del named[first]
+    start, counts = min(named, default=0), Counter(named.values())
     for k, symbol in named.items():
-        if list(named.values()).count(symbol) > 1:
+        if counts[symbol] > 1:
             raise layout.table.error(layout.above[0], layout.heading(k), f"two columns are named {symbol.name}")
         rank = len(symbol.domain.indices)
         columns = label_columns(layout, symbol, len(named) + rank, named)
         # Whole numbers after the parameters, fractions and remarks name nothing.
-        leading = [
-            own for own in columns if own < min(named) or rank > 1 or names_an_index(layout.heading(own), symbol)
-        ]
-        keys = [own for own in columns if _could_name(layout, own, own in leading)][:rank]
+        leading = {own for own in columns if own < start or rank > 1 or names_an_index(layout.heading(own), symbol)}
+        keys = list(itertools.islice((own for own in columns if _could_name(layout, own, own in leading)), rank))
         if keys and len(keys) < rank:
             message = f"{symbol.name} has {rank} indices, so it needs {rank} columns of labels"
             raise layout.table.error(layout.above[0], layout.heading(k), message)
@@ -73,6 +74,6 @@ def _named_columns(layout: Layout, named: dict[int, Symbol]) -> Iterator[tuple[S
 
 def _could_name(layout: Layout, k: int, leading: bool) -> bool:
     texts = layout.column(k)
-    if k in layout.numeric:
-        return leading and whole_numbers(list(filter(None, texts))) is not None
-    return leading or (all(texts) and len(set(texts)) == len(texts))
+    if k in layout.words:
+        return leading or (all(texts) and len(set(texts)) == len(texts))
+    return leading and whole_numbers(list(filter(None, texts))) is not None

@@ -12,6 +12,7 @@ from dualderive.parse.spelling import plain_name
 
 # Headings that say that a column holds labels, whatever the problem calls its sizes.
 _OF_LABELS = re.compile(r"#|name|label|id|index|no\.?|year|month|week|day|hour|period|.+[_ ]id|.+\\.+", re.IGNORECASE)
+CALENDAR = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun".split()  # noqa: SIM905
 TAILS = ("from", "source", "tail", "origin", "start", "src", "fbus")
 HEADS = ("to", "target", "head", "destination", "end", "dst", "dest", "tbus")
 _OF_ARCS = re.compile(r"(arc|edge|line|link|branch|route)([_ ]?(id|no\.?))?", re.IGNORECASE)
@@ -69,4 +70,4 @@ def owner(heading: str, parameters: Sequence[Symbol]) -> Symbol | None:
 
 
 def is_units(row: Row) -> bool:
-    return not any(map(is_number, row.cells)) and bool(re.match(r"-?$|[(\[]|units?$", row.cells[0]))
+    return not any(map(is_number, row.cells)) and bool(re.match(r"-?$|[(\[]|[Uu]nits?$", row.cells[0]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field
@@ -15,9 +14,6 @@ from dualderive.immutable import immutable
 from dualderive.numeric.tables.cells import label
 from dualderive.numeric.tables.layouts import counts_up, whole_numbers
 
-_TOTAL = re.compile(
-    r"((grand |sub-?|row |column )?(totals?|sum)|summe|gesamt|totale|totaal|somme|suma|[Σ∑]|all):?", re.IGNORECASE
-)
 _STOCK_NAME = re.compile(r"(?:V|X|Var|Column ?|Unnamed: )(\d+)")
 
 
@@ -73,30 +69,23 @@ class Keyed:
     advice: str = ""  # how to ask for that
     likely: bool = True  # an unlikely reading is taken only if no other fits the rest of the data
     wide: bool = False  # it has a cell for every pair of labels, needed or not
-
-    def refuse_totals(self, members: Iterable[str]) -> None:
-        for key in self.keys:
-            for code, own in enumerate(labels := key.labels or ()):
-                is_last = code == len(labels) - 1
-                is_named = _TOTAL.fullmatch(own) and (is_last or own.lower() != "all")
-                adds_up = is_last and "total" in own.lower().split() and self._is_sum_of_others(key.codes == code)
-                if (is_named or adds_up) and own not in members:
-                    hint = "delete it, or rename it"
-                    raise InputError(f"in {self.origin}, the row or column {own!r} looks like a total", hint=hint)
-
-    def _is_sum_of_others(self, entries: Any) -> bool:
-        """So `Total cost` is told from `Total fat`."""
-        values = self.load()
-        is_plain = isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and len(values) == len(entries)
-        return is_plain and math.isclose(np.nansum(values[entries]), np.nansum(values[~entries]), rel_tol=1e-3)
+    block: Callable[[Sequence[int], Sequence[int]], Any] | None = None  # the cells of some rows and columns, if wide
 
 
-def grid(rows: Sequence[Key], columns: Key, load: Callable[[], Any], origin: str, **more: Any) -> Keyed:
+class Readings(list[Keyed]):
+    """The ways in which one source can be read. Any other value goes by position."""
+
+
+def grid(rows: Sequence[Key], columns: Key, load: Callable[[], Any], origin: str) -> Keyed:
     """A wide table: `load` gives a matrix."""
     height, width = len(rows[0].codes), len(columns.codes)
     keys = [key.taken(np.repeat(np.arange(height), width)) for key in rows]
     keys.append(columns.taken(np.tile(np.arange(width), height)))
-    return Keyed(tuple(keys), lambda: np.ravel(load()), origin, wide=True, **more)
+
+    def block(some: Sequence[int], along: Sequence[int]) -> Any:
+        return np.reshape(load(), (height, width))[np.ix_(some, along)]
+
+    return Keyed(tuple(keys), lambda: np.ravel(load()), origin, wide=True, block=block)
 
 
 def is_frame(value: Any) -> bool:

@@ -5,14 +5,22 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
 from dualderive.errors import InputError
 from dualderive.immutable import immutable
-from dualderive.numeric.tables.cells import Row, Table, is_lacking, is_number, label
+from dualderive.numeric.tables.cells import Row, Table, are_quantities, is_lacking, is_number, label
+from dualderive.numeric.tables.headings import CALENDAR, is_units
 
 _YEARS = range(1900, 2201)
+# What people write where a number should stand.
+_STAND_IN = re.compile(
+    r"\?+|tb[acd]|unknown|missing|pending|closed|free|nil|unlimited|unbounded|infinite|varies|n\.[ad]\.?|"
+    r"(no|not|see) .+|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred",
+    re.IGNORECASE,
+)
 
 
 @immutable
@@ -21,6 +29,7 @@ class Layout:
     above: list[Row]  # the header is among these
     body: list[Row]
     doubt: str = ""  # what it takes the first row for, if that is in doubt
+    advice: str = ""  # how to settle that
 
     @property
     def width(self) -> int:
@@ -38,7 +47,7 @@ class Layout:
 
     @cached_property
     def words(self) -> list[int]:
-        return [k for k in range(self.width) if k not in self.numeric and any(row.cells[k] for row in self.body)]
+        return [k for k in sorted({*range(self.width)} - {*self.numeric}) if any(row.cells[k] for row in self.body)]
 
     def _is_numeric(self, k: int) -> bool:
         if any(is_number(row.cells[k]) for row in self.body):
@@ -49,14 +58,17 @@ class Layout:
         cells = [row.cells[k] for row in self.body]
         return any(cells) and all(not cell or is_lacking(cell) for cell in cells)
 
-    @property
+    @cached_property
     def has_row_names(self) -> bool:
         """Beneath an empty corner, as pandas and R write them."""
         return self.width > 1 and any(not row.cells[0] and all(row.cells[1:]) for row in self.above[-1:])
 
     def heading(self, k: int) -> str:
-        heads = [row for row in self.above if self.width == 1 or sum(map(bool, row.cells)) > 1 or row is self.above[-1]]
-        return next((row.cells[k] for row in reversed(heads) if row.cells[k]), "")
+        return next((row.cells[k] for row in reversed(self._heads) if row.cells[k]), "")
+
+    @cached_property
+    def _heads(self) -> list[Row]:
+        return [row for row in self.above if self.width == 1 or _filled(row) > 1 or row is self.above[-1]]
 
     def header(self, columns: Sequence[int]) -> list[str] | None:
         """The labels along the top of these columns. A row of units beneath them has no corner, or has repeats."""
@@ -93,7 +105,7 @@ def layouts(table: Table, names_an_index: Callable[[str], bool]) -> Iterator[Lay
         return
     first = next((k for k, row in enumerate(rows) if _has_numbers(row)), None)
     if first is None:
-        raise InputError(f"{table.origin} holds no numbers")
+        raise no_numbers(table)
     above, body = rows[:first], without_notes(rows[first:])
     if above and above[-1].line == body[0].line - 1 and len(numeric := Layout(table, above, body).numeric) == 1:
         _refuse_stray(table, above, numeric[0])
@@ -107,15 +119,61 @@ def layouts(table: Table, names_an_index: Callable[[str], bool]) -> Iterator[Lay
     plain = Layout(table, above, body)
     start = next((k for k, row in enumerate(body) if k and _has_numbers(row)), 0)
     headed = Layout(table, [*above, *body[:start]], body[start:])
-    if not start:
-        yield plain
-    elif _is_header(body[0], headed, plain, names_an_index):
-        yield headed
-    elif start == 1 and _could_be_header(body[0], headed, plain):
-        yield Layout(table, above, body, f"line {body[0].line} is data")
-        yield Layout(table, headed.above, headed.body, f"line {body[0].line} is a header")
+    layout = headed if start and _is_header(body[0], headed, plain, names_an_index) else plain
+    if layout is plain and start == 1 and _could_be_header(body[0], headed, plain):
+        number = next(filter(is_number, body[0].cells))
+        yield from _either(headed, f"write {number}.0 for {number}")
+    elif word := _word_for_a_number(layout, names_an_index):
+        yield from _either(layout, f"write a number for {word!r}")
     else:
-        yield plain
+        yield layout
+
+
+def no_numbers(table: Table) -> InputError:
+    for row in table.rows[-1:]:
+        for cell in (own for own in row.cells if are_quantities([own])):
+            table.number(row, cell)
+    return InputError(f"{table.origin} holds no numbers")
+
+
+def _either(headed: Layout, advice: str) -> Iterator[Layout]:
+    """With the last line of its header as data, and as it is."""
+    *above, row = headed.above
+    yield Layout(headed.table, above, [row, *headed.body], f"line {row.line} is data", advice)
+    yield replace(headed, doubt=f"line {row.line} is a header", advice="delete that line")
+
+
+def _word_for_a_number(layout: Layout, names_an_index: Callable[[str], bool]) -> str:
+    """The word in the last line of a header, if that line could be the first row of data."""
+    if not layout.above or layout.above[-1].line < layout.body[0].line - 1:
+        return ""
+    *earlier, row = layout.above
+    values = [row.cells[k] for k in layout.numeric]
+    words = [cell for cell in values if not is_number(cell)]
+    if not (words and all(values)) or is_units(row) or any(map(names_an_index, row.cells)):
+        return ""
+    if all(map(_STAND_IN.fullmatch, words)) or (not values[1:] and are_quantities(words) and not _is_dated(words[0])):
+        return words[0]
+    if 0 not in layout.words:
+        return ""
+    is_headed = any(
+        own.line == row.line - 1
+        and not own.cells[0].endswith(":")
+        and len({own.cells[k] for k in layout.numeric} - {""}) == len(values)
+        for own in earlier[-1:]
+    )
+    names = [row.cells[0], *layout.column(0)]
+    is_series = len({re.sub(r"\d+", "0", own) for own in names}) == 1 and row.cells[0] not in names[1:]
+    is_series |= all(own[:3].lower() in CALENDAR for own in names) and _follows(*names[:2])
+    return words[0] * (is_headed or is_series)
+
+
+def _is_dated(heading: str) -> bool:
+    return heading[:4].isdecimal() and int(heading[:4]) in _YEARS
+
+
+def _follows(earlier: str, later: str) -> bool:
+    return CALENDAR.index(later[:3].lower()) == CALENDAR.index(earlier[:3].lower()) + 1
 
 
 def _filled(row: Row) -> int:
@@ -135,14 +193,14 @@ def _has_numbers(row: Row) -> bool:
 def without_notes(rows: list[Row]) -> list[Row]:
     """A row right beneath the last numbers is kept, to be refused, if it could be one whose numbers are lacking."""
     last = next((k for k in reversed(range(len(rows))) if _has_numbers(rows[k])), len(rows) - 1)
+    longest = max((len(own.cells[0].split()) for own in rows[: last + 1]), default=0)
     for row in rows[last + 1 :]:
         before, first = rows[last], row.cells[0]
-        longest = max(len(own.cells[0].split()) for own in rows[: last + 1])
         is_sentence = ":" in first or first.startswith(("*", "#")) or len(first.split()) > max(longest, 2)
         is_row = len(row.cells) == 1 or _filled(row) > 1 or not is_number(before.cells[0])
         if row.line > before.line + 1 or (is_sentence and len(row.cells) > 1) or not is_row:
             break
-        last += 1
+        last, longest = last + 1, max(longest, len(first.split()))
     return rows[: last + 1]
 
 

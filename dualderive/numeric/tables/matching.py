@@ -22,6 +22,7 @@ from dualderive.numeric.tables.keyed import Key, Keyed
 from dualderive.numeric.tables.layouts import whole_numbers
 from dualderive.numeric.tables.orders import Mention, Mentions, uses_labels
 from dualderive.numeric.tables.sources import member_columns, sources_of, with_members
+from dualderive.numeric.tables.summaries import refuse_summaries
 
 
 class Matching:
@@ -56,6 +57,7 @@ class Matching:
         readings = [own for reading in readings for own in _with_turned(reading, symbol, self._known_labels)]
         if readings[1:]:
             fitting = [own for own in readings if self._fits(symbol, own)]
+            fitting = [own for own in fitting if self._shares_names(symbol, own)] or fitting
             readings = (
                 [own for own in fitting if own.likely] or fitting[:1] or [own for own in readings if own.likely][:1]
             )
@@ -63,8 +65,12 @@ class Matching:
             one, other = readings[:2]
             message = f"{one.origin} can be read in two ways as {symbol.name}: either {one.reading}, or {other.reading}"
             raise InputError(message, hint=f"for the first, {one.advice}; for the second, {other.advice}")
-        readings[0].refuse_totals([text for size in self._problem.given for text in listed_members(size)])
+        refuse_summaries(readings[0], {text for size in self._problem.given for text in listed_members(size)})
         return readings[0]
+
+    def _shares_names(self, symbol: Symbol, reading: Keyed) -> bool:
+        named = ((extent, key.labels) for extent, key, _ in _labelled(symbol, reading, ()) if key.labels)
+        return any(set(labels) == self._known_labels(extent) and not whole_numbers(labels) for extent, labels in named)
 
     def _fits(self, symbol: Symbol, reading: Keyed) -> bool:
         for extent, key, whole in _labelled(symbol, reading, None if _takes_members(symbol) else ()):

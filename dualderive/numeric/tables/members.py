@@ -30,7 +30,7 @@ def layouts_of_labels(table: Table, symbol: Symbol, width: int) -> list[Layout]:
     over_numbers = any(
         a and not is_number(a) and is_number(b) for row in others[:2] for a, b in zip(top.cells, row.cells, strict=True)
     )
-    recurs = any(cell in row.cells for row in others for cell in top.cells if cell)
+    recurs = not (set(top.cells) - {""}).isdisjoint(cell for row in others for cell in row.cells)
     is_numbering = counts_up(top.cells, 0) and others and not is_number(others[0].cells[0])
     if (
         table.headed

@@ -15,12 +15,12 @@ from dualderive.expr.linear import atoms
 from dualderive.immutable import immutable
 from dualderive.model import Problem
 from dualderive.numeric.tables.cells import is_number
+from dualderive.numeric.tables.headings import CALENDAR
 from dualderive.numeric.tables.keyed import Key
 from dualderive.numeric.tables.layouts import whole_numbers
 from dualderive.parse.source import suggestion
 
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d)?)?)?")
-_CALENDAR = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun"
 
 
 @immutable
@@ -130,11 +130,11 @@ class Mentions:
 
 def _are_periods_by_alphabet(labels: list[str]) -> bool:
     """As pandas' `groupby` leaves Feb, Jan, Mar and t1, t10, t2."""
-    names, starts = _CALENDAR.split(), [text[:3].lower() for text in labels]
+    starts = [text[:3].lower() for text in labels]
     if labels != sorted(labels):
         return False
-    if set(starts) <= set(names):
-        steps = [names.index(later) - names.index(earlier) for earlier, later in itertools.pairwise(starts)]
+    if set(starts) <= set(CALENDAR):
+        steps = [CALENDAR.index(later) - CALENDAR.index(earlier) for earlier, later in itertools.pairwise(starts)]
         return min(steps, default=0) < 0 and len(labels) > 2
     numbered = [re.fullmatch(r"(\D+)(\d{1,18})", text) for text in labels]
     keys = [(own[1], int(own[2])) for own in numbered if own]

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from dualderive.errors import InputError
 from dualderive.expr import Symbol
 from dualderive.expr.labels import extents
 from dualderive.expr.ranges import Members, loops
-from dualderive.numeric.tables.cells import Table, as_one_column, is_number
+from dualderive.numeric.tables.cells import Row, Table, are_quantities, as_one_column, is_number
 from dualderive.numeric.tables.headings import columns_of_indices, is_named, names_an_index, names_size
 from dualderive.numeric.tables.keyed import Key, Keyed, grid
-from dualderive.numeric.tables.layouts import Layout, are_years, counts_up, layouts, whole_numbers
+from dualderive.numeric.tables.layouts import Layout, are_years, counts_up, layouts, no_numbers, whole_numbers
+from dualderive.numeric.tables.summaries import refuse_summaries
 
 
 def _key(layout: Layout, k: int, alone: bool) -> Key:
@@ -36,10 +36,15 @@ def by_columns(layout: Layout, symbol: Symbol, keys: Sequence[int], column: int,
     table, body = layout.table, layout.body
 
     def load() -> Any:
-        for header in layout.above:
-            if is_named(header.cells[column], symbol.name):
-                table.refuse_overflow(header, body)
-        return layout.column(column) if symbol.member_of is not None else table.numbers(body, [column])[:, 0]
+        headers = [own for own in layout.above if is_named(own.cells[column], symbol.name)]
+        for header in headers:
+            table.refuse_overflow(header, body)
+        if symbol.member_of is not None:
+            return layout.column(column)
+        if not headers:
+            _refuse_quantities(layout, keys)
+        values = table.numbers(body, [column])[:, 0]
+        return values if keys else _unlabelled(layout, values)
 
     found = tuple(_key(layout, k, alone=len(keys) == 1) for k in keys)
     return Keyed(found, load, table.origin, () if keys else (len(body),), **more)
@@ -79,29 +84,45 @@ def _with_decimal_commas(table: Table, column: Table, symbol: Symbol) -> list[Ke
 
 
 def _of_numbers(table: Table, symbol: Symbol) -> list[Keyed]:
-    found = []
-    for layout in layouts(table, lambda heading: names_an_index(heading, symbol) or heading == symbol.name):
-        rank = len(symbol.domain.indices)
-        for own in _of_vector(layout, symbol) if rank < 2 else _of_array(layout, symbol):
-            if layout.doubt:
-                first = layout.body[0] if "data" in layout.doubt else layout.above[-1]
-                number = next(filter(is_number, first.cells))
-                advice = f"write {number}.0 for {number}" if "data" in layout.doubt else "delete that line"
-                own = replace(own, reading=layout.doubt, advice=advice)
-            found.append(own)
+    read = _of_vector if len(symbol.domain.indices) < 2 else _of_array
+    found: list[Keyed] = []
+    for layout in layouts(table, lambda heading: names_an_index(heading, symbol) or is_named(heading, symbol.name)):
+        if not layout.numeric:
+            raise no_numbers(table)
+        found += (
+            replace(own, reading=layout.doubt, advice=layout.advice) if layout.doubt else own
+            for own in read(layout, symbol)
+        )
     return found
 
 
 def _named_column(layout: Layout, symbol: Symbol) -> int | None:
-    named = (k for k in layout.numeric if any(is_named(row.cells[k], symbol.name) for row in layout.above))
-    return next(named, None)
+    """Words count too, to be refused, where they cannot be the labels."""
+    columns = (*layout.numeric, *layout.words[len(symbol.domain.indices) or 1 :])
+    return next((k for k in columns if any(is_named(row.cells[k], symbol.name) for row in layout.above)), None)
 
 
 def by_position(layout: Layout, columns: Sequence[int]) -> Keyed:
-    for row in layout.body[-1:] if layout.words else ():
-        Keyed((Key.met([row.cells[layout.words[0]]]),), list, layout.table.origin).refuse_totals(())
-    shape = (len(layout.body), len(columns))
-    return Keyed((), lambda: layout.table.numbers(layout.body, columns), layout.table.origin, shape)
+    def load() -> Any:
+        _refuse_quantities(layout, [0] if columns[1:] else layout.words)
+        return _unlabelled(layout, layout.table.numbers(layout.body, columns))
+
+    return Keyed((), load, layout.table.origin, (len(layout.body), len(columns)))
+
+
+def _unlabelled(layout: Layout, values: Any) -> Any:
+    """The rows' names are not used, but they may show a total."""
+    names = layout.column(next(iter(layout.words), 0))
+    if not is_number(names[-1]):
+        refuse_summaries(Keyed((Key.listing(names, len(names)),), lambda: values, layout.table.origin))
+    return values
+
+
+def _refuse_quantities(layout: Layout, labels: Container[int]) -> None:
+    """A column such as `3 kg` is no remark, to be left out."""
+    for k in layout.words:
+        if k not in labels and are_quantities(row.cells[k] for row in layout.body):
+            layout.table.numbers(layout.body, [k])
 
 
 def _side(layout: Layout) -> int | None:
@@ -113,8 +134,6 @@ def _side(layout: Layout) -> int | None:
 
 def _of_vector(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
     table, body, numeric, named = layout.table, layout.body, layout.numeric, _named_column(layout, symbol)
-    if not numeric:
-        raise InputError(f"{table.origin} holds no numbers")
     if not symbol.domain.indices:
         rows = [row for row in body if is_named(row.cells[0], symbol.name)]
         yield by_position(replace(layout, body=rows or body), numeric if named is None else [named])
@@ -137,8 +156,6 @@ def _of_vector(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
 
 
 def _of_array(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
-    if not layout.numeric:
-        raise InputError(f"{layout.table.origin} holds no numbers")
     long, certain = _long(layout, symbol)
     if long:
         yield long
@@ -189,6 +206,12 @@ def _wide(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
         yield _grid(layout, symbol, sides if is_keyed else [], [k for k in numeric if not is_keyed or k not in sides])
         return
     plain = _grid(layout, symbol, [] if side is None else [side], numeric)
+    if side is not None and _could_be_data(layout, symbol, side):
+        title = f"the column of {layout.column(side)[0]!r}"
+        data = _grid(layout, symbol, [], sorted([side, *numeric]))
+        yield replace(data, reading=f"{title} is data", advice="put its unit in its heading")
+        yield replace(plain, reading=f"{title} names the rows", advice="head it `name`")
+        return
     heading, texts = layout.heading(numeric[0]), layout.column(numeric[0])
     unnamed = side is None or whole_numbers(layout.column(side))
     if not (unnamed and heading and numeric[1:] and whole_numbers(texts) and len(set(texts)) == len(texts)):
@@ -211,6 +234,11 @@ def _wide(layout: Layout, symbol: Symbol) -> Iterator[Keyed]:
         )
 
 
+def _could_be_data(layout: Layout, symbol: Symbol, side: int) -> bool:
+    is_named_so = layout.has_row_names or names_an_index(layout.heading(side), symbol)
+    return not is_named_so and are_quantities(layout.column(side))
+
+
 def _grid(layout: Layout, symbol: Symbol, sides: Sequence[int], columns: Sequence[int]) -> Keyed:
     """Labels down the side and along the top. Either may be lacking."""
     table, body, ranges = layout.table, layout.body, list(extents(symbol.domain).values())
@@ -227,16 +255,22 @@ def _grid(layout: Layout, symbol: Symbol, sides: Sequence[int], columns: Sequenc
     if top.labels is None or ranges[-1].ragged or (not ranges[-1].whole and len(columns) == 1):
         if not ranges[0].whole and len(columns) == 1:
             return by_position(layout, columns)
-        return Keyed(tuple(rows), lambda: table.numbers(body, columns), table.origin, (len(columns),))
+        return Keyed(tuple(rows), lambda: _beside(layout, sides, body, columns), table.origin, (len(columns),))
 
-    def load() -> Any:
-        if all(own.whole for own in ranges) and all(row.cells[columns[-1]] for row in body):
-            return table.numbers(body, columns)
+    def block(some: Sequence[int], along: Sequence[int]) -> Any:
+        lines, places = [body[k] for k in some], [columns[k] for k in along]
         spare = not all(own.whole for own in ranges)  # a cell that is not needed may be empty
-        cells = ((row, row.cells[k]) for row in body for k in columns)
+        if not spare and all(row.cells[places[-1]] for row in lines):
+            return _beside(layout, sides, lines, places)
+        cells = ((row, row.cells[k]) for row in lines for k in places)
         return [np.nan if spare and not is_number(cell) else table.number(row, cell) for row, cell in cells]
 
-    return grid(rows, top, load, table.origin)
+    return replace(grid(rows, top, lambda: block(range(len(body)), range(len(columns))), table.origin), block=block)
+
+
+def _beside(layout: Layout, sides: Sequence[int], rows: Sequence[Row], columns: Sequence[int]) -> Any:
+    _refuse_quantities(layout, sides)
+    return layout.table.numbers(rows, columns)
 
 
 def label_columns(layout: Layout, symbol: Symbol, needed: int, taken: Container[int] = ()) -> list[int]:

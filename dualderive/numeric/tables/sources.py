@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,18 @@ from dualderive.model import Problem
 from dualderive.numeric.tables.cells import Table, from_frame, is_number, label
 from dualderive.numeric.tables.columns import columns_of
 from dualderive.numeric.tables.headings import is_named
-from dualderive.numeric.tables.keyed import Key, Keyed, from_mapping, from_series, grid, is_frame, is_series, of_index
+from dualderive.numeric.tables.keyed import (
+    Key,
+    Keyed,
+    Readings,
+    from_mapping,
+    from_series,
+    grid,
+    is_frame,
+    is_series,
+    of_index,
+)
+from dualderive.numeric.tables.margins import with_margins
 from dualderive.numeric.tables.members import layouts_of_labels, of_member, of_subset
 from dualderive.numeric.tables.readings import after_row_numbers, of_parameter
 from dualderive.parse.spelling import plain_name
@@ -54,15 +66,12 @@ def sources_of(problem: Problem, data: Mapping[str, Any]) -> tuple[dict[str, Any
             found |= _of_value(takers[name], value, parameters)
         elif is_frame(value):
             columns = columns_of(from_frame(value, name), parameters)
-            found |= {own.name: _Readings([one]) for own, one in columns if own.name not in data}
+            found |= {own.name: Readings([one]) for own, one in columns if own.name not in data}
         else:
             found[name] = value
-    plain = {name: own for name, own in found.items() if not isinstance(own, _Readings)}
+    found = with_margins(found, parameters)
+    plain = {name: own for name, own in found.items() if not isinstance(own, Readings)}
     return plain, {own: found[name] for name, own in takers.items() if name in found and name not in plain}
-
-
-class _Readings(list[Keyed]):
-    pass
 
 
 def _of_sheet(table: Table, takers: Mapping[str, Symbol], parameters: Sequence[Symbol]) -> Iterator[tuple[str, Any]]:
@@ -70,11 +79,11 @@ def _of_sheet(table: Table, takers: Mapping[str, Symbol], parameters: Sequence[S
     named = named or next((own for name, own in takers.items() if is_named(table.name, name)), None)
     is_size = named is not None and named.role == "size" and not named.domain.indices
     columns = [] if named and not is_size else list(columns_of(table, parameters))
-    yield from ((own.name, _Readings([one])) for own, one in columns)
+    yield from ((own.name, Readings([one])) for own, one in columns)
     if named and table.rows and not columns:
         if named.role == "parameter" and any(is_named(cell, named.name) for cell in table.rows[0].cells[1:]):
             others = [own for own in parameters if own.domain.indices and len(own.name) > 1]
-            yield from ((own.name, _Readings([one])) for own, one in columns_of(table, others))
+            yield from ((own.name, Readings([one])) for own, one in columns_of(table, others))
         yield from _of_value(named, table, parameters).items()
 
 
@@ -82,22 +91,22 @@ def _of_value(symbol: Symbol, value: Any, parameters: Sequence[Symbol]) -> dict[
     """With the parameters that further columns give, beside a subset's members or a size's."""
     name, is_size = symbol.name, symbol.role == "size" and not symbol.domain.indices
     if is_frame(value) and (wide := _wide_frame(symbol, value)):
-        return {name: _Readings([wide])}
+        return {name: Readings([wide])}
     if is_frame(value) or isinstance(value, Table):
         table = value if isinstance(value, Table) else from_frame(value, name)
         if symbol.role != "set" and not (is_size and sum(len(row.cells) for row in table.rows) > 1):
-            return {name: _Readings((of_parameter if symbol.member_of is None else of_member)(table, symbol))}
+            return {name: Readings((of_parameter if symbol.member_of is None else of_member)(table, symbol))}
         found = _of_size(table, symbol) if is_size else of_subset(table, symbol, parameters)
         others = [own for own in parameters if symbol in {s for guard in own.domain.guards for s in guard.symbols}]
         columns = columns_of(table, others if is_size else parameters)
-        return {own.name: _Readings([one]) for own, one in columns} | {name: _Readings(found)}
+        return {own.name: Readings([one]) for own, one in columns} | {name: Readings(found)}
     value = sorted(value) if isinstance(value, set) else value
     if is_size:
         if not (isinstance(value, list | tuple | np.ndarray) or hasattr(value, "tolist")) or np.size(
             value
         ) < 2 - _has_words(value):
             return {name: value}
-        return {name: _Readings([_listing(list(map(label, value)), name)])}
+        return {name: Readings([_listing(list(map(label, value)), name)])}
     if is_series(value):
         found = [from_series(value, name)]
     elif isinstance(value, Mapping):
@@ -109,12 +118,12 @@ def _of_value(symbol: Symbol, value: Any, parameters: Sequence[Symbol]) -> dict[
         found = [Keyed((), lambda: value, name)]
     else:
         return {name: value}
-    return {name: _Readings(found)}
+    return {name: Readings(found)}
 
 
 def _listing(labels: list[str], origin: str, **more: Any) -> Keyed:
-    if len(set(labels)) < len(labels):
-        raise InputError(f"{origin} lists {next(own for own in labels if labels.count(own) > 1)!r} twice")
+    for twice in (own for own, count in Counter(labels).items() if count > 1):
+        raise InputError(f"{origin} lists {twice!r} twice")
     return Keyed((Key.listing(labels, len(labels)),), list, origin, **more)
 
 

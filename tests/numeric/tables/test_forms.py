@@ -374,3 +374,105 @@ def test_shuffling_the_rows_and_columns_of_any_file_changes_nothing():
         for cost in (text, saved, pd.read_csv(io.StringIO(saved.to_csv()))):
             found = read({"cost": cost, "plants": rows, "markets": columns}, TRANSPORT)
             assert found["cost"] == frame.to_numpy().tolist(), text
+
+
+def one(text, kind="vector(n)"):
+    return read({"d": text}, {"d": kind})["d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("name,d\na,1\nb,2\nc,2\nMean,1.67\n", "vector(n)"),
+        ("name,d\na,1\nb,3\nWeighted average,2.6\n", "vector(n)"),
+        ("name,d\na,1\nb,2\nc,2\nMean cost,1.7\n", "vector(n)"),
+        ("id,d\n1,1\n2,3\nTotal,4\n", "vector(n)"),
+        ({"a": 1, "b": 3, "Average": 2}, "vector(n)"),
+        (",x,y,Avg.\na,1,3,2\nb,2,6,4\n", "matrix(m, n)"),
+        ("a,1,3\nb,2,6\n\nAverage,1.5,4.5\n", "matrix(m, n)"),
+        (",x,y\na,1,3\nb,2,6\nMin,1,3\nMax,2,6\n", "matrix(m, n)"),
+        (",x,y\na,1,3\nb,2,6\nMean,1.5,4.5\nSD,0.71,2.12\n", "matrix(m, n)"),
+        ("i,j,d\na,x,1\nb,x,3\nMedian,x,2\na,y,5\nb,y,7\nMedian,y,6\n", "matrix(m, n)"),
+    ],
+)
+def test_a_summary_is_no_member(text, kind):
+    with pytest.raises(InputError, match=r"looks like a (summary|total)"):
+        one(text, kind)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Good,3\nAverage,2\nPoor,1\n", [3, 2, 1]),
+        ("Good,1\nPoor,3\nAverage,7\n", [1, 3, 7]),
+        ("Ann,1\nBob,3\nMax,2\n", [1, 3, 2]),
+        ("LA,2\nSF,6\nSD,2\n", [2, 6, 2]),
+        ("5 min,1\n10 min,1\n15 min,1\n", [1, 1, 1]),
+        ("pack,d\n3 kg,5\n4 kg,6\n", [5, 6]),
+        ("name,pack,d\na,3 kg,5\nb,4 kg,6\n", [5, 6]),
+        ("name,seat,fare\na,1A,5\nb,2B,6\n", [5, 6]),
+        ("name,due,fare\na,3 May,5\nb,4 May,6\n", [5, 6]),
+        ("city,pop\nRiga,2\nBern,3\n", [2, 3]),
+        ("item,2020 price\nRiga,2\nBern,3\n", [2, 3]),
+        ("day,closed\nMon,2\nTue,3\n", [2, 3]),
+        ("Survey:,spring\ncity,pop\nRiga,2\nBern,3\n", [2, 3]),
+        ("Survey,spring\ncity,d (t)\nRiga,2\nBern,3\n", [2, 3]),
+        ("city,pop\nUnit,people\nRiga,2\nBern,3\n", [2, 3]),
+        ("Prices\nprice\n2\n3\n", [2, 3]),
+    ],
+)
+def test_what_only_looks_like_a_summary_a_unit_or_a_slip_is_read(text, wanted):
+    assert one(text) == wanted
+
+
+def test_a_listed_member_may_have_the_name_of_a_summary():
+    data, sets = {"d": "Low,1\nHigh,3\nAverage,2\n"}, {"n": ["Low", "Average", "High"]}
+    assert read(data, {"d": "vector(n)"}, sets=sets)["d"] == [1, 2, 3]
+
+
+TABLEAU = COST.assign(Supply=[35, 60]).T.assign(demand=[32, 30, 27, np.nan]).T
+
+
+@pytest.mark.parametrize("cost", [TABLEAU, TABLEAU.to_csv(), TABLEAU.fillna(95).to_csv(), TABLEAU.T.to_csv()])
+def test_the_margins_of_a_table_give_the_vectors_that_they_are_named_after(cost):
+    found = read({"cost": cost}, TRANSPORT)
+    assert (found["cost"], found["supply"], found["demand"]) == (COST.to_numpy().tolist(), [35, 60], [32, 30, 27])
+    found = read({"supply": [1, 2], "cost": cost}, TRANSPORT)
+    assert (found["cost"], found["supply"]) == (COST.to_numpy().tolist(), [1, 2])
+
+
+def test_a_column_with_the_name_of_a_vector_may_be_a_member():
+    table, fit = "x,y\n1,2\n3,4.5\n", {"X": "matrix(n, p)", "y": "vector(n)"}
+    assert read({"X": table, "y": [0, 1]}, fit)["X"] == [[1, 2], [3, 4.5]]
+    assert read({"X": table, "y": table}, fit)["X"] == [[1], [3]]
+    data = {"A": ",fat,salt\nrice,1,2\nfish,3,4\n", "salt": [2, 4], "need": {"fat": 1, "salt": 1}}
+    assert read(data, {"A": "matrix(m, n)", "salt": "vector(m)", "need": "vector(n)"})["A"] == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "message"),
+    [
+        ("name,d\na,3 kg\nb,4 kg\n", "vector(n)", "kg' is not a number"),
+        ("name,weight,price\na,3 kg,5\nb,500 g,6\n", "vector(n)", "'3 kg' is not a number"),
+        ("name,d,price\na,low,5\nb,high,6\n", "vector(n)", "'low' is not a number"),
+        ("name,p,q,w\na,5,1,3kg\nb,6,2,4kg\n", "matrix(m, n)", "'3kg' is not a number"),
+        ("a,USD 3,5,1\nb,USD 4,6,2\n", "matrix(m, n)", "'USD 3' is not a number"),
+        ("weight,p,q\n3 kg,5,1\n4 kg,6,2\n", "matrix(m, n)", "either the column of '3 kg' is data"),
+        ("a,3 kg\nb,4\nc,5\n", "vector(n)", "either line 1 is data"),
+        ("Oslo,unknown\nRiga,2\nBern,3\n", "vector(n)", "write a number for 'unknown'"),
+        ("city,pop\nOslo,many\nRiga,2\n", "vector(n)", "either line 2 is data"),
+        ("p1,shut\np2,2\np3,3\n", "vector(n)", "either line 1 is data"),
+        ("Jan,shut\nFeb,2\nMar,3\n", "vector(n)", "either line 1 is data"),
+        (",x,y\na,shut,shut\nb,1,2\n", "matrix(m, n)", "either line 2 is data"),
+    ],
+)
+def test_a_unit_or_a_word_does_not_hide_a_row_or_a_column(text, kind, message):
+    with pytest.raises(InputError, match=message):
+        one(text, kind)
+
+
+def test_the_other_data_tells_labels_from_units_and_a_header_from_a_row():
+    data = {"A": "pack,p,q\n3 kg,5,1\n4 kg,6,2\n", "b": {"4 kg": 1, "3 kg": 2}}
+    assert read(data, {"A": "matrix(m, n)", "b": "vector(m)"})["b"] == [2, 1]
+    data = {"a": "city,pop\nStadt,Leute\nRiga,2\nBern,3\n", "b": {"Riga": 1, "Bern": 2}}
+    assert read(data, {"a, b": "vector(n)"})["a"] == [2, 3]
