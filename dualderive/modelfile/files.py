@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import highspy
 import numpy as np
 
 from dualderive.errors import InputError, Span, Unfinished
+from dualderive.modelfile.highs_models import SMALLEST, matrix_of, new_highs, passed
 from dualderive.modelfile.lp_dialects import Respelt
-from dualderive.modelfile.matrix import Bounded, Entries, Matrix, distinct
+from dualderive.modelfile.matrix import Matrix, distinct
 from dualderive.modelfile.mps_dialects import Sections
 
 MOST_NONZEROS = 10_000_000
-_SMALLEST = 1e-12  # HiGHS keeps no coefficient that is smaller
 _LARGEST = 1e20  # a bound from here on is infinite, in every program that reads these files
 # What HiGHS warns of and then reads as another model than the file's.
 _LOSS = r"\bignored\b|Variables \d+ and \d+ have the same name"
@@ -37,19 +37,14 @@ _LP_WORDS += r"|gen(erals?)?|int(egers?)?|bin(ary|aries)?|semis?|sos|end"
 _MPS_WORDS = "NAME ROWS COLUMNS RHS RANGES BOUNDS ENDATA OBJSENSE MAX MIN QUADOBJ QMATRIX QSECTION SOS SETS 'MARKER'"
 
 
-def new_highs() -> Any:
-    highs = highspy.Highs()
-    for name, value in {"log_to_console": False, "small_matrix_value": _SMALLEST, "large_matrix_value": np.inf}.items():
-        highs.setOptionValue(name, value)
-    return highs
-
-
 def read(path: str, kind: str, name: str) -> Matrix:
     """`kind` is `.mps`, `.qps` or `.lp`, and `name` stands for the file in messages."""
     try:
         with open(path, "rb") as stream:
             text = stream.read()
-        return read_bytes(_unzipped(text, name) if text.startswith(b"\x1f\x8b") else text, kind, name)
+        if text.startswith(b"\x1f\x8b"):
+            return read_bytes(_unzipped(text, name), kind, name)
+        return read_bytes(text, kind, name, path)
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", Span(name, 1, 1)) from None
     except UnicodeDecodeError:
@@ -66,8 +61,9 @@ def _unzipped(content: bytes, name: str) -> bytes:
         raise InputError("cannot read the file: it is not a whole gzip file", Span(name, 1, 1)) from None
 
 
-def read_bytes(text: bytes, kind: str, name: str) -> Matrix:
-    found = _from_lp(text, name) if kind == ".lp" else _from_mps(text, name)
+def read_bytes(text: bytes, kind: str, name: str, path: str = "") -> Matrix:
+    """`path` is of a file that holds just this text, if there is one."""
+    found = (_from_lp if kind == ".lp" else _from_mps)(text, name, path)
     if not found.shape[1]:
         raise InputError("the model has no variables", Span(name, 1, 1))
     if not np.isfinite(found.costs).all():
@@ -80,35 +76,45 @@ def read_bytes(text: bytes, kind: str, name: str) -> Matrix:
     return found
 
 
-def _from_mps(text: bytes, name: str) -> Matrix:
-    found, sections = _by_highs(text, "MPS", name), Sections(text)
+def _from_mps(text: bytes, name: str, path: str) -> Matrix:
+    found, sections = _by_highs(text, "MPS", name, path), Sections(text)
     for loss, hint in sections.losses():
         raise InputError(f"in this MPS file: {loss}", Span(name, 1, 1), hint)
     return replace(found, sign=int(highspy.ObjSense.kMaximize)) if sections.maximises else found
 
 
-def _from_lp(text: bytes, name: str) -> Matrix:
+def _from_lp(text: bytes, name: str, path: str) -> Matrix:
     respelt = Respelt(text)
-    found = _by_highs(respelt.text, "LP", name, respelt.restored)
+    found = _by_highs(respelt.text, "LP", name, path * (respelt.text == text), respelt.restored)
     if bracketed := re.search(r"(?m)^\([^)\n]*$", "\n".join(found.columns.names)):
         raise InputError(f"`{bracketed[0]}` would be read as a name", Span(name, 1, 1), "multiply the bracket out")
     rows, columns = (own._replace(names=list(map(respelt.restored, own.names))) for own in (found.rows, found.columns))
     return replace(found, rows=rows, columns=columns, offset=found.offset + respelt.constant)
 
 
-def _by_highs(text: bytes, kind: str, name: str, restored: Callable[[str], str] = str) -> Matrix:
+def _by_highs(text: bytes, kind: str, name: str, path: str, restored: Callable[[str], str] = str) -> Matrix:
     highs, log = new_highs(), list[str]()
     highs.cbLogging.subscribe(lambda event: log.append(event.message))
-    with tempfile.TemporaryDirectory() as folder:
-        with open(path := os.path.join(folder, f"model.{kind.lower()}"), "wb") as stream:
-            stream.write(text)
-        failed = highs.readModel(path) == highspy.HighsStatus.kError
+    with _on_disk(text, f".{kind.lower()}", path) as readable:
+        failed = highs.readModel(readable) == highspy.HighsStatus.kError
     faults = [own for own in log if own.startswith("ERROR") or (own.startswith("WARNING") and re.search(_LOSS, own))]
     if failed or faults:
         raise _refusal(restored(faults[0]) if faults else "it cannot be read", kind, name)
     if highs.getNumNz() + highs.getHessianNumNz() > MOST_NONZEROS:
         raise InputError(f"the model is too large: the limit is {MOST_NONZEROS:,} nonzeros", Span(name, 1, 1))
-    return _matrix(highs.getModel(), re.sub(r"(?i)\.(mps|qps|lp)(\.gz)?$", "", os.path.basename(name)))
+    return matrix_of(highs.getModel(), re.sub(r"(?i)\.(mps|qps|lp)(\.gz)?$", "", os.path.basename(name)))
+
+
+@contextlib.contextmanager
+def _on_disk(text: bytes, extension: str, path: str) -> Iterator[str]:
+    """HiGHS reads only files, and knows their format by the extension. A pipe cannot be read a second time."""
+    if path.endswith(extension) and path.isascii() and os.path.isfile(path):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with open(copy := os.path.join(folder, f"model{extension}"), "wb") as stream:
+            stream.write(text)
+        yield copy
 
 
 def _refusal(said: str, kind: str, name: str) -> InputError:
@@ -116,77 +122,19 @@ def _refusal(said: str, kind: str, name: str) -> InputError:
     place = re.search(r"--> .*:(\d+):(\d+)\n.*\n *\d+ \| (.*)", said)
     span = Span(name, int(place[1]), int(place[2]), 1, place[3]) if place else Span(name, 1, 1)
     if "tolerance" in message:
-        return InputError(f"a coefficient is {_SMALLEST:g} or less, and would be lost", span, "choose other units")
+        return InputError(f"a coefficient is {SMALLEST:g} or less, and would be lost", span, "choose other units")
     offered = found[1] if (found := re.search(r"= help: (.*)", said)) else ""
     hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, said)), offered)
     message = re.sub(r"(:| is) ignored$", lambda own: "" if own[1] == ":" else " would be lost", message)
     return InputError(f"in this {kind} file: {message}", span, hint)
 
 
-def _entries(stored: Any) -> Entries:
-    """Of a matrix that is stored by columns."""
-    counts = np.diff(np.array(stored.start_, int))
-    entries = Entries(np.array(stored.index_, int), np.repeat(np.arange(len(counts)), counts), np.array(stored.value_))
-    return entries.where(entries.values != 0)
-
-
-def _matrix(model: Any, title: str) -> Matrix:
-    lp, triangle = model.lp_, _entries(model.hessian_)
-    kinds = np.array(list(map(int, lp.integrality_)), int)
-    if (kinds > int(highspy.HighsVarType.kInteger)).any():
-        raise Unfinished("semi-continuous variables are not supported", hint="state each with a binary variable")
-    rows = [
-        own if own and not own.startswith("HiGHS_R") else f"c{k}"
-        for k, own in enumerate(lp.row_names_ or [""] * lp.num_row_, 1)
-    ]
-    return Matrix(
-        int(lp.sense_),
-        np.array(lp.col_cost_),
-        _entries(lp.a_matrix_),
-        Bounded(distinct(rows), np.array(lp.row_lower_), np.array(lp.row_upper_)),
-        Bounded(lp.col_names_, np.array(lp.col_lower_), np.array(lp.col_upper_)),
-        lp.offset_,
-        triangle.beside(triangle.where(triangle.rows != triangle.columns).transposed),
-        kinds > 0 if kinds.any() else None,
-        title,
-    )
-
-
-def passed(matrix: Matrix, named: bool = False) -> Any:
-    """A HiGHS that holds the model."""
-    highs, model = new_highs(), highspy.HighsModel()
-    highs.setOptionValue("output_flag", False)
-    lp, (m, n), curvature = model.lp_, matrix.shape, matrix.curvature
-    lp.num_row_, lp.num_col_, lp.col_cost_, lp.offset_ = m, n, matrix.costs, matrix.offset
-    lp.sense_ = highspy.ObjSense(matrix.sign)
-    (_, lp.row_lower_, lp.row_upper_), (_, lp.col_lower_, lp.col_upper_) = matrix.rows, matrix.columns
-    parts: list[tuple[Any, Entries]] = [(lp.a_matrix_, matrix.entries)]
-    if not matrix.is_linear:
-        model.hessian_.dim_ = n
-        parts.append((model.hessian_, curvature.where(curvature.rows >= curvature.columns)))
-    for stored, entries in parts:
-        starts, by_columns = entries.transposed.by_rows(n)
-        stored.start_, stored.index_, stored.value_ = (
-            starts.tolist(),
-            by_columns.columns.tolist(),
-            by_columns.values.tolist(),
-        )
-    if matrix.whole is not None:
-        lp.integrality_ = [highspy.HighsVarType(int(own)) for own in matrix.whole]
-    if named:
-        lp.row_names_, lp.col_names_ = matrix.rows.names, matrix.columns.names
-        lp.model_name_ = re.sub(r"\W+", "_", matrix.title, flags=re.ASCII).strip("_")
-    if highs.passModel(model) == highspy.HighsStatus.kError:
-        raise Unfinished("HiGHS does not accept the numbers of this model")
-    return highs
-
-
 def written(matrix: Matrix, kind: str) -> str:
     """The file, where `kind` is `mps` or `lp`. A name changes only where that format cannot spell it."""
     ends = np.abs(np.concatenate([matrix.costs, *matrix.rows[1:], *matrix.columns[1:]]))
     sizes = np.abs(np.concatenate([matrix.entries.values, matrix.curvature.values]))
-    if ((ends >= _LARGEST) & (ends < np.inf)).any() or (sizes <= _SMALLEST).any():
-        message = f"a model file cannot hold coefficients up to {_SMALLEST:g}, or bounds and costs from {_LARGEST:g}"
+    if ((ends >= _LARGEST) & (ends < np.inf)).any() or (sizes <= SMALLEST).any():
+        message = f"a model file cannot hold coefficients up to {SMALLEST:g}, or bounds and costs from {_LARGEST:g}"
         raise Unfinished(message, hint="choose other units")
     rows, columns = (own._replace(names=_legal(own.names, kind)) for own in (matrix.rows, matrix.columns))
     highs = passed(replace(matrix, rows=rows, columns=columns), named=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dualderive.model import Convention
-from dualderive.modelfile.files import passed
+from dualderive.modelfile.highs_models import passed
 from dualderive.modelfile.matrix import Entries, Matrix
 from dualderive.numeric.clock import Clock, OutOfTime, TooManyNodes, standing
 from dualderive.numeric.highs import run_highs

@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -304,3 +305,20 @@ def test_the_value_does_not_depend_on_the_units(seed):
         columns=Bounded(matrix.columns.names, *(own / columns for own in matrix.columns[1:])),
     )
     assert dualderive.solve(ModelFile(scaled)).value / money == pytest.approx(value - 2.5, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "copies"),
+    [
+        ("a.mps", TINY, 0),
+        ("a.lp", "min\n x\nst\n c: x >= 2\nend\n", 0),
+        ("a.lp", "min\n x[1]\nst\n c: x[1] >= 2\nend\n", 1),
+        ("a.qps", TINY, 1),
+    ],
+)
+def test_a_file_is_copied_only_if_highs_cannot_read_it_as_it_is(name, text, copies, tmp_path, monkeypatch):
+    made, make = [], tempfile.TemporaryDirectory
+    monkeypatch.setattr(tempfile, "TemporaryDirectory", lambda: made.append(name) or make())
+    (tmp_path / name).write_text(text)
+    assert dualderive.solve(tmp_path / name).value == pytest.approx(2)
+    assert len(made) == copies
