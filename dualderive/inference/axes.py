@@ -69,7 +69,7 @@ class Axis:
     sets: list[Tree] = field(default_factory=list)  # the named sets that its indices run over
     pieces: list[list[Axis | None]] = field(default_factory=list)  # what it is stacked from; None is one entry
     letters: list[str] = field(default_factory=list)
-    whole: list[str] = field(default_factory=list)  # the symbols that are used along all of it
+    whole: set[str] = field(default_factory=set)  # the symbols that are used along all of it
     span: Span | None = None
     _parent: Axis | None = None
 
@@ -85,7 +85,9 @@ class Axis:
         ours, theirs = self.root, other.root
         if ours is not theirs:
             theirs._parent, ours.span = ours, ours.span or theirs.span
-            for name in ("declared", "reached", "at_most", "points", "sets", "pieces", "letters", "whole"):
+            smaller, ours.whole = sorted((ours.whole, theirs.whole), key=len)
+            ours.whole |= smaller
+            for name in ("declared", "reached", "at_most", "points", "sets", "pieces", "letters"):
                 getattr(ours, name).extend(own for own in getattr(theirs, name) if own not in getattr(ours, name))
 
 

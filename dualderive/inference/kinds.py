@@ -13,7 +13,17 @@ from enum import IntEnum, auto
 
 from dualderive.errors import InputError
 from dualderive.functions.of_parameters import MatrixFunction
-from dualderive.inference.marks import DOT, PARTIAL, RaisedToT, bound_by, indices_of, inside, name_of, sizes_stated
+from dualderive.inference.marks import (
+    DOT,
+    PARTIAL,
+    RaisedToT,
+    bound_by,
+    indices_of,
+    inside,
+    name_of,
+    orders_matrices,
+    sizes_stated,
+)
 from dualderive.inference.network import Network, Row, Table
 from dualderive.parse.catalogue import ORDERS, callable_named
 from dualderive.parse.source import typed
@@ -51,6 +61,7 @@ def _rows(text: str) -> frozenset[Row]:
 
 _SAME = _rows("SS CC RR MM")
 _REPEATED = _SAME | _rows("SC SR SM")
+_ENTRYWISE = _rows("SSS SCC SRR SMM CSC CCC RSR RRR MSM MMM")
 _TURNED = _rows("SS CR RC MM")
 _PRODUCT = _rows("SSS SCC SRR SMM CSC RSR MSM RCS CRM MCC RMR MMM")
 _INNER = _rows("CCS RRS")
@@ -91,7 +102,7 @@ class Kinds:
         self.free: list[int] = []
         self.positive: Collection[Tree] = ()
         self.products: list[Node] = []
-        self.in_matrix_norms: list[Node] = []
+        self.in_norms: set[Node] = set()
 
     def kind(self, node: Node | int) -> str:
         values = self.network.values[node if isinstance(node, int) else node.cell]
@@ -153,8 +164,12 @@ class Kinds:
     def is_bound_on_family(self, tree: Compare) -> bool:
         """`x >= 0` says nothing of the shape of an x that has indices elsewhere."""
         named = [side for side in tree.operands if not isinstance(unsigned(side)[1], Number)]
-        entrywise = not {">>", "<<"} & set(tree.relations)
-        return entrywise and len(named) == 1 and isinstance(named[0], Name) and named[0].text in self.families
+        return (
+            not orders_matrices(tree)
+            and len(named) == 1
+            and isinstance(named[0], Name)
+            and named[0].text in self.families
+        )
 
     def symbol(self, tree: Tree, name: str, bound: frozenset[str]) -> Node:
         indices = indices_of(tree)
@@ -205,8 +220,7 @@ class Kinds:
         so_far = shaped[0].cell
         for part in shaped[1:]:
             both = node.cell if part is shaped[-1] else self.network.cell(KINDS)
-            rows = [(a, b, b if a == SCALAR else a) for a in KINDS for b in KINDS if a == b or SCALAR in (a, b)]
-            self.require(node.tree, (so_far, part.cell, both), rows)
+            self.require(node.tree, (so_far, part.cell, both), _ENTRYWISE)
             self.habits.append((Habit.ALIKE, Table((so_far, part.cell), _SAME, node.tree)))
             so_far = both
 
@@ -250,8 +264,7 @@ class Kinds:
             self.aligned(node, node.parts)
             self.usually(Habit.MEASURED, node.cell, "CRM", node.tree)
             return
-        rows = [(a, b, b if a == SCALAR else a) for a in KINDS for b in KINDS if a == b or SCALAR in (a, b)]
-        self.require(node.tree, (left.cell, right.cell, node.cell), rows)
+        self.require(node.tree, (left.cell, right.cell, node.cell), _ENTRYWISE)
         if not (isinstance(left.tree, Sum) and right.symbol and right.tree in children(left.tree)):  # (x - a)/a
             self.usually(Habit.POSITIVE, right.cell, SCALAR, node.tree)
         if operator == "^" and not (is_capital(left.symbol) and is_matrix_power(right.tree)):
@@ -336,9 +349,13 @@ class Kinds:
             self.require(tree, (part.cell,), _SLOTS.get(slot, "SM"))
             is_plain = tree.function == "norm" and isinstance(part.tree, Name) and part is node.parts[0]
             self.usually(Habit.TRANSPOSED if is_plain else Habit.MEASURED, part.cell, "CRM", tree)
+        inner = node.parts[0]
+        terms = inner.parts if isinstance(inner.tree, Sum) else [inner]
+        self.in_norms.update(terms if tree.function == "norm" else ())
         if {part.tree for part in node.parts[1:]} & {Keyword("fro"), Keyword("nuc")}:
-            self.usually(Habit.STATED, node.parts[0].cell, MATRIX, tree)
-            self.in_matrix_norms += [node.parts[0], *node.parts[0].parts]
+            is_sample = any(own.symbol.islower() and len(indices_of(own.tree)) == 1 for own in terms)  # ‖yᵢ - Wxᵢ‖_F
+            self.usually(Habit.STATED, node.parts[0].cell, "CM" if is_sample else MATRIX, tree)
+            self.habits += [(Habit.MEASURED, Table((node.parts[0].cell,), [(COLUMN,)], tree))] * is_sample
 
     def settle(self) -> None:
         for _, table in sorted(self.habits, key=lambda own: own[0]):
@@ -348,8 +365,12 @@ class Kinds:
             is_array = SCALAR not in self.network.values[right.cell] and bool(names_in(right.tree))
             if is_array and is_capital(last.symbol):
                 self.network.impose(Table((last.cell,), [(MATRIX,)], node.tree))
-            if is_capital(last.symbol) and is_capital(right.symbol) and node in self.in_matrix_norms:  # ‖AX - B‖_F
-                self.network.impose(Table((last.cell, right.cell), _rows("MM"), node.tree))
+            if is_capital(last.symbol) and right.symbol and node in self.in_norms:  # ‖AX - B‖_F, ‖y - Wxᵢ‖
+                is_matrix = self.network.values[node.cell] == {MATRIX}
+                if not indices_of(last.tree) or (is_matrix and is_capital(right.symbol)):
+                    self.network.impose(
+                        Table((last.cell, right.cell), _rows("MM" if is_matrix else "MC MM"), node.tree)
+                    )
             if is_capital(right.symbol) and self.network.values[node.parts[0].cell] == {MATRIX}:
                 self.network.impose(Table((right.cell,), [(MATRIX,)], node.tree))
         symbols = [(name, count, cell) for name, own in self.cells.items() for count, cell in own.items()]

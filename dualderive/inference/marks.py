@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from dualderive.immutable import immutable
-from dualderive.syntax import Apply, Clause, For, Keyword, Member, Name, Subscript, Transpose, Tree
+from dualderive.syntax import Apply, Clause, Compare, For, Keyword, Member, Name, Subscript, Transpose, Tree
 from dualderive.trees import children
 
 # The range of an index, or a size, that the text leaves open.
@@ -43,6 +43,10 @@ def indices_of(tree: Tree) -> tuple[Tree, ...]:
 
 def inside(statement: Tree) -> Tree:
     return statement.body if isinstance(statement, For) else statement
+
+
+def orders_matrices(tree: Tree) -> bool:
+    return isinstance(tree, Compare) and not {">>", "<<"}.isdisjoint(tree.relations)
 
 
 def bound_by(clauses: Sequence[Clause]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -22,7 +23,17 @@ from dualderive.inference.kinds import (
     is_capital,
     is_grid,
 )
-from dualderive.inference.marks import DOT, OPEN, RaisedToT, bound_by, free_names, indices_of, name_of, sizes_stated
+from dualderive.inference.marks import (
+    DOT,
+    OPEN,
+    RaisedToT,
+    bound_by,
+    free_names,
+    indices_of,
+    name_of,
+    orders_matrices,
+    sizes_stated,
+)
 from dualderive.inference.sizes import IDENTITY, Layout, Scope, Sizes
 from dualderive.parse.catalogue import callable_named, of_matrices
 from dualderive.parse.source import typed
@@ -200,7 +211,7 @@ class Inference:
     def needs_symmetry(self, node: Node) -> Iterator[str]:
         tree = node.tree
         known = callable_named(tree.function, len(tree.arguments)) if isinstance(tree, Apply) else None
-        ordered = isinstance(tree, Compare) and {">>", "<<"} & set(tree.relations)
+        ordered = orders_matrices(tree)
         for part in (
             node.parts if ordered or (known and known.slots[:1] in (("symmetric",),)) or _is_determinant(tree) else ()
         ):
@@ -318,7 +329,10 @@ class Inference:
                 if order not in ([TWO], [Keyword("fro")], [Keyword("nuc")]):
                     hint = r"write `\|X\|_F`, `\|X\|_2` (spectral), `\|X\|_*`, or a sum or a maximum over `|X_{ij}|`"
                     raise InputError(f"`{typed(tree)}` could be one of several norms of a matrix", tree.span, hint)
+                self.refuse_offset(node.parts[0])
                 return replace(tree, arguments=tuple(parts))
+            case Apply("norm", (_, Keyword("fro"))) if self.kinds.kind(node.parts[0]) in (COLUMN, ROW):
+                return replace(tree, arguments=(parts[0], TWO))
             case Apply(name) if kind == MATRIX and self.hints.has_labels and of_matrices(name):
                 return Apply(of_matrices(name) if self.is_of_matrix(node) else name, tuple(parts), span=tree.span)
             case Apply():
@@ -336,10 +350,19 @@ class Inference:
         if is_sum and is_vector and other.symbol in names_in(total.tree):
             raise InputError(f"`{other.symbol}` could be the vector or a total", other.tree.span, "give each a letter")
 
+    def refuse_offset(self, total: Node) -> None:
+        """The b of `Y - XW - b` is seldom meant to have an entry for each of Y's."""
+        terms = [own for own in total.parts if isinstance(own.tree, Name)] * isinstance(total.tree, Sum)
+        for own in terms * any(is_capital(own.symbol) for own in terms):
+            is_open = not isinstance(self.kinds.network.settled_by.get(own.cell), Member)
+            if is_open and re.fullmatch("[a-z]|[a-z]+0", own.symbol) and self.kinds.kind(own) == MATRIX:
+                hint = rf"give its shape; a vector for every row is `\mathbf{{1}} {typed(own.tree)}^\top`"
+                raise InputError(f"`{own.symbol}` could be a number, a vector or a matrix", own.tree.span, hint)
+
     def refuse_flattened(self, node: Node) -> None:
         """Bars are read as magnitudes, which must not force the A of `|Ax|` or of `A ⪰ 0` to be no matrix."""
         tree, doubtful = node.tree, list[Node]()
-        if isinstance(tree, Compare) and {">>", "<<"} & set(tree.relations):
+        if orders_matrices(tree):
             doubtful = [own for own in node.parts if self.kinds.kind(own) == SCALAR]
         elif isinstance(tree, Apply) and tree.function == "abs" and self.hints.has_labels:
             products = (own for own in (*node.parts, *node.parts[0].parts) if isinstance(own.tree, Binary))

@@ -12,7 +12,7 @@ from dualderive.functions.of_parameters import MatrixFunction
 from dualderive.immutable import immutable
 from dualderive.inference.axes import Axis, Form, Ranges, as_range, combined, linear, moved, split, written
 from dualderive.inference.kinds import ARGUMENT, COLUMN, MATRIX, RANKS, ROW, SCALAR, SQUARE, Kinds, Node, grid, is_grid
-from dualderive.inference.marks import OPEN, PARTIAL, indices_of, name_of, sizes_stated
+from dualderive.inference.marks import OPEN, PARTIAL, indices_of, name_of, orders_matrices, sizes_stated
 from dualderive.parse.catalogue import callable_named
 from dualderive.parse.source import typed
 from dualderive.render.plain import plain
@@ -103,6 +103,8 @@ class Sizes:
         if isinstance(tree, Member):
             return self.member(node, tree, scope)
         parts = [self.walk(part, scope) for part in node.parts]
+        for test in subtrees(tree.condition) if isinstance(tree, For) and tree.condition else ():
+            self.identified(test, scope)
         match tree:
             case For() | Conditional():
                 return parts[0]
@@ -118,10 +120,21 @@ class Sizes:
             case Apply():
                 return self.applied(node, tree, parts, scope)
         shape = _aligned(parts)
-        is_square = isinstance(tree, Compare) and {">>", "<<"} & set(tree.relations)
+        is_square = orders_matrices(tree)
         if is_square or (isinstance(tree, Binary) and tree.operator == "^"):
             _aligned([[axis] for axis in shape])
         return shape
+
+    def identified(self, test: Tree, scope: Scope) -> None:
+        """The t of `v ≠ t` is a member of v's set, and the i of `(i, j) ∈ E, i = v` runs over that set."""
+        if not (isinstance(test, Compare) and test.relations in (("==",), ("!=",))):
+            return
+        for ours, other in itertools.permutations(test.operands):
+            index = scope.indices.get(ours.text) if isinstance(ours, Name) else None
+            if index and index.axis and isinstance(other, Name):
+                is_end = len(index.clause.names) > 1 and test.relations == ("==",)
+                if is_end or (other.text not in scope.indices and other.text in self.layouts):
+                    self.place(index.axis, other, scope, test)
 
     def symbol(self, node: Node, scope: Scope) -> list[Axis]:
         tree, name, indices = node.tree, node.symbol, indices_of(node.tree)
@@ -135,7 +148,7 @@ class Sizes:
         self.placed(layout, indices, scope, tree)
         places = list(zip(layout.axes, itertools.chain(indices, itertools.repeat(AXIS)), strict=False))
         for axis in (axis for axis, index in places if index == AXIS):
-            axis.root.whole += [name] * (name not in axis.root.whole)
+            axis.root.whole.add(name)
         return [axis if own == AXIS else _slice(own) for axis, own in places if own == AXIS or isinstance(own, Range)]
 
     def placed(self, layout: Layout, indices: Sequence[Tree], scope: Scope, tree: Tree) -> None:
@@ -165,7 +178,7 @@ class Sizes:
             axis.join(index.axis)
         elif index and index.clause.over == OPEN:
             index.uses.append((axis, shift, entry))
-            axis.root.letters.append(index.name)
+            axis.root.letters += [index.name] * (index.name not in axis.root.letters)
         elif base == ZERO:
             axis.root.points += [shift] * (not scope.in_case)
         elif not index and name_of(tree) in self.layouts:
@@ -292,10 +305,13 @@ class Sizes:
                 _aligned([[axis] for axis, _, _ in index.uses])
         waiting.sort(key=lambda own: not any(shift for _, shift, _ in own.uses))
         while waiting:
-            ready = (own for own in waiting if any(self.ranges.is_known(axis) for axis, _, _ in own.uses))
-            index = next(ready, None) or next((own for own in waiting if own.name in usual), waiting[0])
-            waiting.remove(index)
-            index.found = self.range_of(index, usual.get(index.name))
+            for index in waiting:
+                if any(self.ranges.is_known(axis) for axis, _, _ in index.uses):
+                    index.found = self.range_of(index, usual.get(index.name))
+            if not any(own.found for own in waiting):
+                index = next((own for own in waiting if own.name in usual), waiting[0])
+                index.found = self.range_of(index, usual.get(index.name))
+            waiting = [own for own in waiting if not own.found]
 
     def range_of(self, index: Index, usual: Tree | None) -> Tree:
         known = [use for use in index.uses if self.ranges.is_known(use[0])]

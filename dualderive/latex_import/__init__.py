@@ -4,10 +4,10 @@
 | text to one stream of words and signs | tokens, macros, layout, words, complexes |
 | the stream to formulas as they are printed | pieces, formulas, lists, dots |
 | which formulas belong to the problem, and what the words say of them | outline, sentences, phrases, prose, listed |
-| what the text defines, and its inner problems | definitions, inner |
-| what each letter and script means | names, translate, ranges, spaces, facts |
+| what the text defines, and its inner problems | definitions, graphs, lines, inner |
+| what each letter and script means | names, curvatures, translate, ranges, spaces, facts |
 | shapes and roles, by `inference/`, and the sections of the file | selection, starts, declarations, document |
-| the refusal of what was said and not used | leftovers |
+| the refusal of what was said and not used | leftovers, leftover_words |
 """
 
 from __future__ import annotations

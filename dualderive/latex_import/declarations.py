@@ -12,6 +12,7 @@ from dualderive.inference.axes import shortest
 from dualderive.inference.marks import inside, name_of
 from dualderive.inference.shapes import Shape
 from dualderive.latex_import.facts import Fact
+from dualderive.latex_import.prose import IMPLIED
 from dualderive.latex_import.selection import FOLLOWER, Selection
 from dualderive.parse.document import Declared, Document, Nested, Rows
 from dualderive.parse.entry_points import declared_by
@@ -20,9 +21,6 @@ from dualderive.render.plain import plain, plain_clauses
 from dualderive.render.typeset.custom import read_custom
 from dualderive.syntax import Apply, Bracket, Clause, Compare, For, Range, Transpose, Tree
 from dualderive.trees import ONE, factors_of, names_in, subtrees, transposed
-
-_IMPLIED = {"positive": {"nonnegative"}, "pd": {"psd", "symmetric"}, "psd": {"symmetric"}}
-_IMPLIED |= {"binary": {"integer", "nonnegative"}}
 
 
 class Written(Source):
@@ -117,7 +115,7 @@ class Declarations:
             words = ["pd" if own == "psd" else own for own in words if own != "invertible"]
         if "diagonal" in words:  # its signs are those of its diagonal
             words = [{"positive": "pd", "nonnegative": "psd", "diagonal": "symmetric"}.get(own, own) for own in words]
-        words = [word for word in words if not any(word in _IMPLIED.get(other, ()) for other in words)]
+        words = [word for word in words if not any(word in IMPLIED.get(other, ()) for other in words)]
         reasons = []
         if selection.text.hints.is_complex:
             words = self.over_complex(name, shape, words)
@@ -167,7 +165,7 @@ class Declarations:
     def home(self, definition: Fact) -> str:
         """The innermost problem whose variables it depends on."""
         selection, own_level = self.selection, definition.statement.level
-        inner = [own.tree for own in selection.facts if definition.sense and own.statement.level == own_level]
+        inner = [own.tree for own in selection.facts if own.statement.level == own_level] if definition.sense else []
         owners = {selection.levels.get(name) for tree in (definition.tree, *inner) for name in names_in(tree)}
         earlier = itertools.takewhile(lambda level: level != own_level or not definition.sense, self.levels)
         return [level for level in ("", *earlier) if not level or (level in owners and level != FOLLOWER)][-1]

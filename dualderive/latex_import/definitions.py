@@ -29,7 +29,7 @@ from dualderive.latex_import.nodes import (
 )
 from dualderive.latex_import.outline import Sense, listed
 from dualderive.latex_import.pieces import cut
-from dualderive.latex_import.prose import Statement
+from dualderive.latex_import.prose import CURVATURES, Statement
 from dualderive.latex_import.ranges import index_names, summed_over
 from dualderive.latex_import.sentences import STRICT, Sentences
 from dualderive.latex_import.translate import Meanings
@@ -40,7 +40,7 @@ from dualderive.trees import AXIS, ONE, TWO, ZERO, children, rewritten, subtrees
 
 _FEATURES = ("phi", "Phi", "psi", "K", "k", "kappa")
 _LISTS = [own for own in TABLE.values() if own.vector_of]
-_OF_FUNCTIONS = ("mapping", "convex", "concave", "affine", "function")
+_OF_FUNCTIONS = ("mapping", *CURVATURES, "function")
 _SIMPLEX = Keyword("simplex")
 _DEEPEST = 4
 _LARGEST = 20_000

@@ -174,7 +174,7 @@ class _Sorter:
         """`x >= 0 for all x` is not meant as it is written."""
         bounded = {name for own in self.document.uncertainty_set for name in free_names(own.value.tree or ZERO)}
         for fact in self.selection.facts:
-            is_listed = fact.standing == "under" or "variable" in fact.statement.words
+            is_listed = fact.statement.lists_variables
             if fact.name in self.selection.uncertain and (is_listed or fact.name not in bounded):
                 hint = "after `for all` stands an index, or uncertain data with the set that it lies in"
                 raise InputError(f"cannot tell what `{fact.name}` runs over", fact.tree.span, hint)

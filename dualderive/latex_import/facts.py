@@ -26,7 +26,6 @@ from dualderive.latex_import.nodes import (
 )
 from dualderive.latex_import.outline import Sense
 from dualderive.latex_import.prose import ATTRIBUTES, Statement
-from dualderive.latex_import.ranges import Loop
 from dualderive.latex_import.sentences import STRICT
 from dualderive.latex_import.spaces import Space, space_of
 from dualderive.latex_import.translate import Translator
@@ -140,7 +139,7 @@ class Facts:
 
     def within(self, scalars: Sequence[Tree], statement: Statement) -> list[Tree]:
         """Those whose numbers the statement's ranges take in."""
-        loop = Loop(self.translator.value, frozenset(), self.names.indices.__contains__)
+        loop = self.translator.loop()
         for limit in statement.loops:
             loop.add(limit)
         clauses, condition = loop.finished()
@@ -251,7 +250,7 @@ class Facts:
     def subset(self, part: Tree, whole: Tree) -> None:
         if not base_of(part) or (space_of(whole) and not isinstance(whole, Group)):
             return
-        loop = Loop(self.translator.value, frozenset(), self.names.indices.__contains__)
+        loop = self.translator.loop()
         factors = list(map(loop.set_of, whole.factors if isinstance(whole, Product) else (whole,)))
         ground = Binary("*", factors[0], factors[1]) if len(factors) == 2 else factors[0]
         self.hints.subsets[self.translator.resolved(part).name] = ground

@@ -38,12 +38,20 @@ def gathered(items: Sequence[Tree], wide: Sequence[bool]) -> list[Tree]:
             found[start:] = [run]
         elif found and not apart and (chain := _joined(found[-1], bare, item)):
             found[-1] = chain
+        elif bare and apart and _is_repeated(item, items[position : position + 1]):
+            found += [*bare, item]
         elif bare and all(base_of(own) or own == DOTS or index_names(own) for own in (*bare, first)):
             found.append(replace(item, operands=(Group("", (*bare, first), span=bare[0].span), *others)))
         else:
             found += [*bare, item]
         bare = []
     return found + bare
+
+
+def _is_repeated(item: Compare, following: Sequence[Tree]) -> bool:
+    """In `t, x ∈ ℝⁿ, y ∈ ℝⁿ` each symbol has its own set, or none."""
+    same = (own for own in following if isinstance(own, Compare) and own.relations == item.relations == ("in",))
+    return any(own.operands[1] == item.operands[1] for own in same)
 
 
 def _listed_values(item: Compare, rest: Sequence[Tree]) -> Sequence[Tree]:

@@ -21,6 +21,7 @@ from dualderive.latex_import.nodes import (
     letters_in,
     members,
     subjects,
+    ungrouped,
 )
 from dualderive.latex_import.ranges import index_names
 from dualderive.latex_import.vocabulary import GREEK, LABELS
@@ -91,6 +92,8 @@ class Names:
                 self.starts[name].add(_start(own))
         tuples = (own for limit in limits for own in children(limit)[:1] if getattr(own, "brackets", "") == "()")
         self.nodes = {name for own in tuples for name in (*index_names(own), "s", "t")}  # of a graph, given or running
+        if given := _given_nodes(limits, self.indices) - self.sizes:
+            self.nodes |= {*given, "s", "t"}
         self.mentioned = {own.text for tree in (*trees, *prose) for own in symbols_in(tree) if isinstance(own, Letter)}
         self.scalars = {
             own.text
@@ -184,7 +187,7 @@ class Names:
         lower, upper = (tree.lower, tree.upper) if isinstance(tree, Scripted) else ((), ())
         symbol, below, above = Symbol(base.text, "", bold=base.font == "bold"), list[Tree](), list[Tree]()
         for part in lower:
-            part = part.items[0] if isinstance(part, Group) and len(part.items) == 1 else part
+            part = ungrouped(part)
             for items in map(_side_by_side, children(part) if isinstance(part, Group) else [part]):
                 marks = self.index_marks(items, base.text, loosely)
                 symbol.indices += [item for item, mark in zip(items, marks, strict=True) if mark]
@@ -379,6 +382,14 @@ def _matrices_by_number(trees: Sequence[Tree], parts: Sequence[Tree]) -> set[str
     return {own.text for own in whole & numbered if isinstance(own, Letter) and own.text.isupper()}
 
 
+def _given_nodes(limits: Sequence[Tree], indices: set[str]) -> set[str]:
+    """The s of e ∈ δ⁺(s), beside e ∈ δ⁺(v)."""
+    sets = (own.operands[-1] for own in limits if isinstance(own, Compare) and own.relations == ("in",))
+    pairs = [letters for own in sets if isinstance(own, Scripted | Product) and len(letters := letters_in(own)) == 2]
+    families = {family for family, node in pairs if node in indices}
+    return {node for family, node in pairs if family in families and re.fullmatch("[a-z]", node)} - indices
+
+
 def _bound_sides(limit: Tree) -> Sequence[Tree]:
     return limit.operands if isinstance(limit, Compare) else (limit,)
 
@@ -426,7 +437,7 @@ def symbols_in(tree: Tree) -> Iterator[Tree]:
 def _side_by_side(tree: Tree) -> list[Tree]:
     """The indices of `ij`, `i j-1` and `i+1 j`."""
     if isinstance(tree, Product) and set(tree.operators) == {" "}:
-        return [own.items[0] if isinstance(own, Group) and len(own.items) == 1 else own for own in tree.factors]
+        return [ungrouped(own) for own in tree.factors]
     if not isinstance(tree, Sum):
         return list(members(tree))
     rows: list[list[tuple[int, Tree]]] = [[]]

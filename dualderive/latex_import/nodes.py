@@ -79,6 +79,11 @@ def members(tree: Tree) -> tuple[Tree, ...]:
     return tree.items if isinstance(tree, Group) and tree.brackets in ("", "?") else (tree,)
 
 
+def ungrouped(tree: Tree) -> Tree:
+    """Without the brackets round one item."""
+    return tree.items[0] if isinstance(tree, Group) and len(tree.items) == 1 else tree
+
+
 def subjects(statement: Tree) -> list[Tree]:
     """The symbols that it is about: those of `x, y >= 0`, of `0 < a < 1`, or of a bare list."""
     if isinstance(statement, Big) and statement.operator == "for":

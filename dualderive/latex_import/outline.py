@@ -32,6 +32,8 @@ _LEADING_ON = word_set("is are be that and for as follows st where with below")
 _DESCRIBING = word_set("where with here given let assume assuming suppose define over variable variables")
 _CONDITIONAL = word_set("if when whenever unless whether")
 _ASIDE = word_set("show prove verify then eg example case implies otherwise hence thus therefore since instead")
+# `c is the gradient` only describes c.
+_DESCRIPTION = re.compile(r"(?:^| ) (?:is|are|denotes) (?:the|an?)(?: \w+)?$")
 _SOLVING = word_set(
     "lagrangian lagrange dual kkt solution optimum optimal optimality equivalent equivalently rewrite rewritten "
     "reformulate reformulated becomes gives yields get obtain show prove attempt tried derivative gradient "
@@ -82,6 +84,10 @@ class Unit:
 
 def _text(piece: Piece | None, *kinds: str) -> str:
     return piece.text if isinstance(piece, Token) and piece.kind in kinds else ""
+
+
+def _is_spoken(piece: Piece) -> TypeGuard[Token]:
+    return isinstance(piece, Token) and (piece.kind, piece.place) == ("word", "prose")
 
 
 def problems(pieces: Sequence[Piece]) -> list[Found]:
@@ -189,7 +195,7 @@ def _labels(pieces: Sequence[Piece], stated: Found) -> Iterator[str]:
         start -= 1
     for position in range(start, len(pieces)):
         piece = pieces[position]
-        is_prose = isinstance(piece, Token) and piece.place == "prose" and piece.kind == "word" and piece.text != "st"
+        is_prose = _is_spoken(piece) and piece.text != "st"
         if position >= stated.end and (is_prose or isinstance(piece, Head)):
             return
         if isinstance(piece, Token) and piece.kind == "label" and piece.font != "unread":
@@ -222,8 +228,7 @@ def _summary(found: Found) -> str:
 
 def _starts_sentence(piece: Piece) -> bool:
     """On a new line after a formula, where the full stop is left out."""
-    is_word = isinstance(piece, Token) and piece.kind == "word" and piece.place == "prose"
-    return is_word and isinstance(piece, Token) and piece.gap == Gap.NEWLINE and piece.typed.istitle()
+    return _is_spoken(piece) and piece.gap == Gap.NEWLINE and piece.typed.istitle()
 
 
 def units_of(pieces: Sequence[Piece]) -> list[Unit]:
@@ -288,11 +293,7 @@ def surroundings(pieces: Sequence[Piece], found: Sequence[Found], number: int) -
 
 def _border(pieces: Sequence[Piece], start: int, end: int) -> int:
     """Between two problems: the start of the last paragraph of prose, or else of the last sentence."""
-    words = [
-        k
-        for k in range(start, end)
-        if isinstance(own := pieces[k], Token) and own.kind == "word" and own.place == "prose"
-    ]
+    words = [k for k in range(start, end) if _is_spoken(pieces[k])]
     for marks in (("paragraph", "section"), (".",)):
         for position in range(words[-1] if words else start, start, -1):
             if _text(pieces[position], "break", "stop") in marks:
@@ -358,7 +359,7 @@ def _after(units: list[Unit]) -> list[Unit]:
     mode: Standing = "constraint"
     solving = listing = False
     for unit in units:
-        spoken = [own for own in unit.pieces if isinstance(own, Token) and own.kind == "word" and own.place == "prose"]
+        spoken = [own for own in unit.pieces if _is_spoken(own)]
         is_new = not unit.opened_by.isdisjoint((".", "?", "!", "paragraph", "item", "section"))
         is_new |= bool(spoken) and unit.pieces[0] is spoken[0] and spoken[0].typed[:1].isupper()
         listing = mode == "constraint" and "item" in unit.opened_by and bool(unit.runs)
@@ -371,12 +372,11 @@ def _after(units: list[Unit]) -> list[Unit]:
             mode = "later" if solving else "after"
         texts, resumed = [_text(own, "word", "stop") for own in unit.pieces], mode
         for position, (piece, following) in enumerate(zip(unit.pieces, [*unit.pieces[1:], None], strict=True)):
-            word, is_spoken = _text(piece, "word"), piece in spoken and not listing
+            word, is_spoken = _text(piece, "word"), _is_spoken(piece) and not listing
             if isinstance(piece, Run) and mode == "constraint" and _is_described(piece, following):
                 mode = "where"
-            # `c is the gradient` only describes c.
-            is_noun = bool(re.search(r"(?:^| ) (?:is|are|denotes) (?:the|an?)(?: \w+)?$", " ".join(texts[:position])))
-            solving |= word in _SOLVING and is_spoken and not is_noun
+            if word in _SOLVING and is_spoken:
+                solving |= not _DESCRIPTION.search(" ".join(texts[max(position - 4, 0) : position]))
             # The solution of the problem, where ..., is x = ...
             is_answer = word == "is" and is_spoken and isinstance(following, Run) and relates(following.tokens[1:])
             is_answer &= not position or texts[position - 1] in (",", "")
@@ -407,5 +407,5 @@ def _after(units: list[Unit]) -> list[Unit]:
 
 def _leads_on(word: Piece, spoken: Sequence[Token]) -> bool:
     """Whether constraints follow it, and not what is said of one."""
-    rest = list(itertools.dropwhile(lambda own: own is not word, spoken))
-    return 0 < len(rest) < 4 and all(own.text in _LEADING_ON or own.text in KEYWORDS for own in rest[1:])
+    rest = list(itertools.dropwhile(lambda own: own is not word, spoken[-3:]))
+    return bool(rest) and all(own.text in _LEADING_ON or own.text in KEYWORDS for own in rest[1:])

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from dualderive.errors import InputError
-from dualderive.latex_import.nodes import Group, Letter, Product, base_of, subjects
+from dualderive.latex_import.nodes import Group, Letter, Product, base_of, subjects, ungrouped
 from dualderive.latex_import.outline import Standing
 from dualderive.latex_import.pieces import Run
 from dualderive.latex_import.tokens import Token
@@ -37,6 +37,9 @@ ATTRIBUTES = _table(
         "free": "continuous",
     }
 )
+IMPLIED = {"positive": {"nonnegative"}, "pd": {"psd", "symmetric"}, "psd": {"symmetric"}}
+IMPLIED |= {"binary": {"integer", "nonnegative"}}
+CURVATURES = ("convex", "concave", "affine")
 # They restrict a variable in ways that are not read.
 RESTRICTIONS = word_set("stochastic probability monotone increasing decreasing nondecreasing nonincreasing")
 _NOUNS = _table(
@@ -56,7 +59,7 @@ _NOUNS = _table(
         "row": "rows",
         "column": "columns",
     }
-    | dict.fromkeys(("convex", "concave", "affine", "diagonal", "euclidean", "frobenius", "spectral", "dual"), "")
+    | dict.fromkeys((*CURVATURES, "diagonal", "euclidean", "frobenius", "spectral", "dual"), "")
     | dict.fromkeys(RESTRICTIONS, "")
 )
 _ROLES = _table(
@@ -106,6 +109,10 @@ class Statement:
     is_listed: bool = False  # in a plain list of the variables or the data
 
     @property
+    def lists_variables(self) -> bool:
+        return self.standing == "under" or "variable" in self.words
+
+    @property
     def subjects(self) -> list[Tree]:
         tree = self.tree
         if isinstance(tree, Product) and len(tree.factors) == 2 and isinstance(tree.factors[1], Group):
@@ -126,6 +133,7 @@ class _Subjects:
     before: list[_Word] = field(default_factory=list)
     after: list[_Word] = field(default_factory=list)
     closed: int = 0  # the member before which an `and` stands
+    is_parted: bool = False  # as `x, and A` are in `... is x, and A and b are given`
 
 
 def heading(words: Sequence[str]) -> str:
@@ -210,12 +218,17 @@ def _grouped(elements: Sequence[Element], indices: Collection[str]) -> tuple[lis
             words.append("formula")
         elif groups and set(words) <= {",", "and"} and not (groups[-1].closed and words):
             groups[-1].members.append(element)
+            groups[-1].is_parted = words == [",", "and"] and len(groups[-1].members) == 2
             groups[-1].closed = groups[-1].closed or ("and" in words) * (len(groups[-1].members) - 1)
             words = []
         else:
             groups.append(_Subjects([element], words))
             words = []
     leads = [*(group.lead for group in groups[1:]), words]
+    for (group, later), after in zip(itertools.pairwise(groups), leads[1:], strict=True):
+        if group.is_parted and later.lead == ["and"] and len(both := _clauses(group, after)) > 1:
+            group.members, group.closed = both[0].members, 0
+            later.members[:0], later.closed = both[1].members, len(both[1].members)
     return [own for group, after in zip(groups, leads, strict=False) for own in _clauses(group, after)], words
 
 
@@ -229,8 +242,7 @@ def _clauses(group: _Subjects, after: Sequence[_Word]) -> list[_Subjects]:
 
 def _sizes(statement: Statement, following: Element | None) -> tuple[Tree, ...] | None:
     """Those of `m × n` and `n-dimensional`; none for a function's `Rⁿ → R`."""
-    tree = statement.tree
-    tree = tree.items[0] if isinstance(tree, Group) and len(tree.items) == 1 else tree
+    tree = ungrouped(statement.tree)
     if isinstance(tree, Product) and (tree.operators == ("×",) or tree.factors[1:2] == (Letter("x"),)):
         return (tree.factors[0], tree.factors[-1]) if len(tree.factors) == 2 + (tree.operators[0] != "×") else None
     if (
@@ -389,7 +401,7 @@ def _apply_after(group: _Subjects, earlier: Sequence[_Subjects]) -> None:
     listed = [own for own in group.members if own.standing != "constraint" or last.standing == "constraint"]
     alike = list(itertools.takewhile(lambda own: _form(own) == _form(last), reversed(listed)))
     if last.standing == "constraint":
-        alike = _numbered_alike(listed, last, words, qualities)
+        alike = _numbered_alike(alike, last, words, qualities)
     _give(alike if is_plural else [last], qualities, sizes)
     if is_plural and "are" in words[:2]:
         _give(listed, qualities & {"variable", "data"}, ())
@@ -422,10 +434,9 @@ def _ends_predicate(words: Sequence[_Word], position: int) -> bool:
 
 
 def _numbered_alike(
-    listed: Sequence[Statement], last: Statement, words: Sequence[_Word], said: set[str]
+    bounds: list[Statement], last: Statement, words: Sequence[_Word], said: set[str]
 ) -> list[Statement]:
     """What `integer` is said of in `x₁ >= 0, x₂ >= 0 integer`."""
-    bounds = list(itertools.takewhile(lambda own: _form(own) == _form(last), reversed(listed)))
     if len({base_of(subject) for own in bounds for subject in own.subjects}) == 1 or _form(last) is None:
         return bounds
     if len(bounds) > 1 and said & {"integer", "binary"} and words[:1] == ["and"]:

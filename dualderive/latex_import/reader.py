@@ -13,16 +13,18 @@ from dualderive.inference.shapes import Hints
 from dualderive.latex_import import outline
 from dualderive.latex_import.brackets import relates
 from dualderive.latex_import.complexes import is_complex
+from dualderive.latex_import.curvatures import settle_curvatures
 from dualderive.latex_import.definitions import Definitions, as_call
 from dualderive.latex_import.facts import Fact, Facts, with_quotients
+from dualderive.latex_import.graphs import Graphs
 from dualderive.latex_import.inner import InnerProblems, value_of
+from dualderive.latex_import.lines import Lines
 from dualderive.latex_import.listed import Numbered, labelled_set
 from dualderive.latex_import.names import Names, is_simple
 from dualderive.latex_import.nodes import Group, Letter, Scripted, SetOf, base_of, letters_in, members
 from dualderive.latex_import.outline import Found, Sense, Unit
 from dualderive.latex_import.pieces import Run, cut
 from dualderive.latex_import.prose import Element, Statement
-from dualderive.latex_import.ranges import Loop
 from dualderive.latex_import.sentences import STRICT, Sentences, trees_of
 from dualderive.latex_import.tokens import Token
 from dualderive.latex_import.translate import Meanings, Translator
@@ -61,13 +63,18 @@ def read(tokens: Sequence[Token], wanted: str | int | None, given: Given, top: S
     sentences.statements = [own for own in sentences.statements if not labelled.get(own)]
     strict = [own.tree for own in (*sentences.statements, *values) if own.standing in STRICT or own in values]
     numbered = Numbered(sentences.statements, [written, *strict], sentences.indices)
-    definitions = Definitions([*sentences.statements, *values], written, sentences.indices, numbered.named)
+    spoken = [own for _, own in sentences.spoken]
+    graphs, lines = Graphs(written, [*sentences.statements, *values], spoken), Lines(spoken, [written, *strict])
+    written, statements = lines.formula(graphs.formula(written)), list(map(lines.statement, graphs.statements()))
+    definitions = Definitions(statements, written, sentences.indices, numbered.named)
     _inherit(definitions.meanings, given)
     definitions.note_calls([written, *(own.tree for own in definitions.rest if own.standing in STRICT)])
     arguments = arguments or list((as_call(written) or (None, ()))[1])
     written = _without_inner_problems(definitions.written_out(numbered.named(written)), problem, definitions)
     statements = list(definitions.statements())
     names = _names(written, statements, sentences, given)
+    formulas = [written, *(own.tree for own in statements)]
+    settle_curvatures(definitions.meanings.functions, statements, formulas, names)
     translator, hints = Translator(names, definitions.meanings), Hints(counts=set(names.ends), has_labels=True)
     hints.is_complex = definitions.meanings.is_complex = is_complex(tokens)
     hints.labels = {name: labels for own in labelled.values() for name, labels in own.items()}
@@ -156,7 +163,7 @@ def _names(objective: Tree, statements: Sequence[Statement], sentences: Sentence
             (statement.standing == "where" or is_near) and _says_more(statement.tree)
         )
         (formulas if is_own else prose).append(statement.tree)
-    named = (own for own in readable if own.standing == "under" or "variable" in own.words)
+    named = (own for own in readable if own.lists_variables)
     variables = [letters_in(subject)[0] for own in named for subject in own.subjects if base_of(subject)]
     loops = [loop for own in readable for loop in own.loops]
     ranges = (own for own in loops if getattr(own, "relations", ()) not in ((">",), (">=",)))  # not the test n > 1
@@ -195,7 +202,7 @@ def _facts(statements: Sequence[Statement], reader: Facts) -> tuple[list[Fact], 
 
 def _note_range(statement: Statement, definitions: Definitions, translator: Translator, hints: Hints) -> None:
     """What the prose says that a letter runs over."""
-    loop = Loop(translator.value, frozenset(), translator.names.indices.__contains__)
+    loop = translator.loop()
     try:
         loop.add(definitions.written_out(statement.tree))
         clauses, _ = loop.finished()

@@ -13,8 +13,8 @@ from dualderive.latex_import.facts import Fact
 from dualderive.latex_import.reader import Text
 from dualderive.latex_import.sentences import STRICT
 from dualderive.latex_import.vocabulary import word_set
-from dualderive.syntax import Apply, Compare, Name, Tree
-from dualderive.trees import names_in, rewritten, subtrees
+from dualderive.syntax import Apply, ApplyMember, Compare, Name, Subscript, Tree
+from dualderive.trees import ZERO, names_in, rewritten, subtrees
 
 FOLLOWER = "follower"
 _DEFINING = word_set("let define defined where here with set given denote")
@@ -25,6 +25,12 @@ _DEEPEST = 3  # of definitions that use others
 def _used(tree: Tree) -> set[str]:
     parts = (own for own in subtrees(tree) if isinstance(own, Apply | RaisedToT))
     return {*free_names(tree), *(getattr(own, "function", "T") for own in parts)}
+
+
+def _entries(tree: Tree) -> set[tuple[str, tuple[Tree, ...]]]:
+    """Of symbols and of functions, each name with its indices."""
+    parts = (own for own in subtrees(tree) if isinstance(own, Subscript | ApplyMember))
+    return {(getattr(own, "function", "") or name_of(own), own.indices) for own in parts}
 
 
 class Selection:
@@ -50,6 +56,7 @@ class Selection:
         for fact, tree in zip(stating, self.inference.statements, strict=False):
             fact.tree = tree
         self.variables = self.find_variables() | dict.fromkeys(self.levels, "of an inner problem")
+        self.refuse_objective_row()
 
     def symbols_used(self) -> set[str]:
         """Those of the problem, and of the definitions and conditions that it depends on."""
@@ -57,7 +64,7 @@ class Selection:
         relations = [fact for fact in facts if fact.kind == "relation"]
         used = _used(self.text.objective).union(*(_used(fact.tree) for fact in relations if fact.standing in STRICT))
         used.update(fact.name for fact in relations if fact.sense)
-        listed = {fact.name for fact in facts if fact.standing == "under" or "variable" in fact.statement.words}
+        listed = {fact.name for fact in facts if fact.statement.lists_variables}
         for fact in [fact for fact in relations if fact.standing not in STRICT] * _DEEPEST:
             names = _used(fact.tree)
             if fact.name in used - listed and self.may_define(fact, listed):
@@ -174,6 +181,23 @@ class Selection:
             self.opened(own.tree) for own in stated if not (own.statement.level or self.among(self.uncertain, own.tree))
         ]
         return roles.variables(self.opened(inference.objective), rows, inference.symbols, self.said)
+
+    def refuse_objective_row(self) -> None:
+        """With f₀ as the objective, `fᵢ(x) <= 0` would take it in if i had no range."""
+        entries = _entries(self.inference.objective)
+        lone = {name for name, at in entries if at == (ZERO,)} - {name for name, at in entries if at != (ZERO,)}
+        for index in (own for made in self.inference.sizes.indices.values() if lone for own in made):
+            row, name = index.loop.body, index.name
+            if (
+                isinstance(row, Compare)
+                and getattr(index.found, "first", None) == ZERO
+                and self.among(self.variables, row)
+            ):
+                for family in sorted(
+                    own for own in lone - self.variables.keys() if (own, (Name(name),)) in _entries(row)
+                ):
+                    message = f"`{name}` has no range: it could start at 0, with the objective's `{family}_0`, or at 1"
+                    raise InputError(message, row.span, f"give it one, as in `{name} = 1, \\dots, m`")
 
     def opened(self, tree: Tree, depth: int = 0) -> Tree:
         """With each defined name written out, as far as roles are concerned."""

@@ -24,6 +24,7 @@ from dualderive.latex_import.nodes import (
     letters_in,
     members,
     subjects,
+    ungrouped,
 )
 from dualderive.latex_import.outline import Standing, Unit
 from dualderive.latex_import.phrases import joined
@@ -61,7 +62,7 @@ class Sentences:
         trees = [*objective, *(tree for run in runs for tree in trees_of(run))]
         near = (run for unit in units for run in unit.runs if unit.standings[run] in ("before", "after"))
         trees += [tree for run in near for tree in trees_of(run) if self.defines(tree, trees)]
-        trees = [own.items[0] if isinstance(own, Group) and len(own.items) == 1 else own for own in trees]
+        trees = [ungrouped(own) for own in trees]
         self.ends: dict[str, set[Tree]] = defaultdict(set)  # where the sums over each letter end
         for big in (part for tree in trees for part in subtrees(tree) if isinstance(part, Big)):
             for limit in (own for own in big.limits if getattr(own, "relations", ()) in (("==",), ("in",))):
@@ -70,7 +71,7 @@ class Sentences:
             name
             for unit in units
             for run in _after_for(unit)
-            if run in runs
+            if unit.standings[run] in (*STRICT, "where")
             for tree in trees_of(run)[:2]
             for part in (tree, *members(tree.operands[0] if isinstance(tree, Compare) else tree))
             for name in _first_names([part])
@@ -113,8 +114,13 @@ class Sentences:
     def read(self, unit: Unit) -> None:
         elements: list[Element] = []
         name = self.name_before(unit)
+        earlier, for_all = list[Statement](), False
         for piece in (piece for piece in unit.pieces if piece is not name):
-            elements += self.elements(piece, unit.standings.get(piece, "aside"), elements)  # type: ignore[arg-type]
+            is_marked = bool(elements) and getattr(elements[-1], "text", "") == ":"
+            standing = unit.standings[piece] if isinstance(piece, Run) else "aside"
+            elements += (new := self.elements(piece, standing, earlier, for_all, is_marked))
+            earlier += [own for own in new if isinstance(own, Statement) and isinstance(own.tree, Compare)]
+            for_all |= any(isinstance(own, Token) and (own.text, own.font) == ("for", "all") for own in new)
         elements = joined(elements)
         if unit.is_near:
             self.said_of_all += prose.said_of_all(unit.words)
@@ -169,19 +175,24 @@ class Sentences:
         rest = Group("", listed[count:]) if listed[count + 1 :] else listed[count]
         return [*listed[:count], replace(tree, operands=(rest, *tree.operands[1:]))]
 
-    def elements(self, piece: Piece, standing: Standing, before: Sequence[Element]) -> list[Element]:
+    def elements(
+        self,
+        piece: Piece,
+        standing: Standing,
+        earlier: Sequence[Statement] = (),
+        for_all: bool = False,
+        marked: bool = False,
+    ) -> list[Element]:
+        """`earlier` are the relations before it, and `marked` says that it follows a colon."""
         if not isinstance(piece, Run):
             return [piece] if isinstance(piece, Token) else []
-        earlier = [own for own in before if isinstance(own, Statement) and isinstance(own.tree, Compare)]
         if is_enclosed(piece.tokens) and standing != "under":
             return self.margin(piece, standing, earlier)
         if isinstance(piece.parsed, InputError):
             if standing in STRICT:
                 raise piece.parsed
             return [Statement(Tree(span=piece.span), standing, piece, error=piece.parsed)]
-        for_all = any(isinstance(own, Token) and (own.text, own.font) == ("for", "all") for own in before)
         found = [Statement(own, standing, piece) for tree in piece.parsed for own in self.apart(tree, for_all)]
-        marked = bool(before) and isinstance(before[-1], Token) and before[-1].text == ":"
         if earlier and standing == "constraint" and self.are_multipliers(found, 1) and piece.place == "display":
             bases = [base_of(subject) for own in found for subject in subjects(own.tree)]
             if marked or not relates(piece.tokens) or all(own and own.text in GREEK.values() for own in bases):
@@ -200,7 +211,7 @@ class Sentences:
             is_label(run.tokens) and not words
         ):
             return list(marks)
-        elements = [own for piece in inner for own in self.elements(piece, standing, ())]
+        elements = [own for piece in inner for own in self.elements(piece, standing)]
         found = [own for own in elements if isinstance(own, Statement) and not self.is_range(own.tree, True)]
         is_price = all(self.prices.intersection(letters_in(own.tree)[:1]) and base_of(own.tree) for own in found)
         if found and standing == "constraint" and earlier and (is_price or self.are_multipliers(found, 0)):
@@ -227,8 +238,8 @@ class Sentences:
             if isinstance(element, Statement):
                 last = element
             elif last and last.standing in STRICT and element.kind == "word" and element.text not in _JOINING:
-                rest = elements[position + 1 :]
-                joins = any(isinstance(own, Statement) and own.standing in STRICT for own in rest[:3])
+                rest = elements[position + 1 : position + 4]
+                joins = any(isinstance(own, Statement) and own.standing in STRICT for own in rest)
                 is_ranged = any(getattr(own, "text", "") == "for" for own in elements[max(position - 4, 0) : position])
                 is_free = element.place == "prose" or getattr(elements[position - 1], "text", "") == "for"
                 is_known = element.text in prose.KNOWN or (is_free and element.text not in _LOGICAL)

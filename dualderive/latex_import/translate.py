@@ -80,9 +80,12 @@ class Translator:
         self.loosely = False  # in prose, where any small letter in a subscript may be an index
         self._unbound: dict[object, tuple[Tree, list[str]]] = {}  # the tree is kept so that its id stays its own
 
+    def loop(self, outer: Bound = frozenset()) -> Loop:
+        return Loop(self.value, outer, self.names.indices.__contains__)
+
     def statement(self, tree: Tree, loops: Sequence[Tree]) -> Loop:
         """The loop of a statement: its own ranges, and an open one for each index that is left."""
-        loop = Loop(self.value, frozenset(), self.names.indices.__contains__)
+        loop = self.loop()
         for limit in loops:
             loop.add(limit)
         loop.leave_open(self.unbound(tree, loop.bound), tree)
@@ -138,7 +141,7 @@ class Translator:
             case Binary("/" | "^") | Range():
                 return with_children(tree, lambda part: self.value(part, bound))
             case Conditional():
-                loop = Loop(self.value, bound, self.names.indices.__contains__)
+                loop = self.loop(bound)
                 return replace(tree, body=self.value(tree.body, bound), condition=loop.test(tree.condition))
             case Bracket():
                 return self.matrix(tree, bound)
@@ -396,7 +399,7 @@ class Translator:
         return replace(tree, terms=tuple(terms))
 
     def big(self, tree: Big, bound: Bound) -> Tree:
-        loop = Loop(self.value, bound, self.names.indices.__contains__)
+        loop = self.loop(bound)
         lone = tree.limits[0] if len(tree.limits) == 1 and isinstance(tree.limits[0], Range) else None
         free = self.unbound(tree.body, bound) if lone or not tree.limits else []
         if not tree.limits and not free:

@@ -35,13 +35,13 @@ def written_out(matrix: Matrix) -> str:
     longest = max(
         np.count_nonzero(matrix.costs) + len(matrix.curvature.values), np.bincount(priced.entries.rows).max(initial=0)
     )
-    hint = "write it as .mps or .lp"
+    too_large = Unfinished("the model is too large to be written out as a problem file", hint="write it as .mps or .lp")
     if (
         len(priced.names) > limits.MOST_ENTRIES
         or 4 * longest > limits.MOST_TOKENS
         or 5 * matrix.nonzeros > limits.MOST_CHARACTERS
     ):
-        raise Unfinished("the model is too large to be written out as a problem file", hint=hint)
+        raise too_large
     names = distinct(list(map(_identifier, (*matrix.columns.names, *priced.names))), RESERVED)
     lines = [f"title: {json.dumps(matrix.title, ensure_ascii=False)}"] * bool(matrix.title) + ["variables:"]
     whole = [False] * n if matrix.whole is None else matrix.whole.tolist()
@@ -68,7 +68,7 @@ def written_out(matrix: Matrix) -> str:
     lines += [f"  {name}: {_sum(terms[a:b])} {RELATIONS[side]} {_number(bound)}" for name, (a, b), side, bound in rows]
     text = "\n".join([*lines, ""])
     if len(text) > limits.MOST_CHARACTERS or declarations > limits.MOST_ENTRIES:
-        raise Unfinished("the model is too large to be written out as a problem file", hint=hint)
+        raise too_large
     return text
 
 

@@ -139,3 +139,11 @@ def test_deep_nesting_is_refused(text):
 )
 def test_the_language_is_told_by_the_text(text, is_latex):
     assert bool(dualderive.loads(text).reasons) == is_latex
+
+
+@pytest.mark.parametrize("name", ["arcs-at-their-node", "arcs-at-another-letter"])
+def test_the_arcs_at_a_node_are_those_of_the_graph(name):
+    costs = {("a", "b"): 1, ("b", "c"): 2, ("a", "c"): 4}
+    data = {"E": list(costs), "c": costs, "b": {"c": -1, "a": 1, "b": 0}}
+    dual = dualderive.derive(READ[name].partition("\n--- ")[0]).dual
+    assert dualderive.solve(dual, data).value == pytest.approx(3)
