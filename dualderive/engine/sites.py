@@ -91,12 +91,16 @@ def _apart(own: Occurrence) -> Occurrence:
 def with_sites_replaced(problem: Problem, values: dict[Site, Expr], facts: Facts) -> Problem:
     """With each site's call replaced by its value, which is given at the site's own indices."""
 
+    by_outline: dict[int, list[Site]] = {}
+    for site in values:
+        by_outline.setdefault(site.call.outline({}), []).append(site)
+
     def changed(expr: Expr, around: Domain) -> Expr:
         def term(product: Product) -> Expr:
             own = _located(product, around, facts)
-            for site, value in values.items() if own else ():
-                assert own is not None
-                apart = _apart(own)
+            assert own is not None
+            for site in by_outline.get(own.call.outline({}), ()):
+                apart, value = _apart(own), values[site]
                 if (names := same_place(site.occurrence, apart)) is not None:
                     back = dict(zip(apart.domain.indices, own.domain.indices, strict=True))
                     return product.domain.sum(product.without(own.call).body * value.renamed(names).renamed(back))

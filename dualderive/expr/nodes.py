@@ -855,10 +855,15 @@ class Term(Node):
         return expr
 
     @property
+    def has_plain_ranges(self) -> bool:
+        """Whether it has no guards but the two ends of each of its sums."""
+        ends = self.guards and [guard for guard in self.guards if guard.end and guard.end[0] in self.bound]
+        return len(ends) == len(self.guards) == 2 * len(self.bound)
+
+    @property
     def is_plain(self) -> bool:
-        """Whether it is a product of entries at plain indices, and has no guards but the ends of its sums."""
-        ends = [guard for guard in self.guards if guard.end and guard.end[0] in self.bound]
-        return len(ends) == len(self.guards) == 2 * len(self.bound) and all(
+        """Whether it is moreover a product of entries at plain indices."""
+        return self.has_plain_ranges and all(
             type(atom) is Entry and {Index}.issuperset(map(type, atom._picks)) for atom in self.factors
         )
 

@@ -610,9 +610,7 @@ def _is_linear(expr: Expr) -> bool:
 
 
 def _is_bare(term: Term) -> bool:
-    """Whether it has no brackets or calls, and no guards but the ends of its sums."""
-    ends = [guard for guard in term.guards if guard.end and guard.end[0] in term.bound]
-    return len(ends) == len(term.guards) == 2 * len(term.bound) and _COMPOUND.isdisjoint(map(type, term.factors))
+    return _COMPOUND.isdisjoint(map(type, term.factors)) and term.has_plain_ranges
 
 
 def matched(pattern: Term, term: Term, indices: Sequence[Index]) -> dict[Index, Expr] | None:

@@ -22,7 +22,8 @@ def smoothing(count):
 @pytest.mark.parametrize(("problem", "count"), [(norm_constraints, 8), (smoothing, 8), (chain, 4), (matrix_product, 4)])
 def test_three_times_the_text_builds_about_three_times_the_nodes(problem, count, monkeypatch):
     built, seal = [], nodes.Node._seal
-    monkeypatch.setattr(nodes.Node, "_seal", lambda *arguments: built.append(seal(*arguments)))
+    for kind in (*nodes.Node.__subclasses__(), *nodes.Atom.__subclasses__()):
+        monkeypatch.setattr(kind, "_seal", lambda *arguments: built.append(seal(*arguments)))
     dualderive.derive(problem(count)).text()
     short = len(built)
     dualderive.derive(problem(3 * count)).text()
@@ -35,6 +36,7 @@ def test_three_times_the_text_builds_about_three_times_the_nodes(problem, count,
         ("engine.reformulation.split_policy._ENTRIES_TO_SPARE", -100, smoothing(3)),
         ("engine.optimality.kkt._MOST_FACTORS_REPEATED", 0, chain(2)),
         ("render.lift.factoring._MOST_STEPS", -1, chain(2)),
+        ("engine.simplify.driver._MOST_RESTATED", 0, norm_constraints(2)),
         ("engine.simplify.state._MOST_SYMBOLS", 0, norm_constraints(2)),
     ],
 )
@@ -43,6 +45,12 @@ def test_a_spent_budget_changes_the_notes_and_leaves_them_right(budget, value, p
     monkeypatch.setattr(f"dualderive.{budget}", value)
     assert dualderive.derive(problem).text() != usual
     assert dualderive.verify(problem, samples=1).verdict == "strong"
+
+
+def test_a_long_sum_that_is_tidied_term_by_term_gives_the_same_dual(monkeypatch):
+    usual = dualderive.derive(norm_constraints(3)).yaml()
+    monkeypatch.setattr("dualderive.engine.simplify.edit._LONG_SUM", 0)
+    assert dualderive.derive(norm_constraints(3)).yaml() == usual
 
 
 def test_the_exact_inverse_is_one():

@@ -31,12 +31,15 @@ class IsAmong:
 
     def holds(self, facts: Facts) -> bool:
         alike = [other for other in self.others if other.symbols == self.constraint.symbols]
-        return bool(alike) and _key(self.constraint) in map(_key, alike)
+        return bool(alike) and _key(self.constraint, facts) in (_key(own, facts) for own in alike)
 
 
-def _key(constraint: Constraint) -> tuple[object, ...]:
-    sides = [constraint.excess, -constraint.excess] if constraint.is_equation else [constraint.excess]
-    return constraint.slack_cone, constraint.strict, frozenset(Array.of(side, constraint.domain) for side in sides)
+def _key(constraint: Constraint, facts: Facts) -> object:
+    if (_key, constraint) not in facts.memo:
+        sides = [constraint.excess, constraint.slack] if constraint.is_equation else [constraint.excess]
+        arrays = frozenset(Array.of(side, constraint.domain) for side in sides)
+        facts.memo[_key, constraint] = constraint.slack_cone, constraint.strict, arrays
+    return facts.memo[_key, constraint]
 
 
 @rule("true constraint", each_constraint)

@@ -17,6 +17,8 @@ Place = TypeVar("Place", bound=Hashable)
 
 # After so many steps a rule does all that it can before those ahead of it are tried again, on the whole of a long dual.
 _MOST_RESTARTS = 30
+# Each step restates the whole dual, so their lengths add up to the square of its own. Past this total, tidying stops.
+_MOST_RESTATED = 2_000_000
 
 
 @immutable(eq=False)
@@ -60,8 +62,8 @@ def exhausted(dual: Dual, rules: Sequence[Rule[Any]]) -> Dual:
     """Applies the first rule that fits until none does. A place is tried again only once its variables are touched."""
     failed: dict[Rule[Any], set[Hashable]] = {each: set() for each in rules}
     watching: dict[Symbol, list[tuple[Rule[Any], Hashable]]] = {}
-    order, start = rules, len(dual.history)
-    while True:
+    order, start, restated = rules, len(dual.history), 0
+    while restated <= _MOST_RESTATED:
         untried = ((each, filterfalse(failed[each].__contains__, each.places(dual))) for each in order)
         for each, place in ((each, place) for each, places in untried for place in places):
             if (rewritten := each(dual, place)) is not None:
@@ -72,11 +74,13 @@ def exhausted(dual: Dual, rules: Sequence[Rule[Any]]) -> Dual:
         else:
             return dual
         dual = rewritten
+        restated += len(dual.constraints) + len(dual.objective.terms)
         if len(dual.history) - start > _MOST_RESTARTS:
             order = (each, *rules)
         for symbol in _touched(dual.history[-1]):
             for waiting, place in watching.pop(symbol, ()):
                 failed[waiting].discard(place)
+    return dual
 
 
 def swept(dual: Dual, only: Rule[Any], places: Iterable[Hashable] | None = None) -> Dual:

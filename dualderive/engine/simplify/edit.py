@@ -16,6 +16,8 @@ from dualderive.model.names import Namer
 from dualderive.model.rewrite import Rewrite
 from dualderive.prove.claims import Proved
 
+_LONG_SUM = 60  # in a longer one, a new value is tidied only within its own term
+
 
 class Edit:
     def __init__(self, dual: Dual) -> None:
@@ -62,7 +64,7 @@ class Edit:
         """Changes the objective and each side of each constraint, or of those that have one of the symbols."""
 
         def changed(old: Constraint) -> Constraint:
-            if symbols is not None and symbols.isdisjoint(old.left.symbols) and symbols.isdisjoint(old.right.symbols):
+            if symbols is not None and symbols.isdisjoint(old.symbols):
                 return old
             return old if (new := old.map_within(change)) is old else arranged(new)
 
@@ -79,11 +81,17 @@ class Edit:
             for bound in declared_domain(variable)
         )
 
-        def changed(expr: Expr, domain: Domain) -> Expr:
-            touched = not values.keys().isdisjoint(expr.symbols)
-            return self.tidied(replace_symbols(expr, values), domain) if touched else expr
+        is_untouched = frozenset(values).isdisjoint
 
-        self.map(changed, values.keys())
+        def changed(expr: Expr, domain: Domain) -> Expr:
+            if is_untouched(expr.symbols):
+                return expr
+            if len(expr.terms) <= _LONG_SUM:
+                return self.tidied(replace_symbols(expr, values), domain)
+            touched = [term for term in expr.terms if not is_untouched(term.symbols)]
+            return expr.with_terms_replaced({t: self.tidied(replace_symbols(t.expr, values), domain) for t in touched})
+
+        self.map(changed, frozenset(values))
         self.old_in_new |= values
         self.new_in_old |= new or {}
         first, ranked = next(iter(values)), dict[Symbol, Removability]()

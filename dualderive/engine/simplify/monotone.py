@@ -101,7 +101,9 @@ def _bound(edit: Edit, variable: Symbol, direction: int, held: list[Constraint])
     if not dual.is_auxiliary(variable) and is_affine(value):
         return None
     if stops_at_zero:
-        known = [c for c in dual.constraints if c.entrywise and variable not in c.symbols and is_affine(c.excess)]
+        is_plain = edit.facts.given(variable.domain.guards).nonnegative(-direction * value)
+        apart = () if is_plain else (c for c in dual.constraints if variable not in c.symbols)
+        known = [c for c in apart if c.entrywise and is_affine(c.excess)]
         inside = algebra.assuming(known).given(variable.domain.guards)
         inside.require("the bound comes before 0", Sign(-direction * value, ">="))
     edit.drop(bound, because=improves)

@@ -46,8 +46,10 @@ def optimise_out(edit: Edit, variable: Symbol) -> bool:
     if dual.is_named(variable) or variable.symmetric or not (dual.is_auxiliary(variable) or dual.variables[1:]):
         return False
     cost, held = dual.cost(variable), dual.holding(variable)
-    alone = [constraint for constraint in held if unknowns(constraint) == [variable]]
-    shared = [constraint for constraint in held if unknowns(constraint) != [variable]]
+    alone, shared = list[Constraint](), list[Constraint]()
+    for constraint in held:
+        has_others = any(own.role == "variable" and own is not variable for own in constraint.symbols)
+        (shared if has_others else alone).append(constraint)
     # A user's multiplier with constraints of its own is what the dual is about.
     if len(shared) > 1 or (held and not dual.is_auxiliary(variable) and (cost or alone)):
         return False

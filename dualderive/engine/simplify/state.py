@@ -72,8 +72,8 @@ class Dual:
         return max((term.depth for term in self._terms_with(variable)), default=0)
 
     def _terms_with(self, variable: Symbol) -> Iterator[Term]:
-        held = (term for constraint in self.holding(variable) for term in constraint.excess.terms)
-        return chain(self._terms_by_symbol.get(variable, ()), (term for term in held if variable in term.symbols))
+        held = [term for own in self.holding(variable) for term in own.excess.terms if variable in term.symbols]
+        return chain(self._terms_by_symbol.get(variable, ()), held)
 
     def value_of(self, family: Family) -> Expr | None:
         """Of something in the first variables, in the present ones."""
