@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from dualderive.expr import Family, Symbol
 from dualderive.model import Derivation, Problem
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.firstorder.affine import Space
-from dualderive.numeric.firstorder.faces import descend_in_face
+from dualderive.numeric.firstorder.faces import FaceSearch
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
 from dualderive.numeric.firstorder.product import Product
 from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain
@@ -27,12 +26,23 @@ from dualderive.numeric.firstorder.trees import Trees
 from dualderive.numeric.instance import Instance
 
 _CERTIFICATE_PASSES = 4  # w(α), the slacks or the loss, the constraints and the dual, each as typed
-_PATIENCE = 40  # passes, after which the data counts as badly scaled
-_LEAST_FACE_STEPS = 100
-_FACE_STEPS = 0.3  # for each step in a block, which takes about as long in all
 _LEAST_ROUND = 8  # steps between two checks, which cost about as much
-_MOST_VISITS = 10  # between two checks, for each block that has a gap
+_MOST_VISITS = 1.5  # between two checks, for each block that has a gap
 _STEPS_BETWEEN_CLOCKS = 512
+# What calling NumPy costs, in entries of a matrix read. A clock would make the run depend on more than its seed.
+_VISIT_COST, _FACE_STEP_COST = 4000, 30_000
+_PATIENCE = 40  # passes, after which the data counts as badly scaled
+
+
+class _Effort(NamedTuple):
+    """For one search of a face."""
+
+    least_steps: int
+    rounds: float  # the most that it may cost
+    settled: float  # of the squared gradient at its start
+
+
+_HASTY, _PATIENT = _Effort(20, 1, 1e-2), _Effort(100, 3, 1e-16)
 
 
 class OnTheDual:
@@ -160,11 +170,20 @@ class FrankWolfe:
             ties.move_multipliers(coupling.v, coupling.origin)
             drawn = self._drawn(gaps)[: int(min(left, 2**62))]
             self._visit(drawn)
-            if run.passes > _PATIENCE and not isinstance(coupling, Curved):
-                self._count_passes()
-                wanted = max(_LEAST_FACE_STEPS, _FACE_STEPS * len(drawn))
-                allowed = functools.partial(run.steps_left, reserve=1 + _CERTIFICATE_PASSES)
-                run.steps += descend_in_face(coupling, product.kinds, wanted, allowed)
+            if not isinstance(coupling, Curved):
+                self._search_face(len(drawn))
+
+    def _search_face(self, visits: int) -> None:
+        """For about as long as the round took, and for longer once the data has proved badly scaled."""
+        run, coupling = self._run, self._product.coupling
+        self._count_passes()
+        search, entries = FaceSearch(coupling, self._product.kinds), coupling.images.size
+        if len(search) > 1:
+            effort = _PATIENT if run.passes > _PATIENCE else _HASTY
+            spent = entries + visits * (_VISIT_COST + entries / len(self._blocks))
+            wanted = max(effort.least_steps, effort.rounds * spent / (_FACE_STEP_COST + search.images.size))
+            allowed = run.steps_left(len(search) / len(coupling.p), reserve=1 + _CERTIFICATE_PASSES)
+            run.steps += search.descend(min(wanted, allowed), effort.settled)
 
     def _drawn(self, gaps: Numbers) -> Numbers:
         """The blocks to visit before the next check."""
@@ -173,7 +192,7 @@ class FrankWolfe:
             return np.concatenate([random.permutation(count) for _ in range(max(2, _LEAST_ROUND // count))])
         # By the root of its gap: in proportion to the gap itself, a few blocks take nearly every draw.
         shares, open_gaps = np.cumsum(np.sqrt(gaps)), int(np.count_nonzero(gaps > 1e-9 * gaps.max()))
-        draws = max(min(count, _MOST_VISITS * open_gaps), min(_LEAST_ROUND, count**2))
+        draws = max(min(count, int(_MOST_VISITS * open_gaps)), min(_LEAST_ROUND, count**2))
         # Evenly spaced marks give each block its share of the draws, give or take one.
         marks = (np.arange(draws) + random.random()) * (shares[-1] / draws)
         return random.permutation(np.minimum(np.searchsorted(shares, marks), count - 1))

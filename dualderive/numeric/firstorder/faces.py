@@ -1,12 +1,12 @@
 """Conjugate gradients within the face that the point is in.
 
-On badly scaled data, steps in one block at a time undo each other. The few coordinates that are at no bound then need
-to move together.
+Steps in one block at a time find the coordinates that belong at a bound, but undo each other in the rest, the more so
+the worse the data is scaled. Those few need to move together, which also takes far fewer calls of NumPy.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,51 +14,75 @@ from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import clipped
 from dualderive.numeric.firstorder.blocks import Blocks, Coupling, Face
 
-_SETTLED = 1e-16  # of the squared gradient at the start
 
+class FaceSearch:
+    """For a quadratic. A coordinate that reaches a bound stays there, and the search goes on without it."""
 
-def descend_in_face(
-    coupling: Coupling, kinds: Sequence[Blocks], wanted: float, allowed: Callable[[float], float]
-) -> int:
-    """For a quadratic. A coordinate that reaches a bound stays there, and the search starts again without it.
+    def __init__(self, coupling: Coupling, kinds: Sequence[Blocks]) -> None:
+        self._coupling = coupling
+        self._face = face = Face(*map(np.concatenate, zip(*(kind.face() for kind in kinds), strict=True)))
+        self.images, self._tied = coupling.images[face.places], face.simplex >= 0
+        self._transposed = self.images.T
+        first = ~self._tied | (np.diff(face.simplex, prepend=-1) != 0)
+        self._starts, self._blocks = np.flatnonzero(first), np.cumsum(first) - 1
+        self._free, self._shares = np.ones(len(first)), np.zeros(len(first))
+        self._hold(np.zeros(0, int))
 
-    Returns the steps made. `allowed` says how many fit within the run's limits, given the passes that each takes.
-    """
-    face = Face(*map(np.concatenate, zip(*(kind.face() for kind in kinds), strict=True)))
-    if len(face.places) < 2:
-        return 0
-    images, p = coupling.images[face.places], coupling.p[face.places]
-    transposed, start, free = images.T, p.copy(), np.ones(len(p))
-    gradient = coupling.costs[face.places] + images @ coupling.v + face.slopes + face.curvature * p
-    simplex, tied = np.unique(face.simplex, return_inverse=True)[1], face.simplex >= 0
+    def __len__(self) -> int:
+        return len(self._free)
 
-    def within(vector: Numbers) -> Numbers:
+    def _hold(self, stopped: Numbers) -> None:
+        self._free[stopped] = 0
+        self._shares = self._tied / np.maximum(np.bincount(self._blocks, self._free), 1)[self._blocks]
+
+    def _within(self, vector: Numbers) -> Numbers:
         """The nearest move that keeps every total."""
-        means = np.bincount(simplex, free * vector) / np.maximum(np.bincount(simplex, free), 1)
-        move: Numbers = free * (vector - tied * means[simplex])
+        sums = np.bincount(self._blocks, self._free * vector)
+        move: Numbers = self._free * (vector - self._shares * sums[self._blocks])
         return move
 
-    direction, before, first, steps = 0 * p, np.inf, 0.0, 0
-    most = min(wanted, allowed(len(p) / len(coupling.p)) - 1)
-    while steps < most:
-        residual = within(gradient)
-        size = float(residual @ residual)
-        if size <= _SETTLED * (first := first or size):
-            break
-        direction, before = within(size / before * direction - residual), size
-        change = images @ (transposed @ direction) + face.curvature * direction
-        steps += 1
-        slope, curvature = -float(residual @ direction), float(direction @ change)
-        rooms = np.where(direction == 0, np.inf, (np.where(direction > 0, face.upper, face.lower) - p) / direction)
-        blocked = rooms.argmin()
-        amount = min(rooms[blocked], slope / curvature if curvature > 0 else np.inf)
-        if not 0 <= amount < np.inf:
-            break
-        p, gradient = clipped(p + amount * direction, face.lower, face.upper), gradient + amount * change
-        if amount == rooms[blocked]:
-            p[blocked] = (face.upper if direction[blocked] > 0 else face.lower)[blocked]
-            free[blocked], before = 0, np.inf
-    coupling.p[face.places] = p
-    coupling.v += transposed @ (p - start)
-    coupling.touched += (steps + 1) * len(p)
-    return steps
+    def _along(self, move: Numbers) -> tuple[Numbers, float]:
+        """What a move adds to v, and the curvature along it."""
+        image = self._transposed @ move
+        return image, float(image @ image + (self._face.curvature * move) @ move)
+
+    def descend(self, most: float, settled: float) -> int:
+        """Until the squared gradient is `settled` times the first. Returns the steps made."""
+        coupling, face = self._coupling, self._face
+        p = coupling.p[face.places]
+        costs = coupling.costs[face.places] + face.slopes
+        direction, earlier, before, first, steps = 0 * p, 0 * p, np.inf, 0.0, 0
+        while steps < most:
+            residual = self._within(costs + self.images @ coupling.v + face.curvature * p)
+            size = float(residual @ residual)
+            steps += 1
+            if size <= settled * (first := first or size):
+                break
+            # Polak and Ribière's direction needs no fresh start when some coordinates have stopped.
+            direction = self._within(max(size - residual @ earlier, 0) / before * direction - residual)
+            if (slope := -float(residual @ direction)) <= 0:
+                direction, slope = -residual, size
+            earlier, before = residual, size
+            image, curvature = self._along(direction)
+            ends = np.where(direction > 0, face.upper, face.lower)
+            rooms = np.where(direction == 0, np.inf, (ends - p) / direction)
+            best = slope / curvature if curvature > 0 else np.inf
+            if not 0 <= (amount := min(best, rooms.min())) < np.inf:
+                break
+            amounts, image = amount, amount * image
+            if amount < best < np.inf:
+                # The blocks that have room may do better to go on without those that have none.
+                further = np.minimum(np.minimum.reduceat(rooms, self._starts), best)[self._blocks]
+                bent, bend = self._along(move := further * direction)
+                if residual @ move + bend / 2 < amount * (amount * curvature / 2 - slope):
+                    amounts, image = further, bent
+                else:
+                    before = np.inf
+            p = clipped(p + amounts * direction, face.lower, face.upper)
+            coupling.v += image
+            if amount < best:
+                self._hold(stopped := rooms <= amounts)
+                p[stopped] = ends[stopped]
+        coupling.p[face.places] = p
+        coupling.touched += steps * len(p)
+        return steps

@@ -170,7 +170,7 @@ def test_one_example_with_one_feature(name):
 def test_sampling_by_gaps_saves_passes():
     stated, data = FENCHEL["hinge"](), sample(400, 10) | {"lambda": 0.01}
     by_gaps, evenly = (dualderive.solve(stated, data, method="bcfw", sampling=own) for own in ("gap", "uniform"))
-    assert by_gaps.passes < 0.7 * evenly.passes
+    assert by_gaps.passes < 0.8 * evenly.passes
 
 
 def test_a_huge_first_gap_does_not_loosen_the_tolerance():

@@ -36,10 +36,10 @@ def command(tmp_path, monkeypatch):
 
 @each_method
 def test_a_limit_reports_the_best_point_and_its_gap(method, optimum):
-    found = solved(method, tol=1e-12, max_passes=30)
+    found = solved(method, tol=1e-12, max_passes=20)
     assert (found.status, len(found.variables["w"])) == ("limit", 4)
     assert found.lower_bound <= optimum <= found.value
-    assert 20 < found.passes <= 30
+    assert 10 < found.passes <= 20
     assert found.gap == pytest.approx(min(gap for _, gap in found.history), rel=0.5)
 
 
