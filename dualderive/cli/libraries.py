@@ -1,7 +1,13 @@
-"""Spares a command the loading of what its libraries never use."""
+"""Spares a command what its libraries would load or start in vain."""
 
 import importlib.util
+import os
 import sys
+
+
+def keep_to_one_thread() -> None:
+    """Before NumPy is loaded. Between small products, OpenBLAS's other threads spin and hold up the one that works."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def put_off_numpy_extras() -> None:

@@ -13,7 +13,7 @@ from dualderive.api.files import is_model_file
 from dualderive.api.options import METHODS, SAMPLINGS, Method
 from dualderive.cli import options
 from dualderive.cli.exits import INTERRUPTED
-from dualderive.cli.libraries import put_off_numpy_extras
+from dualderive.cli.libraries import keep_to_one_thread, put_off_numpy_extras
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
 from dualderive.cli.report import solution_report
@@ -77,6 +77,8 @@ def solve(
         raise InputError(f"cannot write {output}: results go to a .csv or an .xlsx file", hint="--json prints JSON")
     check_output(output, [file, *data])
     check_picture(plot, [file, *data])
+    if method != "conic":
+        keep_to_one_thread()
     if not is_model_file(file):
         put_off_numpy_extras()
     goal = tol or numerical.USUAL_TOLERANCES.get(method, 0)
