@@ -49,16 +49,17 @@ class Coupling:
     def part(self, start: int, stop: int) -> tuple[Any, Matrix]:
         """The entries of v that some coordinates move, and their images there."""
         images = self.images
-        if not sp.issparse(images):
+        if isinstance(images, np.ndarray):
             return slice(None), images[start:stop]
         ends = images.indptr[start : stop + 1]
-        indices, data = images.indices[ends[0] : ends[-1]], images.data[ends[0] : ends[-1]]
+        stored = slice(ends.item(0), ends.item(-1))
+        indices, data = images.indices[stored].astype(np.intp), images.data[stored]
         if stop - start == 1:
-            return indices.astype(np.intp), data[None]
+            return indices, data[None]
         if images.shape[1] <= _MOST_PADDING * len(data):
             used = np.zeros(images.shape[1], bool)
             used[indices] = True
-            columns = np.flatnonzero(used)
+            columns = used.nonzero()[0]
             places = np.empty(len(used), np.intp)
             places[columns] = np.arange(len(columns))
             places = places[indices]
@@ -67,7 +68,8 @@ class Coupling:
         if (stop - start) * len(columns) > _MOST_PADDING * len(data):
             return columns, sp.csr_array((data, places, ends - ends[0]), (stop - start, len(columns)))
         dense = np.zeros((stop - start, len(columns)))
-        dense[np.arange(stop - start).repeat(ends[1:] - ends[:-1]), places] = data
+        places += (np.arange(stop - start) * len(columns)).repeat(ends[1:] - ends[:-1])
+        dense.ravel()[places] = data
         return columns, dense
 
 
