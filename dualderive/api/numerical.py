@@ -9,6 +9,7 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from dualderive import model as records
 from dualderive.api.files import FilePath
 from dualderive.api.options import METHODS, SAMPLINGS, Method, Sampling, require_choice
 from dualderive.api.problem import ModelFile, Problem, Source, as_problem
@@ -97,17 +98,27 @@ def solve(
         if found.status == "optimal" and any(constraint.kept for constraint in stated.model.constraints):
             found = _with_bound(found, instance, signs, time_limit and time_limit - (time.monotonic() - start))
     else:
-        from dualderive.analysis.chains import unchained
-        from dualderive.analysis.normalise import with_form_completed
-        from dualderive.api.symbolic import derive
         from dualderive.numeric import firstorder
 
         settings = firstorder.Settings(tol or USUAL_TOLERANCES[method], seed, progress=progress, **given)
-        # These methods work term by term, and take no equations that the problem lacks.
-        plain = with_form_completed(stated.model)
-        plain = replace(plain, abbreviations=plain.data_abbreviations) if unchained(plain) else plain
-        found = firstorder.solve(derive(Problem(plain), signs=signs).model, instance, method, settings, names)
+        found = firstorder.solve(_derivation(stated.model, signs), instance, method, settings, names)
     return replace(found, labels=labels_by_size(instance), legends=Legends(instance, names))
+
+
+def _derivation(problem: records.Problem, signs: Convention) -> records.Derivation:
+    """For a first-order method, which needs no notes."""
+    from dualderive import engine, lp
+    from dualderive.analysis.chains import unchained
+    from dualderive.analysis.normalise import with_form_completed
+
+    # These methods work term by term, and take no equations that the problem lacks.
+    plain = with_form_completed(problem)
+    plain = replace(plain, abbreviations=plain.data_abbreviations) if unchained(plain) else plain
+    if not lp.written_out(plain) and not (run := engine.dualise(plain, convention=signs)).flaws:
+        return engine.record(run, engine.findings(run))
+    from dualderive.api.symbolic import derive
+
+    return derive(Problem(plain), signs=signs).model
 
 
 def _with_bound(solution: Solution, instance: Instance, signs: Convention, time_limit: float | None) -> Solution:
