@@ -1,7 +1,12 @@
 """What a command spares itself of its libraries."""
 
+import os
 import subprocess
 import sys
+
+import pytest
+
+from dualderive.cli.libraries import keep_to_one_thread
 
 
 def test_numpys_extras_load_only_when_they_are_used():
@@ -13,3 +18,10 @@ assert "numpy.f2py.crackfortran" not in sys.modules
 numpy.testing.assert_equal(1, 1)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("given", "kept"), [({}, "1"), ({"OPENBLAS_NUM_THREADS": "4"}, "4")])
+def test_one_thread_unless_the_user_asks_for_more(given, kept, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(given))
+    keep_to_one_thread()
+    assert os.environ["OPENBLAS_NUM_THREADS"] == kept

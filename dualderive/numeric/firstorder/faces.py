@@ -14,6 +14,8 @@ from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import clipped
 from dualderive.numeric.firstorder.blocks import Blocks, Coupling, Face
 
+_NOISE = 1e-28  # of the squared gradient: a smaller residual is rounding, and to follow it would change the totals
+
 
 class FaceSearch:
     """For a quadratic. A coordinate that reaches a bound stays there, and the search goes on without it."""
@@ -53,16 +55,16 @@ class FaceSearch:
         costs = coupling.costs[face.places] + face.slopes
         direction, earlier, before, first, steps = 0 * p, 0 * p, np.inf, 0.0, 0
         while steps < most:
-            residual = self._within(costs + self.images @ coupling.v + face.curvature * p)
+            residual = self._within(gradient := costs + self.images @ coupling.v + face.curvature * p)
             size = float(residual @ residual)
             steps += 1
-            if size <= settled * (first := first or size):
+            if size <= max(settled * (first := first or size), _NOISE * float(gradient @ gradient)):
                 break
             # Polak and Ribière's direction needs no fresh start when some coordinates have stopped.
             direction = self._within(max(size - residual @ earlier, 0) / before * direction - residual)
-            if (slope := -float(residual @ direction)) <= 0:
-                direction, slope = -residual, size
-            earlier, before = residual, size
+            if residual @ direction >= 0:
+                direction = self._within(-residual)
+            slope, earlier, before = -float(residual @ direction), residual, size
             image, curvature = self._along(direction)
             ends = np.where(direction > 0, face.upper, face.lower)
             rooms = np.where(direction == 0, np.inf, (ends - p) / direction)

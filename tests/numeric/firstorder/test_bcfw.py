@@ -17,6 +17,8 @@ from numeric.firstorder.world import (
 
 import dualderive
 from dualderive.numeric.firstorder.bcfw import OnTheDual
+from dualderive.numeric.firstorder.faces import FaceSearch
+from dualderive.numeric.violation import violation
 
 SLACKS = {"w": "vector(p)", "xi": "nonnegative vector(n)"}
 CLASSES = "(1 if k != label[i]) + (W[k] - W[label[i]])' * X[i]"
@@ -128,6 +130,29 @@ def test_block_gaps_are_nonnegative_and_add_up_to_primal_minus_dual(name):
         assert gaps.min() >= -1e-10
         assert gaps.sum() == pytest.approx(derivation.primal.sign * (found.value - found.bound), rel=1e-7, abs=1e-10)
         assert coupling.v == pytest.approx(coupling.p @ coupling.images + coupling.origin)
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+@pytest.mark.parametrize("name", ["multiclass", "hinge", "regression, a kink", "huber", "capped simplex"])
+@pytest.mark.usefixtures("quiet_infinities")
+def test_a_search_of_the_face_descends_and_stays_feasible(name, repeated):
+    data = sample() | {"X": sample()["X"][np.arange(40) % 3].round()} if repeated else sample()
+    derivation, instance = derived(FENCHEL[name](), data)
+    product = OnTheDual(derivation, instance).product
+    coupling, middle = product.coupling, np.concatenate([kind.middle() for kind in product.kinds])
+    for kind in product.kinds:
+        for block in range(len(kind)):
+            coupling.step(kind, block)
+    coupling.move_to((middle + coupling.p) / 2)
+    values = [product.value()]
+    for steps in (1, 5, 500):
+        FaceSearch(coupling, product.kinds).descend(steps, settled=0)
+        values.append(product.value())
+        point = product.space.point(product.variables(coupling.p))
+        assert all(violation(own, instance, point).max() <= 1e-12 for own in derivation.dual.constraints)
+        assert coupling.v == pytest.approx(coupling.p @ coupling.images + coupling.origin, abs=1e-10)
+    assert np.diff(values).max() <= 1e-12
+    assert values[-1] < values[0]
 
 
 @pytest.mark.parametrize("sampling", ["gap", "uniform"])

@@ -117,7 +117,7 @@ def test_the_api_checks_its_options(options):
         solved("sgd", **options)
 
 
-def test_neither_method_loads_a_solver_or_sympy():
+def test_neither_method_loads_a_solver_or_sympy_or_the_notes():
     script = """
 import sys, dualderive
 for method in ("bcfw", "sgd"):
@@ -126,4 +126,4 @@ print(*sys.modules)
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "dualderive.numeric.firstorder.sgd" in loaded
-    assert {"cvxpy", "clarabel", "sympy", "matplotlib"}.isdisjoint(loaded)
+    assert {"cvxpy", "clarabel", "sympy", "matplotlib", "dualderive.explain"}.isdisjoint(loaded)
