@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Container, Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Container, Iterable
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,13 +16,8 @@ from dualderive.expr.linear import multiply_out
 from dualderive.expr.ranges import implied_ranges, interval, loops
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, Point, evaluate
+from dualderive.numeric.firstorder.matrices import FULL, Matrix, compact, row_counts
 from dualderive.numeric.instance import Instance
-
-Matrix: TypeAlias = Any  # a NumPy array or a CSR array
-
-# Sparse storage pays only for matrices that are larger and emptier than this.
-_SMALL = 20_000
-_FULL = 0.25
 
 
 @immutable
@@ -79,7 +74,7 @@ class Space:
         column = grid.values(entry.expr, {entry.symbol: np.arange(span.start, span.stop)}).astype(whole)
         scale, values = grid.coefficients()
         present = values != 0
-        if np.count_nonzero(present) > _FULL * math.prod(shape) and (block := _block(values, row, column)) is not None:
+        if np.count_nonzero(present) > FULL * math.prod(shape) and (block := _block(values, row, column)) is not None:
             if block.shape == shape and _in_order(row) and _in_order(column):
                 return scale * block
             matrix = np.zeros(shape)
@@ -193,54 +188,3 @@ def _block(values: Numbers, row: Numbers, column: Numbers) -> Numbers | None:
 
 def _in_order(positions: Numbers) -> bool:
     return bool(np.all(np.diff(positions.ravel()) == 1))
-
-
-def compact(matrix: Matrix) -> Matrix:
-    """Dense or sparse, whichever multiplies faster."""
-    if not sp.issparse(matrix):
-        return matrix
-    matrix = sp.csr_array(matrix)
-    matrix.eliminate_zeros()
-    size = math.prod(matrix.shape)
-    return matrix.toarray() if size <= _SMALL or matrix.nnz > _FULL * size else matrix
-
-
-def stacked(matrices: Sequence[Matrix], width: int) -> Matrix:
-    """One beneath the other."""
-    if len(matrices) < 2:
-        return matrices[0] if matrices else np.zeros((0, width))
-    if any(map(sp.issparse, matrices)):
-        return compact(sp.vstack([sp.csr_array(own) for own in matrices]))
-    return np.vstack(matrices)
-
-
-def scaled_rows(matrix: Matrix, scales: Numbers) -> Matrix:
-    if not sp.issparse(matrix):
-        return scales[:, None] * matrix
-    return sp.csr_array(
-        (np.repeat(scales, np.diff(matrix.indptr)) * matrix.data, matrix.indices, matrix.indptr), matrix.shape
-    )
-
-
-def row_counts(matrix: Matrix) -> Numbers:
-    counts: Numbers = np.diff(matrix.indptr) if sp.issparse(matrix) else np.count_nonzero(matrix, axis=1)
-    return counts
-
-
-def row_squares(matrix: Matrix) -> Numbers:
-    squares: Numbers = matrix.power(2).sum(axis=1) if sp.issparse(matrix) else np.einsum("ij,ij->i", matrix, matrix)
-    return squares
-
-
-def square_root(matrix: Numbers) -> Matrix:
-    """An R with R @ R.T equal to a semidefinite matrix, and as many columns as its rank."""
-    from scipy.linalg.lapack import dpstrf
-
-    factor, pivots, rank, _ = dpstrf((matrix + matrix.T) / 2, lower=True)
-    return np.tril(factor)[np.argsort(pivots), :rank]
-
-
-def clipped(values: Numbers | float, lower: Numbers | float, upper: Numbers | float) -> Numbers:
-    """`np.clip` takes several times as long on short arrays."""
-    within: Numbers = np.minimum(np.maximum(values, lower), upper)
-    return within

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import clipped
 from dualderive.numeric.firstorder.blocks import Blocks, Coupling, Face
+from dualderive.numeric.firstorder.matrices import clipped
 
 _NOISE = 1e-28  # of the squared gradient: a smaller residual is rounding, and to follow it would change the totals
 

@@ -16,7 +16,8 @@ from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.immutable import immutable
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space, scaled_rows
+from dualderive.numeric.firstorder.entries import Entries, entries_of
+from dualderive.numeric.firstorder.matrices import scaled_rows
 from dualderive.numeric.firstorder.terms import Ledger, Sum, Terms
 from dualderive.numeric.firstorder.trees import Trees
 from dualderive.numeric.instance import Instance
@@ -37,33 +38,6 @@ class Part:
     disjoint: bool = False
     # Whether it is counted in `Mean.growth`.
     grows: bool = False
-
-
-@immutable
-class Entries:
-    """The argument of a call over a domain is scales · (x[columns] - centres), with no column twice."""
-
-    columns: Numbers
-    scales: Numbers
-    centres: Numbers
-    weights: Numbers  # of the call that each is in
-
-
-def entries_of(around: Domain, own: Occurrence, space: Space) -> Entries | None:
-    axes, body = own.call.arguments[0].open()
-    moving, domain = body.where(lambda term: term.unknown), around * own.domain * axes
-    if not is_affine(body) or len(moving.terms) != 1 or any(term.bound for term in moving.terms):
-        return None
-    if any(argument.unknown for argument in own.call.arguments[1:]) or own.call.scale is not None:
-        return None
-    if not set(unknowns(body)).issubset(space.variables):
-        return None
-    argument = space.affine(Family(domain, body))
-    selection = argument.selection()
-    if selection is None or not selection[1].all() or len(np.unique(selection[0])) < len(selection[0]):
-        return None
-    weights = evaluate(Family(domain, own.weight), space.instance)
-    return Entries(*selection, -argument.offset / selection[1], weights)
 
 
 def _extreme_eigenvalues(matrix: Numbers) -> tuple[float, float]:

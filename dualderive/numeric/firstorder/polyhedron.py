@@ -13,7 +13,8 @@ from dualderive.expr import Constraint, Domain, Family, declared_domain
 from dualderive.functions import function_of
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space, owners, scaled_rows
+from dualderive.numeric.firstorder.affine import Space, owners
+from dualderive.numeric.firstorder.matrices import scaled_rows
 from dualderive.numeric.firstorder.refusal import Unsuited
 from dualderive.prove import Facts
 

@@ -13,7 +13,8 @@ from dualderive.expr.linear import atoms
 from dualderive.model import Derivation
 from dualderive.model.rewrite import carried_back
 from dualderive.numeric.evaluate import Numbers, Point, evaluate, value_of
-from dualderive.numeric.firstorder.affine import Space, row_squares
+from dualderive.numeric.firstorder.affine import Space
+from dualderive.numeric.firstorder.matrices import row_squares
 from dualderive.numeric.firstorder.polyhedron import ROUNDING, Polyhedron
 from dualderive.numeric.firstorder.refusal import Unsuited, require_plain
 from dualderive.numeric.firstorder.run import EDGE

@@ -14,8 +14,10 @@ from dualderive.expr import Family, unknowns
 from dualderive.immutable import immutable
 from dualderive.model import Problem
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Space, clipped, compact, stacked
-from dualderive.numeric.firstorder.blocks import Blocks, Coupling, Intervals
+from dualderive.numeric.firstorder.affine import Space
+from dualderive.numeric.firstorder.blocks import Blocks, Coupling
+from dualderive.numeric.firstorder.intervals import Intervals
+from dualderive.numeric.firstorder.matrices import clipped, compact, stacked
 from dualderive.numeric.firstorder.partition import Partition, partition
 from dualderive.numeric.firstorder.polyhedron import Polyhedron, is_bound
 from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Matrix
 from dualderive.numeric.firstorder.blocks import Blocks, Coupling
+from dualderive.numeric.firstorder.matrices import Matrix
 from dualderive.numeric.firstorder.smooth import Smooth
 
 _MOST_TRIALS = 60

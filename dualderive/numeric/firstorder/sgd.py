@@ -10,10 +10,11 @@ import numpy as np
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers, value_of
 from dualderive.numeric.firstorder.constants import gradient_bound, holding_an_optimum
+from dualderive.numeric.firstorder.feasible import Feasible
 from dualderive.numeric.firstorder.mean import Mean
 from dualderive.numeric.firstorder.pricing import Dual
 from dualderive.numeric.firstorder.refusal import Unsuited, require_plain
-from dualderive.numeric.firstorder.region import Feasible, Region
+from dualderive.numeric.firstorder.region import Region
 from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
 from dualderive.numeric.firstorder.terms import Ledger
 from dualderive.numeric.instance import Instance

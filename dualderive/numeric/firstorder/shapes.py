@@ -9,7 +9,7 @@ import numpy as np
 
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Matrix, clipped, row_squares, scaled_rows
+from dualderive.numeric.firstorder.matrices import Matrix, clipped, row_squares, scaled_rows
 from dualderive.numeric.runtime.arrays import dense
 
 

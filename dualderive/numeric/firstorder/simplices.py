@@ -11,8 +11,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Matrix, clipped, row_squares
 from dualderive.numeric.firstorder.blocks import TINY, Coupling, Face
+from dualderive.numeric.firstorder.matrices import Matrix, clipped, row_squares
 
 _LARGEST_GRAM = 1000  # rows
 _ENOUGH = 0.05  # a visit to a simplex ends when its best pair offers this much of what the first did

@@ -10,7 +10,8 @@ from dualderive.functions import function_of
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Affine, Space, owners, scaled_rows, square_root
+from dualderive.numeric.firstorder.affine import Affine, Space, owners
+from dualderive.numeric.firstorder.matrices import scaled_rows, square_root
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name, names
 from dualderive.numeric.firstorder.smooth import kink_in

@@ -14,7 +14,7 @@ import numpy as np
 
 from dualderive.functions import CONVEX, TABLE, Function
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Matrix, row_squares
+from dualderive.numeric.firstorder.matrices import Matrix, row_squares
 from dualderive.numeric.firstorder.slopes import OfLists, Reducer, Slopes
 
 

@@ -15,7 +15,8 @@ from dualderive.expr.kinds import NONNEGATIVE
 from dualderive.expr.linear import derivative, inline, replace_symbols
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers
-from dualderive.numeric.firstorder.affine import Affine, row_counts, row_squares, scaled_rows, stacked
+from dualderive.numeric.firstorder.affine import Affine
+from dualderive.numeric.firstorder.matrices import row_counts, row_squares, scaled_rows, stacked
 from dualderive.numeric.firstorder.refusal import Unsuited
 from dualderive.numeric.firstorder.region import Region
 from dualderive.numeric.firstorder.summands import Summands

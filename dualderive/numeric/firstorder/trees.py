@@ -13,7 +13,8 @@ from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import evaluate, value_of
-from dualderive.numeric.firstorder.affine import Affine, Space, owners, square_root
+from dualderive.numeric.firstorder.affine import Affine, Space, owners
+from dualderive.numeric.firstorder.matrices import square_root
 from dualderive.numeric.firstorder.polyhedron import is_bound
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name
 from dualderive.numeric.firstorder.slacks import Link, Slacks

@@ -16,8 +16,8 @@ from numeric.firstorder.world import (
 )
 
 import dualderive
-from dualderive.numeric.firstorder.bcfw import OnTheDual
 from dualderive.numeric.firstorder.faces import FaceSearch
+from dualderive.numeric.firstorder.targets import OnTheDual
 from dualderive.numeric.violation import violation
 
 SLACKS = {"w": "vector(p)", "xi": "nonnegative vector(n)"}
