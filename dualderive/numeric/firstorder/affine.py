@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import Array, Domain, Entry, Expr, Family, Index, Product, Symbol, member
 from dualderive.expr.linear import multiply_out
 from dualderive.expr.ranges import implied_ranges, interval, loops
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, Point, evaluate
-from dualderive.numeric.firstorder.matrices import FULL, Matrix, compact, row_counts
+from dualderive.numeric.firstorder.matrices import FULL, Matrix, compact, joined, row_counts
 from dualderive.numeric.instance import Instance
 
 
@@ -50,7 +51,7 @@ class Space:
         return {variable: vector[span] for variable, span in self.spans.items()}
 
     def vector(self, point: Point) -> Numbers:
-        return np.concatenate([np.zeros(0), *(np.ravel(point[variable]) for variable in self.variables)])
+        return joined(np.ravel(point[variable]) for variable in self.variables)
 
     def owner(self, position: int) -> Symbol:
         return next(variable for variable, span in self.spans.items() if position < span.stop)
@@ -88,6 +89,12 @@ class Space:
             ),
             shape,
         )
+
+
+def in_one_entry(expr: Expr) -> bool:
+    """Whether it is affine in a single entry of the variables."""
+    moving = expr.where(lambda term: term.unknown)
+    return is_affine(moving) and len(moving.terms) == 1 and not any(term.bound for term in moving.terms)
 
 
 def owners(outer: Domain, inner: Domain, instance: Instance) -> Numbers:

@@ -17,6 +17,7 @@ from dualderive.numeric.firstorder.targets import target
 from dualderive.numeric.instance import Instance
 
 _CERTIFICATE_PASSES = 4  # w(α), the slacks or the loss, the constraints and the dual, each as typed
+_RESERVE = 1 + _CERTIFICATE_PASSES  # with the last check
 _LEAST_ROUND = 8  # steps between two checks, which cost about as much
 _MOST_VISITS = 1.5  # between two checks, for each block that has a gap
 _STEPS_BETWEEN_CLOCKS = 512
@@ -70,7 +71,7 @@ class FrankWolfe:
                         return True
                     caution = max(2 * caution, typed / gap) if 0 < gap < typed < math.inf else 2 * caution
                     coupling.move_to(coupling.p)
-            left = run.steps_left(1 / max(len(gaps), 1), reserve=1 + _CERTIFICATE_PASSES)
+            left = run.steps_left(1 / max(len(gaps), 1), reserve=_RESERVE)
             if not 0 < gap < math.inf:
                 run.trouble = "rounding allows no smaller gap" if gap == 0 else "a gradient is not finite"
             if not left or run.trouble:
@@ -90,7 +91,7 @@ class FrankWolfe:
             effort = _PATIENT if run.passes > _PATIENCE else _HASTY
             spent = entries + visits * (_VISIT_COST + entries / len(self._blocks))
             wanted = max(effort.least_steps, effort.rounds * spent / (_FACE_STEP_COST + search.images.size))
-            allowed = run.steps_left(len(search) / len(coupling.p), reserve=1 + _CERTIFICATE_PASSES)
+            allowed = run.steps_left(len(search) / len(coupling.p), reserve=_RESERVE)
             run.steps += search.descend(min(wanted, allowed), effort.settled)
 
     def _drawn(self, gaps: Numbers) -> Numbers:

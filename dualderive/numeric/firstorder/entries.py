@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from dualderive.analysis.occurrences import Occurrence, is_affine
+from dualderive.analysis.occurrences import Occurrence
 from dualderive.expr import Domain, Family, unknowns
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space
+from dualderive.numeric.firstorder.affine import Space, in_one_entry
 
 
 @immutable
@@ -23,8 +23,8 @@ class Entries:
 
 def entries_of(around: Domain, own: Occurrence, space: Space) -> Entries | None:
     axes, body = own.call.arguments[0].open()
-    moving, domain = body.where(lambda term: term.unknown), around * own.domain * axes
-    if not is_affine(body) or len(moving.terms) != 1 or any(term.bound for term in moving.terms):
+    domain = around * own.domain * axes
+    if not in_one_entry(body):
         return None
     if any(argument.unknown for argument in own.call.arguments[1:]) or own.call.scale is not None:
         return None

@@ -19,7 +19,7 @@ from dualderive.numeric.firstorder.entries import entries_of
 from dualderive.numeric.firstorder.matrices import row_squares
 from dualderive.numeric.firstorder.partition import partition
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
-from dualderive.numeric.firstorder.refusal import Unsuited, names
+from dualderive.numeric.firstorder.refusal import infeasible, unfit
 from dualderive.numeric.firstorder.region import Region
 from dualderive.numeric.firstorder.shapes import Ball, Diamond, Shape, Simplex
 from dualderive.numeric.firstorder.trees import Trees
@@ -40,7 +40,7 @@ class Feasible:
         taken = np.zeros(space.size, bool)
         for shape, source, _ in self._shapes:
             if taken[shape.columns].any():
-                raise _not_simple(sides.constraints[source], "shares entries with another ball or simplex")
+                raise unfit(sides.constraints[source], "shares entries with another ball or simplex")
             taken[shape.columns] = True
 
     def _simplices(self) -> Iterator[tuple[Shape, int, int]]:
@@ -61,7 +61,7 @@ class Feasible:
         head = own and function_of(own.call)
         known = head in (SQUARE, ABS) or (own and head and head.euclidean and not own.domain.indices)
         if own is None or not known or (entries := entries_of(domain, own, space)) is None:
-            raise _not_simple(constraint, "is not a ball, a box or a simplex")
+            raise unfit(constraint, "is not a ball, a box or a simplex")
         members = owners(domain, own.domain * own.call.arguments[0].open()[0], instance)
         limits = -evaluate(Family(domain, rest), instance)
         rates = entries.weights * np.abs(entries.scales) ** (2 if head is SQUARE else 1)
@@ -70,18 +70,18 @@ class Feasible:
             columns, centre = entries.columns[rows], entries.centres[rows]
             apart = np.clip(centre, sides.lower[columns], sides.upper[columns]) - centre
             if limit < 0:
-                raise Unsuited("with this data no point meets the constraints", constraint.span)
+                raise infeasible(constraint.span)
             if not len(rows):
                 continue
             if head is ABS and not apart.any():
                 yield Diamond(columns, centre, rates[rows], limit), source, member
                 continue
             if head is ABS or np.ptp(rates[rows]) > 0:
-                raise _not_simple(constraint, "is not a round ball, or a 1-norm ball whose centre is within the bounds")
+                raise unfit(constraint, "is not a round ball, or a 1-norm ball whose centre is within the bounds")
             rate = float(rates[rows[0]])
             radius = math.sqrt(limit / rate) if head is SQUARE else limit / rate
             if np.linalg.norm(apart) > radius:
-                raise Unsuited("with this data no point meets the constraints", constraint.span)
+                raise infeasible(constraint.span)
             yield Ball(columns, centre, radius, 2 * rate * radius if head is SQUARE else rate), source, member
 
     def add_prices(self, y: Numbers, rate: float, prices: Numbers) -> None:
@@ -123,7 +123,3 @@ class Feasible:
             link, copy = trees.slacks.defined[variable].links[0], self._copies[variable]
             weights = copy[:, columns] @ normal / np.maximum(row_squares(copy), 1e-300)
             prices[trees.prices[link.constraint]] -= weights[link.places] / link.slopes
-
-
-def _not_simple(constraint: Constraint, complaint: str) -> Unsuited:
-    return Unsuited(f"a constraint on {names(unknowns(constraint))} {complaint}", constraint.span)

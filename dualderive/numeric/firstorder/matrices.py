@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,6 +26,11 @@ def compact(matrix: Matrix) -> Matrix:
     matrix.eliminate_zeros()
     size = math.prod(matrix.shape)
     return matrix.toarray() if size <= _SMALL or matrix.nnz > FULL * size else matrix
+
+
+def joined(vectors: Iterable[Numbers]) -> Numbers:
+    """End to end, even if there are none."""
+    return np.concatenate([np.zeros(0), *vectors])
 
 
 def stacked(matrices: Sequence[Matrix], width: int) -> Matrix:

@@ -9,7 +9,7 @@ from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import Space
 from dualderive.numeric.firstorder.polyhedron import ROUNDING, Polyhedron
-from dualderive.numeric.firstorder.refusal import Unsuited, names
+from dualderive.numeric.firstorder.refusal import Unsuited, infeasible, names
 
 
 @immutable
@@ -51,7 +51,7 @@ def partition(sides: Polyhedron, space: Space) -> Partition:
     room = np.bincount(row, np.abs(slope) * (sides.upper - sides.lower)[column], len(limits))
     noise = ROUNDING * (np.abs(limits) + np.abs(totals))
     if np.any((totals < -noise) | (rows.equal & (totals > room + noise))):
-        raise Unsuited("with this data no point meets the constraints")
+        raise infeasible()
     block, slopes = np.full(space.size, -1), np.ones(space.size)
     block[column], slopes[column] = row, slope
     return Partition(block, slopes, np.maximum(totals, 0), ~rows.equal)

@@ -13,9 +13,9 @@ from dualderive.expr import Constraint, Domain, Family, declared_domain
 from dualderive.functions import function_of
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space, owners
+from dualderive.numeric.firstorder.affine import Space, in_one_entry, owners
 from dualderive.numeric.firstorder.matrices import scaled_rows
-from dualderive.numeric.firstorder.refusal import Unsuited
+from dualderive.numeric.firstorder.refusal import infeasible
 from dualderive.prove import Facts
 
 ROUNDING = 1e-12
@@ -59,7 +59,7 @@ class Polyhedron:
         for ends, tightest, side in ((self.lower, np.maximum, slopes < 0), (self.upper, np.minimum, slopes > 0)):
             tightest.at(ends, columns[side | self.bounds.equal], values[side | self.bounds.equal])
         if np.any(self.lower > self.upper) or np.any(rows.where(counts == 0).excess(np.zeros(space.size)) > 0):
-            raise Unsuited("with this data no point meets the constraints")
+            raise infeasible()
 
     def corrected(self, point: Numbers, least: float = 1e-9, most_work: float = math.inf) -> tuple[Numbers, float]:
         """Moved towards the equations and the rows that it breaks; and the passes over the rows that this took.
@@ -98,10 +98,7 @@ class Polyhedron:
 
 def is_bound(constraint: Constraint) -> bool:
     """Whether it is linear in one entry at a time."""
-    moving = constraint.excess.where(lambda term: term.unknown)
-    return (
-        constraint.entrywise and is_affine(moving) and len(moving.terms) == 1 and not any(t.bound for t in moving.terms)
-    )
+    return constraint.entrywise and in_one_entry(constraint.excess)
 
 
 def _joined(parts: Sequence[Rows], width: int) -> Rows:

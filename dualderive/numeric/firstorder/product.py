@@ -17,10 +17,10 @@ from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import Space
 from dualderive.numeric.firstorder.blocks import Blocks, Coupling
 from dualderive.numeric.firstorder.intervals import Intervals
-from dualderive.numeric.firstorder.matrices import clipped, compact, stacked
+from dualderive.numeric.firstorder.matrices import clipped, compact, joined, stacked
 from dualderive.numeric.firstorder.partition import Partition, partition
 from dualderive.numeric.firstorder.polyhedron import Polyhedron, is_bound
-from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain
+from dualderive.numeric.firstorder.refusal import Unsuited, require_plain, unfit
 from dualderive.numeric.firstorder.searching import Curved
 from dualderive.numeric.firstorder.simplices import Entropic, Simplices
 from dualderive.numeric.firstorder.smooth import Smooth
@@ -43,8 +43,8 @@ class Product:
             raise Unsuited("it is not proved convex", problem.span)
         # Line searches stay inside the functions' other domains, where the objective is finite.
         self._sides = sides = Polyhedron([*normal.constraints, *filter(is_bound, implicit_domains(normal))], self.space)
-        for constraint in (sides.constraints[source] for source in sides.curved):
-            raise Unsuited(f"a constraint on {names(unknowns(constraint))} is not linear", constraint.span)
+        if sides.curved:
+            raise unfit(sides.constraints[sides.curved[0]], "is not linear")
         parts = partition(sides, self.space)
         read = functools.partial(
             Summands, normal.sign * normal.objective, normal.facts(), self.space, sides, parts.block >= 0
@@ -67,13 +67,13 @@ class Product:
         self.coupling = self._coupling(table, summands, normal.facts())
         self.kinds = [_blocks(kind, table, parts, summands, self.coupling) for kind in np.unique(table.kinds)]
         starts = (kind.middle() if summands.others else kind.start() for kind in self.kinds)
-        self.coupling.move_to(np.concatenate([np.zeros(0), *starts]))
+        self.coupling.move_to(joined(starts))
 
     def _coupling(self, table: _Coordinates, summands: Summands, facts: Facts) -> Coupling:
         smooth = Smooth(summands.squares, summands.others, self.space, facts) if summands.others else None
         arguments = smooth.arguments if smooth else summands.squares
         matrix = stacked([own.matrix for own in arguments], self.space.size)
-        origin = matrix @ self._corner + np.concatenate([np.zeros(0), *(own.offset for own in arguments)])
+        origin = matrix @ self._corner + joined(own.offset for own in arguments)
         same = np.array_equal(table.entries, np.arange(self.space.size)) and np.all(table.steps == 1)
         images = compact(matrix.T if same else self._lift.T @ matrix.T)
         # An entropy in an entry's distance from its corner is one in its coordinate, plus a linear term.
@@ -90,7 +90,7 @@ class Product:
     def gaps(self) -> Numbers:
         """Of each block, kind after kind."""
         scores, p = self.coupling.scores(), self.coupling.p
-        return np.concatenate([np.zeros(0), *(kind.gaps(scores[kind.places], p[kind.places]) for kind in self.kinds)])
+        return joined(kind.gaps(scores[kind.places], p[kind.places]) for kind in self.kinds)
 
     def variables(self, p: Numbers) -> Numbers:
         """The problem's variables. Rounding leaves none of them outside its bounds."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from dualderive.errors import Span
-from dualderive.expr import Call, Symbol
+from dualderive.expr import Call, Constraint, Symbol, unknowns
 from dualderive.functions import function_of
 
 
@@ -15,6 +15,14 @@ class Unsuited(Exception):
     def __init__(self, reason: str, span: Span | None = None, hint: str = "") -> None:
         super().__init__(reason)
         self.reason, self.span, self.hint = reason, span, hint
+
+
+def infeasible(span: Span | None = None) -> Unsuited:
+    return Unsuited("with this data no point meets the constraints", span)
+
+
+def unfit(constraint: Constraint, complaint: str) -> Unsuited:
+    return Unsuited(f"a constraint on {names(unknowns(constraint))} {complaint}", constraint.span)
 
 
 def names(symbols: Iterable[Symbol]) -> str:

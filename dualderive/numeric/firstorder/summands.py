@@ -10,7 +10,7 @@ from dualderive.functions import function_of
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Affine, Space, owners
+from dualderive.numeric.firstorder.affine import Affine, Space, in_one_entry, owners
 from dualderive.numeric.firstorder.matrices import scaled_rows, square_root
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name, names
@@ -54,7 +54,7 @@ class Summands:
             return
         weights = evaluate(Family(own.domain * axes, own.weight), instance)
         argument = self.space.affine(Family(own.domain * axes, body))
-        single = sum(term.unknown for term in body.terms) == 1 and not any(t.bound and t.unknown for t in body.terms)
+        single = in_one_entry(body)
         if call.head is QUAD_FORM:
             self._add_forms(own, argument, owners(own.domain, axes, instance))
         elif call.head is SQUARE:

@@ -16,7 +16,7 @@ from dualderive.expr.linear import derivative, inline, replace_symbols
 from dualderive.model import Derivation
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.affine import Affine
-from dualderive.numeric.firstorder.matrices import row_counts, row_squares, scaled_rows, stacked
+from dualderive.numeric.firstorder.matrices import joined, row_counts, row_squares, scaled_rows, stacked
 from dualderive.numeric.firstorder.refusal import Unsuited
 from dualderive.numeric.firstorder.region import Region
 from dualderive.numeric.firstorder.summands import Summands
@@ -53,7 +53,7 @@ class Ties:
     def __init__(self, families: Sequence[Family], summands: Summands) -> None:
         space, parts = summands.space, [summands.space.affine(own) for own in families]
         matrix = stacked([own.matrix for own in parts], space.size)
-        offset = np.concatenate([np.zeros(0), *(own.offset for own in parts)])
+        offset = joined(own.offset for own in parts)
         self.count, self._roots = len(offset), np.zeros(0)
         if self.count:
             steepness = _steepness(summands) * row_counts(matrix) / row_squares(matrix)
