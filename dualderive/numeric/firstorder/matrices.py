@@ -60,6 +60,15 @@ def row_squares(matrix: Matrix) -> Numbers:
     return squares
 
 
+def solved(matrix: Matrix, right: Numbers) -> Numbers:
+    """The x of matrix @ x = right. To load SciPy's sparse solver takes far longer than to solve a small system."""
+    if not sp.issparse(matrix := compact(matrix)):
+        return np.linalg.solve(matrix, right)
+    from scipy.sparse.linalg import splu
+
+    return np.asarray(splu(matrix.tocsc()).solve(right))
+
+
 def square_root(matrix: Numbers) -> Matrix:
     """An R with R @ R.T equal to a semidefinite matrix, and as many columns as its rank."""
     from scipy.linalg.lapack import dpstrf

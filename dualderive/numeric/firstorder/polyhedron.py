@@ -14,7 +14,7 @@ from dualderive.functions import function_of
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.firstorder.affine import Space, in_one_entry, owners
-from dualderive.numeric.firstorder.matrices import scaled_rows
+from dualderive.numeric.firstorder.matrices import scaled_rows, solved
 from dualderive.numeric.firstorder.refusal import infeasible
 from dualderive.prove import Facts
 
@@ -66,8 +66,6 @@ class Polyhedron:
 
         Each entry moves in proportion to its room, of which it has that `least` share, so most stay within bounds.
         """
-        from scipy.sparse.linalg import splu
-
         wanted, passes = self.rows.equal, 0.0
         for _ in range(_MOST_CORRECTIONS):
             if not (broken := self.rows.excess(point) > 0).any():
@@ -80,7 +78,7 @@ class Polyhedron:
             system = weighted @ rows.matrix.T
             # The rows may depend on each other. The step makes up for the shift, so that it can reach a bound.
             system = system + sp.diags_array(ROUNDING * system.diagonal() + (system.diagonal() == 0))
-            step = (1 + 2 * ROUNDING) * weighted.T @ splu(system.tocsc()).solve(rows.limits - rows.matrix @ point)
+            step = (1 + 2 * ROUNDING) * weighted.T @ solved(system, rows.limits - rows.matrix @ point)
             point, passes = (
                 np.clip(point + step, self.lower, self.upper),
                 passes + rows.matrix.nnz / self.rows.matrix.nnz,
