@@ -90,7 +90,8 @@ class FrankWolfe:
         if len(search) > 1:
             effort = _PATIENT if run.passes > _PATIENCE else _HASTY
             spent = entries + visits * (_VISIT_COST + entries / len(self._blocks))
-            wanted = max(effort.least_steps, effort.rounds * spent / (_FACE_STEP_COST + search.images.size))
+            each = _FACE_STEP_COST + search.images.size + len(coupling.v)
+            wanted = max(effort.least_steps, effort.rounds * spent / each)
             allowed = run.steps_left(len(search) / len(coupling.p), reserve=_RESERVE)
             run.steps += search.descend(min(wanted, allowed), effort.settled)
 

@@ -61,7 +61,7 @@ class FaceSearch:
             if size <= max(settled * (first := first or size), _NOISE * float(gradient @ gradient)):
                 break
             # Polak and Ribière's direction needs no fresh start when some coordinates have stopped.
-            direction = self._within(max(size - residual @ earlier, 0) / before * direction - residual)
+            direction = self._within(max(size - float(residual @ earlier), 0) / before * direction - residual)
             if residual @ direction >= 0:
                 direction = self._within(-residual)
             slope, earlier, before = -float(residual @ direction), residual, size
