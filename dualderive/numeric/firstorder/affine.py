@@ -17,7 +17,7 @@ from dualderive.expr.linear import multiply_out
 from dualderive.expr.ranges import implied_ranges, interval, loops
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, Point, evaluate
-from dualderive.numeric.firstorder.matrices import FULL, Matrix, compact, joined, row_counts
+from dualderive.numeric.firstorder.matrices import FULL, Layout, Matrix, compact, joined, row_counts
 from dualderive.numeric.instance import Instance
 
 
@@ -56,19 +56,20 @@ class Space:
     def owner(self, position: int) -> Symbol:
         return next(variable for variable, span in self.spans.items() if position < span.stop)
 
-    def affine(self, family: Family) -> Affine:
+    def affine(self, family: Family, sparse: Layout = sp.csr_array) -> Affine:
         """Of a family that is affine in these variables and has no others. Its members are the rows."""
         body, shape = multiply_out(family.body), (self.instance.count(family.domain), self.size)
-        parts = [self._matrix(family.domain, own, shape) for own in body.where(lambda term: term.unknown).products()]
+        products = body.where(lambda term: term.unknown).products()
+        parts = [self._matrix(family.domain, own, shape, sparse) for own in products]
         offset = evaluate(Family(family.domain, body.where(lambda term: not term.unknown)), self.instance)
-        return Affine(compact(sum(parts[1:], start=parts[0]) if parts else sp.csr_array(shape)), offset)
+        return Affine(compact(sum(parts[1:], start=parts[0]) if parts else sparse(shape), sparse), offset)
 
-    def _matrix(self, rows: Domain, product: Product, shape: tuple[int, int]) -> Matrix:
+    def _matrix(self, rows: Domain, product: Product, shape: tuple[int, int], sparse: Layout) -> Matrix:
         (entry,) = (atom for atom in product.factors if atom.unknown)
         assert isinstance(entry, Entry)
         grid = _Grid(rows * product.domain, product.without(entry), self.instance)
         if 0 in grid.shape:
-            return sp.csr_array(shape)
+            return sparse(shape)
         span, counter = self.spans[entry.symbol], Symbol("row", "variable", rows)
         whole: Any = np.int32 if max(shape) < 2**31 else np.int64
         row = grid.values(counter.entry, {counter: np.arange(shape[0])}).astype(whole)
@@ -82,13 +83,9 @@ class Space:
             matrix[row.reshape(-1, 1), column.reshape(1, -1)] = scale * block
             return matrix
         places = np.flatnonzero(present)
-        return sp.csr_array(
-            (
-                scale * _picked(values, grid.shape, places),
-                tuple(_picked(own, grid.shape, places) for own in (row, column)),
-            ),
-            shape,
-        )
+        values, row, column = (_picked(own, grid.shape, places) for own in (values, row, column))
+        values *= scale
+        return sparse((values, (row, column)), shape)
 
 
 def in_one_entry(expr: Expr) -> bool:

@@ -11,18 +11,19 @@ import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
 
-Matrix: TypeAlias = Any  # a NumPy array or a CSR array
+Matrix: TypeAlias = Any  # a NumPy array or a CSR array; CSC only where that was asked for
+Layout: TypeAlias = Any  # the class of CSR or of CSC arrays
 
 # Sparse storage pays only for matrices that are larger and emptier than this.
 _SMALL = 20_000
 FULL = 0.25
 
 
-def compact(matrix: Matrix) -> Matrix:
+def compact(matrix: Matrix, sparse: Layout = sp.csr_array) -> Matrix:
     """Dense or sparse, whichever multiplies faster."""
     if not sp.issparse(matrix):
         return matrix
-    matrix = sp.csr_array(matrix)
+    matrix = sparse(matrix)
     matrix.eliminate_zeros()
     size = math.prod(matrix.shape)
     return matrix.toarray() if size <= _SMALL or matrix.nnz > FULL * size else matrix
@@ -45,13 +46,12 @@ def stacked(matrices: Sequence[Matrix], width: int) -> Matrix:
 def scaled_rows(matrix: Matrix, scales: Numbers) -> Matrix:
     if not sp.issparse(matrix):
         return scales[:, None] * matrix
-    return sp.csr_array(
-        (np.repeat(scales, np.diff(matrix.indptr)) * matrix.data, matrix.indices, matrix.indptr), matrix.shape
-    )
+    data = scales[matrix.indices] if matrix.format == "csc" else np.repeat(scales, np.diff(matrix.indptr))
+    return type(matrix)((data * matrix.data, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def row_counts(matrix: Matrix) -> Numbers:
-    counts: Numbers = np.diff(matrix.indptr) if sp.issparse(matrix) else np.count_nonzero(matrix, axis=1)
+    counts: Numbers = np.diff(matrix.tocsr().indptr) if sp.issparse(matrix) else np.count_nonzero(matrix, axis=1)
     return counts
 
 

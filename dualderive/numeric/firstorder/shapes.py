@@ -128,7 +128,7 @@ class Diamond:
 
 
 def _extremes(matrix: Matrix, scales: Numbers) -> tuple[Numbers, Numbers]:
-    vertices = scaled_rows(matrix.T if isinstance(matrix, np.ndarray) else matrix.T.tocsr(), scales)
+    vertices = scaled_rows(matrix.T, scales)
     return dense(vertices.min(axis=0)), dense(vertices.max(axis=0))
 
 

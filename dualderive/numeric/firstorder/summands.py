@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy.sparse as sp
 
 from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
 from dualderive.expr import Domain, Expr, Family, unknowns
@@ -53,7 +54,8 @@ class Summands:
             self._add_other(own)
             return
         weights = evaluate(Family(own.domain * axes, own.weight), instance)
-        argument = self.space.affine(Family(own.domain * axes, body))
+        # By columns, since a step reads those of one block.
+        argument = self.space.affine(Family(own.domain * axes, body), sp.csc_array)
         single = in_one_entry(body)
         if call.head is QUAD_FORM:
             self._add_forms(own, argument, owners(own.domain, axes, instance))
