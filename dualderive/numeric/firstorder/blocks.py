@@ -6,15 +6,15 @@ to date. A coordinate's score is the slope of the first two parts.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.matrices import Matrix
+from dualderive.numeric.firstorder.parts import Part
 
-_MOST_PADDING = 32  # a block of a sparse matrix is made dense if that takes no more than this many times the room
 TINY = 1e-300
 
 
@@ -44,32 +44,6 @@ class Coupling:
     def step(self, kind: Blocks, block: int) -> None:
         kind.step(block)
 
-    def part(self, start: int, stop: int) -> tuple[Any, Matrix]:
-        """The entries of v that some coordinates move, and their images there."""
-        images = self.images
-        if isinstance(images, np.ndarray):
-            return slice(None), images[start:stop]
-        ends = images.indptr[start : stop + 1]
-        stored = slice(ends.item(0), ends.item(-1))
-        indices, data = images.indices[stored].astype(np.intp), images.data[stored]
-        if stop - start == 1:
-            return indices, data[None]
-        if images.shape[1] <= _MOST_PADDING * len(data):
-            used = np.zeros(images.shape[1], bool)
-            used[indices] = True
-            columns = used.nonzero()[0]
-            places = np.empty(len(used), np.intp)
-            places[columns] = np.arange(len(columns))
-            places = places[indices]
-        else:
-            columns, places = np.unique(indices, return_inverse=True)
-        if (stop - start) * len(columns) > _MOST_PADDING * len(data):
-            return columns, sp.csr_array((data, places, ends - ends[0]), (stop - start, len(columns)))
-        dense = np.zeros((stop - start, len(columns)))
-        places += (np.arange(stop - start) * len(columns)).repeat(ends[1:] - ends[:-1])
-        dense.ravel()[places] = data
-        return columns, dense
-
 
 class Face(NamedTuple):
     """Coordinates that can move either way. Between its ends each has the term slope · p + curvature · p²/2."""
@@ -87,6 +61,10 @@ class Blocks(Protocol):
 
     @property
     def places(self) -> slice: ...
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        """For each block, the entries of v that it moves, and its images there."""
 
     def __len__(self) -> int: ...
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.blocks import TINY, Coupling, Face
 from dualderive.numeric.firstorder.matrices import clipped, row_squares
+from dualderive.numeric.firstorder.parts import parts
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Intervals:
         squares = row_squares(self.coupling.images[self.places])
         columns = self.coupling.costs[self.places], squares, self.lower, self.upper, self.curvature, self.kink
         self._numbers = np.column_stack([*columns, self.corner]).tolist()
-        self._parts: dict[int, tuple[Any, Numbers]] = {}
+        self.parts = parts(self.coupling.images, np.arange(self.places.start, self.places.stop + 1))
         # Where nothing else would stop a coordinate, its gap counts only as far as its step would go.
         self._drag = np.where(np.isinf(self.upper - self.lower) & (self.curvature == 0), squares + (squares == 0), 0)
 
@@ -87,10 +87,8 @@ class Intervals:
 
     def step(self, block: int) -> None:
         coupling, place = self.coupling, self.places.start + block
-        if block not in self._parts:
-            columns, images = coupling.part(place, place + 1)
-            self._parts[block] = columns, images[0]
-        columns, image = self._parts[block]
+        columns, images = self.parts[block]
+        image = images[0]
         cost, square, lower, upper, curvature, kink, corner = self._numbers[block]
         now = coupling.p.item(place)
         slope = cost + float(image.dot(coupling.v[columns])) + square * (corner - now) + curvature * corner

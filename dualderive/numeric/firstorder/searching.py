@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -23,16 +22,13 @@ class Curved(Coupling):
     def __init__(self, costs: Numbers, images: Matrix, origin: Numbers, smooth: Smooth) -> None:
         super().__init__(costs, images, origin)
         self._smooth = smooth
-        self._parts: dict[int, tuple[Any, Matrix]] = {}
 
     def outer(self) -> tuple[float, Numbers]:
         return self._smooth.at(self.v)
 
     def step(self, kind: Blocks, block: int) -> None:
         own = kind.span(block)
-        if own.start not in self._parts:
-            self._parts[own.start] = self.part(own.start, own.stop)
-        (columns, images), p, costs = self._parts[own.start], self.p[own], self.costs[own]
+        (columns, images), p, costs = kind.parts[block], self.p[own], self.costs[own]
         self.touched += len(p)
         scores = costs + images @ self.outer()[1][columns]
         goal = kind.goal(block, scores, p)

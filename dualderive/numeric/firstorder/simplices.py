@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.firstorder.blocks import TINY, Coupling, Face
 from dualderive.numeric.firstorder.matrices import Matrix, clipped, row_squares
+from dualderive.numeric.firstorder.parts import parts
 
 _LARGEST_GRAM = 1000  # rows
 _ENOUGH = 0.05  # a visit to a simplex ends when its best pair offers this much of what the first did
@@ -24,6 +25,7 @@ class _Runs:
     def __init__(self, coupling: Coupling, places: slice, sizes: Numbers, totals: Numbers, caps: Numbers) -> None:
         self.coupling, self.places, self.sizes, self.totals, self.caps = coupling, places, sizes, totals, caps
         self.starts = np.cumsum(sizes) - sizes
+        self.parts = parts(coupling.images, places.start + np.append(self.starts, sizes.sum()))
         self._views: dict[int, Sequence[Any]] = {}
 
     def __len__(self) -> int:
@@ -66,10 +68,10 @@ class _Runs:
         """The vertex whose images are least, such as the true labels."""
         return self._vertex(row_squares(self.coupling.images)[self.places])
 
-    def _parts(self, block: int) -> Sequence[Any]:
+    def _slices(self, block: int) -> Sequence[Any]:
         """Its point, costs, caps, the entries of v that it moves, and its images."""
         own, coupling = self.span(block), self.coupling
-        return coupling.p[own], coupling.costs[own], self._caps(block), *coupling.part(own.start, own.stop)
+        return coupling.p[own], coupling.costs[own], self._caps(block), *self.parts[block]
 
 
 class _LazyGram(dict[int, Numbers]):
@@ -114,7 +116,7 @@ class Simplices(_Runs):
         return self._sums(above * (p - self._vertex(scores) if self._capped else p))
 
     def _view(self, block: int) -> Sequence[Any]:
-        *_, images = view = self._parts(block)
+        *_, images = view = self._slices(block)
         small = not sp.issparse(images) and len(images) <= _LARGEST_GRAM
         return self._views.setdefault(block, (*view, images @ images.T if small else _LazyGram(images, self.coupling)))
 
@@ -198,7 +200,7 @@ class Entropic(_Runs):
 
     def step(self, block: int) -> None:
         if block not in self._views:
-            self._views[block] = self._parts(block)
+            self._views[block] = self._slices(block)
         p, costs, _, columns, images = self._views[block]
         coupling, weight = self.coupling, self.weights[block]
         coupling.touched += len(p)
