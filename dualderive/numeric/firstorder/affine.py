@@ -5,24 +5,20 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Container, Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Container, Iterable
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import Array, Domain, Entry, Expr, Family, Index, Product, Symbol, member
 from dualderive.expr.linear import multiply_out
 from dualderive.expr.ranges import implied_ranges, interval, loops
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, Point, evaluate
+from dualderive.numeric.firstorder.matrices import FULL, Layout, Matrix, compact, joined, row_counts
 from dualderive.numeric.instance import Instance
-
-Matrix: TypeAlias = Any  # a NumPy array or a CSR array
-
-# Sparse storage pays only for matrices that are larger and emptier than this.
-_SMALL = 20_000
-_FULL = 0.25
 
 
 @immutable
@@ -55,44 +51,47 @@ class Space:
         return {variable: vector[span] for variable, span in self.spans.items()}
 
     def vector(self, point: Point) -> Numbers:
-        return np.concatenate([np.zeros(0), *(np.ravel(point[variable]) for variable in self.variables)])
+        return joined(np.ravel(point[variable]) for variable in self.variables)
 
     def owner(self, position: int) -> Symbol:
         return next(variable for variable, span in self.spans.items() if position < span.stop)
 
-    def affine(self, family: Family) -> Affine:
+    def affine(self, family: Family, sparse: Layout = sp.csr_array) -> Affine:
         """Of a family that is affine in these variables and has no others. Its members are the rows."""
         body, shape = multiply_out(family.body), (self.instance.count(family.domain), self.size)
-        parts = [self._matrix(family.domain, own, shape) for own in body.where(lambda term: term.unknown).products()]
+        products = body.where(lambda term: term.unknown).products()
+        parts = [self._matrix(family.domain, own, shape, sparse) for own in products]
         offset = evaluate(Family(family.domain, body.where(lambda term: not term.unknown)), self.instance)
-        return Affine(compact(sum(parts[1:], start=parts[0]) if parts else sp.csr_array(shape)), offset)
+        return Affine(compact(sum(parts[1:], start=parts[0]) if parts else sparse(shape), sparse), offset)
 
-    def _matrix(self, rows: Domain, product: Product, shape: tuple[int, int]) -> Matrix:
+    def _matrix(self, rows: Domain, product: Product, shape: tuple[int, int], sparse: Layout) -> Matrix:
         (entry,) = (atom for atom in product.factors if atom.unknown)
         assert isinstance(entry, Entry)
         grid = _Grid(rows * product.domain, product.without(entry), self.instance)
         if 0 in grid.shape:
-            return sp.csr_array(shape)
+            return sparse(shape)
         span, counter = self.spans[entry.symbol], Symbol("row", "variable", rows)
         whole: Any = np.int32 if max(shape) < 2**31 else np.int64
         row = grid.values(counter.entry, {counter: np.arange(shape[0])}).astype(whole)
         column = grid.values(entry.expr, {entry.symbol: np.arange(span.start, span.stop)}).astype(whole)
         scale, values = grid.coefficients()
         present = values != 0
-        if np.count_nonzero(present) > _FULL * math.prod(shape) and (block := _block(values, row, column)) is not None:
+        if np.count_nonzero(present) > FULL * math.prod(shape) and (block := _block(values, row, column)) is not None:
             if block.shape == shape and _in_order(row) and _in_order(column):
                 return scale * block
             matrix = np.zeros(shape)
             matrix[row.reshape(-1, 1), column.reshape(1, -1)] = scale * block
             return matrix
         places = np.flatnonzero(present)
-        return sp.csr_array(
-            (
-                scale * _picked(values, grid.shape, places),
-                tuple(_picked(own, grid.shape, places) for own in (row, column)),
-            ),
-            shape,
-        )
+        values, row, column = (_picked(own, grid.shape, places) for own in (values, row, column))
+        values *= scale
+        return sparse((values, (row, column)), shape)
+
+
+def in_one_entry(expr: Expr) -> bool:
+    """Whether it is affine in a single entry of the variables."""
+    moving = expr.where(lambda term: term.unknown)
+    return is_affine(moving) and len(moving.terms) == 1 and not any(term.bound for term in moving.terms)
 
 
 def owners(outer: Domain, inner: Domain, instance: Instance) -> Numbers:
@@ -193,54 +192,3 @@ def _block(values: Numbers, row: Numbers, column: Numbers) -> Numbers | None:
 
 def _in_order(positions: Numbers) -> bool:
     return bool(np.all(np.diff(positions.ravel()) == 1))
-
-
-def compact(matrix: Matrix) -> Matrix:
-    """Dense or sparse, whichever multiplies faster."""
-    if not sp.issparse(matrix):
-        return matrix
-    matrix = sp.csr_array(matrix)
-    matrix.eliminate_zeros()
-    size = math.prod(matrix.shape)
-    return matrix.toarray() if size <= _SMALL or matrix.nnz > _FULL * size else matrix
-
-
-def stacked(matrices: Sequence[Matrix], width: int) -> Matrix:
-    """One beneath the other."""
-    if len(matrices) < 2:
-        return matrices[0] if matrices else np.zeros((0, width))
-    if any(map(sp.issparse, matrices)):
-        return compact(sp.vstack([sp.csr_array(own) for own in matrices]))
-    return np.vstack(matrices)
-
-
-def scaled_rows(matrix: Matrix, scales: Numbers) -> Matrix:
-    if not sp.issparse(matrix):
-        return scales[:, None] * matrix
-    return sp.csr_array(
-        (np.repeat(scales, np.diff(matrix.indptr)) * matrix.data, matrix.indices, matrix.indptr), matrix.shape
-    )
-
-
-def row_counts(matrix: Matrix) -> Numbers:
-    counts: Numbers = np.diff(matrix.indptr) if sp.issparse(matrix) else np.count_nonzero(matrix, axis=1)
-    return counts
-
-
-def row_squares(matrix: Matrix) -> Numbers:
-    squares: Numbers = matrix.power(2).sum(axis=1) if sp.issparse(matrix) else np.einsum("ij,ij->i", matrix, matrix)
-    return squares
-
-
-def square_root(matrix: Numbers) -> Matrix:
-    """An R with R @ R.T equal to a semidefinite matrix, and as many columns as its rank."""
-    from scipy.linalg.lapack import dpstrf
-
-    factor, pivots, rank, _ = dpstrf((matrix + matrix.T) / 2, lower=True)
-    return np.tril(factor)[np.argsort(pivots), :rank]
-
-
-def clipped(values: Numbers | float, lower: Numbers | float, upper: Numbers | float) -> Numbers:
-    """`np.clip` takes several times as long on short arrays."""
-    within: Numbers = np.minimum(np.maximum(values, lower), upper)
-    return within

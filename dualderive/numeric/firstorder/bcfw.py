@@ -1,121 +1,40 @@
-"""Block-coordinate Frank-Wolfe, on the derived dual or on the problem itself."""
+"""Block-coordinate Frank-Wolfe: rounds of steps in blocks, each between two checks of the gap."""
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from dualderive.analysis import normalise
-from dualderive.expr import Family, Symbol
-from dualderive.model import Derivation, Problem
-from dualderive.numeric.evaluate import Numbers, evaluate, value_of
-from dualderive.numeric.firstorder.affine import Space
-from dualderive.numeric.firstorder.faces import descend_in_face
-from dualderive.numeric.firstorder.polyhedron import Polyhedron
-from dualderive.numeric.firstorder.product import Product
-from dualderive.numeric.firstorder.refusal import Unsuited, names, require_plain
-from dualderive.numeric.firstorder.region import Feasible
+from dualderive.model import Derivation
+from dualderive.numeric.evaluate import Numbers, value_of
+from dualderive.numeric.firstorder.faces import FaceSearch
+from dualderive.numeric.firstorder.refusal import Unsuited
 from dualderive.numeric.firstorder.run import EDGE, Certificate, Run
 from dualderive.numeric.firstorder.searching import Curved
-from dualderive.numeric.firstorder.ties import tie_of
-from dualderive.numeric.firstorder.trees import Trees
+from dualderive.numeric.firstorder.targets import target
 from dualderive.numeric.instance import Instance
 
 _CERTIFICATE_PASSES = 4  # w(α), the slacks or the loss, the constraints and the dual, each as typed
-_PATIENCE = 40  # passes, after which the data counts as badly scaled
-_LEAST_FACE_STEPS = 100
-_FACE_STEPS = 0.3  # for each step in a block, which takes about as long in all
+_RESERVE = 1 + _CERTIFICATE_PASSES  # with the last check
 _LEAST_ROUND = 8  # steps between two checks, which cost about as much
-_MOST_VISITS = 10  # between two checks, for each block that has a gap
+_MOST_VISITS = 1.5  # between two checks, for each block that has a gap
 _STEPS_BETWEEN_CLOCKS = 512
+# What calling NumPy costs, in entries of a matrix read. A clock would make the run depend on more than its seed.
+_VISIT_COST, _FACE_STEP_COST = 4000, 30_000
+_PATIENCE = 40  # passes, after which the data counts as badly scaled
 
 
-class OnTheDual:
-    """The dual's point gives the primal's, and each objective is evaluated as its problem states it."""
+class _Effort(NamedTuple):
+    """For one search of a face."""
 
-    def __init__(self, derivation: Derivation, instance: Instance) -> None:
-        if derivation.dual is None:
-            raise Unsuited("there is none in closed form")
-        if not derivation.convex:
-            raise Unsuited("the problem is not proved convex, so it may leave a gap")
-        self.problem, self._derivation, self._instance = derivation.dual, derivation, instance
-        require_plain(derivation.primal.variables)
-        self._trees = trees = Trees(derivation, instance)
-        self._region = region = Feasible(trees).region
-        self._lost = Space((own for own in trees.slacks.free if own not in derivation.optimality.recovery), instance)
-        try:
-            ties = [tie_of(own, derivation, region, trees.space.spans[own]) for own in self._lost.variables]
-        except Unsuited:
-            Product(self.problem, instance)  # whose own objection says more
-            raise
-        untied = tuple(own for own in self.problem.constraints if own.label not in self._lost.variables)
-        self.product = Product(replace(self.problem, constraints=untied), instance, ties)
-        self._dual = Space(self.problem.variables, instance)
-        self._sides = Polyhedron(normalise(self.problem).constraints, self._dual) if ties else None
-        if self._sides and self._sides.curved:
-            raise Unsuited(f"the constraint that comes from {names(self._lost.variables)} is not linear")
-
-    def certificate(self, variables: Numbers, gap: float, multipliers: Numbers) -> Certificate:
-        instance, recovery, space = self._instance, self._derivation.optimality.recovery, self._trees.space
-        dual_point, free = self._dual.point(variables), self._lost.point(multipliers)
-        for own in set(space.variables) - free.keys():
-            free[own] = evaluate(Family(own.domain, recovery[own]), instance, dual_point, EDGE)
-        point = self._trees.slacks.completed(space.point(self._region.projected(space.vector(free))))
-        value = value_of(self._derivation.primal.objective, instance, point)
-        if self._sides:
-            if (tied := self._sides.nearby(variables[: self._dual.size])) is None:
-                return Certificate(value, self.problem.sign * math.inf, point, {}, {"support_vectors": {}})
-            dual_point = self._dual.point(tied)
-        bound = value_of(self.problem.objective, instance, dual_point, EDGE)
-        return Certificate(value, bound, point, dual_point, {"support_vectors": _support(dual_point, instance)})
-
-    def value(self, minimised: float, gap: float) -> float:
-        """The primal's, from the dual's."""
-        return self.problem.sign * (minimised - gap)
+    least_steps: int
+    rounds: float  # the most that it may cost
+    settled: float  # of the squared gradient at its start
 
 
-class OnTheProblem:
-    """By convexity, no point does better than this one by more than the sum of the blocks' gaps."""
-
-    def __init__(self, problem: Problem, instance: Instance) -> None:
-        self.problem, self._instance, self.product = problem, instance, Product(problem, instance)
-        if self.product.unbounded:
-            raise Unsuited(f"{self.product.unbounded.name} is unbounded, so a block's gap can be infinite")
-
-    def certificate(self, variables: Numbers, gap: float, multipliers: Numbers) -> Certificate:
-        point = self.product.space.point(variables)
-        value = value_of(self.problem.objective, self._instance, point, EDGE)
-        support = _support(point, self._instance)
-        return Certificate(value, value - self.problem.sign * gap, point, {}, {"support_vectors": support})
-
-    def value(self, minimised: float, gap: float) -> float:
-        return self.problem.sign * minimised
-
-
-def _support(point: Mapping[Symbol, Numbers], instance: Instance) -> dict[str, Any]:
-    """The indices of the entries that are not 0."""
-    members = {v.name: instance.members(v.domain)[values != 0] for v, values in point.items() if v.domain.indices}
-    return {name: (own[:, 0] if own.shape[1] == 1 else own).tolist() for name, own in members.items()}
-
-
-def target(derivation: Derivation, instance: Instance) -> OnTheDual | OnTheProblem:
-    try:
-        return OnTheDual(derivation, instance)
-    except Unsuited as dual:
-        try:
-            return OnTheProblem(derivation.primal, instance)
-        except Unsuited as own:
-            raise Unsuited(
-                "neither its dual nor the problem itself is smooth over a product of simplices and boxes\n"
-                f"  the dual: {dual.reason}\n  the problem: {own.reason}",
-                dual.span or own.span or derivation.primal.span,
-                dual.hint,
-            ) from None
+_HASTY, _PATIENT = _Effort(20, 1, 1e-2), _Effort(100, 3, 1e-16)
 
 
 class FrankWolfe:
@@ -152,7 +71,7 @@ class FrankWolfe:
                         return True
                     caution = max(2 * caution, typed / gap) if 0 < gap < typed < math.inf else 2 * caution
                     coupling.move_to(coupling.p)
-            left = run.steps_left(1 / max(len(gaps), 1), reserve=1 + _CERTIFICATE_PASSES)
+            left = run.steps_left(1 / max(len(gaps), 1), reserve=_RESERVE)
             if not 0 < gap < math.inf:
                 run.trouble = "rounding allows no smaller gap" if gap == 0 else "a gradient is not finite"
             if not left or run.trouble:
@@ -160,11 +79,21 @@ class FrankWolfe:
             ties.move_multipliers(coupling.v, coupling.origin)
             drawn = self._drawn(gaps)[: int(min(left, 2**62))]
             self._visit(drawn)
-            if run.passes > _PATIENCE and not isinstance(coupling, Curved):
-                self._count_passes()
-                wanted = max(_LEAST_FACE_STEPS, _FACE_STEPS * len(drawn))
-                allowed = functools.partial(run.steps_left, reserve=1 + _CERTIFICATE_PASSES)
-                run.steps += descend_in_face(coupling, product.kinds, wanted, allowed)
+            if not isinstance(coupling, Curved):
+                self._search_face(len(drawn))
+
+    def _search_face(self, visits: int) -> None:
+        """For about as long as the round took, and for longer once the data has proved badly scaled."""
+        run, coupling = self._run, self._product.coupling
+        self._count_passes()
+        search, entries = FaceSearch(coupling, self._product.kinds), coupling.images.size
+        if len(search) > 1:
+            effort = _PATIENT if run.passes > _PATIENCE else _HASTY
+            spent = entries + visits * (_VISIT_COST + entries / len(self._blocks))
+            each = _FACE_STEP_COST + search.images.size + len(coupling.v)
+            wanted = max(effort.least_steps, effort.rounds * spent / each)
+            allowed = run.steps_left(len(search) / len(coupling.p), reserve=_RESERVE)
+            run.steps += search.descend(min(wanted, allowed), effort.settled)
 
     def _drawn(self, gaps: Numbers) -> Numbers:
         """The blocks to visit before the next check."""
@@ -173,7 +102,7 @@ class FrankWolfe:
             return np.concatenate([random.permutation(count) for _ in range(max(2, _LEAST_ROUND // count))])
         # By the root of its gap: in proportion to the gap itself, a few blocks take nearly every draw.
         shares, open_gaps = np.cumsum(np.sqrt(gaps)), int(np.count_nonzero(gaps > 1e-9 * gaps.max()))
-        draws = max(min(count, _MOST_VISITS * open_gaps), min(_LEAST_ROUND, count**2))
+        draws = max(min(count, int(_MOST_VISITS * open_gaps)), min(_LEAST_ROUND, count**2))
         # Evenly spaced marks give each block its share of the draws, give or take one.
         marks = (np.arange(draws) + random.random()) * (shares[-1] / draws)
         return random.permutation(np.minimum(np.searchsorted(shares, marks), count - 1))

@@ -36,10 +36,10 @@ def command(tmp_path, monkeypatch):
 
 @each_method
 def test_a_limit_reports_the_best_point_and_its_gap(method, optimum):
-    found = solved(method, tol=1e-12, max_passes=30)
+    found = solved(method, tol=1e-12, max_passes=20)
     assert (found.status, len(found.variables["w"])) == ("limit", 4)
     assert found.lower_bound <= optimum <= found.value
-    assert 20 < found.passes <= 30
+    assert 10 < found.passes <= 20
     assert found.gap == pytest.approx(min(gap for _, gap in found.history), rel=0.5)
 
 
@@ -117,7 +117,7 @@ def test_the_api_checks_its_options(options):
         solved("sgd", **options)
 
 
-def test_neither_method_loads_a_solver_or_sympy():
+def test_neither_method_loads_a_solver_or_sympy_or_the_notes():
     script = """
 import sys, dualderive
 for method in ("bcfw", "sgd"):
@@ -126,4 +126,4 @@ print(*sys.modules)
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "dualderive.numeric.firstorder.sgd" in loaded
-    assert {"cvxpy", "clarabel", "sympy", "matplotlib"}.isdisjoint(loaded)
+    assert {"cvxpy", "clarabel", "sympy", "matplotlib", "dualderive.explain"}.isdisjoint(loaded)
