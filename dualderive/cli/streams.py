@@ -40,7 +40,9 @@ def read_problem(file: str, reasons: bool = True) -> Problem:
 def read_source(file: str) -> Text | str:
     """A model file stays a path."""
     if is_model_file(file):
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its arrays are sparse, and threads take long to start
+        from dualderive.cli.libraries import keep_to_one_thread
+
+        keep_to_one_thread()  # its arrays are sparse, and threads take long to start
         return file
     if file != STANDARD_STREAM:
         return read_file(file)
