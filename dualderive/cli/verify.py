@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any
 
@@ -74,6 +75,8 @@ def verify(
     for written in (saved, output):
         check_output(written, [file, reformulation, *files, *data])
     check_picture(plot, [file, *files, *data])
+    if not data:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # sampled arrays are tiny, and idle threads spin
     if samples != 0:
         put_off_numpy_extras()
     derivation = symbolic.derive(read_problem(file), signs=signs, new_variables=new_variables)
