@@ -16,7 +16,6 @@ from dualderive.expr import Array, Constraint, Domain, Expr, Family, Kind, Symbo
 from dualderive.expr.complex import imaginary_part, real_part
 from dualderive.expr.linear import inline_grouped
 from dualderive.functions.sets import largest_eigenvalue
-from dualderive.immutable import immutable
 from dualderive.model import Nesting, Problem
 from dualderive.numeric.clock import under_way
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
@@ -29,13 +28,6 @@ Flatten: TypeAlias = Callable[[Problem, Domain], Problem]
 
 class Unsettled(Exception):
     """With the reason why an instance shows nothing."""
-
-
-@immutable
-class Standing:
-    value: float
-    excess: float  # the most by which it breaks a constraint, relative to that constraint's size
-    exact: bool  # if not, a local search was used, and the truth may be worse
 
 
 class _Members:
@@ -58,13 +50,14 @@ class _Members:
         whole = replace(member, given=given, abbreviations=stated.abbreviations, assumptions=stated.assumptions)
         self._program = Program(renamed(whole, self.outer))
 
-    def optima(self, instance: Instance, point: Point, rng: np.random.Generator) -> Iterator[Optimum]:
+    def optima(self, instance: Instance, point: Point, rng: np.random.Generator, local: bool) -> Iterator[Optimum]:
         if not all(np.isfinite(point[symbol]).all() for symbol in self.outer):
             raise Unsettled("an inner problem has no optimum")
         data = {**instance.data, **{own.name: instance.nested(s.domain, point[s]) for s, own in self.outer.items()}}
         for number, place in enumerate(places := instance.members(self.family).tolist(), 1):
+            member = {symbol.name: k for symbol, k in zip(self._indices, place, strict=True)}
             with under_way(f"inner problem {number} of {len(places)}".__str__):
-                found = best(self._program, data | {s.name: k for s, k in zip(self._indices, place, strict=True)}, rng)
+                found = best(self._program, data | member, rng, local=local)
             if found.value is None:
                 raise Unsettled(f"an inner problem was not solved: {found.reason}")
             yield found
@@ -83,22 +76,10 @@ class Direct:
         held = inline_grouped(constraint.excess).symbols
         return held.isdisjoint(self._inner) and held.isdisjoint(self.nesting.uncertain)
 
-    def at(self, instance: Instance, point: Point, rng: np.random.Generator) -> Standing:
-        """The point has the follower's variables too. It stands badly if they are not the follower's optimum."""
-        visit, stated = _Visit(self, instance, dict(point), rng), self.stated
-        value = float(visit.worst(Family(Domain(), stated.objective), stated.sign)[0].real)
-        declared = (own for variable in self.variables for own in declared_domain(variable))
-        excesses = [visit.excess(own) for own in (*stated.constraints, *declared)]
-        if follower := self.nesting.follower:
-            optimum, reached = visit.followed(), float(visit.worst(Family(Domain(), follower.objective), 1)[0].real)
-            excesses += map(visit.excess, follower.constraints)
-            excesses.append(follower.sign * (reached - (optimum.value or 0)) / (1 + abs(reached)))
-        return Standing(value, max(excesses, default=0.0), visit.exact)
-
     def followed(self, instance: Instance, point: Point, rng: np.random.Generator) -> Point | None:
         """The leader's point with an optimum of the follower's, and its multipliers."""
         assert self.nesting.follower is not None
-        found, own = _Visit(self, instance, dict(point), rng).followed(), self.nesting.follower.variables
+        found, own = Visit(self, instance, point, rng).followed(), self.nesting.follower.variables
         prices = {price: found.prices[k] if found.prices else None for k, price in self.nesting.prices.items()}
         if found.status != "optimal" or any(price is None for price in prices.values()):
             return None
@@ -106,7 +87,7 @@ class Direct:
 
     def as_data(self, values: Sequence[Symbol], instance: Instance) -> Data:
         """Of inner problems that hold no outer unknown."""
-        visit = _Visit(self, instance, {}, np.random.default_rng(0))
+        visit = Visit(self, instance, {}, np.random.default_rng(0))
         found = {own.name: visit.worst(Family(own.domain, own.entry), 1) for own in values}
         if not visit.exact or not all(np.isfinite(flat).all() for flat in found.values()):
             raise Unsettled("an inner problem has no optimum that a solver can certify")
@@ -127,17 +108,35 @@ class Direct:
         return self._inner.get(value)
 
 
-class _Visit:
-    """Adds the values of inner problems to the point as they are needed."""
+class Visit:
+    """One point, with the follower's variables too. Inner problems are solved as their values are needed.
+
+    One that takes a local search is `Unsettled` unless `local`. After such a search the visit is not `exact`: the truth
+    may be worse.
+    """
 
     def __init__(
-        self, direct: Direct, instance: Instance, point: dict[Symbol, Numbers], rng: np.random.Generator
+        self, direct: Direct, instance: Instance, point: Point, rng: np.random.Generator, local: bool = True
     ) -> None:
-        self._direct, self._instance, self._point, self._rng, self.exact = direct, instance, point, rng, True
+        self._direct, self._instance, self._point, self._rng = direct, instance, dict(point), rng
+        self._local, self.exact = local, True
+
+    def value(self) -> float:
+        stated = self._direct.stated
+        return float(self.worst(Family(Domain(), stated.objective), stated.sign)[0].real)
+
+    def excesses(self) -> Iterator[float]:
+        """By how much it breaks each constraint, relative to its size, and misses the follower's optimum."""
+        declared = (own for variable in self._direct.variables for own in declared_domain(variable))
+        yield from map(self._excess, (*self._direct.stated.constraints, *declared))
+        if follower := self._direct.nesting.follower:
+            optimum, reached = self.followed(), float(self.worst(Family(Domain(), follower.objective), 1)[0].real)
+            yield from map(self._excess, follower.constraints)
+            yield follower.sign * (reached - (optimum.value or 0)) / (1 + abs(reached))
 
     def _solved(self, members: _Members) -> list[Optimum]:
         self._know(*members.outer)
-        optima = list(members.optima(self._instance, self._point, self._rng))
+        optima = list(members.optima(self._instance, self._point, self._rng, self._local))
         self.exact &= all(own.status != "local" for own in optima)
         return optima
 
@@ -167,7 +166,7 @@ class _Visit:
             raise Unsettled("the uncertainty set is empty")
         return np.array([own.value for own in optima], float)
 
-    def excess(self, constraint: Constraint) -> float:
+    def _excess(self, constraint: Constraint) -> float:
         domain, body = constraint.domain, constraint.excess
         if not self._direct.holds_uncertainty(body):
             self._know(*inline_grouped(body).symbols)

@@ -11,11 +11,16 @@ _FARTHEST = 1e4
 
 
 def best(
-    program: Program, data: Data, rng: np.random.Generator, radius: float | None = None, bound: float | None = None
+    program: Program,
+    data: Data,
+    rng: np.random.Generator,
+    radius: float | None = None,
+    bound: float | None = None,
+    local: bool = True,
 ) -> Optimum:
     """With a `radius`, over the points that have no larger entry. A search may end when it meets the dual `bound`."""
     if program.relaxes_to_convex:
         found = program.solved(data) if radius is None else program.within(data, radius)
         if program.convex or found.status != "unknown":
             return found
-    return search(program, program.instance(data), rng, radius or _FARTHEST, bound)
+    return search(program, program.instance(data), rng, radius or _FARTHEST, bound, local)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from dualderive.analysis.recasting import recast
-from dualderive.check.direct import Direct, Flatten, Unsettled
+from dualderive.check.direct import Direct, Flatten, Unsettled, Visit
 from dualderive.check.entries import sizes_of
 from dualderive.check.optima import best
 from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, distance
@@ -155,21 +155,17 @@ def _judged(
         return sign * one < sign * other and distance(one, other) > 10 * AGREEMENT
 
     if found.finite:
-        standing = direct.at(instance, tested.outer(found), rng)
-        value = standing.value
-        if standing.excess > _BROKEN:
-            return (
-                "wrong",
-                "the reformulation's optimum breaks a constraint of the problem as it is stated",
-                value,
-            )
-        if is_below(claimed, value) or (is_below(value, claimed) and standing.exact and found.status != "local"):
+        visit = Visit(direct, instance, tested.outer(found), rng)
+        value = visit.value()
+        if any(excess > _BROKEN for excess in visit.excesses()):
+            return "wrong", "the reformulation's optimum breaks a constraint of the problem as it is stated", value
+        if is_below(claimed, value) or (is_below(value, claimed) and visit.exact and found.status != "local"):
             return "wrong", f"{opening}, but the objective at that point is {figure(value)}", value
     for point in _rivals(direct, tested, ours, instance, found, rng) if found.status != "local" else ():
         with contextlib.suppress(Unsettled):
-            rival = direct.at(instance, point, rng)
-            if rival.exact and rival.excess <= _MET and is_below(rival.value, claimed):
-                return "wrong", f"{opening}, but a feasible point reaches {figure(rival.value)}", rival.value
+            rival = Visit(direct, instance, point, rng, local=False)
+            if is_below(reached := rival.value(), claimed) and all(e <= _MET for e in rival.excesses()) and rival.exact:
+                return "wrong", f"{opening}, but a feasible point reaches {figure(reached)}", reached
     if value is None:
         raise Unsettled(f"the reformulation is {found.status}")
     derived = claimed if tested is ours else ours.optimum(instance.data, rng).value

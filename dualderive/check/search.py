@@ -143,9 +143,12 @@ class _Quadratic:
 
 
 def search(
-    program: Program, instance: Instance, rng: np.random.Generator, radius: float, bound: float | None = None
+    program: Program, instance: Instance, rng: np.random.Generator, radius: float, bound: float | None, local: bool
 ) -> Optimum:
-    """Within `radius` of the origin. Only an exhaustive search is `optimal`. One that meets the `bound` ends early."""
+    """Within `radius` of the origin. One that meets the `bound` ends early.
+
+    Only an exhaustive search is `optimal`. Any other is made only if a `local` optimum is of use.
+    """
     space, sign = _Space(program, instance, radius), program.problem.sign
     if space.size > _MOST_UNKNOWNS:
         return Optimum("unknown", reason=f"it is not convex, and has over {_MOST_UNKNOWNS} unknowns")
@@ -157,6 +160,8 @@ def search(
     convex = not free.any() or (model is not None and model.convex(free, space.equal))
     count, most = math.prod(map(len, choices.values())), 64 if free.any() else _MOST_ENUMERATED
     exact &= convex and count <= most
+    if not (exact or local):
+        return Optimum("unknown", reason="it is not convex, and cannot be searched exhaustively")
     drawn = ([rng.choice(choice) for choice in choices.values()] for _ in range(most))
     assignments = list(itertools.product(*choices.values()) if count <= most else drawn)
     starts = 1 if not free.any() else 2 if convex else max(2, _MOST_STARTS * (4 if model else 1) // len(assignments))
