@@ -26,8 +26,7 @@ from dualderive.numeric.evaluate import Numbers, value_of
 from dualderive.numeric.violation import violation
 
 _DIFFERENT = 2e-3
-_ROUGHLY = 5e-2  # the tolerance of a solve that counts only if it gives the formula's value
-_NEAR, _FAR = 30, 1000  # radii
+_CLOSE, _NEAR, _FAR = 5, 30, 1000  # radii
 _PLAIN = 1e-6  # a condition that fails by this much does not fail by rounding
 
 
@@ -172,19 +171,19 @@ class Lagrangian:
         if stated is None:
             return Finding("unclear", "the multipliers are on the edge of the domain of g")
 
-        def agrees(found: Optimum) -> bool:
-            return found.value is not None and distance(found.value, stated) <= 5 * AGREEMENT
+        def agrees(value: float | None) -> bool:
+            return value is not None and distance(value, stated) <= 5 * AGREEMENT
 
         inner, held = self.inner, self._with(data, point)
         passed = Finding("passed", f"g = {figure(stated)}")
         # At the edge of the domain of g the Lagrangian is flat along a ray, and noise tilts it. A box stops that.
         # Such an optimum is slow to certify, and there is no need where the solver arrives at the formula's value.
-        quick = inner.convex and math.isfinite(stated)
-        if quick and (agrees(inner.solved(held, _ROUGHLY)) or agrees(inner.within(held, _NEAR, _ROUGHLY))):
+        radii = (math.inf, _NEAR, _FAR, _CLOSE) if math.isfinite(stated) else (math.inf,)
+        if inner.convex and any(agrees(inner.guessed(held, radius)) for radius in radii):
             return passed
-        if agrees(direct := best(inner, held, rng)):
+        if agrees((direct := best(inner, held, rng)).value):
             return passed
-        if agrees(near := best(inner, held, rng, _NEAR)) or agrees(far := best(inner, held, rng, _FAR)):
+        if agrees((near := best(inner, held, rng, _NEAR)).value) or agrees((far := best(inner, held, rng, _FAR)).value):
             return passed
         if near.value is None or far.value is None or not (near.finite and far.finite):
             return Finding("unclear", "a solver failed")

@@ -36,7 +36,8 @@ Point: TypeAlias = Mapping[Symbol, Numbers]
 AGREEMENT = 1e-4  # two values are the same if their `distance` is at most this
 SOLVERS = ("CLARABEL", "SCS", "HIGHS")
 _ROUNDING = 1e-14
-_ANY_POINT = 1e-3  # the tolerance of a solve whose point need only be feasible, which is tested apart
+_ANY_POINT = Settings(1e-3, thorough=False, trusting=True)  # it need only be feasible, which is tested apart
+_ANY_VALUE = Settings(math.inf, thorough=False, trusting=True)
 _EDGE = 1e-7  # an argument this far outside its function's domain counts as on the edge
 
 
@@ -186,26 +187,26 @@ class Program:
         """For a problem that is convex with this data, apart from any whole variables."""
         if not self.relaxes_to_convex:
             return self._judged(data, attempt(self.normal, self.instance(data), tolerance))
-        return self._judged(data, self._solution(data, None, tolerance, solver))
+        return self._judged(data, self._solution(data, Settings(tolerance, solver, thorough=False)))
 
-    def within(self, data: Data, radius: float, tolerance: float = ACCURATE) -> Optimum:
+    def within(self, data: Data, radius: float) -> Optimum:
         """The same, with no entry of a variable larger than the radius."""
-        return self._judged(data, self._solution(data, lambda own: own.within(radius), tolerance))
+        return self._judged(data, self._solution(data, Settings(thorough=False), lambda own: own.within(radius)))
+
+    def guessed(self, data: Data, radius: float = math.inf) -> float | None:
+        """Where one run of a solver ends. That is no certificate, but it does not meet a given value by chance."""
+        return self._judged(data, self._solution(data, _ANY_VALUE, lambda own: own.within(radius))).value
 
     @np.errstate(all="ignore")
     def _solution(
-        self,
-        data: Data,
-        variant: Callable[[Canonical], conic.Program] | None,
-        tolerance: float = ACCURATE,
-        solver: str | None = None,
+        self, data: Data, settings: Settings, variant: Callable[[Canonical], conic.Program] | None = None
     ) -> Solution:
         """Solves in a row on the same data share one compilation, which costs more than they do."""
 
         def work() -> Solution:
             if self._compiled is None or self._compiled[0] is not data:
                 self._compiled = data, Compiled(self.normal, self._lowering, self.instance(data))
-            return self._compiled[1].solve(Settings(tolerance, solver, thorough=False), variant)
+            return self._compiled[1].solve(settings, variant)
 
         return _or_failure(work)
 
@@ -255,7 +256,7 @@ class Program:
     def random_point(self, data: Data, rng: np.random.Generator, near: Optimum) -> Point | None:
         """A feasible point of a convex problem, drawn towards a random one around an optimum."""
         weight, instance = 0.1 / (1 + abs(near.value or 0)) if near.finite else 0.1, self.instance(data)
-        solution = self._solution(data, lambda own: own.pulled(weight, near.columns, rng), _ANY_POINT)
+        solution = self._solution(data, _ANY_POINT, lambda own: own.pulled(weight, near.columns, rng))
         if solution.status != "optimal":
             return None
         idle = (own for own in self.problem.variables if own not in self.normal.mentioned and not own.kind.semidefinite)

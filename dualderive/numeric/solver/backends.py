@@ -30,6 +30,7 @@ class Claim:
     steps: int = 0
     bound: float = -math.inf  # on the optimum over whole numbers
     cut_short: bool = False  # by the limit on nodes
+    converged: bool = False  # by Clarabel's own tests
 
 
 def rotation(cones: Cones) -> Any:
@@ -82,10 +83,10 @@ def by_clarabel(program: Program, clock: Clock, tolerance: float, pace: Pace = "
     said, z = str(result.status), np.array(result.z)
     pair = Pair(np.array(result.x), z if turn is None else turn @ z)
     if "Infeasible" in said:
-        return Claim("infeasible" if "Primal" in said else "unbounded", pair)
+        return Claim("infeasible" if "Primal" in said else "unbounded", pair, converged="Almost" not in said)
     if pace == "hasty" and said != "Solved":
         return _nothing(program)
-    return Claim("optimal", pair, result.iterations)  # its last point, whatever it says of it
+    return Claim("optimal", pair, result.iterations, converged=said == "Solved")  # its last point, in any case
 
 
 def _in_order(cones: Cones) -> list[tuple[Curved, int]]:

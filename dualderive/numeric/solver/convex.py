@@ -35,6 +35,7 @@ class Settings:
     solver: str | None = None  # CLARABEL or SCS, to rule out the others
     thorough: bool = True  # whether to find out which digits are right, and whether the multipliers are unique
     clock: Clock = field(default_factory=Clock)
+    trusting: bool = False  # whether a solver's word that it has converged will do, as the caller tests the answer
 
 
 @immutable
@@ -66,7 +67,7 @@ def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) 
     """An `auxiliary` program serves another's solve: it leads to no further ones, and its answer is not explained."""
     search = _Search(program, settings, auxiliary)
     answer = search.certified()
-    if program.cones.curved and not auxiliary:
+    if program.cones.curved and not (auxiliary or settings.trusting):
         doubtful = answer is None or (answer.status == "optimal" and search.may_be_a_mirage())
         answer = search.on_faces(answer) if doubtful else answer
     if answer is None and search.best and search.best.errors.worst < 1:
@@ -89,6 +90,8 @@ class _Search:
 
     def certified(self) -> Answer | None:
         for run in self._runs():
+            if self.settings.trusting and run.claim.converged:
+                return self._as_claimed(run)
             if run.claim.status == "optimal":
                 self._consider(run)
                 if self.best and self._suffices(self.best):
@@ -100,6 +103,12 @@ class _Search:
         if self.best and self.best.errors.worst <= max(ACCEPTABLE, self.settings.tolerance):
             return self._optimum(self.best)
         return self._zero()
+
+    def _as_claimed(self, run: _Run) -> Answer:
+        if run.claim.status != "optimal":
+            return Answer("infeasible" if run.claim.status == "infeasible" else "unbounded", run.solver)
+        x, z = run.units.original(run.claim.pair)
+        return Answer("optimal", run.solver, value=self.program.value(x), x=x, z=z)
 
     def _zero(self) -> Answer | None:
         """An infimum of 0, as of 1/x, leaves no size to measure the error against but the data's."""
