@@ -95,6 +95,17 @@ class Cancellation:
                 _drop_coefficients(canonical, model, instance, family, places()[position], levels)
 
 
+def without_noise(family: Family, instance: Instance) -> Numbers:
+    """Its values, with 0 for what is left of terms that cancel."""
+    values, sizes = evaluate(family, instance), evaluate(_sizes(family), instance)
+    return np.where((np.abs(values) < _noise_share(family) * sizes) & np.isfinite(sizes), 0.0, values)
+
+
+@functools.lru_cache(maxsize=256)
+def _sizes(family: Family) -> Family:
+    return Family(family.domain, term_sizes(family.body))
+
+
 def _drop_coefficients(
     canonical: Canonical, model: Model, instance: Instance, sizes: Family, rows: Numbers, levels: Numbers
 ) -> None:

@@ -185,6 +185,10 @@ class Canonical:
         """With no entry of a stated variable larger than the radius."""
         return self.program.within(~self._bounds, -radius, radius)
 
+    def with_costs(self, costs: Numbers, constant: float) -> Program:
+        """With this linear part of the objective, in the problem's own sense."""
+        return replace(self.program, c=self.sign * costs, offset=self.sign * constant)
+
     def pulled(self, weight: float, middle: Numbers | None, rng: np.random.Generator) -> Program:
         """`weight` times the objective, plus the squared distance from a random point around the middle, or 0."""
         program, centre = self.program, np.zeros(self.width)

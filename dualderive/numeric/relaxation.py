@@ -20,6 +20,7 @@ from dualderive.model.decomposition import Relaxation
 from dualderive.numeric.clock import Clock, under_way
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.repricing import Repricer
 from dualderive.numeric.runtime.loops import _columns
 from dualderive.numeric.solution import Solution
 from dualderive.numeric.solve import solve
@@ -41,15 +42,21 @@ class Bound:
 
 def lagrangian_bound(found: Relaxation, instance: Instance, time_limit: float | None = None) -> Bound:
     clock, solves = Clock(time_limit and max(time_limit, 1e-9)), Counter[bool]()  # of masters, and of subproblems
+    repricers: dict[int, Repricer] = {}
 
     def solved(part: Problem, data: Mapping[str, Any], radius: float | None = None) -> SimpleNamespace:
         if not clock.left or (solves.total() >= MOST_SOLVES and not clock.timed):
             return SimpleNamespace(status="limit")
         solves[is_master(part)] += 1
         values = {symbol: np.ravel(data[symbol.name]) for symbol in part.given if symbol.name in data}
-        stated = _boxed(part, radius) if radius else part
         try:
-            solution = solve(stated, instance.with_values(values), time_limit=clock.limit, thorough=is_master(part))
+            if is_master(part) or radius:
+                stated, own = _boxed(part, radius) if radius else part, instance.with_values(values)
+                solution = solve(stated, own, time_limit=clock.limit, thorough=is_master(part))
+            else:
+                if id(part) not in repricers:
+                    repricers[id(part)] = Repricer(part, instance, [own.symbol.name for own in found.multipliers])
+                solution = repricers[id(part)].solve(values, clock.limit)
         except DualderiveError:  # such as a point that rounding has put outside a function's domain
             return SimpleNamespace(status="failed")
         prices = dict(enumerate(solution.prices))

@@ -115,6 +115,20 @@ class Compiled:
             return Solution(answer.status, solver=answer.solver, reason=answer.reason, ray=ray, conflict=conflict)
         return self._solution(answer, settings.thorough)
 
+    def by_column(self, point: Mapping[Symbol, Numbers]) -> Numbers:
+        """Of variables that have a column for each entry. The other columns are 0."""
+        values = np.zeros(self.canonical.width)
+        for symbol, own in point.items():
+            values[self._columns[symbol]] = own
+        return values
+
+    @functools.cached_property
+    def _columns(self) -> dict[Symbol, Numbers]:
+        self.canonical.store_positions()
+        columns = {symbol: own.astype(int) - 1 for symbol, own in self._model.point().items()}
+        assert all(own.min(initial=0) >= 0 for own in columns.values())
+        return columns
+
     def _read(self, x: Numbers | None, z: Numbers | None) -> tuple[dict[Symbol, Numbers], list[Numbers | None]]:
         self.canonical.store(x, z)
         if z is None:
