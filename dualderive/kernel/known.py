@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias, cast
 
 from dualderive.expr import (
@@ -298,16 +298,25 @@ class Known:
         rooms = ((expr - guard.expr).number for guard in self.guards if guard.kind == ">=" and guard.free == expr.free)
         if any(room is not None and (room > 0 or (room == 0 and not strict)) for room in rooms):
             return True
+        denial = (-expr - 1, False) if expr.integral and not strict else (-expr, not strict)
+        if expr.free and self._only_counts and all(map(_is_a_count, expr.terms)):  # no other means adds anything
+            return self._refutes([denial], self.guards)
         signs = [self._term_sign(term) * (1 if c > 0 else -1) for term, c in expr.terms.items()]
         if min(signs) > 0 and (not strict or max(signs) == 2):
             return True
         if len(expr.terms) > _MOST_TERMS or any(map(self._is_free, expr.terms)):
             return False
-        if self._refutes([(-expr - 1, False) if expr.integral and not strict else (-expr, not strict)], self.guards):
+        if self._refutes([denial], self.guards):
             return True
         if (opened := self.prune(multiply_out(with_values(expr), lambda group: True))) != expr:
             return self._holds(opened, strict)
         return len(expr.terms) > 1 and self._by_parts(expr, strict)
+
+    @cached_property
+    def _only_counts(self) -> bool:
+        """Whether each index is bounded by nothing but indices and sizes."""
+        sides = (part for guard in self.guards if not guard.unknown for part in guard.parts if part.free)
+        return all(_is_a_count(term) for side in sides for term in side.terms)
 
     def _is_free(self, term: Term) -> bool:
         """Whether it is a multiple of a variable that nothing bounds, so that looking for a sign is a waste."""
@@ -387,11 +396,9 @@ class Known:
         facts: tuple[Constraint | Guard, ...] = (*self.assumptions, *self.guards)
         return any(entry.symbol in fact.symbols for fact in facts)
 
-    def _refutes(self, claims: list[Row], guards: Sequence[Guard], splits: int = 3) -> bool:
+    def _refutes(self, claims: list[Row], guards: tuple[Guard, ...], splits: int = 3) -> bool:
         self.effort.used += 1
-        rows, seen = list(claims), {UNIT}
-        for guard in (*guards, *implied_ranges(guards)):
-            rows += _rows(guard.expr, guard.kind) if guard.parts else ()
+        rows, seen = [*claims, *_guard_rows(guards)], {UNIT}
         for expr, _ in rows:  # grows as facts about its terms are found
             for term in expr.terms:
                 if term not in seen and len(seen) < _MOST_TERMS:
@@ -432,7 +439,13 @@ class Known:
 def _rows(expr: Expr, relation: str) -> list[Row]:
     if relation == ">":
         return [(expr - 1, False) if expr.integral else (expr, True)]
-    return {">=": [(expr, False)], "==": [(expr, False), (-expr, False)]}.get(relation, [])
+    return [(expr, False)] if relation == ">=" else [(expr, False), (-expr, False)] if relation == "==" else []
+
+
+@lru_cache(maxsize=1024)
+def _guard_rows(guards: tuple[Guard, ...]) -> list[Row]:
+    every = (*guards, *implied_ranges(guards))
+    return [row for guard in every if guard.parts for row in _rows(guard.expr, guard.kind)]
 
 
 def _declared(entry: Entry) -> Iterator[Row]:
@@ -451,6 +464,13 @@ def _declared(entry: Entry) -> Iterator[Row]:
     if symbol.member_of is not None:
         last = symbol.member_of.substitute(dict(zip(symbol.domain.indices, entry.place, strict=True)))
         yield from ((value - 1, False), (last - value, False))
+
+
+def _is_a_count(term: Term) -> bool:
+    """1, an index, or one size that has no value."""
+    if isinstance(atom := term.atom, Entry):
+        return atom.symbol.role == "size" and not atom.place and atom.symbol.value is atom.symbol.definition is None
+    return term == UNIT or isinstance(atom, Index)
 
 
 def _is_a_sign(expr: Expr) -> bool:
