@@ -106,6 +106,7 @@ class Program:
     """Solvers see the normal form. Their points are judged on the problem as it was written."""
 
     def __init__(self, problem: Problem) -> None:
+        self.stated = problem
         self.problem = replace(problem, constraints=tuple(constraint.closed for constraint in problem.constraints))
         self.normal = normalise(self.problem)
         self.convex = is_convex(self.normal)

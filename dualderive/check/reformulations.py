@@ -41,7 +41,9 @@ _OTHER_CHOICES = 6
 class _Flat:
     """A problem of one level that is to have the optimum of the stated one, in variables of the same names."""
 
-    def __init__(self, problem: Problem, direct: Direct) -> None:
+    def __init__(self, problem: Problem, direct: Direct, known: Program | None = None) -> None:
+        """A `known` program of the same problem lends its lowering, and the instance that it last compiled."""
+        self._known = known
         convex = None if complementarity.has_pairs(problem) else recast(problem)
         self.problem, self._direct = problem if convex is None or convex.changes_variables else convex.problem, direct
         named = {variable.name: variable for variable in problem.variables}
@@ -55,7 +57,7 @@ class _Flat:
 
     @cached_property
     def program(self) -> Program:
-        return Program(self.problem)
+        return self._known if self._known and self._known.stated is self.problem else Program(self.problem)
 
     @cached_property
     def loosened(self) -> tuple[Program, Symbol]:
@@ -100,7 +102,7 @@ def check_reformulation(
     A `sampler` of the derived problem that knows its dual finds bounded instances sooner.
     """
     direct = Direct(stated, flatten)
-    ours = _Flat(derived, direct)
+    ours = _Flat(derived, direct, sampler.primal if sampler else None)
     tested, wanted = ours if claimed is None else _Flat(claimed, direct), samples or _SAMPLES
     trials: list[Trial] = []
     for number, own in enumerate(_instances(ours.problem, data, 4 * wanted, seed, sampler)):
