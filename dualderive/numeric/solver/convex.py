@@ -135,7 +135,8 @@ class _Search:
         # In the other cones Clarabel often stalls unless it refines its steps.
         steady = all(isinstance(own, Semidefinite) for own in program.cones.curved)
         if steady and not self.small and self.settings.tolerance >= ACCURATE:
-            hasty = solved_condensed(self.home.program, lambda own: by_clarabel(own, clock, 1e-9, "hasty"))
+            aim = 1e-9 if program.cones.curved else 1e-8  # with linear rows, polishing finds the last digits
+            hasty = solved_condensed(self.home.program, lambda own: by_clarabel(own, clock, aim, "hasty"))
             yield _Run("CLARABEL", self.home, hasty)
         for cautious in (False, True):
             pace: Pace = "cautious" if cautious else "usual"
