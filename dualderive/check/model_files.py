@@ -10,6 +10,7 @@ from dualderive.model import Convention
 from dualderive.modelfile.files import read_bytes, written
 from dualderive.modelfile.matrix import Matrix
 from dualderive.modelfile.solving import solve
+from dualderive.numeric.solution import extended_value
 
 _AGREEMENT = 1e-5
 
@@ -26,11 +27,7 @@ def checked(proof: Report, matrix: Matrix, convention: Convention, solved: bool)
 def _with_instance(proof: Report, matrix: Matrix, convention: Convention) -> Report:
     sides = matrix, read_bytes(written(matrix.dual(convention), "mps").encode(), ".mps", "<dual>")
     primal, dual = found = [solve(own) for own in sides]
-    ends = {"infeasible": math.inf, "unbounded": -math.inf}
-    p, d = (
-        side.sign * ends[own.status] if own.status in ends else own.value
-        for side, own in zip(sides, found, strict=True)
-    )
+    p, d = (extended_value(own, side.sign) for side, own in zip(sides, found, strict=True))
     verdict: Verdict
     if p is None or d is None:
         verdict, reason = "inconclusive", f"a solver failed: {primal.reason or dual.reason}."
@@ -40,7 +37,7 @@ def _with_instance(proof: Report, matrix: Matrix, convention: Convention) -> Rep
         verdict, reason = "strong", "the dual, written as a file and read back, has the primal's optimal value."
     else:
         verdict, reason = "inconclusive", "the solvers' values for the primal and its dual are apart."
-    first, second = (own.status if own.status in ("optimal", *ends) else "unknown" for own in found)
+    first, second = (own.status if own.status in ("optimal", "infeasible", "unbounded") else "unknown" for own in found)
     checks = {"optimal_values": Finding("unclear" if verdict == "inconclusive" else "passed")}
     trial = Trial(
         {}, {"rows": matrix.shape[0], "columns": matrix.shape[1]}, verdict, p, d, first, second, checks=checks

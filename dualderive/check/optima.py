@@ -18,7 +18,7 @@ def best(
     bound: float | None = None,
     local: bool = True,
 ) -> Optimum:
-    """With a `radius`, over the points that have no larger entry. A search may end when it meets the dual `bound`."""
+    """With a `radius`, over the points that have no larger entry. `bound` and `local` are for a `search`."""
     if program.relaxes_to_convex:
         found = program.solved(data) if radius is None else program.within(data, radius)
         if program.convex or found.status != "unknown":

@@ -23,7 +23,7 @@ from dualderive.numeric.canonical import Canonical
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import Lowering
-from dualderive.numeric.solution import Solution
+from dualderive.numeric.solution import Solution, extended_value
 from dualderive.numeric.solve import Compiled, solve
 from dualderive.numeric.solver import program as conic
 from dualderive.numeric.solver.convex import ACCURATE, Settings
@@ -106,7 +106,7 @@ class Program:
     """Solvers see the normal form. Their points are judged on the problem as it was written."""
 
     def __init__(self, problem: Problem) -> None:
-        self.stated = problem
+        self.source = problem
         self.problem = replace(problem, constraints=tuple(constraint.closed for constraint in problem.constraints))
         self.normal = normalise(self.problem)
         self.convex = is_convex(self.normal)
@@ -213,8 +213,7 @@ class Program:
 
     def _judged(self, data: Data, solution: Solution) -> Optimum:
         if solution.status in ("infeasible", "unbounded"):
-            sign = self.problem.sign * (1 if solution.status == "infeasible" else -1)
-            return Optimum(solution.status, sign * math.inf, method=solution.solver)
+            return Optimum(solution.status, extended_value(solution, self.problem.sign), method=solution.solver)
         if solution.value is None:
             return Optimum("unknown", reason=solution.reason)
         # On the edge of a domain, noise makes a value infinite or a quotient wild: the normal form's is then as wild.

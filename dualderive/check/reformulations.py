@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -28,6 +27,7 @@ from dualderive.model import Problem
 from dualderive.model.complementarity import factors
 from dualderive.numeric import complementarity
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.solution import extended_value
 from dualderive.numeric.violation import nearest_allowed
 
 _SAMPLES = 3
@@ -57,7 +57,7 @@ class _Flat:
 
     @cached_property
     def program(self) -> Program:
-        return self._known if self._known and self._known.stated is self.problem else Program(self.problem)
+        return self._known if self._known and self._known.source is self.problem else Program(self.problem)
 
     @cached_property
     def loosened(self) -> tuple[Program, Symbol]:
@@ -73,11 +73,11 @@ class _Flat:
         if not complementarity.has_pairs(self.problem):
             return best(self.program, data, rng)
         try:
-            found = complementarity.solve(self.problem, Instance(self.problem, data, check=False), time_limit=20)
+            found = complementarity.solve(self.problem, Instance(self.problem, data, check=False))
         except Unfinished as error:
             return Optimum("unknown", reason=error.diagnostics[0].message)
         if found.status in ("infeasible", "unbounded"):
-            return Optimum(found.status, self.problem.sign * (1 if found.status == "infeasible" else -1) * math.inf)
+            return Optimum(found.status, extended_value(found, self.problem.sign))
         return Optimum("unknown" if found.value is None else "optimal", found.value, found.point, reason=found.reason)
 
     def outer(self, optimum: Optimum) -> Point:

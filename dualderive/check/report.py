@@ -151,9 +151,7 @@ class Report:
             _check_table((*self.instances, *self.edges), columns),
         ]
         parts.append("\n".join(self._of_proof()))
-        parts.append(_paragraph(f"{self.verdict}: {self.reason}"))
-        if self.set_aside:
-            parts[-1] += f"\nSamples set aside because the solvers could settle nothing: {self.set_aside}."
+        parts.append("\n".join([_paragraph(f"{self.verdict}: {self.reason}"), *self._of_samples()]))
         if self.counterexample:
             parts.append(_counterexample(self.counterexample, values))
         return "\n\n".join([*filter(None, parts), *map(str, self.repairs)])
@@ -165,9 +163,6 @@ class Report:
     def _repr_html_(self) -> str:
         """For Jupyter, with the verdict first."""
         verdict = f'<b style="color: {_COLOURS[self.exit_status]}">{self.verdict}</b>: {html.escape(self.reason)}'
-        aside = [f"Samples set aside because the solvers could settle nothing: {self.set_aside}."] * bool(
-            self.set_aside
-        )
         listings = [_counterexample(self.counterexample, self._values)] if self.counterexample else []
         return html_block(
             *(
@@ -176,11 +171,15 @@ class Report:
                 else []
             ),
             f"<p>{verdict}</p>",
-            f"<p>{'<br>'.join(map(html.escape, [*self._of_proof(), *aside]))}</p>",
+            f"<p>{'<br>'.join(map(html.escape, [*self._of_proof(), *self._of_samples()]))}</p>",
             *map(html_listing, (*self.repairs, *listings)),
             _instance_table(self.instances, self._values, html_table),
             _check_table((*self.instances, *self.edges), html_table),
         )
+
+    def _of_samples(self) -> Iterator[str]:
+        if self.set_aside:
+            yield f"Samples set aside because the solvers could settle nothing: {self.set_aside}."
 
     def _of_proof(self) -> Iterator[str]:
         if self.proof == "proved":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -82,6 +83,11 @@ class Solution:
         }
         bound = {} if self.lagrangian_bound is None else {"lagrangian_bound": self.lagrangian_bound}
         return found | bound | {name: own for name, own in optional.items() if own}
+
+
+def extended_value(solution: Solution, sign: int) -> float | None:
+    """Infinite for a problem that is infeasible or unbounded. The `sign` is 1 if it minimises, and otherwise -1."""
+    return {"infeasible": sign * math.inf, "unbounded": -sign * math.inf}.get(solution.status, solution.value)
 
 
 def with_complex_as_text(value: Any) -> Any:
