@@ -196,7 +196,7 @@ class Program:
 
     def guessed(self, data: Data, radius: float = math.inf) -> float | None:
         """Where one run of a solver ends. That is no certificate, but it does not meet a given value by chance."""
-        return self._judged(data, self._solution(data, _ANY_VALUE, lambda own: own.within(radius))).value
+        return extended_value(self._solution(data, _ANY_VALUE, lambda own: own.within(radius)), self.problem.sign)
 
     @np.errstate(all="ignore")
     def _solution(

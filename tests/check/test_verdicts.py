@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dualderive
-from dualderive.check import programs
+from dualderive.check import programs, search
 from dualderive.check.instance_checks import Examiner
 from dualderive.numeric.solution import Solution
 
@@ -151,6 +151,18 @@ def test_boxes_and_random_points_share_one_compilation(kind, monkeypatch):
     first, second = (program.random_point(data, rng, near) for _ in range(2))
     assert program.infeasibility(data, first) < 1e-7
     assert not any(np.allclose(first[own], second[own]) for own in problem.variables)
+
+
+def test_a_flat_lagrangian_is_minimised_where_no_solve_can_be_certified():
+    report = dualderive.verify(dualderive.example("geometric-program"))
+    assert [trial.checks["dual_function"].detail.count("g = ") for trial in report.instances] == [2] * 5
+
+
+def test_no_local_search_is_made_for_a_point_that_could_refute_only_exactly(monkeypatch):
+    spaces, descended = set(), search._descended
+    monkeypatch.setattr(search, "_descended", lambda space, *rest: spaces.add(space) or descended(space, *rest))
+    report = dualderive.verify(dualderive.example("robust-least-squares"), samples=1)
+    assert (report.reformulation.verdict, len(spaces)) == ("exact", 1)
 
 
 def test_a_point_outside_a_domain_gets_no_finite_value_from_the_slack():
