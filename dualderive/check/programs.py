@@ -23,7 +23,7 @@ from dualderive.numeric.canonical import Canonical
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import Lowering
-from dualderive.numeric.solution import Solution
+from dualderive.numeric.solution import Solution, extended_value
 from dualderive.numeric.solve import Compiled, solve
 from dualderive.numeric.solver import program as conic
 from dualderive.numeric.solver.convex import ACCURATE, Settings
@@ -36,7 +36,8 @@ Point: TypeAlias = Mapping[Symbol, Numbers]
 AGREEMENT = 1e-4  # two values are the same if their `distance` is at most this
 SOLVERS = ("CLARABEL", "SCS", "HIGHS")
 _ROUNDING = 1e-14
-_ANY_POINT = 1e-3  # the tolerance of a solve whose point need only be feasible, which is tested apart
+_ANY_POINT = Settings(1e-3, thorough=False, trusting=True)  # it need only be feasible, which is tested apart
+_ANY_VALUE = Settings(math.inf, thorough=False, trusting=True)
 _EDGE = 1e-7  # an argument this far outside its function's domain counts as on the edge
 
 
@@ -105,6 +106,7 @@ class Program:
     """Solvers see the normal form. Their points are judged on the problem as it was written."""
 
     def __init__(self, problem: Problem) -> None:
+        self.source = problem
         self.problem = replace(problem, constraints=tuple(constraint.closed for constraint in problem.constraints))
         self.normal = normalise(self.problem)
         self.convex = is_convex(self.normal)
@@ -186,33 +188,32 @@ class Program:
         """For a problem that is convex with this data, apart from any whole variables."""
         if not self.relaxes_to_convex:
             return self._judged(data, attempt(self.normal, self.instance(data), tolerance))
-        return self._judged(data, self._solution(data, None, tolerance, solver))
+        return self._judged(data, self._solution(data, Settings(tolerance, solver, thorough=False)))
 
-    def within(self, data: Data, radius: float, tolerance: float = ACCURATE) -> Optimum:
+    def within(self, data: Data, radius: float) -> Optimum:
         """The same, with no entry of a variable larger than the radius."""
-        return self._judged(data, self._solution(data, lambda own: own.within(radius), tolerance))
+        return self._judged(data, self._solution(data, Settings(thorough=False), lambda own: own.within(radius)))
+
+    def guessed(self, data: Data, radius: float = math.inf) -> float | None:
+        """Where one run of a solver ends. That is no certificate, but it does not meet a given value by chance."""
+        return extended_value(self._solution(data, _ANY_VALUE, lambda own: own.within(radius)), self.problem.sign)
 
     @np.errstate(all="ignore")
     def _solution(
-        self,
-        data: Data,
-        variant: Callable[[Canonical], conic.Program] | None,
-        tolerance: float = ACCURATE,
-        solver: str | None = None,
+        self, data: Data, settings: Settings, variant: Callable[[Canonical], conic.Program] | None = None
     ) -> Solution:
         """Solves in a row on the same data share one compilation, which costs more than they do."""
 
         def work() -> Solution:
             if self._compiled is None or self._compiled[0] is not data:
                 self._compiled = data, Compiled(self.normal, self._lowering, self.instance(data))
-            return self._compiled[1].solve(Settings(tolerance, solver, thorough=False), variant)
+            return self._compiled[1].solve(settings, variant)
 
         return _or_failure(work)
 
     def _judged(self, data: Data, solution: Solution) -> Optimum:
         if solution.status in ("infeasible", "unbounded"):
-            sign = self.problem.sign * (1 if solution.status == "infeasible" else -1)
-            return Optimum(solution.status, sign * math.inf, method=solution.solver)
+            return Optimum(solution.status, extended_value(solution, self.problem.sign), method=solution.solver)
         if solution.value is None:
             return Optimum("unknown", reason=solution.reason)
         # On the edge of a domain, noise makes a value infinite or a quotient wild: the normal form's is then as wild.
@@ -255,7 +256,7 @@ class Program:
     def random_point(self, data: Data, rng: np.random.Generator, near: Optimum) -> Point | None:
         """A feasible point of a convex problem, drawn towards a random one around an optimum."""
         weight, instance = 0.1 / (1 + abs(near.value or 0)) if near.finite else 0.1, self.instance(data)
-        solution = self._solution(data, lambda own: own.pulled(weight, near.columns, rng), _ANY_POINT)
+        solution = self._solution(data, _ANY_POINT, lambda own: own.pulled(weight, near.columns, rng))
         if solution.status != "optimal":
             return None
         idle = (own for own in self.problem.variables if own not in self.normal.mentioned and not own.kind.semidefinite)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from dualderive.analysis.recasting import recast
-from dualderive.check.direct import Direct, Flatten, Unsettled
+from dualderive.check.direct import Direct, Flatten, Unsettled, Visit
 from dualderive.check.entries import sizes_of
 from dualderive.check.optima import best
 from dualderive.check.programs import AGREEMENT, Data, Optimum, Point, Program, distance
@@ -28,6 +27,7 @@ from dualderive.model import Problem
 from dualderive.model.complementarity import factors
 from dualderive.numeric import complementarity
 from dualderive.numeric.instance import Instance
+from dualderive.numeric.solution import extended_value
 from dualderive.numeric.violation import nearest_allowed
 
 _SAMPLES = 3
@@ -41,7 +41,9 @@ _OTHER_CHOICES = 6
 class _Flat:
     """A problem of one level that is to have the optimum of the stated one, in variables of the same names."""
 
-    def __init__(self, problem: Problem, direct: Direct) -> None:
+    def __init__(self, problem: Problem, direct: Direct, known: Program | None = None) -> None:
+        """A `known` program of the same problem lends its lowering, and the instance that it last compiled."""
+        self._known = known
         convex = None if complementarity.has_pairs(problem) else recast(problem)
         self.problem, self._direct = problem if convex is None or convex.changes_variables else convex.problem, direct
         named = {variable.name: variable for variable in problem.variables}
@@ -55,7 +57,7 @@ class _Flat:
 
     @cached_property
     def program(self) -> Program:
-        return Program(self.problem)
+        return self._known if self._known and self._known.source is self.problem else Program(self.problem)
 
     @cached_property
     def loosened(self) -> tuple[Program, Symbol]:
@@ -71,11 +73,11 @@ class _Flat:
         if not complementarity.has_pairs(self.problem):
             return best(self.program, data, rng)
         try:
-            found = complementarity.solve(self.problem, Instance(self.problem, data, check=False), time_limit=20)
+            found = complementarity.solve(self.problem, Instance(self.problem, data, check=False))
         except Unfinished as error:
             return Optimum("unknown", reason=error.diagnostics[0].message)
         if found.status in ("infeasible", "unbounded"):
-            return Optimum(found.status, self.problem.sign * (1 if found.status == "infeasible" else -1) * math.inf)
+            return Optimum(found.status, extended_value(found, self.problem.sign))
         return Optimum("unknown" if found.value is None else "optimal", found.value, found.point, reason=found.reason)
 
     def outer(self, optimum: Optimum) -> Point:
@@ -100,7 +102,7 @@ def check_reformulation(
     A `sampler` of the derived problem that knows its dual finds bounded instances sooner.
     """
     direct = Direct(stated, flatten)
-    ours = _Flat(derived, direct)
+    ours = _Flat(derived, direct, sampler.primal if sampler else None)
     tested, wanted = ours if claimed is None else _Flat(claimed, direct), samples or _SAMPLES
     trials: list[Trial] = []
     for number, own in enumerate(_instances(ours.problem, data, 4 * wanted, seed, sampler)):
@@ -155,21 +157,17 @@ def _judged(
         return sign * one < sign * other and distance(one, other) > 10 * AGREEMENT
 
     if found.finite:
-        standing = direct.at(instance, tested.outer(found), rng)
-        value = standing.value
-        if standing.excess > _BROKEN:
-            return (
-                "wrong",
-                "the reformulation's optimum breaks a constraint of the problem as it is stated",
-                value,
-            )
-        if is_below(claimed, value) or (is_below(value, claimed) and standing.exact and found.status != "local"):
+        visit = Visit(direct, instance, tested.outer(found), rng)
+        value = visit.value()
+        if any(excess > _BROKEN for excess in visit.excesses()):
+            return "wrong", "the reformulation's optimum breaks a constraint of the problem as it is stated", value
+        if is_below(claimed, value) or (is_below(value, claimed) and visit.exact and found.status != "local"):
             return "wrong", f"{opening}, but the objective at that point is {figure(value)}", value
     for point in _rivals(direct, tested, ours, instance, found, rng) if found.status != "local" else ():
         with contextlib.suppress(Unsettled):
-            rival = direct.at(instance, point, rng)
-            if rival.exact and rival.excess <= _MET and is_below(rival.value, claimed):
-                return "wrong", f"{opening}, but a feasible point reaches {figure(rival.value)}", rival.value
+            rival = Visit(direct, instance, point, rng, local=False)
+            if is_below(reached := rival.value(), claimed) and all(e <= _MET for e in rival.excesses()) and rival.exact:
+                return "wrong", f"{opening}, but a feasible point reaches {figure(reached)}", reached
     if value is None:
         raise Unsettled(f"the reformulation is {found.status}")
     derived = claimed if tested is ours else ours.optimum(instance.data, rng).value
