@@ -58,7 +58,7 @@ def searched(cost, kind, order):
         e = (parts[::2] + 1j * parts[1::2] * ("complex" in kind)).reshape(shape)
         return -cost(RADIUS * e / max(norm(e, order if order == "fro" else int(order)), 1)).real
 
-    starts = np.random.default_rng(1).normal(size=(3, 2 * np.prod(shape)))
+    starts = sorted(np.random.default_rng(1).normal(size=(200, 2 * np.prod(shape))), key=negated)[:2]
     return -min(scipy.optimize.minimize(negated, start, method="Powell", tol=1e-7).fun for start in starts)
 
 
