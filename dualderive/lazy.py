@@ -4,6 +4,7 @@ import importlib
 import re
 import sys
 from collections.abc import Callable
+from re import compile as compiled
 from typing import cast
 
 
@@ -24,7 +25,7 @@ class _Pattern:
         self._definition = source, flags
 
     def __getattr__(self, name: str) -> object:
-        return vars(self).setdefault(name, getattr(re.compile(*self._definition), name))
+        return vars(self).setdefault(name, getattr(compiled(*self._definition), name))
 
 
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:

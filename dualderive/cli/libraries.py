@@ -2,12 +2,25 @@
 
 import importlib.util
 import os
+import re
 import sys
+
+from dualderive import lazy
 
 
 def keep_to_one_thread() -> None:
     """Before NumPy is loaded. Between small products, OpenBLAS's other threads spin and hold up the one that works."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def put_off_yaml_patterns() -> None:
+    """PyYAML compiles the patterns of its own reader and resolver, which a problem file never meets: half its import."""
+    usual = re.compile
+    vars(re)["compile"] = lazy.pattern
+    try:
+        importlib.import_module("yaml")
+    finally:
+        vars(re)["compile"] = usual
 
 
 def put_off_numpy_extras() -> None:

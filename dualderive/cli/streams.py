@@ -14,6 +14,7 @@ import click
 
 from dualderive.api.files import Text, is_model_file, read_file, read_stream
 from dualderive.api.problem import Problem, load, loads
+from dualderive.cli.libraries import keep_to_one_thread, put_off_yaml_patterns
 from dualderive.errors import InputError, Unfinished
 
 STANDARD_STREAM = "-"
@@ -40,10 +41,9 @@ def read_problem(file: str, reasons: bool = True) -> Problem:
 def read_source(file: str) -> Text | str:
     """A model file stays a path."""
     if is_model_file(file):
-        from dualderive.cli.libraries import keep_to_one_thread
-
         keep_to_one_thread()  # its arrays are sparse, and threads take long to start
         return file
+    put_off_yaml_patterns()
     if file != STANDARD_STREAM:
         return read_file(file)
     if sys.stdin is None:

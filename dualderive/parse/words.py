@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Container, Iterator
+from functools import cache
 
 from dualderive import lazy
 from dualderive.errors import InputError
@@ -75,8 +76,9 @@ _SIGNS = {
 _SIGN_OF = {spelling: token for token, spellings in _SIGNS.items() for spelling in spellings.split()}
 RESERVED = {word: word.upper() for word in ("for", "in", "if", "and", "or", "not")}
 
-_TOKEN = re.compile(
-    rf"[\s\u200b-\u200d\u2060-\u2062\ufeff]*+(?:(?P<word>{WORD})|(?P<mixed>[0-9]+ ?[¼-¾⅐-⅞])"
+_INVISIBLE = "\u200b-\u200d\u2060-\u2062\ufeff"
+_TOKEN = (
+    rf"[\s{_INVISIBLE}]*+(?:(?P<word>{WORD})|(?P<mixed>[0-9]+ ?[¼-¾⅐-⅞])"
     rf"|(?P<unit>1j\b)|(?P<number>{NUMBER})|(?P<transpose>\.[TH]\b)"
     rf"""|(?P<quoted>['"](?:fro|nuc|inf)['"](?=\s*\)))|(?P<reversed>=[<>])"""
     r"""|(?P<label>"[^"\n]+"|“[^"”\n]+”|(?:(?<=[\[(,=])|(?<=[,=] ))'[^'"\n]+')"""
@@ -88,6 +90,12 @@ _LOWERED_END = rf"(.+?)([{_LOWERED}]+)"
 _GREEK_OR_NOT = rf"[{''.join(GREEK)}](?:[0-9]+|_\w+)?|[^{''.join(GREEK)}]+"
 
 
+@cache
+def _tokens(only_ascii: bool) -> re.Pattern[str]:
+    """A set of characters past Latin-1 is slow to compile. ASCII text has none of them, and no U+0080 either."""
+    return re.compile("".join(min(own, "\x80") for own in _TOKEN) if only_ascii else _TOKEN)
+
+
 def are_names(text: str) -> bool:
     """One, or several with commas."""
     return (text.isascii() and text.isalpha()) or bool(_NAMES.fullmatch(text))
@@ -95,7 +103,8 @@ def are_names(text: str) -> bool:
 
 def words(source: Source, declared: Container[str] | None) -> Iterator[Token]:
     """With `declared` names, `λx`, `x₁` and `c^Tx` come apart unless they are among them."""
-    for count, match in enumerate(_TOKEN.finditer(source.text, 0, _before_punctuation(source.text))):
+    matches = _tokens(source.text.isascii()).finditer(source.text, 0, _before_punctuation(source.text))
+    for count, match in enumerate(matches):
         if count > limits.MOST_TOKENS:
             raise limits.too_many("names, numbers and signs in this expression", limits.MOST_TOKENS, source.whole)
         kind = match.lastgroup

@@ -15,8 +15,8 @@ from dualderive.parse.source import Source, shortened
 
 # PyYAML may have been built without libyaml.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
-_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_ODD_SPACES = (0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)
+_PLAIN_BLANKS = dict.fromkeys(map(ord, "\r\x85\u2028\u2029"), "\n") | dict.fromkeys(_ODD_SPACES, " ")
 _LATER_TABS = lazy.pattern(r"\S.*")  # past the indentation a tab is a space, which only libyaml knows
 _UNPRINTABLE = lazy.pattern("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _VALUE = r"""\s*+(?:-\s+)?(?:[^\s|\[*&'"{>!@%`#-][^:]*:\s+)?(.*)"""
@@ -79,7 +79,7 @@ def quoting(value: str) -> str:
 class YamlText:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
-        self.text = _ODD_SPACE.sub(" ", _LINE_BREAK.sub("\n", text.removeprefix("\ufeff")))
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").translate(_PLAIN_BLANKS)
         self.text = _LATER_TABS.sub(lambda rest: rest[0].replace("\t", " "), self.text) if "\t" in text else self.text
         self.lines = [*self.text.split("\n"), ""]
         self.characters = len(self.text)
