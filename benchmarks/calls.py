@@ -1,9 +1,9 @@
-"""Each call of the API, as the median of three in one process."""
+"""Each call of the API, in one process."""
 
 import cvxpy
 import numpy
 import yaml
-from timing import PROBLEMS, heading, python_seconds, row, seconds, spread
+from timing import ROOT, heading, over_problems, row, seconds, spread
 
 import dualderive
 
@@ -15,15 +15,18 @@ def lasso_model(rows, columns):
     return cvxpy.Problem(cvxpy.Minimize(cvxpy.sum_squares(matrix @ x - target) / 2 + cvxpy.norm1(x)))
 
 
+def to_notes(problem):
+    text = problem.read_text(encoding="utf-8")
+    return lambda: dualderive.derive(text).text()
+
+
 def main():
-    texts = {path.stem: path.read_text(encoding="utf-8") for path in PROBLEMS}
-    lasso = dualderive.loads(texts["lasso"])
+    lasso = dualderive.load(ROOT / "problems" / "lasso.yaml")
     derivation = dualderive.derive(lasso)
-    sympy = "import sympy", python_seconds("-c", "import sympy", repeats=7)
 
     heading("Calls, in process")
-    notes = {name: seconds(lambda text=text: dualderive.derive(text).text()) for name, text in texts.items()}
-    spread("text to typeset derivation", notes, *sympy)
+    notes, floor = over_problems(to_notes, "import sympy")
+    spread("text to typeset derivation", notes, "import sympy", floor)
     row("`.cvxpy()`, lasso", seconds(derivation.cvxpy))
     row("`kkt`, lasso", seconds(lambda: dualderive.kkt(lasso).text()))
     row("`conjugate`, log_sum_exp(x)", seconds(lambda: dualderive.conjugate("log_sum_exp(x)").text()))

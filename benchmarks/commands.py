@@ -3,10 +3,12 @@
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from timing import (
     ROOT,
+    answer,
     command_seconds,
     compile_bytecode,
     heading,
@@ -21,7 +23,7 @@ from timing import (
 def main():
     compile_bytecode()
     lasso, small_lp = ROOT / "problems/lasso.yaml", ROOT / "problems/lp-product-mix.yaml"
-    derivations, floor = over_problems("derive", "import sympy")
+    derivations, floor = over_problems(partial(answer, "derive"), "import sympy")
     sympy = "import sympy", floor
     cvxpy = "import cvxpy", python_seconds("-c", "import cvxpy", repeats=5)
 

@@ -59,14 +59,14 @@ def joint_features(x, y):
 
 
 def solved(problem, data, method, *options, repeats=3):
-    """The median time of the command, and what it printed."""
+    """The least time of the command, and what it printed."""
     command = [sys.executable, COMMAND, "solve", ROOT / "problems" / f"{problem}.yaml", "--data", data]
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         printed = subprocess.run([*command, "--method", method, "--json", *options], stdout=subprocess.PIPE, check=True)
         times.append(time.perf_counter() - start)
-    return np.median(times), json.loads(printed.stdout)
+    return min(times), json.loads(printed.stdout)
 
 
 def told(what, found):

@@ -45,11 +45,11 @@ CASES = (
 
 
 def cost(problem, form, repeats=3):
-    """The median seconds of a whole process, and its peak megabytes."""
+    """The least seconds of a whole process, and its peak megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "problem.yaml")).write_text(yaml.safe_dump(problem, sort_keys=False), encoding="utf-8")
-        runs = sorted(python_cost(COMMAND, "derive", file, "--format", form) for _ in range(repeats))
-    return runs[repeats // 2].seconds, runs[repeats // 2].megabytes
+        best = min(python_cost(COMMAND, "derive", file, "--format", form) for _ in range(repeats))
+    return best.seconds, best.megabytes
 
 
 def main():

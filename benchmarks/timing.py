@@ -2,6 +2,7 @@
 
 import compileall
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -37,49 +38,58 @@ def python_cost(*arguments):
     return Cost(*json.loads(subprocess.check_output(command)))
 
 
-def seconds(action, repeats=3):
-    """The median time of a call."""
-    times = []
+def best_in_turn(actions, repeats=3):
+    """The least time of each. They run in turn, so that a slow spell of the machine falls on all of them."""
+    best = [math.inf] * len(actions)
     for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        for place, action in enumerate(actions):
+            start = time.perf_counter()
+            action()
+            best[place] = min(best[place], time.perf_counter() - start)
+    return best
 
 
-def python_seconds(*arguments, repeats=3):
-    """The median time of a whole process, which must succeed."""
-    command = [sys.executable, *map(str, arguments)]
-    return seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), repeats)
+def seconds(action, repeats=3):
+    return best_in_turn([action], repeats)[0]
 
 
-def seconds_in_turn(*commands, repeats):
-    """The median time of each Python process. They run in turn, so that a slow spell of the machine falls on all."""
-    rounds = [[python_seconds(*arguments, repeats=1) for arguments in commands] for _ in range(repeats)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+def python(*arguments):
+    """Runs a whole process, which must succeed."""
+    return lambda: subprocess.run([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
 
 
-def command_seconds(*arguments, repeats=3):
-    return python_seconds(COMMAND, *arguments, repeats=repeats)
-
-
-def answer_seconds(*arguments, repeats=3):
-    """Of a command whose answer may be that a dual is wrong (status 1), or has no closed form (3)."""
+def answer(*arguments):
+    """Runs a command whose answer may be that a dual is wrong (status 1), or has no closed form (3)."""
 
     def run():
         done = subprocess.run([sys.executable, COMMAND, *map(str, arguments)], capture_output=True)
         assert done.returncode in (0, 1, 3), done.stderr
         assert b"internal error" not in done.stderr, done.stderr
 
-    return seconds(run, repeats)
+    return run
 
 
-def over_problems(command, floor, repeats=3):
-    """The command's time for each bundled problem, and the median of a floor that is timed between them."""
-    times, floors = {}, []
+def python_seconds(*arguments, repeats=3):
+    return seconds(python(*arguments), repeats)
+
+
+def seconds_in_turn(*commands, repeats):
+    return best_in_turn([python(*arguments) for arguments in commands], repeats)
+
+
+def command_seconds(*arguments, repeats=3):
+    return python_seconds(COMMAND, *arguments, repeats=repeats)
+
+
+def over_problems(work, floor, repeats=5):
+    """The time of `work(problem)` for each bundled problem, and the median of a floor that runs after every fourth."""
+    actions = {}
     for count, problem in enumerate(PROBLEMS):
-        times[problem.stem] = answer_seconds(command, problem, repeats=repeats)
-        floors += [python_seconds("-c", floor, repeats=1)] if count % 4 == 0 else []
+        actions[problem.stem] = work(problem)
+        if count % 4 == 0:
+            actions[count] = python("-c", floor)
+    times = dict(zip(actions, best_in_turn(list(actions.values()), repeats), strict=True))
+    floors = [times.pop(count) for count in range(0, len(PROBLEMS), 4)]
     return times, statistics.median(floors)
 
 

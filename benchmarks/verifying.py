@@ -1,9 +1,21 @@
 """`dualderive verify` as a whole process, beside a process that only imports SymPy and CVXPY."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from timing import PROBLEMS, ROOT, answer_seconds, compile_bytecode, heading, over_problems, python_seconds, row, spread
+from timing import (
+    PROBLEMS,
+    ROOT,
+    answer,
+    best_in_turn,
+    compile_bytecode,
+    heading,
+    over_problems,
+    python_seconds,
+    row,
+    spread,
+)
 
 SVM = ROOT / "problems" / "svm-soft-margin.yaml"
 IMPORTS = "import sympy, cvxpy"
@@ -24,10 +36,7 @@ subject_to:
 def proving():
     """Each beside `derive` of the same problem."""
     pairs = {
-        problem.stem: (
-            answer_seconds("verify", problem, "--samples", 0, repeats=1),
-            answer_seconds("derive", problem, repeats=1),
-        )
+        problem.stem: best_in_turn([answer("verify", problem, "--samples", 0), answer("derive", problem)])
         for problem in PROBLEMS
     }
     ranked = sorted(pairs, key=lambda name: pairs[name][0] / pairs[name][1])
@@ -43,16 +52,15 @@ def marking():
             box = f"0 <= alpha <= {k + 1}*C" if k % 2 else CLAIMS["right"]
             Path(folder, f"{k}.yaml").write_text(CLAIM.format(box=box).replace("alpha", f"a{k}"))
         for options in ((), ("--samples", 0)):
-            one, forty = (
-                answer_seconds("verify", SVM, "--dual", own, *options) for own in (Path(folder, "0.yaml"), folder)
-            )
+            claims = Path(folder, "0.yaml"), folder
+            one, forty = best_in_turn([answer("verify", SVM, "--dual", own, *options) for own in claims])
             row(f"forty answers, SVM{', `--samples 0`' * bool(options)}", forty, "one right answer", one)
 
 
 def main():
     compile_bytecode()
     heading("Verifying")
-    times, floor = over_problems("verify", IMPORTS, repeats=1)
+    times, floor = over_problems(partial(answer, "verify"), IMPORTS, repeats=3)
     spread("`verify`, bundled problems", times, f"`{IMPORTS}`", floor)
     with tempfile.TemporaryDirectory() as folder:
         claim = Path(folder, "claim.yaml")
