@@ -17,7 +17,7 @@ from dualderive.cli.libraries import keep_to_one_thread, put_off_numpy_extras
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
 from dualderive.cli.report import solution_report
-from dualderive.cli.streams import check_output, read_problem, strict_json, text_width, write
+from dualderive.cli.streams import STANDARD_STREAM, check_output, read_problem, strict_json, text_width, write
 from dualderive.errors import InputError, Unfinished
 
 _POSITIVE = click.FloatRange(0, min_open=True)
@@ -73,8 +73,10 @@ def solve(
     """
     if plot is not None and method == "conic":
         raise InputError("plot does not apply to the method conic", hint="it is for bcfw and sgd")
-    if output is not None and not output.lower().endswith((".csv", ".xlsx")):
+    if output is not None and output != STANDARD_STREAM and not output.lower().endswith((".csv", ".xlsx")):
         raise InputError(f"cannot write {output}: results go to a .csv or an .xlsx file", hint="--json prints JSON")
+    if output == STANDARD_STREAM and as_json:
+        raise click.UsageError("--json and -o cannot both have standard output")
     check_output(output, [file, *data])
     check_picture(plot, [file, *data])
     if method != "conic":
@@ -91,8 +93,9 @@ def solve(
         solution: Any = numerical.solve(read_problem(file), data, method=method, tol=tol, progress=show, **settings)
     errors = {"value": solution.error, **solution.errors}
     found = solution.as_json()
-    write(strict_json(found) if as_json else solution_report(found, errors, text_width(), solution.legends))
-    if output is not None:
+    report = strict_json(found) if as_json else solution_report(found, errors, text_width(), solution.legends)
+    write(solution.to_csv() if output == STANDARD_STREAM else report)
+    if output is not None and output != STANDARD_STREAM:
         # Without the byte-order mark, Excel does not read UTF-8.
         text = solution.to_csv() if output.lower().endswith(".csv") else None
         write(solution.to_xlsx() if text is None else "\ufeff" * (not text.isascii()) + text, output)

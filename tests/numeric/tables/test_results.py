@@ -59,6 +59,11 @@ def test_the_terminal_and_json_have_the_labels():
     assert np.allclose(found["reduced_costs"]["x"], [[3, 0], [0, 0]])
 
 
+def test_a_dash_prints_the_csv_alone():
+    solved("-o", "r.csv")
+    assert solved("-o", "-").splitlines() == Path("r.csv").read_text("utf-8-sig").splitlines()
+
+
 def test_a_label_stays_text_in_every_file():
     solved("-o", "r.csv"), solved("-o", "r.xlsx")
     rows = list(csv.reader(io.StringIO(Path("r.csv").read_text("utf-8-sig"))))
