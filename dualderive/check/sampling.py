@@ -141,12 +141,16 @@ class Sampler:
 
     def _candidates(self, rng: np.random.Generator, style: Style) -> Iterator[Sample]:
         """Draws as they are, until one is no good; from then on planted."""
+        met = self._earlier is not None
         for draw in range(self._patience):
+            if draw == _PATIENT_DRAWS and not met:  # the assumptions may contradict each other
+                return
             known = self._orders and (draw or rng.random() < 0.5) and draw % 4 != 3
             wider = replace(style, spread=max(style.spread, min(draw, 8)))
             values = self._drawn(rng, wider, self._orders[rng.integers(len(self._orders))] if known else None)
             if values is None:
                 continue
+            met = True
             if self._earlier and draw >= _PATIENT_DRAWS and (near := self.drawer.varied(self._earlier, rng, style)):
                 yield from filter(None, [self.solved(near, rng)])
             if not self._needs_planting or draw == self._patience - 1:
