@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 from dualderive.analysis.occurrences import has_call, is_affine, unknown_call, unknown_degree
@@ -56,6 +57,7 @@ def is_at_most_quadratic(expr: Expr) -> bool:
     return is_affine(expr.where(lambda term: not is_quadratic(term)))
 
 
+@functools.lru_cache(maxsize=128)
 def written_out(call: Call) -> Expr:
     """A square or a quadratic form as a polynomial."""
     vector = call.arguments[0]

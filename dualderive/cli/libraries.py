@@ -14,7 +14,7 @@ def keep_to_one_thread() -> None:
 
 
 def put_off_yaml_patterns() -> None:
-    """PyYAML compiles the patterns of its own reader and resolver, which a problem file never meets: half its import."""
+    """Half of PyYAML's import compiles the patterns of its reader and resolver. A problem file meets neither."""
     usual = re.compile
     vars(re)["compile"] = lazy.pattern
     try:

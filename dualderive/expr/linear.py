@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
@@ -259,6 +260,11 @@ def _formal_quotient(numerator: Expr, denominator: Expr) -> Expr | None:
     factors = (atom for term in denominator.terms for atom, exponent in term.factors.items() if exponent > 0)
     if numerator and not all(atom.symbols <= numerator.symbols for atom in factors):
         return None
+    if len(denominator.terms) > 1 and not any(term.bound or term.guards for term in denominator.terms):
+        # A multiple of a sum has no lone term among those with the same other symbols.
+        kinds = Counter(term.symbols - denominator.symbols for term in numerator.terms)
+        if 1 in kinds.values():
+            return None
     # Long division needs a leading term, and any might be the one that works.
     for lead, lead_coefficient in sorted(denominator.terms.items(), key=lambda item: -len(item[0].factors)):
         quotient, remainder = ZERO, numerator

@@ -133,7 +133,7 @@ class Inverse(MatrixFunction):
                 return whole.at(*call.place)
         if found := positive_factor(matrix, facts):
             return self.of(found[1]).at(*call.place) / found[0]
-        if not matrix.unknown and _is_diagonal(matrix):
+        if not matrix.unknown and is_diagonal(matrix):
             return delta(*call.place) * quotient(constant(1), matrix.at(call.place[0], call.place[0]))
         return inverted.at(*call.place) if (inverted := _inverse_in_numbers(matrix)) else None
 
@@ -154,11 +154,12 @@ class Inverse(MatrixFunction):
 def _is_written_out_in_full(matrix: Array) -> bool:
     """With no factor to take out and no inverse in numbers, which need not be found again for each entry."""
     body = matrix.open()[1]
-    plain = len(body.terms) > 1 and common_factor(body) == ONE and not _is_diagonal(matrix)
+    plain = len(body.terms) > 1 and common_factor(body) == ONE and not is_diagonal(matrix)
     return plain and _inverse_in_numbers(matrix) is None
 
 
-def _is_diagonal(matrix: Array) -> bool:
+@functools.lru_cache(maxsize=8)
+def is_diagonal(matrix: Array) -> bool:
     domain, body = matrix.open()
     return body == delta(*domain.entries) * matrix.at(*domain.entries[:1] * 2)
 
@@ -168,7 +169,7 @@ def _inverse_in_numbers(matrix: Array) -> Array | None:
     """Of a matrix that is written out. Each of the inverse's entries asks for it."""
     domain, body = matrix.open()
     named = any(isinstance(atom, Entry) and atom.place for term in body.terms for atom in term.factors)
-    if named or not (rows := numbers(matrix)) or _is_diagonal(matrix) or not (inverted := inverse(rows)):
+    if named or not (rows := numbers(matrix)) or is_diagonal(matrix) or not (inverted := inverse(rows)):
         return None
     down, across = ([delta(axis, constant(k + 1)) for k in range(len(rows))] for axis in domain.entries)
     places = ((i, j, entry) for i, row in enumerate(inverted) for j, entry in enumerate(row))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Symbol
-from dualderive.expr.arrays import delta, product
 from dualderive.expr.arrays import inner as inner_product
+from dualderive.expr.arrays import product
 from dualderive.expr.complex import real_part, squared_modulus
 from dualderive.expr.linear import collect, quotient, symmetric_part
 from dualderive.expr.outer import is_outer
@@ -27,7 +27,14 @@ from dualderive.functions.base import (
 from dualderive.functions.formats import CvxpyReader, Site
 from dualderive.functions.function import CONCAVE, CONVEX, Conjugate, Function, Tilt
 from dualderive.functions.libraries import helper, np
-from dualderive.functions.of_parameters import INV, ROOT, definiteness_of, spectrum, with_inverses_cancelled
+from dualderive.functions.of_parameters import (
+    INV,
+    ROOT,
+    definiteness_of,
+    is_diagonal,
+    spectrum,
+    with_inverses_cancelled,
+)
 from dualderive.functions.power import POWER, SQUARE, divide
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric
 from dualderive.syntax import Binary, Keyword, Tree
@@ -47,10 +54,10 @@ def equal(left: Array, right: Array) -> Constraint:
 
 
 def diagonal_of(matrix: Array) -> Array | None:
-    domain, body = matrix.open()
-    row = domain.entries[0]
-    if body != delta(*domain.entries) * matrix.at(row, row):
+    if not is_diagonal(matrix):
         return None
+    domain, _ = matrix.open()
+    row = domain.entries[0]
     own = tuple(guard for guard in domain.guards if domain.indices[1] not in guard.free)
     return Array.of(matrix.at(row, row), Domain(domain.indices[:1], own))
 

@@ -61,9 +61,11 @@ def is_real(expr: Expr, facts: Facts) -> bool:
 
 def is_symmetric(matrix: Array, facts: Facts) -> bool:
     """Whether it is its own conjugate transpose."""
-    domain, body = matrix.open()
     if matrix.rank != 2:
         return False
+    if not matrix.complex and matrix.symmetric:
+        return True
+    domain, body = matrix.open()
     row, column = domain.indices
     swapped = {guard.substitute({row: column.expr, column: row.expr}) for guard in domain.guards}
     if swapped != set(domain.guards) and not all(map(facts.given(domain.guards).implies, swapped)):
