@@ -1,9 +1,11 @@
 """Each call of the API, in one process."""
 
+from functools import partial
+
 import cvxpy
 import numpy
 import yaml
-from timing import ROOT, heading, over_problems, row, seconds, spread
+from timing import ROOT, best_in_turn, heading, over_problems, row, seconds, spread
 
 import dualderive
 
@@ -27,9 +29,6 @@ def main():
     heading("Calls, in process")
     notes, floor = over_problems(to_notes, "import sympy")
     spread("text to typeset derivation", notes, "import sympy", floor)
-    row("`.cvxpy()`, lasso", seconds(derivation.cvxpy))
-    row("`kkt`, lasso", seconds(lambda: dualderive.kkt(lasso).text()))
-    row("`conjugate`, log_sum_exp(x)", seconds(lambda: dualderive.conjugate("log_sum_exp(x)").text()))
     row("`verify`, lasso", seconds(lambda: dualderive.verify(derivation)))
 
     constants = {"parameters": {"A": numpy.random.default_rng(0).integers(-9, 9, (300, 300)).tolist()}, "minimize": 0}
@@ -45,8 +44,10 @@ def main():
         row(f"`from_cvxpy`, {named}", importing, "CVXPY's own compilation", compiling)
         _, data = dualderive.from_cvxpy(model)
         data["lambda"] = 1
-        by_hand = seconds(lambda size=size: lasso_model(*size).solve("CLARABEL"))
-        row(f"`solve`, {named}", seconds(lambda data=data: dualderive.solve(lasso, data)), "CVXPY", by_hand)
+        ours, by_hand = best_in_turn(
+            [partial(dualderive.solve, lasso, data), lambda size=size: lasso_model(*size).solve("CLARABEL")], repeats=7
+        )
+        row(f"`solve`, {named}", ours, "CVXPY", by_hand)
 
 
 if __name__ == "__main__":

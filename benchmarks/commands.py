@@ -6,48 +6,39 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import (
-    ROOT,
-    answer,
-    command_seconds,
-    compile_bytecode,
-    heading,
-    over_problems,
-    python_seconds,
-    row,
-    seconds,
-    spread,
-)
+from timing import COMMAND, ROOT, answer, best_in_turn, compile_bytecode, heading, over_problems, python, row, spread
 
 
-def main():
-    compile_bytecode()
-    lasso, small_lp = ROOT / "problems/lasso.yaml", ROOT / "problems/lp-product-mix.yaml"
+def bundled(name):
+    return ROOT / "problems" / f"{name}.yaml"
+
+
+def beside(library, what, *arguments):
+    ours, floor = best_in_turn([python(COMMAND, *arguments), python("-c", f"import {library}")], repeats=7)
+    row(what, ours, f"import {library}", floor)
+
+
+def main(folder):
+    lasso, pasted, source = bundled("lasso"), folder / "svm.tex", folder / "notes.tex"
+    python(COMMAND, "show", bundled("svm-soft-margin"), "-o", pasted)()
     derivations, floor = over_problems(partial(answer, "derive"), "import sympy")
-    sympy = "import sympy", floor
-    cvxpy = "import cvxpy", python_seconds("-c", "import cvxpy", repeats=5)
 
     heading("Commands, as whole processes")
-    spread("`derive` over problems/", derivations, *sympy)
-    row("`kkt`, lasso", command_seconds("kkt", lasso), *sympy)
-    row("`conjugate 'x*log(x)'`", command_seconds("conjugate", "x*log(x)"), *sympy)
-    row("`solve`, an LP with 3 variables", command_seconds("solve", small_lp), *cvxpy)
-    row("`verify`, lasso", command_seconds("verify", lasso), *cvxpy)
-
-    with tempfile.TemporaryDirectory() as folder:
-        source, document = Path(folder, "notes.tex"), Path(folder, "notes.pdf")
-        if shutil.which("pdflatex"):
-            command_seconds("derive", lasso, "--standalone", "-o", source, repeats=1)
-            alone = seconds(
-                lambda: subprocess.run(["pdflatex", source.name], cwd=folder, capture_output=True, check=True)
-            )
-            row(
-                "`derive -o notes.pdf`, lasso",
-                command_seconds("derive", lasso, "-o", document),
-                "pdflatex alone",
-                alone,
-            )
+    spread("`derive` over problems/", derivations, "import sympy", floor)
+    beside("sympy", "`derive`, an SVM in LaTeX", "derive", pasted)
+    beside("sympy", "`kkt --solve`, water-filling", "kkt", bundled("water-filling"), "--solve")
+    beside("sympy", "`conjugate 'x*log(x)'`", "conjugate", "x*log(x)")
+    beside("sympy", "`reformulate`, robust-budget", "reformulate", bundled("robust-budget"))
+    beside("sympy", "`decompose`, facility-location", "decompose", bundled("facility-location"), "--fix", "y")
+    beside("cvxpy", "`solve`, an LP with 3 variables", "solve", bundled("lp-product-mix"))
+    if shutil.which("pdflatex"):
+        python(COMMAND, "derive", lasso, "--standalone", "-o", source)()
+        alone = partial(subprocess.run, ["pdflatex", source.name], cwd=folder, capture_output=True, check=True)
+        ours, floor = best_in_turn([python(COMMAND, "derive", lasso, "-o", folder / "notes.pdf"), alone])
+        row("`derive -o notes.pdf`, lasso", ours, "pdflatex alone", floor)
 
 
 if __name__ == "__main__":
-    main()
+    compile_bytecode()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -79,9 +79,8 @@ def growth():
             files = Path(folder, "large.yaml"), Path(folder, "small.yaml")
             for file, shape in zip(files, shapes, strict=True):
                 file.write_text(write(*covering_program(*shape)), encoding="utf-8")
-            for form in ("yaml", "text"):
-                large, small = (command_seconds("derive", file, "--format", form, repeats=3) for file in files)
-                row(f"{kind}: `derive --format {form}`", large, "10,000 terms", small)
+            large, small = (command_seconds("derive", file, "--format", "yaml") for file in files)
+            row(kind, large, "10,000 terms", small)
 
 
 def peers():

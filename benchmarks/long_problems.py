@@ -55,13 +55,13 @@ def cost(problem, form, repeats=3):
 def main():
     compile_bytecode()
     print("\n## Ten times the text, as whole processes\n")
-    print("| problem | format | time, s | memory, MB |\n| --- | --- | --- | --- |")
+    print("| problem | time, s | memory, MB |\n| --- | --- | --- |")
     for what, write, *counts in CASES:
-        for form in ("text", "yaml"):
-            (short, little), (long, much) = (cost(write(count), form) for count in counts)
-            times = f"{short:.2f} to {long:.2f} ({long / short:.1f}x)"
-            memory = f"{little:.0f} to {much:.0f} ({much / little:.1f}x)"
-            print(f"| {counts[0]} to {counts[1]} {what} | {form} | {times} | {memory} |", flush=True)
+        forms = ([cost(write(count), form) for count in counts] for form in ("text", "yaml"))
+        (short, little), (long, much) = max(forms, key=lambda costs: costs[1][0] / costs[0][0])
+        times = f"{short:.2f} to {long:.2f} ({long / short:.1f}x)"
+        memory = f"{little:.0f} to {much:.0f} ({much / little:.1f}x)"
+        print(f"| {counts[0]} to {counts[1]} {what} | {times} | {memory} |", flush=True)
 
 
 if __name__ == "__main__":
