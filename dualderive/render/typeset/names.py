@@ -26,7 +26,7 @@ _SIGNS = {*_LETTERS.values(), DOTS}
 _RAISED = {"star": "*", "*": "⋆", "plus": "+", "pos": "+", "minus": "−", "neg": "−", "prime": "′"}
 _LETTER = rf"(?:{'|'.join(_LETTERS)}|[^\W\d_])"
 # A letter and an ending that is no part of a word: `xbar`, `Pmax`, `lambdahat`, `Qf`.
-_JOINED = re.compile(rf"({_LETTER})(bar|hat|tilde|star|plus|minus|prime|max|min|init|des|opt)|([A-Z])(cal|[a-z])")
+_JOINED = lazy.pattern(rf"({_LETTER})(bar|hat|tilde|star|plus|minus|prime|max|min|init|des|opt)|([A-Z])(cal|[a-z])")
 _NUMBERED = lazy.pattern(r"(.*?)(\d{1,9})")
 _LONGEST_RUN = 3
 
@@ -104,7 +104,7 @@ class Names:
             yield Glyph(self.notation.letters(name))
             return
         stem, digits = cast("re.Match[str]", re.fullmatch(r"(.+?)(\d*)", first)).groups()
-        split = None if stem in _LETTERS else _JOINED.fullmatch(stem)
+        split = None if len(stem) == 1 or stem in _LETTERS else _JOINED.fullmatch(stem)
         stem, *ending = filter(None, split.groups()) if split else (stem,)
         glyph = Glyph(self._letters(stem))
         for part in filter(None, (*ending, digits, *others)):
