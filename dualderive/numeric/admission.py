@@ -197,7 +197,7 @@ def _check(constraint: Constraint, what: str, instance: Values, tolerance: float
         return evaluate(Family(constraint.domain, side), instance)
 
     def sizes() -> Numbers:
-        return np.nan_to_num(values(term_sizes(inline(constraint.excess))), posinf=0)
+        return np.nan_to_num(values(term_sizes(constraint.excess)), posinf=0)
 
     excess = values(constraint.excess)
     if not constraint.entrywise:

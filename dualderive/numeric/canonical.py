@@ -121,6 +121,10 @@ class Canonical:
         sizes = np.abs(np.concatenate([self.program.A.data, self.program.c]))
         return float(sizes[sizes > 0].min(initial=math.inf))
 
+    @cached_property
+    def least_constant(self) -> float:
+        return float(np.abs(self.program.b[self.program.b != 0]).min(initial=math.inf))
+
     def _coefficients(self) -> Any:
         """The objective counts as the row after the last."""
         return sp.vstack([self.program.A, sp.csr_array(self.program.c[None])], format="csr")
@@ -140,7 +144,7 @@ class Canonical:
 
     def drop_constants(self, rows: Numbers, levels: Numbers) -> None:
         b = self.program.b.copy()
-        b[rows[np.abs(b[rows]) <= levels]] = 0
+        b[rows[(np.abs(b[rows]) <= levels) & (b[rows] != np.rint(b[rows]))]] = 0  # (1e15 + 1) - 1e15 is exact
         self.program = replace(self.program, b=b)
 
     def recover(self, rows: Numbers, summands: Numbers) -> None:

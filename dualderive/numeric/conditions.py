@@ -14,7 +14,7 @@ from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
 from dualderive.model import Problem
 from dualderive.numeric.definiteness import as_semidefinite
-from dualderive.numeric.evaluate import evaluate
+from dualderive.numeric.evaluate import Numbers, evaluate
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.nesting import matrices
 from dualderive.numeric.parts import calls_in, parts_of, term_sizes
@@ -70,12 +70,15 @@ def _divisors(expr: Expr, around: Domain) -> Iterator[Family]:
 
 
 def _is_broken(constraint: Constraint, instance: Instance) -> bool:
-    if not constraint.entrywise:
-        slack = evaluate(Family(constraint.domain, -constraint.excess), instance)
+    def rounding() -> Numbers:
+        return _ROUNDING * evaluate(Family(constraint.domain, term_sizes(constraint.excess)), instance)
+
+    def is_indefinite(slack: Numbers) -> bool:
         stacks = matrices(constraint.domain, slack, instance)
         return any(as_semidefinite((own + own.conj().mT) / 2, _ROUNDING) is None for own in stacks if own.size)
+
+    if not constraint.entrywise:
+        slack = evaluate(Family(constraint.domain, -constraint.excess), instance)
+        return is_indefinite(slack) and is_indefinite(np.where(np.abs(slack) < rounding(), 0, slack))
     excess = violation(constraint, instance)
-    if not (excess > 0).any():
-        return False
-    sizes = evaluate(Family(constraint.domain, term_sizes(constraint.excess)), instance)
-    return bool(np.any(excess > _ROUNDING * sizes))
+    return bool((excess > 0).any() and np.any(excess > rounding()))
