@@ -24,10 +24,10 @@ def put_off_yaml_patterns() -> None:
 
 
 def put_off_numpy_extras() -> None:
-    """SciPy copies NumPy's namespace, and so loads its Fortran parser and its test tools: a third of the import."""
+    """SciPy copies NumPy's namespace, and so loads its Fortran parser, test tools and more: a third of the import."""
     import numpy as np
 
-    for name in ("f2py", "testing"):
+    for name in ("f2py", "testing", "polynomial", "fft"):
         if f"numpy.{name}" not in sys.modules and (spec := importlib.util.find_spec(f"numpy.{name}")) and spec.loader:
             spec.loader = importlib.util.LazyLoader(spec.loader)
             sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -64,6 +65,11 @@ def unrolled(expr: Expr) -> Expr:
 
 def entries(matrix: Array) -> list[list[Expr]] | None:
     """A small matrix of known size, entry by entry."""
+    return None if (rows := _entries(matrix)) is None else [list(row) for row in rows]
+
+
+@functools.lru_cache(maxsize=8)
+def _entries(matrix: Array) -> list[list[Expr]] | None:
     domain, body = matrix.open()
     found = [with_values(size).number if (size := extent(i, domain.guards)) else None for i in domain.indices]
     height, width = found

@@ -56,8 +56,12 @@ def row_counts(matrix: Matrix) -> Numbers:
 
 
 def row_squares(matrix: Matrix) -> Numbers:
-    squares: Numbers = matrix.power(2).sum(axis=1) if sp.issparse(matrix) else np.einsum("ij,ij->i", matrix, matrix)
-    return squares
+    if not sp.issparse(matrix):
+        return np.asarray(np.einsum("ij,ij->i", matrix, matrix))
+    own = matrix if matrix.format == "csc" else matrix.tocsr()
+    own.sum_duplicates()
+    squared = type(own)((own.data**2, own.indices, own.indptr), own.shape)  # `power` would copy the indices
+    return np.asarray(squared @ np.ones(own.shape[1]))
 
 
 def solved(matrix: Matrix, right: Numbers) -> Numbers:
