@@ -113,9 +113,8 @@ class Cancellation:
         for position, family in self._beside_whole.items():
             if (found := places(position)) and len(found.rows) == instance.count(family.domain):
                 canonical.recover(found.rows, _summands(family, instance).real)
-        ones = {
-            own: np.full(instance.count(own.domain), 1 + 1j if own.kind.complex else 1.0) for own in self._variables
-        }
+        varied = self._variables if self._coefficients else ()
+        ones = {own: np.full(instance.count(own.domain), 1 + 1j if own.kind.complex else 1.0) for own in varied}
         for position, noise in self._coefficients.items():
             levels = noise.levels(instance, ones)
             if canonical.least_coefficient <= levels.max(initial=0) and (found := places(position)):
