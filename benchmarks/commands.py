@@ -6,7 +6,19 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import COMMAND, ROOT, answer, best_in_turn, compile_bytecode, heading, over_problems, python, row, spread
+from timing import (
+    COMMAND,
+    ROOT,
+    answer,
+    best_in_turn,
+    compile_bytecode,
+    heading,
+    over_problems,
+    python,
+    row,
+    seconds_in_turn,
+    spread,
+)
 
 
 def bundled(name):
@@ -14,7 +26,7 @@ def bundled(name):
 
 
 def beside(library, what, *arguments):
-    ours, floor = best_in_turn([python(COMMAND, *arguments), python("-c", f"import {library}")], repeats=7)
+    ours, floor = seconds_in_turn((COMMAND, *arguments), ("-c", f"import {library}"), repeats=7)
     row(what, ours, f"import {library}", floor)
 
 

@@ -52,6 +52,12 @@ def is_affine(expr: Expr) -> bool:
     return not any(term.unknown and (has_call(term) or unknown_degree(term) > 1) for term in expr.terms)
 
 
+def in_one_entry(expr: Expr) -> bool:
+    """Whether it is affine in a single entry of the variables."""
+    moving = expr.where(lambda term: term.unknown)
+    return is_affine(moving) and len(moving.terms) == 1 and not any(term.bound for term in moving.terms)
+
+
 def occurrences(
     expr: Expr, facts: Facts, pick: Callable[[Product], Call | None] = unknown_call, as_written: bool = False
 ) -> tuple[list[Occurrence], Expr]:

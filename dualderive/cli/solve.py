@@ -17,7 +17,15 @@ from dualderive.cli.libraries import keep_to_one_thread, put_off_numpy_extras
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
 from dualderive.cli.report import solution_report
-from dualderive.cli.streams import STANDARD_STREAM, check_output, read_problem, strict_json, text_width, write
+from dualderive.cli.streams import (
+    STANDARD_STREAM,
+    check_one_printed,
+    check_output,
+    read_problem,
+    strict_json,
+    text_width,
+    write,
+)
 from dualderive.errors import InputError, Unfinished
 
 _POSITIVE = click.FloatRange(0, min_open=True)
@@ -75,8 +83,7 @@ def solve(
         raise InputError("plot does not apply to the method conic", hint="it is for bcfw and sgd")
     if output is not None and output != STANDARD_STREAM and not output.lower().endswith((".csv", ".xlsx")):
         raise InputError(f"cannot write {output}: results go to a .csv or an .xlsx file", hint="--json prints JSON")
-    if output == STANDARD_STREAM and as_json:
-        raise click.UsageError("--json and -o cannot both have standard output")
+    check_one_printed(output, as_json)
     check_output(output, [file, *data])
     check_picture(plot, [file, *data])
     if method != "conic":
@@ -91,10 +98,11 @@ def solve(
             bar.show(f"pass {passes:.0f}, gap {gap:.1e} (to {goal:g})", digits, -math.log10(goal))
 
         solution: Any = numerical.solve(read_problem(file), data, method=method, tol=tol, progress=show, **settings)
-    errors = {"value": solution.error, **solution.errors}
-    found = solution.as_json()
-    report = strict_json(found) if as_json else solution_report(found, errors, text_width(), solution.legends)
-    write(solution.to_csv() if output == STANDARD_STREAM else report)
+    if output == STANDARD_STREAM:
+        write(solution.to_csv())
+    else:
+        found, errors = solution.as_json(), {"value": solution.error, **solution.errors}
+        write(strict_json(found) if as_json else solution_report(found, errors, text_width(), solution.legends))
     if output is not None and output != STANDARD_STREAM:
         # Without the byte-order mark, Excel does not read UTF-8.
         text = solution.to_csv() if output.lower().endswith(".csv") else None

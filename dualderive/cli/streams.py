@@ -86,6 +86,11 @@ def strict_json(value: Any) -> str:
         return json.dumps(finite(value))
 
 
+def check_one_printed(output: str | None, as_json: bool) -> None:
+    if output == STANDARD_STREAM and as_json:
+        raise click.UsageError("--json and -o cannot both have standard output")
+
+
 def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
     """Refuses, before any work is done, a file that has no folder to go in or that the command also reads."""
     if output is None or output == STANDARD_STREAM:

@@ -12,7 +12,15 @@ from dualderive.cli import options
 from dualderive.cli.libraries import keep_to_one_thread, put_off_numpy_extras
 from dualderive.cli.pictures import check_picture, save_picture
 from dualderive.cli.progress import Progress
-from dualderive.cli.streams import STANDARD_STREAM, check_output, read_problem, read_source, strict_json, write
+from dualderive.cli.streams import (
+    STANDARD_STREAM,
+    check_one_printed,
+    check_output,
+    read_problem,
+    read_source,
+    strict_json,
+    write,
+)
 from dualderive.model import Convention
 
 
@@ -68,8 +76,7 @@ def verify(
         raise click.UsageError("--save-counterexample and --plot need samples")
     if output is not None and not (duals and (output == STANDARD_STREAM or output.lower().endswith(".csv"))):
         raise click.UsageError("-o writes the marks of the claims in --dual, to a .csv file or to -")
-    if output == STANDARD_STREAM and as_json:
-        raise click.UsageError("--json and -o cannot both have standard output")
+    check_one_printed(output, as_json)
     files = list(map(str, verifying.claims_in(duals, file)))
     for written in (saved, output):
         check_output(written, [file, reformulation, *files, *data])

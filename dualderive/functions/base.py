@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -38,13 +39,19 @@ def _simplified_call(call: Call, facts: Facts) -> Expr | None:
     return None if changed is None else simplified(changed, facts)
 
 
+@functools.lru_cache(maxsize=8)
+def is_diagonal(matrix: Array) -> bool:
+    domain, body = matrix.open()
+    return body == delta(*domain.entries) * matrix.at(*domain.entries[:1] * 2)
+
+
 def _at_scalar_matrix(call: Call, facts: Facts) -> Expr | None:
     function, matrix = function_of(call), call.arguments[0]
     if call.unknown or matrix.rank != 2 or matrix.complex or not function.has("of_scalar_matrix"):
         return None
     axes, body = matrix.open()
     entry = body.substitute({axes.indices[1]: axes.entries[0]})
-    if axes.indices[0] in entry.free or body != entry * delta(*axes.entries):
+    if axes.indices[0] in entry.free or not is_diagonal(matrix):
         return None
     rows, columns = sizes(matrix)
     return function.of_scalar_matrix(call, entry, rows, facts) if rows == columns and facts.nonempty(axes) else None

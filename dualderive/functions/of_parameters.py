@@ -11,7 +11,7 @@ from dualderive.expr import ONE, Array, Atom, Call, Constraint, Domain, Entry, E
 from dualderive.expr.arrays import delta, sizes
 from dualderive.expr.linear import common_factor, multiply_out, quotient
 from dualderive.expr.ranges import extent
-from dualderive.functions.base import each, positive_factor
+from dualderive.functions.base import each, is_diagonal, positive_factor
 from dualderive.functions.formats import Notation
 from dualderive.functions.function import TABLE, Function, Slot
 from dualderive.functions.libraries import helper, np
@@ -156,12 +156,6 @@ def _is_written_out_in_full(matrix: Array) -> bool:
     body = matrix.open()[1]
     plain = len(body.terms) > 1 and common_factor(body) == ONE and not is_diagonal(matrix)
     return plain and _inverse_in_numbers(matrix) is None
-
-
-@functools.lru_cache(maxsize=8)
-def is_diagonal(matrix: Array) -> bool:
-    domain, body = matrix.open()
-    return body == delta(*domain.entries) * matrix.at(*domain.entries[:1] * 2)
 
 
 @functools.lru_cache(maxsize=8)

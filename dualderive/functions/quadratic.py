@@ -16,6 +16,7 @@ from dualderive.functions.base import (
     entries_sum,
     factored,
     holds,
+    is_diagonal,
     is_zero,
     leading_factor,
     leading_number,
@@ -31,7 +32,6 @@ from dualderive.functions.of_parameters import (
     INV,
     ROOT,
     definiteness_of,
-    is_diagonal,
     spectrum,
     with_inverses_cancelled,
 )

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dualderive.expr import Call, Conjugated, Domain, Entry, Expr, Family, Symbol, Term, total
+from dualderive.expr import Call, Domain, Entry, Expr, Family, Symbol, Term, total
+from dualderive.expr.complex import unbarred
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
 from dualderive.model import Problem
@@ -95,7 +96,7 @@ class Cancellation:
             self._coefficients[position] = _Noise(domain, parts)
 
     def _is_linear(self, term: Term) -> bool:
-        unknowns = [atom.atom if isinstance(atom, Conjugated) else atom for atom in term.factors if atom.unknown]
+        unknowns = [unbarred(atom) for atom in term.factors if atom.unknown]
         return bool(unknowns) and all(isinstance(own, Entry) and own.symbol in self._variables for own in unknowns)
 
     def mend(self, canonical: Canonical, model: Model, instance: Instance) -> None:

@@ -13,7 +13,6 @@ from dualderive.expr import (
     ONE,
     Atom,
     Call,
-    Conjugated,
     Domain,
     Entry,
     Expr,
@@ -25,7 +24,7 @@ from dualderive.expr import (
     grouped,
     total,
 )
-from dualderive.expr.complex import imaginary_part, real_part
+from dualderive.expr.complex import imaginary_part, real_part, unbarred
 from dualderive.expr.linear import atoms
 from dualderive.functions.absolute import ABS
 from dualderive.model import Problem
@@ -52,7 +51,7 @@ def term_sizes(expr: Expr, imaginary: int = 0) -> Expr:
 
     def size(atom: Atom, power: Rational) -> Expr:
         sign = imaginary * atom.complex
-        plain = atom.atom if isinstance(atom, Conjugated) else atom
+        plain = unbarred(atom)
         if power > 0 and (not sign or power == int(power)):
             if isinstance(plain, Group):
                 return term_sizes(plain.inner, sign) ** power

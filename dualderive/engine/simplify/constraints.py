@@ -5,7 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dualderive.analysis.isolate import placement
-from dualderive.analysis.occurrences import Occurrence, domains, has_call, is_affine, occurrences, unknown_call
+from dualderive.analysis.occurrences import (
+    Occurrence,
+    domains,
+    has_call,
+    in_one_entry,
+    is_affine,
+    occurrences,
+    unknown_call,
+)
 from dualderive.engine.simplify.driver import each_constraint, rule
 from dualderive.engine.simplify.edit import Edit
 from dualderive.engine.simplify.state import Dual
@@ -184,8 +192,7 @@ def drop_implied(edit: Edit, constraint: Constraint) -> bool:
     moving = constraint.excess.where(lambda term: term.unknown)
     if not moving or not (constraint.is_inequality or constraint.is_semidefinite):
         return False
-    is_bound = constraint.entrywise and len(moving.terms) == 1 and is_affine(moving)
-    is_bound = is_bound and not any(term.bound for term in moving.terms)
+    is_bound = constraint.entrywise and in_one_entry(moving)
     peers = edit.dual.holding(unknowns(moving)[0]) if is_bound else edit.constraints
     if not is_bound and len(peers) > _MOST_TO_GATHER:
         return False

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import is_affine
 from dualderive.expr import Array, Domain, Entry, Expr, Family, Index, Product, Symbol, member
 from dualderive.expr.linear import multiply_out
 from dualderive.expr.ranges import implied_ranges, interval, loops
@@ -86,12 +85,6 @@ class Space:
         values, row, column = (_picked(own, grid.shape, places) for own in (values, row, column))
         values *= scale
         return sparse((values, (row, column)), shape)
-
-
-def in_one_entry(expr: Expr) -> bool:
-    """Whether it is affine in a single entry of the variables."""
-    moving = expr.where(lambda term: term.unknown)
-    return is_affine(moving) and len(moving.terms) == 1 and not any(term.bound for term in moving.terms)
 
 
 def owners(outer: Domain, inner: Domain, instance: Instance) -> Numbers:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from dualderive.analysis.occurrences import Occurrence
+from dualderive.analysis.occurrences import Occurrence, in_one_entry
 from dualderive.expr import Domain, Family, unknowns
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space, in_one_entry
+from dualderive.numeric.firstorder.affine import Space
 
 
 @immutable

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import is_affine, occurrences
+from dualderive.analysis.occurrences import in_one_entry, is_affine, occurrences
 from dualderive.expr import Constraint, Domain, Family, declared_domain
 from dualderive.functions import function_of
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Space, in_one_entry, owners
+from dualderive.numeric.firstorder.affine import Space, owners
 from dualderive.numeric.firstorder.matrices import scaled_rows, solved
 from dualderive.numeric.firstorder.refusal import infeasible
 from dualderive.prove import Facts

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 import scipy.sparse as sp
 
-from dualderive.analysis.occurrences import Occurrence, is_affine, occurrences
+from dualderive.analysis.occurrences import Occurrence, in_one_entry, is_affine, occurrences
 from dualderive.expr import Domain, Expr, Family, unknowns
 from dualderive.functions import function_of
 from dualderive.functions.power import SQUARE
 from dualderive.functions.quadratic import QUAD_FORM
 from dualderive.numeric.evaluate import Numbers, evaluate
-from dualderive.numeric.firstorder.affine import Affine, Space, in_one_entry, owners
+from dualderive.numeric.firstorder.affine import Affine, Space, owners
 from dualderive.numeric.firstorder.matrices import scaled_rows, square_root
 from dualderive.numeric.firstorder.polyhedron import Polyhedron
 from dualderive.numeric.firstorder.refusal import Unsuited, function_name, names

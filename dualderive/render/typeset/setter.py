@@ -52,8 +52,7 @@ class Setter(ABC):
         return box.width <= self.room * _RIGID_SHARE
 
     def box(self, tree: Tree, loosest: Level = Level.FOR) -> Box:
-        box, level, _ = self.piece(tree)
-        return self.bracketed(box).box if level < loosest else box
+        return self.guarded(self.piece(tree), loosest).box
 
     def guarded(self, piece: Piece, loosest: Level) -> Piece:
         return self.bracketed(piece.box) if piece.level < loosest else piece

@@ -72,9 +72,6 @@ class Shapes:
         return self.of(tree) is Shape.SCALAR
 
     def of(self, tree: Tree) -> Shape:
-        if type(tree) is Name:
-            symbol = self.symbols.get(tree.text)
-            return _BY_RANK[min(len(symbol.domain.indices), 2) if symbol and not self._indices.get(tree.text) else 0]
         if type(tree) is Binary and type(tree.left) is Number:
             tree = tree.right
         match tree:
