@@ -32,7 +32,12 @@ def degree_in(term: Term, variables: Sequence[Symbol]) -> int:
 def hessian_of(expanded: Expr, variables: Sequence[Symbol], facts: Facts) -> Hessian | None:
     """None if the entries are coupled along more than one index."""
     pure = expanded.where(lambda term: degree_in(term, variables) == 2)
-    return _of_one(pure, variables[0], facts) if len(variables) == 1 else _of_several(pure, variables, facts)
+    if len(variables) == 1:
+        return _of_one(pure, variables[0], facts)
+    if (key := (hessian_of, pure, *variables)) not in facts.memo:  # asked when choosing new variables, and again later
+        facts.memo[key] = _of_several(pure, variables, facts)
+    found: Hessian | None = facts.memo[key]
+    return found
 
 
 def _of_one(pure: Expr, variable: Symbol, facts: Facts) -> Hessian | None:

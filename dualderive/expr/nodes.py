@@ -895,13 +895,14 @@ class Term(Node):
             self._opening = self.open()
         return self._opening if taken.isdisjoint(self._opening.indices) else self.open()
 
-    def _renamed(self, names: Renaming) -> Term:
+    def _renamed(self, names: Renaming, twins: Mapping[Guard, Guard] | None = None) -> Term:
+        """`twins` has some guards as they are renamed."""
         if self.atom is not None:
             return self.atom._renamed(names).term
         if self.bound:
             names = {old: names[old] for old in self.free if old in names}
         own = self.open() if self._tied else self
-        guards = tuple([guard.renamed(names) for guard in own.guards])
+        guards = tuple([(twins and twins.get(guard)) or guard.renamed(names) for guard in own.guards])
         factors = {atom.renamed(names): exponent for atom, exponent in own.factors.items()}
         if isinstance(own, Product):
             return Product(1, own.indices, guards, factors)._bound()
@@ -1083,7 +1084,7 @@ class Expr(Node):
             names[index] = new
         plain = all(
             all(type(atom) is Entry and not atom.depth for atom in term.factors)
-            and all(guard.kind == ">=" for guard in term.guards)
+            and all(guard.kind == ">=" or (len(guard.free) == 1 and not term.bound) for guard in term.guards)
             for term in self.terms
         )
         return names if plain and len(set(names.values())) == len(names) and not _splits(self) else None
@@ -1170,7 +1171,13 @@ class Expr(Node):
     def _renamed(self, names: Renaming) -> Expr:
         if self.atom is not None:
             return self.atom._renamed(names).expr
-        return self._as_sum({term.renamed(names) if term.free else term: c for term, c in self.terms.items()}, names)
+        if len(self.terms) <= _FEW_TERMS:
+            return self._as_sum({t.renamed(names) if t.free else t: c for t, c in self.terms.items()}, names)
+        # The terms of a matrix that is written out share a few guards.
+        shared = dict.fromkeys([guard for term in self.terms if not term.bound for guard in term.guards])
+        twins, touched = {guard: guard.renamed(names) for guard in shared}, names.keys()
+        renamed = (t if touched.isdisjoint(t.free) else t._renamed(names, None if t.bound else twins) for t in self.terms)
+        return self._as_sum(dict(zip(renamed, self.terms.values(), strict=True)), names)
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:
         return hash(tuple(sorted(hash((term.outline(marks), 2 * c + 1)) for term, c in self.terms.items())))

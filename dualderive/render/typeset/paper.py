@@ -89,9 +89,9 @@ class Paper:
             case Apply():
                 return self._call(tree)
             case For():
-                with self.shapes.within(tree.clauses):
-                    clauses = tuple(Clause(clause.names, self(clause.over)) for clause in tree.clauses)
-                    return For(self(tree.body), clauses, tree.condition and self(tree.condition))
+                inside = Paper(self.shapes.within(tree.clauses), self._all_definite)
+                clauses = tuple(Clause(clause.names, inside(clause.over)) for clause in tree.clauses)
+                return For(inside(tree.body), clauses, tree.condition and inside(tree.condition))
             case Compare():
                 return self._comparison(self._each(tree.operands), tree.relations)
             case Conditional():

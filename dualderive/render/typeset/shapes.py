@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from enum import Enum
 
 from dualderive.expr import Symbol
@@ -38,7 +36,7 @@ class Shape(Enum):
     MATRIX = (True, True)
 
 
-_STRETCHES = (Range, Keyword)
+_LEAVES, _STRETCHES = (Name, Subscript, Number), (Range, Keyword)
 _BY_RANK = (Shape.SCALAR, Shape.COLUMN, Shape.MATRIX)
 
 
@@ -48,22 +46,16 @@ def is_entrywise(call: Apply) -> bool:
 
 
 class Shapes:
-    def __init__(self, symbols: Mapping[str, Symbol]) -> None:
-        self.symbols = symbols
-        self._indices: Counter[str] = Counter()
+    def __init__(self, symbols: Mapping[str, Symbol], hidden: frozenset[str] = frozenset()) -> None:
+        self.symbols, self._hidden = symbols, hidden
 
-    @contextmanager
-    def within(self, clauses: Iterable[Clause]) -> Iterator[None]:
+    def within(self, clauses: Iterable[Clause]) -> Shapes:
         """Where these indices hide any symbols of their names."""
-        names = [name for clause in clauses for name in clause.names]
-        self._indices.update(names)
-        try:
-            yield
-        finally:
-            self._indices.subtract(names)
+        hidden = [name for clause in clauses for name in clause.names if name in self.symbols]
+        return Shapes(self.symbols, self._hidden.union(hidden)) if hidden else self
 
     def symbol(self, name: str) -> Symbol | None:
-        return None if self._indices.get(name) else self.symbols.get(name)
+        return None if name in self._hidden else self.symbols.get(name)
 
     def is_declared_function(self, name: str) -> bool:
         return name in self.symbols and self.symbols[name].role == "function"
@@ -74,11 +66,9 @@ class Shapes:
     def of(self, tree: Tree) -> Shape:
         if type(tree) is Binary and type(tree.left) is Number:
             tree = tree.right
+        if isinstance(tree, _LEAVES):
+            return _BY_RANK[min(self._rank(tree), 2)]
         match tree:
-            case Name() | Subscript():
-                return _BY_RANK[min(self._rank(tree), 2)]
-            case Number():
-                return Shape.SCALAR
             case Binary(operator="*"):
                 left, right = self.of(tree.left), self.of(tree.right)
                 if Shape.SCALAR in (left, right):
@@ -94,8 +84,7 @@ class Shapes:
             case Conditional():
                 return self.of(tree.body)
             case For():
-                with self.within(tree.clauses):
-                    return self.of(tree.body)
+                return self.within(tree.clauses).of(tree.body)
             case Bracket():
                 first = tree.items[0].body if isinstance(tree.items[0], For) else tree.items[0]
                 return Shape.MATRIX if isinstance(first, Bracket) else Shape.COLUMN
@@ -117,7 +106,7 @@ class Shapes:
             return len(symbol.domain.indices) if symbol else 0
         if isinstance(tree, Subscript):
             return max(0, self._rank(tree.base) - len([i for i in tree.indices if not isinstance(i, _STRETCHES)]))
-        return sum(self.of(tree).value)
+        return 0 if isinstance(tree, Number) else sum(self.of(tree).value)
 
     def _of_call(self, call: Apply) -> Shape:
         function, arguments = call.function, call.arguments
