@@ -180,12 +180,21 @@ def _sides(stated: Premises, variable: Symbol, home: Expr) -> list[int]:
     """+1 if it is proved to be at least its home, and -1 if at most. Only an equation is expected to give both."""
     if stated.state(Constraint(variable.domain, variable.entry, "==", home)):
         return [1, -1]
+    if not _is_linked(stated, variable, home):
+        return []
     if variable.kind.complex:
         return [1, -1] * stated.imply(Constraint(variable.domain, variable.entry, "==", home), 2 * _EFFORT_ON_A_GUESS)
     bounds = ((side, Constraint(variable.domain, side * variable.entry, ">=", side * home)) for side in (1, -1))
     sides = (side for side, bound in bounds if stated.imply(bound, _EFFORT_ON_A_GUESS))
     both = any(own.is_equation and variable in own.symbols for own in stated.constraints)
     return list(itertools.islice(sides, 1 + both))
+
+
+def _is_linked(stated: Premises, variable: Symbol, home: Expr) -> bool:
+    """Whether a constraint could compare it with its home. Otherwise a search would be slow to find nothing."""
+    others = {symbol for symbol in home.symbols if symbol.unknown} - {variable}
+    holding = (own for own in stated.constraints if variable in own.symbols)
+    return not others or any(symbol.unknown and symbol is not variable for own in holding for symbol in own.symbols)
 
 
 def _tangent(cost: Expr, move: Values, known: Known) -> Expr:
