@@ -1176,7 +1176,9 @@ class Expr(Node):
         # The terms of a matrix that is written out share a few guards.
         shared = dict.fromkeys([guard for term in self.terms if not term.bound for guard in term.guards])
         twins, touched = {guard: guard.renamed(names) for guard in shared}, names.keys()
-        renamed = (t if touched.isdisjoint(t.free) else t._renamed(names, None if t.bound else twins) for t in self.terms)
+        renamed = (
+            t if touched.isdisjoint(t.free) else t._renamed(names, None if t.bound else twins) for t in self.terms
+        )
         return self._as_sum(dict(zip(renamed, self.terms.values(), strict=True)), names)
 
     def _outlined(self, marks: Mapping[Index, int]) -> int:

@@ -109,7 +109,8 @@ def _sharpened(matrix: sp.csr_array, ray: Numbers) -> Iterator[Numbers]:
         if count != (count := int(np.count_nonzero(kept))):
             yield kept
             terms = abs(matrix) @ np.abs(kept)
-            shares = scaled(matrix, 1 / np.where(terms > 0, terms, 1), kept)
+            shares = scaled(matrix, 1 / np.where(terms > 0, terms, 1), kept).copy()
+            shares.eliminate_zeros()  # or they would fill the factors in
             try:
                 solve = nearest_solution(diagonal(np.ones(len(ray))), shares)
             except np.linalg.LinAlgError:

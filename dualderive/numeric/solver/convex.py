@@ -15,8 +15,8 @@ from dualderive.numeric.solver import faces
 from dualderive.numeric.solver.backends import Claim, Pace, by_clarabel, by_highs, by_scs
 from dualderive.numeric.solver.certificates import Errors, cleaned, descent_ray, farkas_ray, optimality_errors
 from dualderive.numeric.solver.condensing import solved_condensed
-from dualderive.numeric.solver.cones import Semidefinite
-from dualderive.numeric.solver.polish import Newton
+from dualderive.numeric.solver.cones import Exponential, Semidefinite
+from dualderive.numeric.solver.polish import Newton, is_affordable
 from dualderive.numeric.solver.program import Answer, Pair, Program
 from dualderive.numeric.solver.units import Units, around, as_written, balanced, beyond, is_ordinary, with_unit_cost
 
@@ -26,6 +26,8 @@ ACCEPTABLE = 1e-5  # and one that will do when nothing better is found
 _FAR = 1e3  # in ordinary units: a point or a multiplier that may be on its way to infinity
 _ZOOMS = 4
 _SMALL = 20_000  # nonzeros in a program that is quick to solve again
+_SMALL_BLOCKS = 200_000  # and entries in the dense blocks that its matrices put in the factors: one of side 29
+_UNSEEN = 3  # a margin on an error that no second point shows
 _NO_MULTIPLIERS = "No point is strictly feasible, and as far as a solver can tell, no multipliers exist."
 
 
@@ -78,7 +80,8 @@ def solve_convex(program: Program, settings: Settings, auxiliary: bool = False) 
 class _Search:
     def __init__(self, program: Program, settings: Settings, auxiliary: bool) -> None:
         self.program, self.settings, self.auxiliary = program, settings, auxiliary
-        self.small = program.A.nnz + program.P.nnz <= _SMALL
+        blocks = sum(own.count * own.width**2 for own in program.cones.curved if isinstance(own, Semidefinite))
+        self.small = program.A.nnz + program.P.nnz <= _SMALL and blocks <= _SMALL_BLOCKS
         # Balancing a large program takes about half as long as solving it.
         plain = (units(program) for units in ([as_written] if self.small else [as_written, with_unit_cost]))
         home = next((own for own in plain if is_ordinary(own.program, strictly=self.small)), None)
@@ -132,12 +135,8 @@ class _Search:
         if only == "SCS":
             yield _Run("SCS", self.home, by_scs(self.home.program, clock, 1e-9))
             return
-        # In the other cones Clarabel often stalls unless it refines its steps.
-        steady = all(isinstance(own, Semidefinite) for own in program.cones.curved)
-        if steady and not self.small and self.settings.tolerance >= ACCURATE:
-            aim = 1e-9 if program.cones.curved else 1e-8  # with linear rows, polishing finds the last digits
-            hasty = solved_condensed(self.home.program, lambda own: by_clarabel(own, clock, aim, "hasty"))
-            yield _Run("CLARABEL", self.home, hasty)
+        if not self.small and self.settings.tolerance >= ACCURATE:
+            yield from self._quick_runs()
         for cautious in (False, True):
             pace: Pace = "cautious" if cautious else "usual"
             start = self.home if not cautious else balanced(program) if self.ordinary else as_written(program)
@@ -154,6 +153,16 @@ class _Search:
                     units = units.then(beyond(units.program, run.claim.pair.z))
                 elif not first:
                     break
+
+    def _quick_runs(self) -> Iterator[_Run]:
+        """With linear rows or exponential cones, polishing finds the last digits sooner than Clarabel does."""
+        program, clock = self.home.program, self.settings.clock
+        kinds = {type(own) for own in program.cones.curved}
+        if kinds <= {Semidefinite}:  # in the other cones Clarabel often stalls unless it refines its steps
+            claim = solved_condensed(program, lambda own: by_clarabel(own, clock, 1e-9 if kinds else 1e-8, "hasty"))
+            yield _Run("CLARABEL", self.home, claim)
+        elif kinds == {Exponential} and is_affordable(program):
+            yield _Run("CLARABEL", self.home, by_clarabel(program, clock, 1e-7))
 
     def _suffices(self, best: _Candidate) -> bool:
         """A small linear or quadratic program is expected to come out exactly."""
@@ -228,6 +237,8 @@ class _Search:
             return answer
         earlier = self._less_accurate(best)
         answer = replace(answer, earlier=earlier and units.original(earlier), units=units.sizes())
+        if earlier is None:
+            answer = replace(answer, error=_UNSEEN * answer.error)
         if best.exact and 1e-7 * abs(value) < error < 1e-2 * abs(value):  # rounding alone costs digits
             answer = replace(answer, error=error / abs(value))
         runaway = self.program.cones.curved and self._reach(best.original)[1] > _FAR ** (1 + best.exact)

@@ -19,6 +19,7 @@ _Map = Callable[[Numbers], Any]
 
 _LARGEST_DENSE = 400
 _MOST_REFINEMENTS = 30
+_MOST_GRADIENT_STEPS = 300
 
 
 def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None) -> Solve:
@@ -34,7 +35,7 @@ def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None)
     if len(signs) <= _LARGEST_DENSE:
         times, step = _dense(corner.toarray(), rows.toarray(), give, signs)
     else:
-        times, step = _sparse(corner, rows, give, signs)
+        times, step = _product(corner, rows, give), _with_bounds_apart(corner, rows, give)
 
     def solve(right: Numbers, start: Numbers) -> Numbers:
         point, last = start, np.inf
@@ -50,6 +51,19 @@ def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None)
     return solve
 
 
+def definite_solution(matrix: Any, right: Numbers) -> Numbers:
+    """Conjugate gradients converge fast on just those tangled patterns whose factors would fill in."""
+    if len(right) > _LARGEST_DENSE:
+        from scipy.sparse.linalg import cg
+
+        found, unfinished = cg(
+            matrix, right, rtol=1e-9, maxiter=_MOST_GRADIENT_STEPS, M=diagonal(1 / matrix.diagonal())
+        )
+        if not unfinished:
+            return np.asarray(found)
+    return nearest_solution(matrix)(right, np.zeros(len(right)))
+
+
 def _dense(corner: Numbers, rows: Numbers, give: Numbers, signs: Numbers) -> tuple[_Map, _Map]:
     """The product with the matrix, and that with the shifted one's inverse."""
     matrix = np.block([[corner, rows.T], [rows, np.diag(-give)]])
@@ -57,20 +71,44 @@ def _dense(corner: Numbers, rows: Numbers, give: Numbers, signs: Numbers) -> tup
     return matrix.dot, lambda residual: lapack.dgetrs(*factors, residual)[0] if len(signs) else residual
 
 
-def _sparse(corner: Any, rows: Any, give: Numbers, signs: Numbers) -> tuple[_Map, _Map]:
-    """Only the upper triangle is put together. Without pivoting, too small a shift can be lost in rounding."""
+def _product(corner: Any, rows: Any, give: Numbers) -> _Map:
     n, columns = corner.shape[0], rows.T
+    return lambda both: np.concatenate([corner @ both[:n] + columns @ both[n:], rows @ both[:n] - give * both[n:]])
 
-    def times(both: Numbers) -> Numbers:
-        return np.concatenate([corner @ both[:n] + columns @ both[n:], rows @ both[:n] - give * both[n:]])
 
+def _with_bounds_apart(corner: Any, rows: Any, give: Numbers) -> _Map:
+    """A row with one entry fixes its variable, as most do at a vertex. Neither need be in the factors."""
+    n, single = corner.shape[0], np.flatnonzero((np.diff(rows.indptr) == 1) & (give == 0))
+    single = single[rows.data[rows.indptr[single]] != 0]
+    fixed, first = np.unique(rows.indices[rows.indptr[single]], return_index=True)
+    bounds, free = single[first], np.delete(np.arange(n), fixed)
+    others, slopes = np.delete(np.arange(len(give)), bounds), rows.data[rows.indptr[bounds]]
+    if len(fixed) < n / 10 or not len(free):
+        return _sparse(corner, rows, give)
+    times, rest = _product(corner, rows, give), np.concatenate([free, n + others])
+    inner = _sparse(corner[free][:, free], rows[others][:, free], give[others])
+
+    def step(residual: Numbers) -> Numbers:
+        change = np.zeros(len(residual))
+        change[fixed] = residual[n + bounds] / slopes
+        change[rest] = inner((residual - times(change))[rest])
+        change[n + bounds] = (residual - times(change))[fixed] / slopes
+        return change
+
+    return step
+
+
+def _sparse(corner: Any, rows: Any, give: Numbers) -> _Map:
+    """Only the upper triangle is put together. Without pivoting, too small a shift can be lost in rounding."""
+    n, times = corner.shape[0], _product(corner, rows, give)
+    signs = np.repeat([1.0, -1.0], [n, len(give)])
     for shift in (1e-8, 1e-6):
         left = upper_triangle(corner + diagonal(np.full(n, shift)))
         left.resize(len(signs), n)
         upper = sp.hstack([left, sp.hstack([rows, diagonal(-give - shift)], format="csr").T], format="csc")
         with contextlib.suppress(ValueError, RuntimeError):
-            solve = qdldl.Solver(upper, upper=True).solve
+            solve: _Map = qdldl.Solver(upper, upper=True).solve
             trial = solve(signs)
             if np.abs(times(trial) + shift * signs * trial - signs).max() < 0.1:
-                return times, solve
+                return solve
     raise np.linalg.LinAlgError("the system is too ill-conditioned")

@@ -29,7 +29,7 @@ class Newton:
     def _system(self, s: Numbers, z: Numbers) -> tuple[Any, Solve] | None:
         """The combinations of rows that are held, and a solver for the conditions with them linearised."""
         program = self.program
-        if not _is_affordable(program):
+        if not is_affordable(program):
             return None
         try:
             basis, stiffness = _linearised(program, s, z)
@@ -68,7 +68,7 @@ class Newton:
         return z + change if change.any() and np.abs(residual).max(initial=0) <= 1e-9 * terms.max(initial=0) else None
 
 
-def _is_affordable(program: Program) -> bool:
+def is_affordable(program: Program) -> bool:
     entries = 0
     for own in program.cones.curved:
         reached = np.diff(program.A.indptr)[own.rows].sum(axis=1)

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from dualderive.immutable import immutable
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import Cones, Exponential
-from dualderive.numeric.solver.linear_systems import nearest_solution
+from dualderive.numeric.solver.linear_systems import definite_solution
 from dualderive.numeric.solver.program import Pair, Program, diagonal, row_maxima, rows_of, scaled
 
 _ORDINARY = 1e3  # numbers within this factor of 1 need no other units
@@ -91,8 +91,7 @@ def balanced(program: Program, fixed: Numbers | None = None) -> Units:
     anchor = 1e-4 * shifts.T @ shifts + 1e-9 * sp.eye_array(m + n + 2)
     for _ in range(4 if len(values) <= _MOST_REWEIGHED else 1):
         weighted = design.T * weights
-        solve = nearest_solution(sp.csr_array(weighted @ design + anchor))
-        exponents = solve(-weighted @ logarithms, np.zeros(m + n + 2))
+        exponents = definite_solution(sp.csr_array(weighted @ design + anchor), -weighted @ logarithms)
         misfit = np.abs(logarithms + design @ exponents)
         if misfit.max(initial=0) <= _OUTLIER:
             break
