@@ -10,7 +10,7 @@ from timing import COMMAND, ROOT, compile_bytecode, python_cost
 
 sys.path.append(str(ROOT / "tests"))
 
-from engine.growing import chain, matrix_product, norm_constraints
+from engine.growing import chain, linked_terms, matrix_product, norm_constraints, quadratic_constraints
 
 
 def least_squares(count):
@@ -36,6 +36,8 @@ def dense_quadratic(count):
 CASES = (
     ("norm constraints", norm_constraints, 6, 60),
     ("norm constraints", norm_constraints, 30, 300),
+    ("quadratic constraints", quadratic_constraints, 30, 300),
+    ("exponentials of neighbours, written out", linked_terms, 30, 300),
     ("variables of least squares, written out", least_squares, 5, 20),
     ("variables of least squares, written out", least_squares, 20, 70),
     ("variables of a dense quadratic, written out", dense_quadratic, 21, 66),

@@ -6,6 +6,7 @@ need t > 0, and x' pinv(X) x needs x in the range of X.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -22,12 +23,21 @@ from dualderive.model.conditions import Condition, InRange, Interior, closure, i
 from dualderive.prove import DEFINITE, Facts, definiteness, is_symmetric, satisfied
 
 _LONGEST_PREMISE = 10
+_MANY = 20  # symbols in a call, whose repeats are then worth finding
 
 
 def calls(expr: Expr, around: Domain) -> Iterator[tuple[Call, Domain]]:
     """Each call that is not defined everywhere, with the indices and guards that it stands under."""
-    found = atoms(edged, around.with_rank(0)) if (edged := expr.where(_has_edge)) else ()
-    return ((atom, place) for atom, place in found if isinstance(atom, Call) and _is_partial(atom))
+    found = atoms(edged, around.with_rank(0), _holds_an_edge) if (edged := expr.where(_has_edge)) else ()
+    seen = set[Array]()
+    for atom, place in found:
+        if isinstance(atom, Call) and _is_partial(atom):
+            # An inverse of a sum of k matrices may stand in each of k terms.
+            if len(atom.symbols) > _MANY:
+                if (placed := Array.of(atom.expr, place)) in seen:
+                    continue
+                seen.add(placed)
+            yield atom, place
 
 
 def _is_partial(call: Call) -> bool:
@@ -36,6 +46,16 @@ def _is_partial(call: Call) -> bool:
 
 def _has_edge(term: Term) -> bool:
     return any(map(_is_partial, term.calls()))
+
+
+@functools.lru_cache(maxsize=256)
+def _holds_an_edge(argument: Array) -> bool:
+    return any(isinstance(atom, Call) and _is_partial(atom) for atom, _ in argument.powers())
+
+
+@functools.lru_cache(maxsize=256)
+def _divides(argument: Array) -> bool:
+    return any(exponent < 0 for _, exponent in argument.powers())
 
 
 def sides(problem: Problem) -> Iterator[tuple[Expr, Domain]]:
@@ -137,7 +157,7 @@ def _divisors(expr: Expr, around: Domain) -> Iterator[Constraint]:
         for atom, exponent in product.factors.items():
             if exponent < 0:
                 yield Constraint(place, atom.contents, "!=", ZERO)
-            for axes, body in (own.open() for own in atom.arguments) if isinstance(atom, Call) else ():
+            for axes, body in (own.open() for own in atom.arguments if _divides(own)) if isinstance(atom, Call) else ():
                 yield from _divisors(body, place * axes.with_rank(0))
 
 
@@ -250,7 +270,8 @@ def _follows(condition: Condition, stated: Sequence[Condition], facts: Facts) ->
     same = [own for own in related if subjects <= own.symbols and _key(own, facts) == _key(condition, facts)]
     if any(is_strict(own) or not is_strict(condition) for own in same):
         return True
-    premises = [c for c in related if c not in same and isinstance(c, Constraint) and _is_bound(c)]
+    spent = set(same)
+    premises = [c for c in related if c not in spent and isinstance(c, Constraint) and _is_bound(c)]
     return is_proved(condition, facts.assuming(premises) if premises else facts)
 
 

@@ -23,7 +23,7 @@ from dualderive.engine.optimality.finite import in_full, never_holds
 from dualderive.expr import ZERO, Constraint, Expr, Family, total
 from dualderive.expr.complex import real_product
 from dualderive.expr.linear import bracketed
-from dualderive.functions.base import is_zero, simplified_constraint
+from dualderive.functions.base import simplified_constraint
 from dualderive.functions.quadratic import times
 from dualderive.model.notes import Block, Display, Extremum, Formula, Infinity, Named, Sentence, equation, say
 from dualderive.prove import DEFINITE, Facts, definiteness, satisfied
@@ -220,7 +220,7 @@ def _paraboloid(argument: Paraboloid, outcome: Outcome, sign: int, facts: Facts)
     they = (
         f"It is {'positive' if sign > 0 else 'negative'} definite, so they" if definite and not argument.bends else they
     )
-    if is_zero(argument.cost):
+    if argument.cost.is_zero:
         yield say(f"{they} are {least} at zero, since there is no linear term.")
         return
     domain = outcome.family * axis

@@ -152,7 +152,11 @@ def symmetric_part(expr: Expr, row: Index, column: Index) -> Expr:
     return (expr + transposed(expr, row, column)) / 2
 
 
-def atoms(expr: Expr, domain: Domain = Domain()) -> Iterator[tuple[Atom, Domain]]:  # noqa: B008
+def atoms(
+    expr: Expr,
+    domain: Domain = Domain(),  # noqa: B008
+    enters: Callable[[Array], bool] = lambda argument: True,
+) -> Iterator[tuple[Atom, Domain]]:
     """Every atom, outermost first, with the bound indices and guards that it stands under."""
     for product in expr.products():
         around = domain * product.domain
@@ -161,11 +165,11 @@ def atoms(expr: Expr, domain: Domain = Domain()) -> Iterator[tuple[Atom, Domain]
             if isinstance(atom, Conjugated):
                 yield (atom := atom.atom), around
             if isinstance(atom, Group):
-                yield from atoms(atom.inner, around)
+                yield from atoms(atom.inner, around, enters)
             elif isinstance(atom, Call):
-                for argument in all_arguments(atom):
+                for argument in filter(enters, all_arguments(atom)):
                     axes, body = argument.open()
-                    yield from atoms(body, around * axes)
+                    yield from atoms(body, around * axes, enters)
 
 
 def all_arguments(call: Call) -> tuple[Array, ...]:

@@ -541,6 +541,13 @@ class Array(Node):
         return self._body
 
     @property
+    def is_zero(self) -> bool:
+        return not self._body
+
+    def powers(self) -> Iterator[tuple[Atom, Rational]]:
+        return self._body.powers()
+
+    @property
     def symmetric(self) -> bool:
         """Whether it is a matrix that is plainly its own transpose. `prove.is_symmetric` tries harder."""
         if self._symmetric is None:
@@ -868,15 +875,7 @@ class Term(Node):
         )
 
     def calls(self) -> Iterator[Call]:
-        for atom in self.factors:
-            if type(atom) is Entry:
-                continue
-            if isinstance(atom := atom.atom if isinstance(atom, Conjugated) else atom, Group):
-                yield from atom.inner.calls()
-            elif isinstance(atom, Call):
-                yield atom
-                for inner in (*[own._body for own in atom.arguments], atom.scale or ZERO):
-                    yield from inner.calls()
+        return (atom for atom, _ in _powers([self]) if isinstance(atom, Call))
 
     def open(self, coefficient: Rational = 1) -> Product:
         if not self.bound:
@@ -918,6 +917,19 @@ class Term(Node):
         factors = [repr(atom) + (f"^{exponent}" if exponent != 1 else "") for atom, exponent in self.factors.items()]
         binder = f"Σ{list(self.bound)}" if self.bound else ""
         return binder + "".join(f"[{guard}]" for guard in self.guards) + ("·".join(factors) or "1")
+
+
+def _powers(terms: Iterable[Term]) -> Iterator[tuple[Atom, Rational]]:
+    for term in terms:
+        for atom, exponent in term.factors.items():
+            if exponent == 1 and type(atom) is Entry:
+                continue
+            yield (atom := atom.atom if isinstance(atom, Conjugated) else atom), exponent
+            if isinstance(atom, Group):
+                yield from _powers(atom.inner.terms)
+            elif isinstance(atom, Call):
+                for inner in (*[own._body for own in atom.arguments], atom.scale or ZERO):
+                    yield from _powers(inner.terms)
 
 
 def _term_key(bound: Sequence[Index], guards: Sequence[Guard], factors: Mapping[Atom, Rational]) -> Hashable:
@@ -968,10 +980,13 @@ class Expr(Node):
             return None
         return self.terms.get(UNIT) if self.terms else 0
 
+    def powers(self) -> Iterator[tuple[Atom, Rational]]:
+        """The factors at every depth, but for plain entries. They are not opened, so ask them nothing about indices."""
+        return _powers(self.terms)
+
     def calls(self) -> Iterator[Call]:
-        """At every depth. Their bound indices are not opened, so ask them nothing about indices."""
-        for term in self.terms:
-            yield from term.calls()
+        """Those among its `powers`."""
+        return (atom for atom, _ in _powers(self.terms) if isinstance(atom, Call))
 
     @property
     def integral(self) -> bool:

@@ -162,10 +162,6 @@ def exponent_of(call: Call) -> Expr:
     return call.arguments[1].scalar if len(call.arguments) > 1 else ONE * 2
 
 
-def is_zero(array: Array) -> bool:
-    return not array.open()[1]
-
-
 def declared(call: Call) -> Symbol:
     assert call.symbol is not None
     return call.symbol

@@ -18,7 +18,6 @@ from dualderive.functions.base import (
     factored,
     holds,
     inner_call,
-    is_zero,
     summed,
 )
 from dualderive.functions.extremes import MAX
@@ -59,7 +58,7 @@ class Norm(Function):
         return None if size is None else Conjugate(conditions=(holds(size, "<=", tilt.weight),), escape=ESCAPE)
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
-        if is_zero(call.arguments[0]):
+        if call.arguments[0].is_zero:
             return ZERO
         if self.even and not call.arguments[0].rank:
             return ABS(call.arguments[0])

@@ -17,7 +17,6 @@ from dualderive.functions.base import (
     factored,
     holds,
     is_diagonal,
-    is_zero,
     leading_factor,
     leading_number,
     negated,
@@ -177,7 +176,7 @@ class QuadraticForm(Function):
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         vector, matrix = call.arguments
         axes, body = matrix.open()
-        if is_zero(vector) or not body:
+        if vector.is_zero or not body:
             return ZERO
         if not is_symmetric(matrix, facts):
             return self(vector, Array.of(symmetric_part(body, *axes.indices), axes))
@@ -229,7 +228,7 @@ class QuadraticForm(Function):
         if self.curvature(call, facts) == CONVEX:
             return None
         matrix = call.arguments[1]
-        return Conjugate(ZERO if is_zero(slopes) else MATRIX_FRAC(slopes, matrix) / 4, (each(matrix, ">>"),))
+        return Conjugate(ZERO if slopes.is_zero else MATRIX_FRAC(slopes, matrix) / 4, (each(matrix, ">>"),))
 
 
 @helper
@@ -297,15 +296,15 @@ class QuadOverLin(Function):
         return None if variable in top.symbols else (entries_sum(top.map(SQUARE)), POWER(bottom, -ONE))
 
     def collapsed(self, call: Call) -> tuple[Constraint, ...] | None:
-        if is_zero(call.arguments[0]):
+        if call.arguments[0].is_zero:
             return self.domain(call)
-        return (each(call.arguments[0], "=="),) if is_zero(call.arguments[1]) else None
+        return (each(call.arguments[0], "=="),) if call.arguments[1].is_zero else None
 
     def simplify(self, call: Call, facts: Facts) -> Expr | None:
         top, bottom = call.arguments[0], call.arguments[1].scalar
         if not bottom.unknown and facts.positive(bottom):
             return entries_sum(top.map(SQUARE)) * quotient(ONE, bottom)
-        if is_zero(top) and facts.nonnegative(bottom):
+        if top.is_zero and facts.nonnegative(bottom):
             return ZERO
         if not top.rank and not top.unknown and bottom.unknown and facts.nonzero(top.scalar):
             return squared_modulus(top.scalar) * POWER(bottom, -ONE)

@@ -20,6 +20,25 @@ def chain(count):
     }
 
 
+def linked_terms(count, function="exp"):
+    """Its dual has a cycle of equations, which substitution would fill with factorials."""
+    return {
+        "variables": {f"x{k}": "scalar" for k in range(count)},
+        "minimize": " + ".join(f"{function}(x{k} - {k + 1}*x{(k + 1) % count} - 1)" for k in range(count)),
+        "subject_to": [" + ".join(f"x{k}" for k in range(count)) + " == 1"],
+    }
+
+
+def quadratic_constraints(count):
+    shapes = ("P", "psd matrix(n, n)"), ("q", "vector(n)")
+    return {
+        "parameters": {f"{name}{k}": shape for k in range(count) for name, shape in shapes},
+        "variables": {"x": "vector(n)"},
+        "minimize": "sum_squares(x)",
+        "subject_to": [f"x' * P{k} * x + q{k}' * x <= 1" for k in range(count)],
+    }
+
+
 def matrix_product(count):
     return {
         "parameters": {"A": "symmetric matrix(n, n)", "b": "vector(n)"},

@@ -1,10 +1,13 @@
 """Long problems take work in proportion to their text, and the budgets that see to it cost no correctness."""
 
 import random
+import re
 from fractions import Fraction
 
+import cvxpy as cp
+import numpy as np
 import pytest
-from engine.growing import chain, matrix_product, norm_constraints
+from engine.growing import chain, linked_terms, matrix_product, norm_constraints, quadratic_constraints
 
 import dualderive
 from dualderive.expr import nodes
@@ -19,7 +22,17 @@ def smoothing(count):
     }
 
 
-@pytest.mark.parametrize(("problem", "count"), [(norm_constraints, 8), (smoothing, 8), (chain, 4), (matrix_product, 4)])
+@pytest.mark.parametrize(
+    ("problem", "count"),
+    [
+        (norm_constraints, 8),
+        (smoothing, 8),
+        (chain, 4),
+        (matrix_product, 4),
+        (linked_terms, 14),
+        (quadratic_constraints, 8),
+    ],
+)
 def test_three_times_the_text_builds_about_three_times_the_nodes(problem, count, monkeypatch):
     built, seal = [], nodes.Node._seal
     for kind in (*nodes.Node.__subclasses__(), *nodes.Atom.__subclasses__()):
@@ -38,6 +51,8 @@ def test_three_times_the_text_builds_about_three_times_the_nodes(problem, count,
         ("render.lift.factoring._MOST_STEPS", -1, chain(2)),
         ("engine.simplify.driver._MOST_RESTATED", 0, norm_constraints(2)),
         ("engine.simplify.state._MOST_SYMBOLS", 0, norm_constraints(2)),
+        ("engine.simplify.equations._FEW_EQUATIONS", 0, linked_terms(3, "abs")),
+        ("engine.simplify.equations._MOST_FILL", 0, linked_terms(3, "abs")),
     ],
 )
 def test_a_spent_budget_changes_the_notes_and_leaves_them_right(budget, value, problem, monkeypatch):
@@ -51,6 +66,24 @@ def test_a_long_sum_that_is_tidied_term_by_term_gives_the_same_dual(monkeypatch)
     usual = dualderive.derive(norm_constraints(3)).yaml()
     monkeypatch.setattr("dualderive.engine.simplify.edit._LONG_SUM", 0)
     assert dualderive.derive(norm_constraints(3)).yaml() == usual
+
+
+def test_a_long_cycle_of_equations_keeps_the_primals_numbers_and_its_value():
+    problem = linked_terms(14, "abs")
+    dual = dualderive.derive(problem).yaml()
+    assert max(map(int, re.findall(r"\b\d+", dual))) == 14
+    x = cp.Variable(14)
+    twin = cp.Problem(
+        cp.Minimize(cp.norm1(x - cp.multiply(np.arange(1, 15), cp.hstack([x[1:], x[:1]])) - 1)), [sum(x) == 1]
+    )
+    assert dualderive.solve(dual).value == pytest.approx(twin.solve("CLARABEL"), rel=1e-6)
+
+
+def test_signs_that_are_declared_together_give_the_same_dual(monkeypatch):
+    usual = dualderive.derive(linked_terms(14)).yaml()
+    monkeypatch.setattr("dualderive.engine.simplify.constraints._MANY_SIGNS", 1000)
+    assert dualderive.derive(linked_terms(14)).yaml() == usual
+    assert "nonnegative" in usual
 
 
 def test_the_exact_inverse_is_one():

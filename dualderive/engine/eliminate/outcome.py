@@ -12,7 +12,6 @@ from dualderive.expr import ONE, ZERO, Array, Atom, Call, Constraint, Domain, Ex
 from dualderive.expr.kinds import REAL
 from dualderive.expr.linear import atoms
 from dualderive.functions import function_of
-from dualderive.functions.base import is_zero
 from dualderive.immutable import immutable, mutable
 from dualderive.model.infimum import Infimum
 from dualderive.model.names import Namer
@@ -104,12 +103,17 @@ class Outcome:
 
 def is_infinite(value: Expr) -> bool:
     """Whether a zero has left log 0 or 1/0 in it."""
-    return any(is_pole(atom) for atom, _ in atoms(value))
+    zeros = (atom for atom, _ in value.powers() if _is_of_zero(atom))
+    return any(zeros) and any(is_pole(atom) for atom, _ in atoms(value))
+
+
+def _is_of_zero(atom: Atom) -> bool:
+    return not atom.inner if isinstance(atom, Group) else isinstance(atom, Call) and atom.arguments[0].is_zero
 
 
 def is_pole(atom: Atom) -> bool:
     if isinstance(atom, Group):
         return not atom.inner
-    if not isinstance(atom, Call) or atom.scale is not None or not is_zero(atom.arguments[0]):
+    if not isinstance(atom, Call) or atom.scale is not None or not atom.arguments[0].is_zero:
         return False
     return Facts().nonempty(atom.arguments[0].open()[0]) and function_of(atom).is_barrier(atom, Facts())

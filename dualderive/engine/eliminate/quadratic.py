@@ -16,7 +16,7 @@ from dualderive.expr.arrays import inner, sizes
 from dualderive.expr.complex import kind_for, real_product
 from dualderive.expr.linear import bracketed, collect, common_factor
 from dualderive.functions import Tilt
-from dualderive.functions.base import each, holds, is_zero, negated
+from dualderive.functions.base import each, holds, negated
 from dualderive.functions.calculus.sets import part_on_side
 from dualderive.functions.of_parameters import INV
 from dualderive.functions.power import SQUARE, divide, power
@@ -86,7 +86,7 @@ def _by_matrix(
     ):
         argument = replace(argument, scaled=(weight, data))
     outcome = Outcome(variables, argument, family, QUAD_FORM(vector, matrix) + inner(cost, vector), ZERO, conditions)
-    if is_zero(cost):
+    if cost.is_zero:
         return outcome
     if argument.scaled:
         form = Call(QUAD_FORM, (vector, argument.scaled[1]))

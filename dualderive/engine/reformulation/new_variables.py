@@ -12,7 +12,7 @@ from dualderive.analysis.occurrences import is_affine, occurrences
 from dualderive.engine.algebra import Algebra
 from dualderive.engine.reformulation.split_policy import staying_sites
 from dualderive.engine.sites import Site, sites, with_sites_replaced
-from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Entry, Expr, Guard, Kind, Symbol, total
+from dualderive.expr import ZERO, Array, Call, Constraint, Domain, Entry, Expr, Guard, Kind, Symbol, total, unknowns
 from dualderive.expr.linear import all_arguments, numeric_ratio
 from dualderive.expr.ranges import extent, try_loops
 from dualderive.functions import CONVEX, function_of
@@ -206,6 +206,8 @@ def reuse_name(problem: Problem, constraint: Constraint, definitions: Mapping[Sy
         return None
     for variable, value in definitions.items():
         if len(variable.domain.indices) != len(constraint.domain.indices) or len(value.terms) < 2:
+            continue
+        if not constraint.symbols.issuperset(unknowns(value)):
             continue
         names = dict(zip(variable.domain.indices, constraint.domain.indices, strict=True))
         factor = numeric_ratio(constraint.left - constraint.right, value.renamed(names))

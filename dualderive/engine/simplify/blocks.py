@@ -73,7 +73,10 @@ def partition(edit: Edit, place: tuple[Symbol, Constraint]) -> bool:
             parts.append(value.guarded([g for guards, _ in cells for g in guards]))
     edit.assign({variable: total(parts)}, new)
     edit.make_auxiliary(*new if square else ())
-    edit.objective, edit.constraints = reindexed(edit.objective), tuple(c.map(reindexed) for c in edit.constraints)
+    is_untouched = new.keys().isdisjoint
+    cut = edit.objective.where(lambda term: not is_untouched(term.symbols))
+    edit.objective += reindexed(cut) - cut
+    edit.constraints = tuple(own if is_untouched(own.symbols) else own.map(reindexed) for own in edit.constraints)
     return True
 
 

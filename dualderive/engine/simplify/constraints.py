@@ -17,7 +17,8 @@ from dualderive.analysis.occurrences import (
 from dualderive.engine.simplify.driver import each_constraint, rule
 from dualderive.engine.simplify.edit import Edit
 from dualderive.engine.simplify.state import Dual
-from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Expr, Product, unknowns
+from dualderive.expr import ONE, ZERO, Array, Call, Constraint, Domain, Entry, Expr, Product, Symbol, unknowns
+from dualderive.expr.kinds import NONNEGATIVE, REAL
 from dualderive.expr.linear import atoms
 from dualderive.expr.ranges import try_loops
 from dualderive.functions import function_of
@@ -28,6 +29,7 @@ from dualderive.prove import Facts
 from dualderive.prove.claims import Holds, NonEmpty, Sign
 
 _MOST_TO_COMPARE, _MOST_TO_GATHER = 12, 40  # constraints that may imply one, and whose domains may
+_MANY_SIGNS = 20  # constraints, among which all the plain signs are declared in one step
 
 
 @immutable
@@ -87,29 +89,52 @@ def drop_idle_index(edit: Edit, constraint: Constraint) -> bool:
 @rule("declaring a sign", each_constraint)
 def declare_sign(edit: Edit, constraint: Constraint) -> bool:
     """a·v >= 0 for every entry  ⇔  v is declared with the sign of a. Likewise a·V >> 0."""
-    excess = constraint.excess
-    is_cone = constraint.is_inequality or constraint.is_semidefinite
-    if not is_cone or len(excess.terms) != 1 or not excess.unknown or not is_affine(excess):
+    if (found := _sign_of_a_variable(edit, constraint)) is None:
         return False
-    (variable,) = unknowns(excess)
-    kind, placed = variable.kind, placement(excess, constraint.domain, variable, edit.facts)
-    if placed is None or placed.guards or (constraint.is_semidefinite and (not kind.symmetric or placed.slope.free)):
-        return False
-    sign = -edit.algebra.given(constraint.domain.guards).sign("the bound's slope has a strict sign", placed.slope)
+    variable, sign = found
+    kind = variable.kind
     if constraint.is_inequality and -sign in kind.signs:
         if constraint.strict:
             edit.assign({variable: ZERO})
         else:
             edit.restate(constraint, replace(constraint, relation="=="))
     elif sign < 0 and edit.dual.is_auxiliary(variable) and kind.is_subspace:
-        edit.redeclare(variable, kind, -1)
+        edit.redeclare({variable: kind}, -1)
     elif constraint.is_inequality or sign > 0:
         edit.drop(constraint, because=edit.algebra.proved[-1])
         signed = replace(kind, signs=(sign,), strict=kind.strict or (constraint.strict and sign > 0))
-        edit.redeclare(variable, signed if constraint.is_inequality else replace(kind, structure="psd"))
+        kinds = {variable: signed if constraint.is_inequality else replace(kind, structure="psd")}
+        # One at a time, each would restate a long term that holds them all.
+        for other in edit.constraints if len(edit.constraints) > _MANY_SIGNS else ():
+            plain = other.is_inequality and not other.strict and isinstance(other.slack.atom, Entry)
+            if (
+                plain
+                and (found := _sign_of_a_variable(edit, other))
+                and found[0].kind == REAL
+                and found[0] not in kinds
+            ):
+                edit.drop(other, because=edit.algebra.proved[-1])
+                kinds[found[0]] = NONNEGATIVE
+        edit.redeclare(kinds)
     else:
         return False
     return True
+
+
+def _sign_of_a_variable(edit: Edit, constraint: Constraint) -> tuple[Symbol, int] | None:
+    """If the constraint says no more and no less."""
+    excess = constraint.excess
+    is_cone = constraint.is_inequality or constraint.is_semidefinite
+    if not is_cone or len(excess.terms) != 1 or not excess.unknown or not is_affine(excess):
+        return None
+    (variable,) = unknowns(excess)
+    placed = placement(excess, constraint.domain, variable, edit.facts)
+    if placed is None or placed.guards:
+        return None
+    if constraint.is_semidefinite and (not variable.kind.symmetric or placed.slope.free):
+        return None
+    inside = edit.algebra.given(constraint.domain.guards)
+    return variable, -inside.sign("the bound's slope has a strict sign", placed.slope)
 
 
 @rule("degenerate constraint", each_constraint)

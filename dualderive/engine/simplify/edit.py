@@ -109,10 +109,13 @@ class Edit:
     def make_auxiliary(self, *variables: Symbol) -> None:
         self.removability = {**self.removability, **dict.fromkeys(variables, Removability.AUXILIARY)}
 
-    def redeclare(self, variable: Symbol, kind: Kind, sign: int = 1) -> None:
-        """The old variable is `sign` times a new one of the same name."""
-        fresh = variable.with_kind(kind)
-        self.assign({variable: sign * fresh.entry}, {fresh: sign * variable.entry}, keep_domain=False)
+    def redeclare(self, kinds: Mapping[Symbol, Kind], sign: int = 1) -> None:
+        """Each old variable is `sign` times a new one of the same name, which takes its place."""
+        fresh = {variable: variable.with_kind(kind) for variable, kind in kinds.items()}
+        ranked = {fresh.get(variable, variable): level for variable, level in self.removability.items()}
+        values = {old: sign * new.entry for old, new in fresh.items()}
+        self.assign(values, {new: sign * old.entry for old, new in fresh.items()}, keep_domain=False)
+        self.removability = ranked
 
     def finished(self, rule: str, place: object) -> Dual:
         before = self.dual.problem

@@ -33,6 +33,8 @@ from dualderive.prove.claims import Proved, Sign, Symmetric
 from dualderive.prove.pieces import free_guards
 
 _MOST_TO_SOLVE_AMONG = 30  # the value from a longer equation would lengthen all that it is put into
+# Along a chain of equations, the terms that substitutions add come to the square of its length.
+_MOST_FILL, _FEW_EQUATIONS = 60, 12
 
 
 def _placed(equation: Constraint, variable: Symbol, facts: Facts) -> Placement | None:
@@ -98,6 +100,12 @@ def _definitions(dual: Dual) -> list[tuple[Constraint, Symbol]]:
     return [place for _, place in sorted(ranked, key=lambda entry: entry[0])]
 
 
+def _fills_in(dual: Dual, variable: Symbol, length: int) -> bool:
+    """Whether a value of so many terms adds too many. Among many equations, it must add fewer than its own has."""
+    added = (length - 1) * (dual.count_of(variable) - 1) + (0 if variable.kind.is_subspace else length)
+    return added > (_MOST_FILL if dual.equation_count <= _FEW_EQUATIONS else length)
+
+
 @rule("substitution", _definitions)
 def substitute(edit: Edit, place: tuple[Constraint, Symbol]) -> bool:
     """a·v + r = 0  ⇔  v = -r/a, whose value inherits its cone."""
@@ -106,6 +114,8 @@ def substitute(edit: Edit, place: tuple[Constraint, Symbol]) -> bool:
     assert placed is not None
     value, proof = _solved(edit, placed)
     if value.depth and value.depth + edit.dual.depth_of(variable) > DEEPEST_SUMS:
+        return False
+    if value.unknown and len(value.terms) > 1 and _fills_in(edit.dual, variable, len(value.terms)):
         return False
     # A user's signed multiplier stays unless its sign comes free.
     stays = not edit.dual.is_auxiliary(variable) and not variable.kind.is_subspace and placed.rest.unknown
@@ -149,10 +159,11 @@ def use_equation(edit: Edit, equation: Constraint) -> bool:
     def changed(expr: Expr, domain: Domain) -> Expr:
         if variables[0] not in expr.symbols or not any(map(has_call, expr.terms)):
             return expr
-        new = edit.facts.given(domain.guards).transform(expr, in_call)
-        return expr if new == expr else edit.tidied(new, domain)
+        old = expr.where(lambda term: variables[0] in term.symbols)
+        new = edit.facts.given(domain.guards).transform(old, in_call)
+        return expr if new == old else edit.tidied(expr - old + new, domain)
 
-    edit.map(changed)
+    edit.map(changed, {variables[0]})
     return (edit.objective, edit.constraints) != (edit.dual.objective, edit.dual.constraints)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from itertools import chain
 
-from dualderive.analysis.proper_domains import domain_of, open_signs
+from dualderive.analysis.proper_domains import domain_of, once_each, open_signs
 from dualderive.expr import Constraint, Expr, Family, Symbol, Term
 from dualderive.expr.linear import atoms
 from dualderive.immutable import immutable
@@ -18,6 +18,7 @@ from dualderive.model.rewrite import Rewrite, carried_forward
 from dualderive.prove import Facts
 
 _MOST_SYMBOLS = 80
+_EDGES_TO_SPARE = 20  # conditions of the domain, beyond one for each variable, before their repeats are worth finding
 
 
 class Removability(IntEnum):
@@ -71,6 +72,14 @@ class Dual:
         """How many sums and axes the deepest term with it has."""
         return max((term.depth for term in self._terms_with(variable)), default=0)
 
+    @functools.cached_property
+    def equation_count(self) -> int:
+        return sum(constraint.is_equation for constraint in self.constraints)
+
+    def count_of(self, variable: Symbol) -> int:
+        """How many terms have it."""
+        return sum(1 for _ in self._terms_with(variable))
+
     def _terms_with(self, variable: Symbol) -> Iterator[Term]:
         held = [term for own in self.holding(variable) for term in own.excess.terms if variable in term.symbols]
         return chain(self._terms_by_symbol.get(variable, ()), held)
@@ -82,7 +91,10 @@ class Dual:
     @functools.cached_property
     def conditions(self) -> list[Condition]:
         """What a point with a finite value meets."""
-        return [*self.constraints, *open_signs(self.variables), *domain_of(self.problem, self.facts)]
+        edges = domain_of(self.problem, self.facts)
+        if len(edges) > len(self.variables) + _EDGES_TO_SPARE:
+            edges = once_each(edges, self.facts)
+        return [*self.constraints, *open_signs(self.variables), *edges]
 
     @functools.cached_property
     def _constraints_by_symbol(self) -> dict[Symbol, list[Constraint]]:
