@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
@@ -77,9 +76,9 @@ def solve(
         stated = Problem(stated.model)
     from dualderive.lp import multiplier_names
     from dualderive.model.complementarity import factors
+    from dualderive.numeric.concrete import require_concrete
     from dualderive.numeric.data import as_data
     from dualderive.numeric.instance import Instance
-    from dualderive.numeric.statements import require_concrete
     from dualderive.numeric.tables.legends import Legends, labels_by_size
 
     require_concrete(stated.model)
@@ -89,20 +88,35 @@ def solve(
 
         found = complementarity.solve(stated.model, instance, tol, time_limit)
     elif method == "conic":
-        from dualderive.numeric import solve as conic
-
-        start = time.monotonic()
-        found = conic.solve(
-            stated.model, instance, convention=signs, names=names, tolerance=tol, thorough=True, **given
-        )
-        if found.status == "optimal" and any(constraint.kept for constraint in stated.model.constraints):
-            found = _with_bound(found, instance, signs, time_limit and time_limit - (time.monotonic() - start))
+        found = _solve_convex(instance, signs, names, tol, time_limit)
     else:
         from dualderive.numeric import firstorder
 
         settings = firstorder.Settings(tol or USUAL_TOLERANCES[method], seed, progress=progress, **given)
         found = firstorder.solve(_derivation(stated.model, signs), instance, method, settings, names)
     return replace(found, labels=labels_by_size(instance), legends=Legends(instance, names))
+
+
+def _solve_convex(
+    instance: Instance, signs: Convention, names: Sequence[str | None], tol: float | None, time_limit: float | None
+) -> Solution:
+    from dualderive.lp.scalar_rows import is_long_written_out
+    from dualderive.numeric.clock import Clock
+
+    problem, clock = instance.problem, Clock(time_limit)
+    if is_long_written_out(problem):
+        from dualderive.modelfile import written_out
+
+        if found := written_out.solve(instance, signs, names, tol, clock):
+            return found
+    from dualderive.numeric import solve as conic
+
+    found = conic.solve(
+        problem, instance, convention=signs, names=names, tolerance=tol, time_limit=clock.limit, thorough=True
+    )
+    if found.status == "optimal" and any(constraint.kept for constraint in problem.constraints):
+        return _with_bound(found, instance, signs, clock.limit)
+    return found
 
 
 def _derivation(problem: records.Problem, signs: Convention) -> records.Derivation:

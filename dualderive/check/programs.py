@@ -20,6 +20,7 @@ from dualderive.expr.complex import real_part
 from dualderive.immutable import immutable
 from dualderive.model import Problem
 from dualderive.numeric.canonical import Canonical
+from dualderive.numeric.concrete import require_concrete
 from dualderive.numeric.evaluate import Numbers, evaluate, value_of
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import Lowering
@@ -27,7 +28,6 @@ from dualderive.numeric.solution import Solution, extended_value
 from dualderive.numeric.solve import Compiled, solve
 from dualderive.numeric.solver import program as conic
 from dualderive.numeric.solver.convex import ACCURATE, Settings
-from dualderive.numeric.statements import require_concrete
 from dualderive.numeric.violation import violation
 
 Data: TypeAlias = Mapping[str, Any]

@@ -8,12 +8,19 @@ from dualderive.expr import Expr, Rational, Term
 from dualderive.model import Problem, names
 from dualderive.model.names import Namer, is_sign_bound
 
+_MOST_TERMS_OF_SHORT = 1000
+
 
 def may_be_written_out(problem: Problem) -> bool:
     """It must have a constraint to price, and only real variables."""
     if any(variable.kind.discrete or len(variable.kind.signs) > 1 for variable in problem.variables):
         return False
     return bool(problem.constraints) and has_scalar_rows(problem) and not _is_complex(problem)
+
+
+def is_long_written_out(problem: Problem) -> bool:
+    """Whether it may be written out, in more terms than anyone types."""
+    return sum(len(side.terms) for side in problem.sides) > _MOST_TERMS_OF_SHORT and may_be_written_out(problem)
 
 
 def multiplier_names(problem: Problem, namer: Namer | None = None) -> tuple[str | None, ...]:

@@ -14,10 +14,11 @@ from dualderive.lp import multiplier_names
 from dualderive.model import Problem
 from dualderive.modelfile.matrix import Bounded, Entries, Matrix, between, distinct
 from dualderive.numeric.canonical import Canonical
+from dualderive.numeric.concrete import require_concrete
 from dualderive.numeric.instance import Instance
 from dualderive.numeric.lowering import Lowering, lowered
 from dualderive.numeric.observed import with_observed_facts
-from dualderive.numeric.statements import NotConvex, convex_form, require_concrete
+from dualderive.numeric.statements import NotConvex, convex_form
 from dualderive.numeric.tables.legends import Legends
 
 

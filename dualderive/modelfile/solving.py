@@ -24,17 +24,23 @@ def solve(
     matrix: Matrix, convention: Convention = "standard", tolerance: float | None = None, time_limit: float | None = None
 ) -> Solution:
     matrix.require_convex()
-    tolerance, clock = tolerance or _ACCURATE, Clock(time_limit)
-    if matrix.is_linear:
-        highs, aims = passed(matrix), {"mip_rel_gap": tolerance, "mip_abs_gap": 0.0}
-        # A second run goes on from the first one's basis.
-        for options in (aims, _STRICT) if matrix.whole is None else (aims,):
-            for name, value in options.items():
-                highs.setOptionValue(name, value)
-            with contextlib.suppress(OutOfTime):
-                if found := _checked(run_highs(highs, clock), highs, matrix, convention, tolerance):
-                    return found
-    return _by_conic_solvers(matrix, convention, tolerance, clock)
+    clock = Clock(time_limit)
+    found = by_highs(matrix, convention, tolerance, clock) if matrix.is_linear else None
+    return found or _by_conic_solvers(matrix, convention, tolerance or _ACCURATE, clock)
+
+
+def by_highs(matrix: Matrix, convention: Convention, tolerance: float | None, clock: Clock) -> Solution | None:
+    """Of a linear model: an optimum that passes the check, or the limit that was reached."""
+    tolerance = tolerance or _ACCURATE
+    highs, aims = passed(matrix), {"mip_rel_gap": tolerance, "mip_abs_gap": 0.0}
+    # A second run goes on from the first one's basis.
+    for options in (aims, _STRICT) if matrix.whole is None else (aims,):
+        for name, value in options.items():
+            highs.setOptionValue(name, value)
+        with contextlib.suppress(OutOfTime):
+            if found := _checked(run_highs(highs, clock), highs, matrix, convention, tolerance):
+                return found
+    return None
 
 
 def _checked(said: str, highs: Any, matrix: Matrix, convention: Convention, tolerance: float) -> Solution | None:

@@ -19,6 +19,7 @@ from dualderive.lp.sparse import Row
 from dualderive.model import Problem
 from dualderive.model.complementarity import factors
 from dualderive.model.signs import RELATIONS
+from dualderive.numeric.concrete import require_concrete
 from dualderive.numeric.conic import in_conic_form
 from dualderive.numeric.source.axes import is_regular, layout, scope_of
 from dualderive.numeric.source.calls import one_of
@@ -36,11 +37,6 @@ _FLAGS = {"nonnegative": "nonneg", "nonpositive": "nonpos", "psd": "PSD", "binar
 
 class NotConvex(Unfinished):
     pass
-
-
-def require_concrete(problem: Problem) -> None:
-    for symbol in sorted(_abstract_symbols(problem), key=lambda symbol: symbol.name):
-        raise Unfinished(f"{symbol.name} is abstract, so there is nothing to solve", symbol.span, _MAKE_CONCRETE)
 
 
 def convex_form(problem: Problem) -> Problem:
@@ -64,15 +60,6 @@ def prepared(normal: Problem) -> Problem:
     conic = in_conic_form(normal)
     bounds = (own for symbol in conic.variables for own in _untold(symbol))
     return replace(conic, constraints=(*conic.constraints, *bounds))
-
-
-_MAKE_CONCRETE = "write a known function or cone in its place; `verify` tries several"
-
-
-def _abstract_symbols(problem: Problem) -> set[Symbol]:
-    used = problem.mentioned.union(own.cone for own in problem.constraints if own.cone)
-    used = used.union(*(symbol.definition.symbols for symbol in problem.abbreviations if symbol.definition))
-    return {symbol for symbol in used if symbol.role in ("function", "cone")}
 
 
 def _told(symbol: Symbol) -> Kind:
