@@ -1,4 +1,4 @@
-"""`dualderive solve` beside the same model vectorised by hand in CVXPY, as whole processes, both with Clarabel.
+"""`dualderive solve` beside the same model vectorised by hand in CVXPY, with Clarabel, as whole processes.
 
 python benchmarks/solving.py [--repeat N] [--only NAME]
 """

@@ -1,4 +1,4 @@
-"""Solves a model. HiGHS's answer stands if it passes a check; otherwise the conic solvers find one that does."""
+"""Solves a model. HiGHS's answer to an LP stands if it passes a check; otherwise the usual solvers take it."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 from dualderive.model import Convention
 from dualderive.modelfile.highs_models import passed
 from dualderive.modelfile.matrix import Entries, Matrix
-from dualderive.numeric.clock import Clock, OutOfTime, TooManyNodes, standing
+from dualderive.numeric.clock import Clock, OutOfTime
 from dualderive.numeric.highs import run_highs
 from dualderive.numeric.solution import Solution
 
 _ACCURATE = 1e-6
-_NOISE = 1e-13  # of the largest number of its kind
+_NOISE = 1e-13  # of the terms of the two objectives
 _STRICT = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 _DEGENERATE = "The optimum is degenerate, so the multipliers may not be unique, and need not be rates of change."
 
@@ -25,47 +25,39 @@ def solve(
 ) -> Solution:
     matrix.require_convex()
     clock = Clock(time_limit)
-    found = by_highs(matrix, convention, tolerance, clock) if matrix.is_linear else None
-    return found or _by_conic_solvers(matrix, convention, tolerance or _ACCURATE, clock)
+    found = by_highs(matrix, convention, tolerance, clock) if matrix.is_linear and matrix.whole is None else None
+    return found or _by_usual_solvers(matrix, convention, tolerance or _ACCURATE, clock)
 
 
 def by_highs(matrix: Matrix, convention: Convention, tolerance: float | None, clock: Clock) -> Solution | None:
-    """Of a linear model: an optimum that passes the check, or the limit that was reached."""
-    tolerance = tolerance or _ACCURATE
-    highs, aims = passed(matrix), {"mip_rel_gap": tolerance, "mip_abs_gap": 0.0}
+    """Of a linear program: an optimum that passes the check, or else that the time is up."""
+    highs = passed(matrix)
     # A second run goes on from the first one's basis.
-    for options in (aims, _STRICT) if matrix.whole is None else (aims,):
+    for options in ({}, _STRICT):
         for name, value in options.items():
             highs.setOptionValue(name, value)
         with contextlib.suppress(OutOfTime):
-            if found := _checked(run_highs(highs, clock), highs, matrix, convention, tolerance):
+            said = run_highs(highs, clock)
+            if said == "kOptimal" and (found := _checked(highs.getSolution(), matrix, convention, tolerance)):
                 return found
+        if not clock.left:
+            return Solution("limit", reason=str(OutOfTime()))
     return None
 
 
-def _checked(said: str, highs: Any, matrix: Matrix, convention: Convention, tolerance: float) -> Solution | None:
-    solution, info = highs.getSolution(), highs.getInfo()
-    known = [] if matrix.whole is None else standing(info.objective_function_value, info.mip_dual_bound)
-    if said in ("kTimeLimit", "kInterrupt"):
-        return Solution("limit", reason="; ".join([str(OutOfTime()), *known]))
-    if said == "kSolutionLimit":
-        return Solution("failed", reason="; ".join([str(TooManyNodes(info.mip_node_count)), *known]))
-    if said != "kOptimal":
-        return None
-    x, priced = np.array(solution.col_value), matrix.priced
-    x = np.clip(x if matrix.whole is None else np.where(matrix.whole, np.rint(x), x), *matrix.columns[1:])
-    excess, sizes = _residuals(priced.entries, x, priced.bounds)
-    if not _is_met(excess, sizes, priced.directions, tolerance):
-        return None
-    if matrix.whole is not None:
-        return _optimum(matrix, x, None, convention, "HIGHS")
+def _checked(solution: Any, matrix: Matrix, convention: Convention, tolerance: float | None) -> Solution | None:
+    priced, tolerance = matrix.priced, tolerance or _ACCURATE
+    x = np.clip(solution.col_value, *matrix.columns[1:])
     # A range's price belongs to the side that its sign allows.
     prices = np.concatenate([solution.row_dual, solution.col_dual])[priced.sources]
     prices[matrix.sign * priced.directions * prices > 0] = 0
-    shortfall, costs = _residuals(priced.entries.transposed, prices, matrix.costs)
+    primal = _feasible(priced.entries, x, priced.bounds, priced.directions, tolerance)
+    dual = _feasible(priced.entries.transposed, prices, matrix.costs, matrix.sign * matrix.signs, tolerance)
+    if not (primal and dual):
+        return None
+    (x, excess, sizes), (prices, shortfall, costs) = primal, dual
     gap, value = abs(prices @ excess) + abs(x @ shortfall), abs(matrix.costs @ x + matrix.offset)
-    closed = gap <= tolerance * value + _NOISE * (np.abs(prices) @ sizes + np.abs(x) @ costs)
-    if not (closed and _is_met(shortfall, costs, matrix.sign * matrix.signs, tolerance)):
+    if not gap <= tolerance * value + _NOISE * (np.abs(prices) @ sizes + np.abs(x) @ costs):
         return None
     tight = np.count_nonzero(np.abs(excess) <= 1e-9 * sizes) + np.count_nonzero(matrix.signs[x == 0])
     return _optimum(matrix, x, prices, convention, "HIGHS", (_DEGENERATE,) * bool(tight > len(x)))
@@ -77,19 +69,27 @@ def _residuals(entries: Entries, x: Any, bounds: Any) -> tuple[Any, Any]:
     return entries.times(x, len(bounds)) - bounds, sizes + np.abs(bounds)
 
 
-def _is_met(excess: Any, sizes: Any, directions: Any, tolerance: float) -> bool:
-    violations = np.where(directions == 0, np.abs(excess), directions * excess)
-    return bool(np.all(violations <= tolerance * sizes + _NOISE * sizes.max(initial=0)))
+def _feasible(entries: Entries, x: Any, bounds: Any, directions: Any, tolerance: float) -> tuple[Any, Any, Any] | None:
+    """A point that meets each row to a share of that row's own terms, which holds in any units, and its residuals.
+
+    It is x, or x without the rounding errors that stand for zeros: a row that has nothing else would fail by them.
+    """
+    for least in np.abs(x).max(initial=0) * np.array([0, 1e-16, 1e-14, 1e-12]):
+        point = np.where(np.abs(x) <= least, 0, x)
+        excess, sizes = _residuals(entries, point, bounds)
+        if np.all(np.where(directions == 0, np.abs(excess), directions * excess) <= tolerance * sizes):
+            return point, excess, sizes
+    return None
 
 
-def _by_conic_solvers(matrix: Matrix, convention: Convention, tolerance: float, clock: Clock) -> Solution:
+def _by_usual_solvers(matrix: Matrix, convention: Convention, tolerance: float, clock: Clock) -> Solution:
     import scipy.sparse as sp
 
     from dualderive.numeric.solver.cones import Cones
-    from dualderive.numeric.solver.conflicts import explained, explained_if_whole, in_time
+    from dualderive.numeric.solver.conflicts import explained, in_time
     from dualderive.numeric.solver.convex import Settings
-    from dualderive.numeric.solver.integer import Search
-    from dualderive.numeric.solver.program import Answer, Program
+    from dualderive.numeric.solver.integer import solve_whole
+    from dualderive.numeric.solver.program import Program
 
     priced, n, signed = matrix.priced, matrix.shape[1], np.flatnonzero(matrix.signs)
     count, directions = len(priced.names), np.concatenate([priced.directions, -matrix.signs[signed]])
@@ -107,11 +107,8 @@ def _by_conic_solvers(matrix: Matrix, convention: Convention, tolerance: float, 
     if (whole := matrix.whole) is None:
         answer = explained(program, in_time(program, settings), settings)
     else:
-
-        def search(own: Program, settings: Settings) -> Answer:
-            return Search(own, whole, settings, np.zeros(len(order))).run(*(ends[whole] for ends in matrix.columns[1:]))
-
-        answer = explained_if_whole(program, program, search(program, settings), search, settings)
+        box = matrix.columns.lower[whole], matrix.columns.upper[whole]
+        answer = solve_whole(program, program, whole, box, np.zeros(len(order)), matrix.sign, settings)
     prices = None if answer.z is None else -matrix.sign * (turns * answer.z[np.argsort(order)])[:count]
     if answer.status == "optimal":
         notes = (*answer.notes, *[_DEGENERATE] * (answer.other_z is not None))

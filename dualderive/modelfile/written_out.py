@@ -68,7 +68,7 @@ def _matrix(program: Program) -> Matrix | None:
         [row.bound for row in rows],
         [entry for row in rows for entry in row.entries.values()],
     ]
-    numbers = [*itertools.chain(*parts), program.offset]
+    numbers: list[Any] = [*itertools.chain(*parts), program.offset]
     if any(isinstance(own, Expr) or (own and not _SMALLEST <= abs(own) <= _LARGEST) for own in numbers):
         return None
     costs, bounds, values, (offset,) = (np.array(own, float) for own in (*parts, [program.offset]))

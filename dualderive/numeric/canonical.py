@@ -17,14 +17,13 @@ from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from cvxpy.reductions.solvers.utilities import extract_dual_value, get_dual_values
 
 from dualderive.errors import Unfinished
-from dualderive.numeric.clock import standing
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.runtime.cones import keep_small_real_parts
 from dualderive.numeric.solver.backends import rotation
 from dualderive.numeric.solver.cones import Cones, Curved, Exponential, Power, Rotated, SecondOrder, Semidefinite
-from dualderive.numeric.solver.conflicts import explained, explained_if_whole, in_time
+from dualderive.numeric.solver.conflicts import explained, in_time
 from dualderive.numeric.solver.convex import Settings
-from dualderive.numeric.solver.integer import Search
+from dualderive.numeric.solver.integer import solve_whole
 from dualderive.numeric.solver.program import Answer, Program, diagonal, rows_of
 from dualderive.numeric.solver.weightless import without_weightless
 
@@ -234,17 +233,7 @@ class Canonical:
             return explained(program, in_time(program, settings), settings)
         remainders = np.pad(self._remainders, (0, len(program.b) - self.height))
         box = np.where(binary, 0, -np.inf)[whole], np.where(binary, 1, np.inf)[whole]
-        search = Search(program, whole, settings, remainders)
-        answer = search.run(*box)
-        if answer.status in ("infeasible", "unbounded"):
-            relaxed = program.within(binary, 0, 1)
-            return explained_if_whole(
-                program, relaxed, answer, lambda own, quick: Search(own, whole, quick, remainders).run(*box), settings
-            )
-        if answer.status not in ("limit", "failed"):
-            return answer
-        known = (self.sign * (value + search.offset) for value in (search.best.bound, search.tree.bound))
-        return replace(answer, reason="; ".join([answer.reason, *standing(*known)]))
+        return solve_whole(program, program.within(binary, 0, 1), whole, box, remainders, self.sign, settings)
 
     def store_positions(self) -> None:
         """Gives each entry of a variable its column and of a constraint its row, from 1; 0 if it has none."""

@@ -11,6 +11,7 @@ import highspy
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy.optimize import milp
 
 import dualderive
 from dualderive import engine
@@ -305,6 +306,33 @@ def test_the_value_does_not_depend_on_the_units(seed):
         columns=Bounded(matrix.columns.names, *(own / columns for own in matrix.columns[1:])),
     )
     assert dualderive.solve(ModelFile(scaled)).value / money == pytest.approx(value - 2.5, rel=1e-5)
+
+
+def test_a_small_cost_counts_beside_large_ones():
+    rows = "a: 1e5 x + 3e-9 z >= 0.12\n b: 1e13 x >= 4e6\n c: 1e10 y + 70 z >= 5e8"
+    Path("a.lp").write_text(f"min\n 0.06 x + 2e-8 y + 5e-16 z + 2 w\nst\n {rows}\n d: 1e17 w + 60 z >= 9e8\nend\n")
+    # z is the cheaper way to meet row a, and meets c and d as well.
+    wanted = 0.06 * 4e-7 + 5e-16 * 0.08 / 3e-9
+    assert dualderive.solve(dualderive.load("a.lp")).value == pytest.approx(wanted, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_integer_models_value_does_not_depend_on_the_units(seed):
+    random = np.random.default_rng(seed)
+    weights, costs, bounds = random.integers(1, 9, (4, 5)), random.integers(1, 9, 5), random.integers(5, 40, 4) + 0.5
+    whole = np.arange(5) < 3
+    wanted = milp(-costs, constraints=(weights, -np.inf, bounds), integrality=whole).fun
+    rows, columns = 10.0 ** random.integers(-6, 7, 4), np.where(whole, 1, 10.0 ** random.integers(-5, 6, 5))
+    scaled = rows[:, None] * weights * columns
+    matrix = Matrix(
+        -1,
+        1e-9 * costs * columns,
+        Entries(*scaled.nonzero(), scaled.ravel()),
+        Bounded(list("abcd"), np.full(4, -np.inf), rows * bounds),
+        Bounded(list("uvwxy"), np.zeros(5), np.full(5, np.inf)),
+        whole=whole,
+    )
+    assert dualderive.solve(ModelFile(matrix)).value / 1e-9 == pytest.approx(-wanted, rel=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -192,6 +192,19 @@ def test_branch_and_bound_agrees_with_enumeration(attribute, levels):
     assert found.variables == {"x": list(best), "y": pytest.approx(residuals[best].sum() / 7, abs=1e-5)}
 
 
+@pytest.mark.parametrize("offset", [0, 1, -1000])
+def test_a_loose_tolerance_is_a_share_of_the_whole_value(offset):
+    random = np.random.default_rng(0)
+    weights = random.integers(10, 1000, (3, 14))
+    data = {"A": weights, "b": weights.sum(axis=1) // 3, "c": weights.mean(axis=0) + random.integers(0, 300, 14)}
+    points = np.array(list(itertools.product((0, 1), repeat=14)))
+    best = (points[(points @ weights.T <= data["b"]).all(axis=1)] @ data["c"]).max()
+    parameters = {"A": "matrix(m, n)", "b": "vector(m)", "c": "vector(n)", "d": "scalar"}
+    packing = problem("max c'*x - d", "A*x <= b", variables={"x": "binary vector(n)"}, parameters=parameters)
+    found = solve(packing, data | {"d": best + offset}, tolerance=0.3, thorough=True)
+    assert found.value == pytest.approx(-offset, rel=0.3, abs=1e-3)
+
+
 def test_branch_and_bound_finds_infeasibility_and_admits_its_limit(monkeypatch):
     odd = problem("min x^2 + y^2", "2*x + 2*y == 1", "abs(x) <= 3", variables={"x, y": "integer"})
     assert solve(odd, {}).status == "infeasible"

@@ -12,10 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from dualderive.numeric import highs
-from dualderive.numeric.clock import Clock, OutOfTime, TooManyNodes, under_way
+from dualderive.numeric.clock import Clock, OutOfTime, TooManyNodes, standing, under_way
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.backends import by_highs
-from dualderive.numeric.solver.convex import Settings, solve_convex
+from dualderive.numeric.solver.conflicts import explained_if_whole
+from dualderive.numeric.solver.convex import ACCURATE, Settings, solve_convex
 from dualderive.numeric.solver.program import Answer, Program, row_maxima, rows_of
 from dualderive.numeric.solver.tightening import tightened
 from dualderive.numeric.solver.tree import Tree
@@ -28,7 +29,27 @@ _WIDE = 1e4  # the ratio within a row from which a big M is worth shrinking
 _WIDEST = 1e6  # and beyond which HiGHS's tolerances can hide a whole term
 
 
-class Search:
+def solve_whole(
+    program: Program,
+    relaxed: Program,
+    whole: Numbers,
+    box: tuple[Numbers, Numbers],
+    remainders: Numbers,
+    sign: int,
+    settings: Settings,
+) -> Answer:
+    """`box` bounds the whole variables, and `relaxed` has it as rows. `sign` turns a value into the user's."""
+    search = _Search(program, whole, settings, remainders)
+    answer = search.run(*box)
+    if answer.status in ("limit", "failed"):
+        known = (sign * (value + search.offset) for value in (search.best.bound, search.tree.bound))
+        return replace(answer, reason="; ".join([answer.reason, *standing(*known)]))
+    return explained_if_whole(
+        program, relaxed, answer, lambda own, quick: _Search(own, whole, quick, remainders).run(*box), settings
+    )
+
+
+class _Search:
     """`tree.bound` and `best` say how far it has come, apart from the `offset`."""
 
     def __init__(self, program: Program, whole: Numbers, settings: Settings, remainders: Numbers) -> None:
@@ -41,6 +62,8 @@ class Search:
         self.tree = Tree[tuple[Numbers, Numbers]](lambda: self._level, settings.clock, MOST_NODES)
         self._tried: set[bytes] = set()
         self._guessed = False
+        # The further gap that a user accepts. The tolerance of a quick solve is about feasibility alone.
+        self._leeway = max(settings.tolerance - ACCURATE, 0) if settings.thorough else 0
 
     def run(self, lower: Numbers, upper: Numbers) -> Answer:
         """Between these bounds on the whole variables."""
@@ -61,7 +84,10 @@ class Search:
     @property
     def _level(self) -> float:
         """A node must promise less than this."""
-        return self.best.bound - (0 if self.best.value is None else _GAP * abs(self.best.value) + self.best.value_error)
+        if (value := self.best.value) is None:
+            return self.best.bound
+        allowed = _GAP * abs(value) + self._leeway * min(abs(value), abs(value + self.offset))
+        return self.best.bound - allowed - self.best.value_error
 
     def _explored(self) -> Answer:
         solver = "HIGHS"
@@ -102,7 +128,7 @@ class Search:
         """A linear program in rationals whose relaxation is unbounded is itself unbounded, or infeasible."""
         if self.program.cones.curved:
             return Answer("failed", reason="without integrality, the problem is unbounded")
-        answer = Search(self.program.without_objective(), self.whole, self.quick, self.remainders).run(lower, upper)
+        answer = _Search(self.program.without_objective(), self.whole, self.quick, self.remainders).run(lower, upper)
         return Answer("unbounded", answer.solver) if answer.status == "optimal" else answer
 
     def _by_highs(self, lower: Numbers, upper: Numbers) -> Answer | None:
@@ -117,7 +143,7 @@ class Search:
             bounded = tightened(bounded, self.whole, self.best.bound + abs(self.best.bound) * 1e-6, self.remainders)
             if _spread(units := balanced(bounded, self.whole)) > _WIDEST:
                 return None
-        claim = by_highs(units.program, self.settings.clock, self.whole)
+        claim = by_highs(units.program, self.settings.clock, self.whole, self._leeway + 1e-9)
         if claim.status != "optimal" and not claim.cut_short:
             return Answer("infeasible", "HIGHS") if claim.status == "infeasible" else None
         x, bound = units.columns * claim.pair.x, units.cost * claim.bound
