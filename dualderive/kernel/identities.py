@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from fractions import Fraction
+from functools import partial
 from typing import Any, cast
 
 from dualderive.expr import (
     ONE,
     ZERO,
+    Array,
     Atom,
     Call,
     Constraint,
@@ -80,24 +82,41 @@ def normal(expr: Expr, known: Known, form: Form = Form.PLAIN) -> Expr:
 
 
 def _normal(expr: Expr, known: Known, form: Form) -> Expr:
+    if form:
+        simpler = normal(expr, known, Form(form - 1))
+        changed = known.transform(simpler, _REWRITING[form])
+        return simpler if changed == simpler and form > Form.DEFINED else _from_one(known.prune(opened(changed)))
+    spelt = simplified(with_values(inline(expr)), for_table(known))
+    if (expanded := opened(known.transform(spelt, _REWRITING[form]))) == spelt:
+        return spelt
+    return opened(simplified(expanded, for_table(known)))
+
+
+def _rewritten(form: Form, call: Call, known: Known) -> Expr:
     def tidy(part: Expr) -> Expr:
         return _from_one(opened(part)) if form else opened(part)
 
-    def rewritten(call: Call, inside: Known) -> Expr:
-        scale = None if call.scale is None else tidy(call.scale)
-        call = call.with_arguments(argument.map(tidy) for argument in call.arguments).with_scale(scale)
-        value = by_definition(call, for_table(inside)) if form >= Form.DEFINED else None
-        value = by_formula(call, for_table(inside)) if value is None and form >= Form.WRITTEN else value
-        return call.expr if value is None else inside.transform(value, rewritten)
+    scale = None if call.scale is None else tidy(call.scale)
+    call = call.with_arguments(argument.map(tidy) for argument in call.arguments).with_scale(scale)
+    value = by_definition(call, for_table(known)) if form >= Form.DEFINED else None
+    value = by_formula(call, for_table(known)) if value is None and form >= Form.WRITTEN else value
+    if value is not None and any(map(_is_listed, call.arguments)):
+        value = known.transform(value, _with_arguments_unrolled)
+    return call.expr if value is None else known.transform(value, _REWRITING[form])
 
-    if form:
-        simpler = normal(expr, known, Form(form - 1))
-        changed = known.transform(simpler, rewritten)
-        return simpler if changed == simpler and form > Form.DEFINED else _from_one(known.prune(opened(changed)))
-    spelt = simplified(with_values(inline(expr)), for_table(known))
-    if (expanded := opened(known.transform(spelt, rewritten))) == spelt:
-        return spelt
-    return opened(simplified(expanded, for_table(known)))
+
+_REWRITING = {form: partial(_rewritten, form) for form in Form}  # made once, since `transform` remembers by them
+
+
+def _is_listed(array: Array) -> bool:
+    """Whether it was written entry by entry, as [u, v, w] is."""
+    axes, body = array.open()
+    guards = (guard for term in body.terms for guard in term.guards if guard.kind == "==")
+    return any(end.number for guard in guards for index in axes.indices for end, _ in bounds(index, [guard], 1))
+
+
+def _with_arguments_unrolled(call: Call, known: Known) -> Expr:
+    return call.with_arguments(own.map(lambda entry: unrolled(entry, _LONGEST_RANGE)) for own in call.arguments).expr
 
 
 def _from_one(expr: Expr) -> Expr:

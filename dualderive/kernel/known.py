@@ -233,10 +233,10 @@ class Known:
 
     def prune(self, expr: Expr) -> Expr:
         """Without the guards that always hold here, and the terms whose guards never do."""
-        return self.transform(expr, lambda call, known: None)
+        return self.transform(expr, _unchanged)
 
     def transform(self, expr: Expr, change: Callable[[Call, Any], Expr | None]) -> Expr:
-        """Prunes, and offers each call to `change`, innermost first, with what is known where it stands."""
+        """Prunes, and offers each call to `change`, innermost first, with what is known there. It is asked once."""
         if all(map(is_bare, expr.terms)):
             return expr
         if self.on_data is not self:
@@ -255,6 +255,13 @@ class Known:
             return atom.map(lambda inner: self.transform(inner, change))
         if not isinstance(atom, Call):
             return atom.expr
+        if self.effort.depth:  # inside the search for a sign, less can be proved
+            return self._transformed_call(atom, change)
+        if (atom, change) not in self.memo:  # one long call may stand in every term
+            self.memo[atom, change] = self._transformed_call(atom, change)
+        return cast("Expr", self.memo[atom, change])
+
+    def _transformed_call(self, atom: Call, change: Callable[[Call, Any], Expr | None]) -> Expr:
         arguments = []
         for axes, body in (argument.open() for argument in atom.arguments):
             axes = self._pruned(axes) or axes
@@ -434,6 +441,10 @@ class Known:
                     if all(self.implies(guard.substitute(values)) for guard in fact.domain.guards):
                         facts.append((-fact.excess.substitute(values), fact.relation.replace("<", ">")))
         return facts
+
+
+def _unchanged(call: Call, known: Known) -> None:
+    return None
 
 
 def _rows(expr: Expr, relation: str) -> list[Row]:

@@ -43,7 +43,7 @@ def with_values(expr: Expr) -> Expr:
     return expr.rewrite(lambda node: any(symbol.value is not None for symbol in node.symbols), value)
 
 
-def unrolled(expr: Expr) -> Expr:
+def unrolled(expr: Expr, longest: int = _LONGEST_LOOP) -> Expr:
     """With short sums of known length written out, and constants replaced by their numbers."""
     if expr.number is not None:
         return expr
@@ -52,11 +52,11 @@ def unrolled(expr: Expr) -> Expr:
         for index in product.indices:
             own = interval(index, product.guards)
             first, last = (own.first.number, own.last.number) if own else (None, None)
-            if isinstance(first, int) and isinstance(last, int) and last - first < _LONGEST_LOOP:
+            if isinstance(first, int) and isinstance(last, int) and last - first < longest:
                 others = tuple(other for other in product.indices if other != index)
                 guards = tuple(guard for guard in product.guards if index not in guard.free)
                 body = Product(product.coefficient, others, guards, product.factors).close()
-                parts += [unrolled(body.substitute({index: constant(k)})) for k in range(first, last + 1)]
+                parts += [unrolled(body.substitute({index: constant(k)}), longest) for k in range(first, last + 1)]
                 break
         else:
             parts.append(product.close())

@@ -10,6 +10,7 @@ from kernel.corruptions import checked, derived
 import dualderive
 from dualderive import kernel
 from dualderive.parse import parse_problem, parse_value
+from dualderive.render.problem_file import problem_yaml
 
 PROBLEMS = Path(__file__).parents[2] / "problems"
 BUNDLED = [
@@ -78,6 +79,20 @@ def test_a_written_out_program_is_proved():
     assert checked(derived(text)) == kernel.Proof(True)
 
 
+@pytest.mark.parametrize("count", [2, 3, 20])
+def test_a_written_out_entropy_is_proved(count):
+    names = [f"x{k}" for k in range(count)]
+    derivation = derived(f"""
+variables: {{"{", ".join(names)}": nonnegative}}
+minimize: {" + ".join(f"{name}*log({name})" for name in names)}
+subject_to:
+  - {" + ".join(names)} == 1
+  - {" + ".join(f"{k + 1}*{name}" for k, name in enumerate(names))} <= 1.5
+""")
+    assert "log_sum_exp(-[" in problem_yaml(derivation.dual, derivation.primal)
+    assert checked(derivation) == kernel.Proof(True)
+
+
 def test_a_step_by_sympy_is_named():
     proof = checked(
         derived("variables: {x: scalar}\nminimize: exp(x) + exp(-x)\nsubject_to: [x >= 1]", new_variables=False)
@@ -122,6 +137,9 @@ PAIRS = [
     ("2^0.5*t", "2*(1/2)^0.5*t", True),
     ("2^0.5*t", "(1/2)^0.5*t", False),
     ("t; t >= 0", "t; t/a^2 >= 0", False),
+    ("log_sum_exp([t, 2*t, a])", "log(exp(t) + exp(2*t) + exp(a))", True),
+    ("log_sum_exp([t, 2*t, a])", "log(exp(t) + exp(2*t))", False),
+    ("log_sum_exp([t, t, a])", "log(exp(t) + exp(a))", False),
 ]
 
 
@@ -174,7 +192,6 @@ def test_it_imports_no_search():
 
 def test_it_puts_no_question_to_the_prover(monkeypatch):
     from dualderive.prove import Facts
-    from dualderive.render.problem_file import problem_yaml
 
     derivation = derived((PROBLEMS / "structured-svm.yaml").read_text(encoding="utf-8"))
     printed = parse_problem(problem_yaml(derivation.dual, derivation.primal), inherit=derivation.primal)
