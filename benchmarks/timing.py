@@ -55,7 +55,12 @@ def seconds(action, repeats=3):
 
 def python(*arguments):
     """Runs a whole process, which must succeed."""
-    return lambda: subprocess.run([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
+
+    def run():
+        done = subprocess.run([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        assert done.returncode == 0, done.stderr
+
+    return run
 
 
 def answer(*arguments):
