@@ -163,6 +163,36 @@ problem = cp.Problem(cp.Minimize(cp.trace(X)), [data["A"].reshape(m, -1) @ cp.ve
     return problem, model, {"A": a + a.mT, "b": 2 * np.linalg.trace(a)}
 
 
+def fourth_power_fit(random, m, n=20):
+    problem = """
+parameters: {A: "matrix(m, n)", b: vector(m)}
+variables: {x: vector(n)}
+minimize: norm(A*x - b, 4)
+"""
+    model = """
+x = cp.Variable(data["A"].shape[1])
+problem = cp.Problem(cp.Minimize(cp.pnorm(data["A"] @ x - data["b"], 4)))
+"""
+    return problem, model, {"A": random.normal(size=(m, n)), "b": random.normal(size=m)}
+
+
+def sparse_lasso(random, m):
+    """A random pattern fills the factors in, which is the worst case for polishing."""
+    columns = np.repeat(np.arange(2 * m), 4)
+    a = sp.csr_array((random.normal(size=columns.size), (random.integers(0, m, columns.size), columns)), (m, 2 * m))
+    problem = """
+parameters: {A: "matrix(m, n)", b: vector(m)}
+variables: {x: vector(n)}
+minimize: sum_squares(A*x - b) + norm(x, 1)
+"""
+    model = """
+A = sp.load_npz(sys.argv[2])
+x = cp.Variable(A.shape[1])
+problem = cp.Problem(cp.Minimize(cp.sum_squares(A @ x - data["b"]) + cp.norm1(x)))
+"""
+    return problem, model, {"A": a, "b": random.normal(size=m)}
+
+
 CASES = [
     ("soft-margin SVM, n = 5,000, p = 50", svm, 5_000),
     ("flow, 10,000 nodes, 39,600 arcs", flow, 100),
@@ -171,6 +201,8 @@ CASES = [
     ("SDP, 50 x 50, 100 equations", semidefinite, 50),
     ("ragged structured SVM, n = 2,000", structured_svm, 2_000),
     ("written-out LP, 500 x 500, 11 terms a row", written_out, 500),
+    ("4-norm fit, 10,000 x 20", fourth_power_fit, 10_000),
+    ("lasso, 3,000 x 6,000, 4 entries a column", sparse_lasso, 3_000),
 ]
 LARGE = [("soft-margin SVM, n = 50,000, p = 50", svm, 50_000)]
 

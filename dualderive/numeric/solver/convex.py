@@ -18,6 +18,7 @@ from dualderive.numeric.solver.condensing import solved_condensed
 from dualderive.numeric.solver.cones import Exponential, Semidefinite
 from dualderive.numeric.solver.polish import Newton, is_affordable
 from dualderive.numeric.solver.program import Answer, Pair, Program
+from dualderive.numeric.solver.towers import solved_in_towers
 from dualderive.numeric.solver.units import Units, around, as_written, balanced, beyond, is_ordinary, with_unit_cost
 
 EXACT = 1e-11  # a relative error that is put down to rounding
@@ -145,6 +146,9 @@ class _Search:
                 first = not (zoom or cautious) and self.settings.tolerance >= ACCURATE
                 again = functools.partial(by_clarabel, units.program, clock, 1e-9 if first else 1e-12, pace)
                 yield (run := _Run("CLARABEL", units, again(), again))
+                stalled = not (zoom or cautious or run.claim.converged)
+                if stalled and (claim := solved_in_towers(units.program, lambda own: by_clarabel(own, clock, 1e-10))):
+                    yield _Run("CLARABEL", units, claim)
                 if not (only or program.cones.curved or program.P.nnz):
                     yield _Run("HIGHS", units, by_highs(units.program, clock))
                 if run.claim.status == "optimal" and np.isfinite(run.claim.pair.x).all():

@@ -16,6 +16,7 @@ from dualderive.numeric.solver.linear_systems import definite_solution
 from dualderive.numeric.solver.program import Pair, Program, diagonal, row_maxima, rows_of, scaled
 
 _ORDINARY = 1e3  # numbers within this factor of 1 need no other units
+_LONG = 100  # entries in a row
 _OUTLIER = 10  # binary digits by which an entry may stand out before it gets less say in the units
 _MOST_REWEIGHED = 50_000  # among more numbers, an outlier has little say anyway
 _ZOOM = 1e-5  # how far one step may shrink the unit of what looks like 0
@@ -58,9 +59,15 @@ def is_ordinary(program: Program, strictly: bool) -> bool:
     """Whether each row and column has its largest entry near 1, and so have b and c: if `strictly`, all of theirs."""
     sizes, columns = program.sizes, np.zeros(len(program.c))
     np.maximum.at(columns, sizes.A.indices, sizes.A.data)
-    whole = [own.max(initial=0) for own in (sizes.b, sizes.c, sizes.P.data)]
-    largest = np.concatenate([row_maxima(sizes.A), columns, whole, *[sizes.b, sizes.c] * strictly])
+    b = np.maximum(_shared_sides(sizes), np.minimum(sizes.b, 1))
+    whole = [own.max(initial=0) for own in (b, sizes.c, sizes.P.data)]
+    largest = np.concatenate([row_maxima(sizes.A), columns, whole, *[b, sizes.c] * strictly])
     return bool(np.all((largest == 0) | ((largest <= _ORDINARY) & (largest >= 1 / _ORDINARY))))
+
+
+def _shared_sides(program: Program) -> Numbers:
+    """The side of a long row, as in sum(x) == n, is large only because many entries add up to it."""
+    return np.asarray(program.b / np.maximum(np.diff(program.A.indptr) / _LONG, 1))
 
 
 def balanced(program: Program, fixed: Numbers | None = None) -> Units:
@@ -73,7 +80,7 @@ def balanced(program: Program, fixed: Numbers | None = None) -> Units:
     # Each number is multiplied by three of the factors: the rows', the columns', the objective's, and 1.
     numbers = [
         (matrix.data, rows_of(matrix), m + matrix.indices, nothing),
-        (program.b[right], right, nothing, nothing),
+        (_shared_sides(program)[right], right, nothing, nothing),
         (program.c[costs], m + costs, cost, nothing),
         (curvature.data, m + rows_of(curvature), m + curvature.indices, cost),
     ]
