@@ -53,25 +53,20 @@ def seconds(action, repeats=3):
     return best_in_turn([action], repeats)[0]
 
 
-def python(*arguments):
+def python(*arguments, statuses=(0,)):
     """Runs a whole process, which must succeed."""
 
     def run():
         done = subprocess.run([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode in statuses, done.stderr
+        assert b"internal error" not in done.stderr, done.stderr
 
     return run
 
 
 def answer(*arguments):
     """Runs a command whose answer may be that a dual is wrong (status 1), or has no closed form (3)."""
-
-    def run():
-        done = subprocess.run([sys.executable, COMMAND, *map(str, arguments)], capture_output=True)
-        assert done.returncode in (0, 1, 3), done.stderr
-        assert b"internal error" not in done.stderr, done.stderr
-
-    return run
+    return python(COMMAND, *arguments, statuses=(0, 1, 3))
 
 
 def python_seconds(*arguments, repeats=3):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from fractions import Fraction
@@ -111,8 +111,13 @@ _REWRITING = {form: partial(_rewritten, form) for form in Form}  # made once, si
 def _is_listed(array: Array) -> bool:
     """Whether it was written entry by entry, as [u, v, w] is."""
     axes, body = array.open()
-    guards = (guard for term in body.terms for guard in term.guards if guard.kind == "==")
-    return any(end.number for guard in guards for index in axes.indices for end, _ in bounds(index, [guard], 1))
+    return any(place for term in body.terms for index in axes.indices for place in _places(term, index))
+
+
+def _places(term: Term, index: Index) -> Iterator[Rational | None]:
+    """What the term's guards set the index equal to: a number, or None for anything else."""
+    equations = (guard for guard in term.guards if guard.kind == "==")
+    return (end.number for end, _ in bounds(index, equations, 1))
 
 
 def _with_arguments_unrolled(call: Call, known: Known) -> Expr:
@@ -185,9 +190,7 @@ def rows(constraint: Constraint) -> list[Constraint]:
             continue
         picked: dict[Rational | None, list[Expr]] = {}
         for term, coefficient in slack.terms.items():
-            equations = (guard for guard in term.guards if guard.kind == "==")
-            places = (end.number for end, _ in bounds(index, equations, 1))
-            picked.setdefault(next(places, None), []).append(Expr({term: coefficient}))
+            picked.setdefault(next(_places(term, index), None), []).append(Expr({term: coefficient}))
         everywhere = total(picked.pop(None, ()))
         if picked and last - first < _MOST_ROWS:
             guards = tuple(guard for guard in domain.guards if index not in guard.free)

@@ -236,7 +236,10 @@ class Known:
         return self.transform(expr, _unchanged)
 
     def transform(self, expr: Expr, change: Callable[[Call, Any], Expr | None]) -> Expr:
-        """Prunes, and offers each call to `change`, innermost first, with what is known there. It is asked once."""
+        """Prunes, and offers each call to `change`, innermost first, with what is known where it stands.
+
+        Its answers are remembered, so they must depend on nothing else.
+        """
         if all(map(is_bare, expr.terms)):
             return expr
         if self.on_data is not self:
