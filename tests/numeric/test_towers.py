@@ -1,4 +1,4 @@
-"""Where Clarabel stalls among many power cones, it is given second-order cones in their place."""
+"""Clarabel is slow among many power cones, or stalls, so it is given second-order cones in their place."""
 
 import numpy as np
 import pytest

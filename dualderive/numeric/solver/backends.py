@@ -21,6 +21,8 @@ Pace = Literal["hasty", "usual", "cautious"]
 
 _LARGEST_ITERATE = 1e100  # Clarabel panics on an iterate that has overflowed
 _BRIEF = 500  # rows and columns
+_NEARLY = 1e-8  # a hasty run that stalls below this error has a point
+_FILLED = 20  # entries in the factors, for each in the program
 
 
 @immutable
@@ -31,6 +33,7 @@ class Claim:
     bound: float = -math.inf  # on the optimum over whole numbers
     cut_short: bool = False  # by the limit on nodes
     converged: bool = False  # by Clarabel's own tests
+    filled: bool = False  # whether the factors of its systems filled in
 
 
 def rotation(cones: Cones) -> Any:
@@ -53,7 +56,9 @@ def by_clarabel(program: Program, clock: Clock, tolerance: float, pace: Pace = "
     settings.tol_infeas_abs = settings.tol_infeas_rel = tolerance
     settings.tol_ktratio = 100 * tolerance
     settings.iterative_refinement_enable = pace != "hasty"
-    if pace == "cautious":
+    if pace == "hasty":
+        settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = settings.reduced_tol_feas = _NEARLY
+    elif pace == "cautious":
         settings.max_step_fraction, settings.equilibrate_enable = 0.8, False
         settings.static_regularization_constant = 1e-11
     kinds = [clarabel.ZeroConeT(cones.equations), clarabel.NonnegativeConeT(cones.inequalities)]
@@ -70,11 +75,15 @@ def by_clarabel(program: Program, clock: Clock, tolerance: float, pace: Pace = "
     def work() -> Any:
         solver = clarabel.DefaultSolver(upper_triangle(program.P), program.c, matrix.tocsc(), b, kinds, settings)
         solver.set_termination_callback(must_stop)
-        return solver.solve()
+        filled = solver.get_info().linsolver.nnzL > _FILLED * (program.A.nnz + program.P.nnz + len(b))
+        if filled and pace == "hasty" and not cones.curved:  # a step of polishing then costs no more than one of these
+            settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _NEARLY
+            solver.update(settings=settings)
+        return solver.solve(), filled
 
     try:
         with under_way(lambda: doing):
-            result = clock.run_briefly(work) if sum(program.A.shape) <= _BRIEF else clock.run(work)
+            result, filled = clock.run_briefly(work) if sum(program.A.shape) <= _BRIEF else clock.run(work)
     except BaseException as error:  # Clarabel's panics derive from nothing narrower
         if type(error).__name__ != "PanicException":
             raise
@@ -84,9 +93,9 @@ def by_clarabel(program: Program, clock: Clock, tolerance: float, pace: Pace = "
     pair = Pair(np.array(result.x), z if turn is None else turn @ z)
     if "Infeasible" in said:
         return Claim("infeasible" if "Primal" in said else "unbounded", pair, converged="Almost" not in said)
-    if pace == "hasty" and said != "Solved":
+    if pace == "hasty" and not said.endswith("Solved"):
         return _nothing(program)
-    return Claim("optimal", pair, result.iterations, converged=said == "Solved")  # its last point, in any case
+    return Claim("optimal", pair, result.iterations, converged=said == "Solved", filled=filled)  # whatever it reached
 
 
 def _in_order(cones: Cones) -> list[tuple[Curved, int]]:

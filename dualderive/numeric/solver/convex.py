@@ -50,7 +50,7 @@ class _Run:
 
     @functools.cached_property
     def newton(self) -> Newton:
-        return Newton(self.units.program)
+        return Newton(self.units.program, self.claim.filled)
 
 
 @immutable
@@ -163,8 +163,12 @@ class _Search:
         program, clock = self.home.program, self.settings.clock
         kinds = {type(own) for own in program.cones.curved}
         if kinds <= {Semidefinite}:  # in the other cones Clarabel often stalls unless it refines its steps
-            claim = solved_condensed(program, lambda own: by_clarabel(own, clock, 1e-9 if kinds else 1e-8, "hasty"))
+            # A quadratic leaves more rows with both slack and multiplier small, and a wrong guess costs new factors.
+            tolerance = 1e-9 if kinds else 1e-10 if program.P.nnz else 1e-8
+            claim = solved_condensed(program, lambda own: by_clarabel(own, clock, tolerance, "hasty"))
             yield _Run("CLARABEL", self.home, claim)
+        elif towered := solved_in_towers(program, lambda own: by_clarabel(own, clock, 1e-10, "hasty")):
+            yield _Run("CLARABEL", self.home, towered)
         elif kinds == {Exponential} and is_affordable(program):
             yield _Run("CLARABEL", self.home, by_clarabel(program, clock, 1e-7))
 

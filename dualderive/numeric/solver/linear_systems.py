@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+import clarabel
 import numpy as np
 import qdldl
 import scipy.sparse as sp
@@ -22,11 +23,12 @@ _MOST_REFINEMENTS = 30
 _MOST_GRADIENT_STEPS = 300
 
 
-def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None) -> Solve:
+def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None, filled: bool = False) -> Solve:
     """Given a right side and a start, the solution nearest to the start.
 
     The matrix is [[corner, rows'], [rows, -diag(give)]], of CSR matrices, with `corner` semidefinite and `give` >= 0.
     It is factored with a small shift that makes both definite, and iterative refinement takes the shift out again.
+    `filled` says that the factors will fill in.
     """
     n = corner.shape[0]
     rows = sp.csr_array((0, n)) if rows is None else rows
@@ -35,7 +37,10 @@ def nearest_solution(corner: Any, rows: Any = None, give: Numbers | None = None)
     if len(signs) <= _LARGEST_DENSE:
         times, step = _dense(corner.toarray(), rows.toarray(), give, signs)
     else:
-        times, step = _product(corner, rows, give), _with_bounds_apart(corner, rows, give)
+        times = _product(corner, rows, give)
+        step = _with_bounds_apart(corner, rows, give, _in_dense_blocks if filled else _sparse)
+        if filled:  # each step factors anew, and refines by itself
+            return lambda right, start: start + step(right - times(start))
 
     def solve(right: Numbers, start: Numbers) -> Numbers:
         point, last = start, np.inf
@@ -76,7 +81,7 @@ def _product(corner: Any, rows: Any, give: Numbers) -> _Map:
     return lambda both: np.concatenate([corner @ both[:n] + columns @ both[n:], rows @ both[:n] - give * both[n:]])
 
 
-def _with_bounds_apart(corner: Any, rows: Any, give: Numbers) -> _Map:
+def _with_bounds_apart(corner: Any, rows: Any, give: Numbers, factored: Callable[..., _Map]) -> _Map:
     """A row with one entry fixes its variable, as most do at a vertex. Neither need be in the factors."""
     n, single = corner.shape[0], np.flatnonzero((np.diff(rows.indptr) == 1) & (give == 0))
     single = single[rows.data[rows.indptr[single]] != 0]
@@ -84,9 +89,9 @@ def _with_bounds_apart(corner: Any, rows: Any, give: Numbers) -> _Map:
     bounds, free = single[first], np.delete(np.arange(n), fixed)
     others, slopes = np.delete(np.arange(len(give)), bounds), rows.data[rows.indptr[bounds]]
     if len(fixed) < n / 10 or not len(free):
-        return _sparse(corner, rows, give)
+        return factored(corner, rows, give)
     times, rest = _product(corner, rows, give), np.concatenate([free, n + others])
-    inner = _sparse(corner[free][:, free], rows[others][:, free], give[others])
+    inner = factored(corner[free][:, free], rows[others][:, free], give[others])
 
     def step(residual: Numbers) -> Numbers:
         change = np.zeros(len(residual))
@@ -112,3 +117,27 @@ def _sparse(corner: Any, rows: Any, give: Numbers) -> _Map:
             if np.abs(times(trial) + shift * signs * trial - signs).max() < 0.1:
                 return solve
     raise np.linalg.LinAlgError("the system is too ill-conditioned")
+
+
+def _in_dense_blocks(corner: Any, rows: Any, give: Numbers) -> _Map:
+    """Clarabel factors dense blocks ten times as fast as QDLDL. It starts from the solution of this very system.
+
+    The program is min x'·corner·x/2 + w'w/2 - a'x with rows·x - √give·w = b, for the right side (a, b).
+    """
+    n, settings, soft = corner.shape[0], clarabel.DefaultSettings(), np.flatnonzero(give)
+    settings.verbose, settings.presolve_enable, settings.equilibrate_enable, settings.max_iter = False, False, False, 0
+    settings.iterative_refinement_max_iter, settings.iterative_refinement_stop_ratio = _MOST_REFINEMENTS, 1.1
+    settings.iterative_refinement_abstol = 0.0
+    curvature = upper_triangle(sp.block_diag([corner, diagonal(np.ones(len(soft)))], format="csr"))
+    matrix, times = sp.hstack([rows, diagonal(-np.sqrt(give))[:, soft]], format="csc"), _product(corner, rows, give)
+
+    def step(residual: Numbers) -> Numbers:
+        costs, cones = np.pad(-residual[:n], (0, len(soft))), [clarabel.ZeroConeT(len(give))]
+        for settings.static_regularization_constant in (1e-7, 1e-5):
+            found = clarabel.DefaultSolver(curvature, costs, matrix, residual[n:], cones, settings).solve()
+            change = np.concatenate([found.x[:n], found.z])
+            if np.abs(residual - times(change)).max() <= 1e-3 * np.abs(residual).max():
+                break
+        return change
+
+    return step

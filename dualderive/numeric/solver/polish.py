@@ -22,8 +22,9 @@ _MOST_DENSE_ENTRIES = 300_000  # a curved cone's rows are mixed by a dense matri
 
 
 class Newton:
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, program: Program, filled: bool = False) -> None:
+        """`filled` says that its factors fill in."""
+        self.program, self._filled = program, filled
         self._last: tuple[Numbers, Any, Solve] | None = None
 
     def _system(self, s: Numbers, z: Numbers) -> tuple[Any, Solve] | None:
@@ -35,7 +36,7 @@ class Newton:
             basis, stiffness = _linearised(program, s, z)
             if program.cones.curved or self._last is None or not np.array_equal(self._last[0], stiffness):
                 held = basis[stiffness > 0]
-                solve = nearest_solution(program.P, held @ program.A, 1 / stiffness[stiffness > 0])
+                solve = nearest_solution(program.P, held @ program.A, 1 / stiffness[stiffness > 0], self._filled)
                 self._last = stiffness, held, solve
         except np.linalg.LinAlgError:
             return None
