@@ -18,7 +18,9 @@ from dualderive.cli.report import solution_report
 from dualderive.errors import InputError, Unfinished
 from dualderive.functions import of_parameters
 from dualderive.numeric.runtime import cones
-from dualderive.numeric.solver import backends, convex
+from dualderive.numeric.solver import backends, convex, towers
+from dualderive.numeric.solver.cones import Cones
+from dualderive.numeric.solver.program import Pair, Program
 from tests.numeric.planted import KINDS, verdicts
 
 
@@ -36,6 +38,25 @@ def printed(solution):
 def test_planted_answers_in_any_units(kind):
     seeds = range(12 if kind in ("LP", "QP") else 3)
     assert {word for seed in seeds for word in verdicts(kind, seed)} == {"right"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_planted_answers_by_the_runs_that_large_programs_get(kind, monkeypatch):
+    monkeypatch.setattr(convex, "_SMALL", -1)
+    monkeypatch.setattr(towers, "_MANY", 1)
+    assert {word for seed in (2, 52) for word in verdicts(kind, seed)} == {"right"}
+
+
+def test_a_point_far_along_a_flat_direction_is_no_optimum(monkeypatch):
+    """At (1e15, 1e15) the slope and the value of the objective are both lost in the rounding of its terms."""
+
+    def far_out(program, *settings):
+        return backends.Claim("optimal", Pair(np.full(2, 1e15), np.zeros(0)))
+
+    monkeypatch.setattr(convex, "by_clarabel", far_out)
+    flat, none = sp.csr_array([[1.0, -1], [-1, 1]]), sp.csr_array((0, 2))
+    program = Program(flat, np.array([-1.0, 0]), none, np.zeros(0), Cones(0, 0))
+    assert convex.solve_convex(program, convex.Settings()).status == "failed"
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,13 @@ class Errors(NamedTuple):
         return max(self.residual, self.gap)
 
 
-def optimality_errors(program: Program, pair: Pair, cost: float, ordinary: Pair | None = None) -> Errors:
-    """`cost` is an ordinary size of the objective. With `ordinary` sizes of entries, negligible rows are let off."""
+def optimality_errors(
+    program: Program, pair: Pair, cost: float, ordinary: Pair | None = None, far: Numbers | float = math.inf
+) -> Errors:
+    """`cost` is an ordinary size of the objective. With `ordinary` sizes of entries, negligible rows are let off.
+
+    Entries beyond `far` excuse no more rounding: far enough along a flat direction, any value is lost in it.
+    """
     (x, z), sizes, cones = pair, program.sizes, program.cones
     if not (np.isfinite(x).all() and np.isfinite(z).all()):
         return Errors(math.inf, math.inf, 1.0)
@@ -51,7 +56,10 @@ def optimality_errors(program: Program, pair: Pair, cost: float, ordinary: Pair 
     columns = sizes.c + sizes.P @ np.abs(x) + sizes.transposed @ np.abs(z)
     # c'x + x'Px + b'z = z's + x'(Px + c + A'z), and no part of that gap is allowed to cancel another.
     drift = np.abs(np.bincount(cones.owners, z * slack)).sum() + np.abs(x) @ np.abs(gradient)
-    noise = ROUNDING * min(np.abs(z) @ rows + np.abs(x) @ columns, 1e3 * max(cost, sizes.value(np.abs(x))))
+    terms = np.abs(z) @ rows + np.abs(x) @ columns
+    noise, excused = (
+        ROUNDING * min(terms, 1e3 * max(cost, sizes.value(own))) for own in (np.abs(x), np.minimum(np.abs(x), far))
+    )
     prices = np.abs(z)
     if ordinary:
         rows = rows + np.where(sizes.b > 0, _NOISE, _VANISHING) * (sizes.A @ ordinary.x)
@@ -63,7 +71,7 @@ def optimality_errors(program: Program, pair: Pair, cost: float, ordinary: Pair 
     residual = max(cones.error(slack, rows), largest_share(gradient, columns), cones.error(z, prices, dual=True))
     # A value that is 0 to within rounding has no size of its own.
     value = abs(program.value(x))
-    return Errors(residual, float(drift), 1e11 * noise if value <= 100 * noise else value)
+    return Errors(residual, float(drift), max(1e11 * excused, value) if value <= 100 * noise else value)
 
 
 def cleaned(values: Numbers, level: float, scale: float = 0.0) -> Numbers:

@@ -15,7 +15,7 @@ from dualderive.numeric.solver import faces
 from dualderive.numeric.solver.backends import Claim, Pace, by_clarabel, by_highs, by_scs
 from dualderive.numeric.solver.certificates import Errors, cleaned, descent_ray, farkas_ray, optimality_errors
 from dualderive.numeric.solver.condensing import solved_condensed
-from dualderive.numeric.solver.cones import Exponential, Semidefinite
+from dualderive.numeric.solver.cones import Exponential, Power, Semidefinite
 from dualderive.numeric.solver.polish import Newton, is_affordable
 from dualderive.numeric.solver.program import Answer, Pair, Program
 from dualderive.numeric.solver.towers import solved_in_towers
@@ -28,6 +28,7 @@ _FAR = 1e3  # in ordinary units: a point or a multiplier that may be on its way 
 _ZOOMS = 4
 _SMALL = 20_000  # nonzeros in a program that is quick to solve again
 _SMALL_BLOCKS = 200_000  # and entries in the dense blocks that its matrices put in the factors: one of side 29
+_NARROW = 4  # the widest second-order cone that Clarabel keeps as a dense block
 _UNSEEN = 3  # a margin on an error that no second point shows
 _NO_MULTIPLIERS = "No point is strictly feasible, and as far as a solver can tell, no multipliers exist."
 
@@ -159,18 +160,16 @@ class _Search:
                     break
 
     def _quick_runs(self) -> Iterator[_Run]:
-        """With linear rows or exponential cones, polishing finds the last digits sooner than Clarabel does."""
-        program, clock = self.home.program, self.settings.clock
-        kinds = {type(own) for own in program.cones.curved}
-        if kinds <= {Semidefinite}:  # in the other cones Clarabel often stalls unless it refines its steps
-            # A quadratic leaves more rows with both slack and multiplier small, and a wrong guess costs new factors.
-            tolerance = 1e-9 if kinds else 1e-10 if program.P.nnz else 1e-8
-            claim = solved_condensed(program, lambda own: by_clarabel(own, clock, tolerance, "hasty"))
+        """Clarabel stalls among many power cones, and in a wide second-order cone unless it refines its steps."""
+        program, clock, curved = self.home.program, self.settings.clock, self.home.program.cones.curved
+        pace: Pace = (
+            "hasty" if all(isinstance(own, Semidefinite) or own.width <= _NARROW for own in curved) else "usual"
+        )
+        if claim := solved_in_towers(program, lambda own: by_clarabel(own, clock, 1e-10, pace)):
             yield _Run("CLARABEL", self.home, claim)
-        elif towered := solved_in_towers(program, lambda own: by_clarabel(own, clock, 1e-10, "hasty")):
-            yield _Run("CLARABEL", self.home, towered)
-        elif kinds == {Exponential} and is_affordable(program):
-            yield _Run("CLARABEL", self.home, by_clarabel(program, clock, 1e-7))
+        elif pace == "hasty" and not any(isinstance(own, Power) for own in curved):
+            claim = solved_condensed(program, lambda own: by_clarabel(own, clock, _before_polishing(program), pace))
+            yield _Run("CLARABEL", self.home, claim)
 
     def _suffices(self, best: _Candidate) -> bool:
         """A small linear or quadratic program is expected to come out exactly."""
@@ -187,7 +186,7 @@ class _Search:
         for pair in run.newton.steps(start) if rough.errors.residual < math.inf else ():
             self.settings.clock.check()
             for clean in _with_zeros(pair):
-                errors = optimality_errors(self.program, run.units.original(clean), self.home.cost)
+                errors = self._errors(run.units.original(clean))
                 if errors.residual <= EXACT and errors.worst <= 100 * EXACT:
                     self.best = _Candidate(run, clean, errors, exact=True)
                     return
@@ -205,14 +204,15 @@ class _Search:
     def _judged(self, run: _Run, pair: Pair, earlier: Pair | None = None) -> _Candidate:
         original = run.units.original(pair)
         ordinary = self.home.sizes(*(min(own, 1.0) for own in self._reach(original)))
-        candidate = _Candidate(
-            run, pair, optimality_errors(self.program, original, self.home.cost, ordinary), earlier=earlier
-        )
+        candidate = _Candidate(run, pair, self._errors(original, ordinary), earlier=earlier)
         if self.best is None or candidate.errors.worst < self.best.errors.worst:
             self.best = candidate
         if candidate.errors.residual <= ACCURATE:
             self.settled.append(candidate)
         return candidate
+
+    def _errors(self, pair: Pair, ordinary: Pair | None = None) -> Errors:
+        return optimality_errors(self.program, pair, self.home.cost, ordinary, _FAR * self._unit.x)
 
     @functools.cached_property
     def _unit(self) -> Pair:
@@ -231,7 +231,7 @@ class _Search:
         assert self.best
         program, pair = self.home.program, self.best.original
         legs = (program.b - program.A @ (pair.x / self.home.columns))[program.cones.legs]
-        let_off = legs.min() < ACCURATE < optimality_errors(self.program, pair, self.home.cost).residual
+        let_off = legs.min() < ACCURATE < self._errors(pair).residual
         return self._is_far_out() or bool(let_off)
 
     def _optimum(self, best: _Candidate) -> Answer:
@@ -317,6 +317,14 @@ class _Search:
             return answer
         value, error = cost * answer.value, cost * answer.value_error
         return replace(answer, value=value, value_error=error, earlier=earlier, units=units, notes=(_NO_MULTIPLIERS,))
+
+
+def _before_polishing(program: Program) -> float:
+    """A first run's tolerance. With linear rows or exponential cones, polishing finds the last digits sooner."""
+    kinds = {type(own) for own in program.cones.curved}
+    if not kinds:  # a quadratic leaves more rows with both slack and multiplier small, and a wrong guess costs factors
+        return 1e-10 if program.P.nnz else 1e-8
+    return 1e-7 if kinds == {Exponential} and is_affordable(program) else 1e-9
 
 
 def _with_zeros(pair: Pair) -> Iterator[Pair]:
