@@ -47,6 +47,14 @@ def test_planted_answers_by_the_runs_that_large_programs_get(kind, monkeypatch):
     assert {word for seed in (2, 52) for word in verdicts(kind, seed)} == {"right"}
 
 
+@pytest.mark.parametrize("seed", [1060, 1090])
+def test_an_interior_is_sought_again_in_other_units(seed, monkeypatch):
+    """A large program keeps its units if they are only somewhat awkward, and its optimum then seems far out."""
+    monkeypatch.setattr(convex, "_SMALL", -1)
+    monkeypatch.setattr("tests.numeric.planted.WIDEST", 3)
+    assert set(verdicts("exponential", seed)) == {"right"}
+
+
 def test_a_point_far_along_a_flat_direction_is_no_optimum(monkeypatch):
     """At (1e15, 1e15) the slope and the value of the objective are both lost in the rounding of its terms."""
 

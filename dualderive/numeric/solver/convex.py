@@ -302,7 +302,7 @@ class _Search:
             return answer
         if not faces.has_interior(self.best.run.units.program if answer and self.best else program, self._auxiliary):
             return answer and Answer(
-                "failed", reason="no point is strictly feasible, and the solver's is too far out to trust"
+                "failed", reason="no strictly feasible point was found, and the solver's is too far out to trust"
             )
         if faces.reduced(faces.dual_constraints(program), self._auxiliary) is None:
             return Answer("unbounded", "CLARABEL", "the objective improves without limit, along a curve")

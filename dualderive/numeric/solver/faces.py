@@ -16,6 +16,7 @@ import scipy.sparse as sp
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import Cones
 from dualderive.numeric.solver.program import Answer, Program, scaled
+from dualderive.numeric.solver.units import balanced
 
 Solve = Callable[[Program], Answer]
 
@@ -94,6 +95,11 @@ def shortest_ray(program: Program, status: str, solve: Solve) -> Numbers | None:
 
 def has_interior(program: Program, solve: Solve) -> bool | None:
     """Slater's condition: whether some feasible point is strictly inside the curved cones. None if that is unknown."""
+    found = _has_margin(program, solve)
+    return _has_margin(balanced(program).program, solve) if found is None else found
+
+
+def _has_margin(program: Program, solve: Solve) -> bool | None:
     last = np.eye(1, len(program.c) + 1, len(program.c))
     matrix = sp.hstack([program.A, program.cones.centre[:, None]])
     widest = Program.linear(-last[0], matrix, program.b, program.cones).with_rows(last, np.ones(1))
