@@ -4,8 +4,8 @@ import os
 # The workers fill the cores already, and the matrices are small.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")
-# A worker soon holds millions of objects, and looking through them as often as usual takes much of its time.
-gc.set_threshold(200_000)
+# Seldom enough that most garbage is young, and often enough that it is still in the processor's cache.
+gc.set_threshold(10_000)
 
 
 def pytest_runtest_logfinish():
