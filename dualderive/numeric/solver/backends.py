@@ -22,6 +22,7 @@ Pace = Literal["hasty", "usual", "cautious"]
 _LARGEST_ITERATE = 1e100  # Clarabel panics on an iterate that has overflowed
 _BRIEF = 500  # rows and columns
 _NEARLY = 1e-8  # a hasty run that stalls below this error has a point
+_LIGHT = 10  # entries in a column of the factors, on average
 _FILLED = 20  # entries in the factors, for each in the program
 
 
@@ -75,11 +76,13 @@ def by_clarabel(program: Program, clock: Clock, tolerance: float, pace: Pace = "
     def work() -> Any:
         solver = clarabel.DefaultSolver(upper_triangle(program.P), program.c, matrix.tocsc(), b, kinds, settings)
         solver.set_termination_callback(must_stop)
-        filled = solver.get_info().linsolver.nnzL > _FILLED * (program.A.nnz + program.P.nnz + len(b))
-        if filled and pace == "hasty" and not cones.curved:  # a step of polishing then costs no more than one of these
-            settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _NEARLY
+        entries = solver.get_info().linsolver.nnzL
+        # A quadratic leaves rows with both slack and multiplier small, and polishing factors anew for a wrong guess at
+        # them. Where factors take less time than their ordering, two more steps cost less.
+        if pace == "hasty" and program.P.nnz and not cones.curved and entries <= _LIGHT * sum(program.A.shape):
+            settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance / 100
             solver.update(settings=settings)
-        return solver.solve(), filled
+        return solver.solve(), entries > _FILLED * (program.A.nnz + program.P.nnz + len(b))
 
     try:
         with under_way(lambda: doing):

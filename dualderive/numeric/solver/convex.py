@@ -322,9 +322,7 @@ class _Search:
 def _before_polishing(program: Program) -> float:
     """A first run's tolerance. With linear rows or exponential cones, polishing finds the last digits sooner."""
     kinds = {type(own) for own in program.cones.curved}
-    if not kinds:  # a quadratic leaves more rows with both slack and multiplier small, and a wrong guess costs factors
-        return 1e-10 if program.P.nnz else 1e-8
-    return 1e-7 if kinds == {Exponential} and is_affordable(program) else 1e-9
+    return 1e-8 if not kinds else 1e-7 if kinds == {Exponential} and is_affordable(program) else 1e-9
 
 
 def _with_zeros(pair: Pair) -> Iterator[Pair]:
