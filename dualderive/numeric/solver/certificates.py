@@ -18,6 +18,7 @@ from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import largest_share
 from dualderive.numeric.solver.linear_systems import nearest_solution
 from dualderive.numeric.solver.program import Pair, Program, diagonal, scaled
+from dualderive.numeric.solver.repair import repair_cost
 
 ROUNDING = 1e-15
 # Where all of a row's terms vanish at the optimum they are no measure. These shares of ordinary terms then stand in,
@@ -56,6 +57,8 @@ def optimality_errors(
     columns = sizes.c + sizes.P @ np.abs(x) + sizes.transposed @ np.abs(z)
     # c'x + x'Px + b'z = z's + x'(Px + c + A'z), and no part of that gap is allowed to cancel another.
     drift = np.abs(np.bincount(cones.owners, z * slack)).sum() + np.abs(x) @ np.abs(gradient)
+    if math.isfinite(drift + rows.sum()):
+        drift += repair_cost(program, pair, 100 * ROUNDING * rows, max(drift, ROUNDING**2 * cost))
     terms = np.abs(z) @ rows + np.abs(x) @ columns
     noise, excused = (
         ROUNDING * min(terms, 1e3 * max(cost, sizes.value(own))) for own in (np.abs(x), np.minimum(np.abs(x), far))

@@ -107,7 +107,7 @@ class _Search:
                 return answer
         if self.best and self.best.errors.worst <= max(ACCEPTABLE, self.settings.tolerance):
             return self._optimum(self.best)
-        return self._zero()
+        return self._zero() or self._within_rounding()
 
     def _as_claimed(self, run: _Run) -> Answer:
         if run.claim.status != "optimal":
@@ -130,6 +130,18 @@ class _Search:
         return replace(
             answer, value=0.0, value_error=error, notes=(f"The value is 0 to within {2 * error:.0e}.", *answer.notes)
         )
+
+    def _within_rounding(self) -> Answer | None:
+        """The value of a close fit is so small beside its terms that their rounding leaves it few digits."""
+        best = min(self.settled, key=lambda own: own.errors.gap, default=None)
+        if not best or self.auxiliary or not self.settings.thorough or best.errors.gap > 0.1:
+            return None
+        if best.errors.drift > min(1e-12 * self._terms(best.original), 1e-8 * self.home.cost):
+            return None
+        self.best = best
+        answer = self._optimum(best)
+        note = f"Rounding leaves the value known only to within {2 * answer.value_error:.0e}."
+        return replace(answer, notes=(note, *answer.notes))
 
     def _runs(self) -> Iterator[_Run]:
         """In each of two sets of units, one run and then more in the units of the last point."""
@@ -162,12 +174,11 @@ class _Search:
     def _quick_runs(self) -> Iterator[_Run]:
         """Clarabel stalls among many power cones, and in a wide second-order cone unless it refines its steps."""
         program, clock, curved = self.home.program, self.settings.clock, self.home.program.cones.curved
-        pace: Pace = (
-            "hasty" if all(isinstance(own, Semidefinite) or own.width <= _NARROW for own in curved) else "usual"
-        )
+        wide = any(own.width > _NARROW and not isinstance(own, Semidefinite) for own in curved)
+        pace: Pace = "usual" if wide else "hasty"
         if claim := solved_in_towers(program, lambda own: by_clarabel(own, clock, 1e-10, pace)):
             yield _Run("CLARABEL", self.home, claim)
-        elif pace == "hasty" and not any(isinstance(own, Power) for own in curved):
+        elif not (wide or any(isinstance(own, Power) for own in curved)):
             claim = solved_condensed(program, lambda own: by_clarabel(own, clock, _before_polishing(program), pace))
             yield _Run("CLARABEL", self.home, claim)
 
@@ -190,7 +201,7 @@ class _Search:
                 if errors.residual <= EXACT and errors.worst <= 100 * EXACT:
                     self.best = _Candidate(run, clean, errors, exact=True)
                     return
-                if errors.residual < 1e-2:
+                if errors.worst < 1e-2:
                     break
             change, before = max(map(_distance, pair, last)), change
             if change <= 1e-10 or change > before or not self.small:
@@ -234,10 +245,14 @@ class _Search:
         let_off = legs.min() < ACCURATE < self._errors(pair).residual
         return self._is_far_out() or bool(let_off)
 
+    def _terms(self, pair: Pair) -> float:
+        """The size of all that adds up to the Lagrangian."""
+        sizes, x = self.program.sizes, np.abs(pair.x)
+        return float(sizes.value(x) + np.abs(pair.z) @ (sizes.A @ x + sizes.b))
+
     def _optimum(self, best: _Candidate) -> Answer:
-        units, sizes, (x, z) = best.run.units, self.program.sizes, best.original
-        value, terms = self.program.value(x), sizes.value(np.abs(x)) + np.abs(z) @ (sizes.A @ np.abs(x) + sizes.b)
-        error = best.errors.drift + 2e-16 * float(terms)
+        units, (x, z) = best.run.units, best.original
+        value, error = self.program.value(x), best.errors.drift + 2e-16 * self._terms(best.original)
         answer = Answer("optimal", best.run.solver, value=value, value_error=error, x=x, z=z)
         if not best.exact:  # the objective is flat at its optimum, so a point has half the digits of its value
             answer = replace(answer, error=max(best.errors.residual, math.sqrt(max(best.errors.gap, EXACT**1.5))))
