@@ -57,10 +57,28 @@ def _checked(solution: Any, matrix: Matrix, convention: Convention, tolerance: f
         return None
     (x, excess, sizes), (prices, shortfall, costs) = primal, dual
     gap, value = abs(prices @ excess) + abs(x @ shortfall), abs(matrix.costs @ x + matrix.offset)
-    if not gap <= tolerance * value + _NOISE * (np.abs(prices) @ sizes + np.abs(x) @ costs):
+    gap += _repair_cost(priced.entries, _misses(excess, priced.directions) - _NOISE * sizes, matrix.costs)
+    gap += _repair_cost(
+        priced.entries.transposed, _misses(shortfall, matrix.sign * matrix.signs) - _NOISE * costs, priced.bounds
+    )
+    terms = np.abs(prices) @ sizes + np.abs(x) @ costs
+    if not gap <= tolerance * value + _NOISE * terms:
         return None
     tight = np.count_nonzero(np.abs(excess) <= 1e-9 * sizes) + np.count_nonzero(matrix.signs[x == 0])
-    return _optimum(matrix, x, prices, convention, "HIGHS", (_DEGENERATE,) * bool(tight > len(x)))
+    notes = (_DEGENERATE,) * bool(tight > len(x))
+    return _optimum(matrix, x, prices, convention, "HIGHS", notes, value_error=float(gap + 2e-16 * terms))
+
+
+def _misses(excess: Any, directions: Any) -> Any:
+    return np.where(directions == 0, np.abs(excess), directions * excess)
+
+
+def _repair_cost(entries: Entries, misses: Any, costs: Any) -> float:
+    """Of meeting each missed row by the cheapest of its variables that have a cost. Its own price may be 0."""
+    rows, columns, values = entries.where((misses[entries.rows] > 0) & (costs[entries.columns] * entries.values != 0))
+    cheapest = np.full(len(misses), np.inf)
+    np.minimum.at(cheapest, rows, misses[rows] * np.abs(costs[columns] / values))
+    return float(cheapest[np.isfinite(cheapest)].sum())
 
 
 def _residuals(entries: Entries, x: Any, bounds: Any) -> tuple[Any, Any]:
@@ -77,7 +95,7 @@ def _feasible(entries: Entries, x: Any, bounds: Any, directions: Any, tolerance:
     for least in np.abs(x).max(initial=0) * np.array([0, 1e-16, 1e-14, 1e-12]):
         point = np.where(np.abs(x) <= least, 0, x)
         excess, sizes = _residuals(entries, point, bounds)
-        if np.all(np.where(directions == 0, np.abs(excess), directions * excess) <= tolerance * sizes):
+        if np.all(_misses(excess, directions) <= tolerance * sizes):
             return point, excess, sizes
     return None
 

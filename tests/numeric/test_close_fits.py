@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
 import dualderive
 
@@ -56,3 +57,17 @@ def test_a_square_system_is_solved_as_a_fit(condition):
         found = dualderive.solve(HEAD + "sum_squares(A*x - b)", data)
         assert found.value == pytest.approx(0, abs=1e-18)
         assert found.variables["x"] == pytest.approx(np.linalg.solve(data["A"], data["b"]), rel=1e-6)
+
+
+@pytest.mark.parametrize(("condition", "noise"), [(1, 1e-8), (1e2, 1e-8), (1e4, 1e-7)])
+def test_a_model_file_s_fit_is_not_ended_by_the_solver_s_tolerance(condition, noise):
+    data, missed = fit(12, 5, condition, noise, seed=1)
+    sums = [" ".join(f"{entry:+.17g} x{j}" for j, entry in enumerate(row)) for row in data["A"]]
+    rows = [f"{own} {side} {b:.17g}" for own, b in zip(sums, data["b"], strict=True) for side in ("- t <=", "+ t >=")]
+    lines = ["Minimize", "t", "Subject To", *rows, "Bounds", *(f"x{j} free" for j in range(5)), "End"]
+    found = dualderive.solve(dualderive.loads("\n".join(lines), "fit.lp"))
+    # The same fit of what no x reaches, in a well-conditioned basis and in units near 1.
+    basis, ones = np.linalg.qr(data["A"])[0], np.ones((12, 1))
+    sides = np.block([[basis, -ones], [-basis, -ones]]), np.append(missed, -missed) / noise
+    best = noise * linprog(np.eye(6)[-1], *sides, bounds=(None, None)).fun
+    assert abs(found.value - best) <= 2 * found.error < 1e-4 * best
