@@ -48,6 +48,7 @@ def test_least_squares_has_the_digits_that_it_claims(power, shape, condition, no
     assert abs(found.value - np.linalg.norm(missed) ** power) <= 2 * found.error < 0.2 * found.value
     best = np.linalg.lstsq(data["A"], data["b"])[0]
     assert (np.abs(found.variables["x"] - best) <= found.errors["variables"]["x"] + 1e-6 * np.abs(best)).all()
+    assert (found.errors["variables"]["x"] < 1e-2 * np.abs(best).max()).all()
 
 
 @pytest.mark.parametrize("condition", [1e3, 1e4, 1e5, 1e6])

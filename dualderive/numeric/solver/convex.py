@@ -121,8 +121,7 @@ class _Search:
         near = ranked[0] if ranked else None
         if not near or not abs(self.program.value(near.original.x)) / 10 <= near.errors.drift <= 1e-8 * self.home.cost:
             return None
-        self.best = replace(near, errors=near.errors._replace(size=self.home.cost))
-        answer = self._optimum(self.best)
+        answer = self._against_the_data(near)
         error = abs(answer.bound) + answer.value_error
         # An entry that moves on while the value falls is not known.
         further = (own.original for own in ranked if own.errors.drift > 1e6 * near.errors.drift)
@@ -138,10 +137,14 @@ class _Search:
             return None
         if best.errors.drift > min(1e-12 * self._terms(best.original), 1e-8 * self.home.cost):
             return None
-        self.best = best
-        answer = self._optimum(best)
+        answer = self._against_the_data(best)
         note = f"Rounding leaves the value known only to within {2 * answer.value_error:.0e}."
         return replace(answer, notes=(note, *answer.notes))
+
+    def _against_the_data(self, best: _Candidate) -> Answer:
+        """With its gap measured in an ordinary size of the objective."""
+        self.best = replace(best, errors=best.errors._replace(size=self.home.cost))
+        return self._optimum(self.best)
 
     def _runs(self) -> Iterator[_Run]:
         """In each of two sets of units, one run and then more in the units of the last point."""
