@@ -52,18 +52,20 @@ def optimality_errors(
     (x, z), sizes, cones = pair, program.sizes, program.cones
     if not (np.isfinite(x).all() and np.isfinite(z).all()):
         return Errors(math.inf, math.inf, 1.0)
-    slack, gradient = program.b - program.A @ x, program.P @ x + program.c + program.transposed @ z
+    slack, slopes = program.b - program.A @ x, program.P @ x + program.c
+    gradient = slopes + program.transposed @ z
     rows = sizes.b + sizes.A @ np.abs(x)
     columns = sizes.c + sizes.P @ np.abs(x) + sizes.transposed @ np.abs(z)
     # c'x + x'Px + b'z = z's + x'(Px + c + A'z), and no part of that gap is allowed to cancel another.
     drift = np.abs(np.bincount(cones.owners, z * slack)).sum() + np.abs(x) @ np.abs(gradient)
     if math.isfinite(drift + rows.sum()):
-        drift += repair_cost(program, pair, 100 * ROUNDING * rows, max(drift, ROUNDING**2 * cost))
+        drift += repair_cost(program, slack, np.abs(slopes), z, 100 * ROUNDING * rows, max(drift, ROUNDING**2 * cost))
     terms = np.abs(z) @ rows + np.abs(x) @ columns
-    noise, excused = (
-        ROUNDING * min(terms, 1e3 * max(cost, sizes.value(own))) for own in (np.abs(x), np.minimum(np.abs(x), far))
-    )
-    prices = np.abs(z)
+
+    def noise_at(entries: Numbers) -> float:
+        return ROUNDING * float(min(terms, 1e3 * max(cost, sizes.value(entries))))
+
+    noise, prices = noise_at(np.abs(x)), np.abs(z)
     if ordinary:
         rows = rows + np.where(sizes.b > 0, _NOISE, _VANISHING) * (sizes.A @ ordinary.x)
         typical = sizes.P @ ordinary.x + sizes.transposed @ ordinary.z
@@ -74,7 +76,8 @@ def optimality_errors(
     residual = max(cones.error(slack, rows), largest_share(gradient, columns), cones.error(z, prices, dual=True))
     # A value that is 0 to within rounding has no size of its own.
     value = abs(program.value(x))
-    return Errors(residual, float(drift), max(1e11 * excused, value) if value <= 100 * noise else value)
+    size = max(1e11 * noise_at(np.minimum(np.abs(x), far)), value) if value <= 100 * noise else value
+    return Errors(residual, float(drift), size)
 
 
 def cleaned(values: Numbers, level: float, scale: float = 0.0) -> Numbers:

@@ -90,6 +90,7 @@ class _Search:
         self.ordinary, self.home = home is not None, home or balanced(program)
         self.best: _Candidate | None = None
         self.settled: list[_Candidate] = []  # with small residuals, whatever their gaps
+        self._tower_claims: dict[Pace, Claim | None] = {}
         self._rays_to_seek = set() if auxiliary else {"infeasible", "unbounded"}
         self.doubt = "no solver found a point that passes the checks"
 
@@ -163,7 +164,7 @@ class _Search:
                 again = functools.partial(by_clarabel, units.program, clock, 1e-9 if first else 1e-12, pace)
                 yield (run := _Run("CLARABEL", units, again(), again))
                 stalled = not (zoom or cautious or run.claim.converged)
-                if stalled and (claim := solved_in_towers(units.program, lambda own: by_clarabel(own, clock, 1e-10))):
+                if stalled and (claim := self._in_towers("usual")):
                     yield _Run("CLARABEL", units, claim)
                 if not (only or program.cones.curved or program.P.nnz):
                     yield _Run("HIGHS", units, by_highs(units.program, clock))
@@ -179,11 +180,18 @@ class _Search:
         program, clock, curved = self.home.program, self.settings.clock, self.home.program.cones.curved
         wide = any(own.width > _NARROW and not isinstance(own, Semidefinite) for own in curved)
         pace: Pace = "usual" if wide else "hasty"
-        if claim := solved_in_towers(program, lambda own: by_clarabel(own, clock, 1e-10, pace)):
+        if claim := self._in_towers(pace):
             yield _Run("CLARABEL", self.home, claim)
         elif not (wide or any(isinstance(own, Power) for own in curved)):
             claim = solved_condensed(program, lambda own: by_clarabel(own, clock, _before_polishing(program), pace))
             yield _Run("CLARABEL", self.home, claim)
+
+    def _in_towers(self, pace: Pace) -> Claim | None:
+        """In the home units. The first run may have been the one that a stall then asks for."""
+        if pace not in self._tower_claims:
+            run = functools.partial(by_clarabel, clock=self.settings.clock, tolerance=1e-10, pace=pace)
+            self._tower_claims[pace] = solved_in_towers(self.home.program, run)
+        return self._tower_claims[pace]
 
     def _suffices(self, best: _Candidate) -> bool:
         """A small linear or quadratic program is expected to come out exactly."""

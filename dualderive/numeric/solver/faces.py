@@ -15,7 +15,7 @@ import scipy.sparse as sp
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import Cones
-from dualderive.numeric.solver.program import Answer, Program, scaled
+from dualderive.numeric.solver.program import Answer, Program, loose_rows, scaled
 from dualderive.numeric.solver.units import balanced
 
 Solve = Callable[[Program], Answer]
@@ -54,7 +54,9 @@ def _dead_sides(program: Program, sides: Any, solve: Solve) -> Numbers | None:
     cones, n = program.cones, len(program.c)
     count, rows = sides.shape[0] + 1, sp.hstack([program.A, -program.b[:, None]], format="csr")
     lengths, each = sp.vstack([sides @ rows, -sp.eye_array(1, n + 1, k=n)]), sp.eye_array(count)
-    linear = _binding(rows[: cones.linear], cones.equations, lengths)
+    # An inequality is left out if a variable that stands in no equation or side can always meet it.
+    linear, easier = rows[: cones.linear], np.repeat([0, 1, 0], [cones.equations, cones.inequalities, count])
+    linear = linear[~loose_rows(sp.vstack([linear, lengths], format="csr"), easier)[: cones.linear]]
     matrix = sp.block_array([[linear, None], [lengths, each], [None, -each], [None, each]])
     b = np.repeat([0.0, 1.0], [linear.shape[0] + 2 * count, count])
     c = np.repeat([0.0, -1.0], [n + 1, count])
@@ -62,13 +64,6 @@ def _dead_sides(program: Program, sides: Any, solve: Solve) -> Numbers | None:
     if answer.status != "optimal" or answer.x is None or answer.error:
         return np.zeros(count - 1, bool)
     return answer.x[n + 1 : -1] < 0.5 if answer.x[-1] >= 0.5 else None
-
-
-def _binding(rows: Any, equations: int, others: Any) -> Any:
-    """Without the inequalities that one variable can always meet: it has one sign in them, and stands nowhere else."""
-    raising, lowering = (np.asarray((sign * rows > 0).sum(axis=0)) > 0 for sign in (1, -1))
-    free = (raising != lowering) & (abs(others).sum(axis=0) + abs(rows[:equations]).sum(axis=0) == 0)
-    return rows[abs(rows) @ free == 0]
 
 
 def dual_constraints(program: Program) -> Program:

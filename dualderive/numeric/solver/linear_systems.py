@@ -133,7 +133,8 @@ def _in_dense_blocks(corner: Any, rows: Any, give: Numbers) -> _Map:
 
     def step(residual: Numbers) -> Numbers:
         costs, cones = np.pad(-residual[:n], (0, len(soft))), [clarabel.ZeroConeT(len(give))]
-        for settings.static_regularization_constant in (1e-7, 1e-5):
+        for shift in (1e-7, 1e-5):
+            settings.static_regularization_constant = shift
             found = clarabel.DefaultSolver(curvature, costs, matrix, residual[n:], cones, settings).solve()
             change = np.concatenate([found.x[:n], found.z])
             if np.abs(residual - times(change)).max() <= 1e-3 * np.abs(residual).max():

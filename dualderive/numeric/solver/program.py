@@ -135,3 +135,14 @@ def row_maxima(matrix: Any) -> Numbers:
     maxima = np.zeros(matrix.shape[0])
     np.maximum.at(maxima, rows_of(matrix), np.abs(matrix.data))
     return maxima
+
+
+def loose_rows(matrix: Any, easier: Numbers, movable: Numbers | bool = True) -> Numbers:
+    """The rows of each movable variable that makes all of them easier to meet as it moves one way.
+
+    `easier` has, for each row, the sign of the change in its slack that does so, or 0 if none does.
+    """
+    (m, n), rows = matrix.shape, rows_of(matrix)
+    votes = np.bincount(matrix.indices, np.sign(matrix.data) * easier[rows], n)
+    free = movable & (np.abs(votes) == np.bincount(matrix.indices, minlength=n))
+    return np.bincount(rows, free[matrix.indices], m) > 0

@@ -12,16 +12,19 @@ import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import Curved
-from dualderive.numeric.solver.program import Pair, Program, rows_of
+from dualderive.numeric.solver.program import Program, rows_of
 
 _MOST_RAISES = 48
 
 
-def repair_cost(program: Program, pair: Pair, rounding: Numbers, known: float) -> float:
-    """An estimate. Each row may be missed by its `rounding`, and the cones may cost a `known` amount for nothing."""
-    (x, z), sizes, curved = pair, program.sizes, program.cones.curved
-    slack, slopes = program.b - program.A @ x, np.abs(program.c + program.P @ x)
-    cost = 0.0
+def repair_cost(
+    program: Program, slack: Numbers, slopes: Numbers, z: Numbers, rounding: Numbers, known: float
+) -> float:
+    """An estimate, at a point with this slack, and with `slopes` the sizes of the objective's.
+
+    Each row may be missed by its `rounding`, and the cones may cost a `known` amount for nothing.
+    """
+    sizes, curved, cost = program.sizes, program.cones.curved, 0.0
     if (move := _meeting_linear_rows(program, slack, rounding, slopes, z)) is not None:
         slack, cost = slack - program.A @ move, slopes @ np.abs(move) + move @ (program.P @ move) / 2
     if curved:

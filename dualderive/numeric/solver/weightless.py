@@ -12,12 +12,12 @@ import numpy as np
 
 from dualderive.numeric.evaluate import Numbers
 from dualderive.numeric.solver.cones import Exponential
-from dualderive.numeric.solver.program import Program, rows_of
+from dualderive.numeric.solver.program import Program, loose_rows
 
 
 def without_weightless(program: Program, bounds: Numbers) -> Program:
     """`bounds` marks the variables that stand for values of functions. New rows follow the given inequalities."""
-    while (loose := _loose_rows(program, bounds)).any():
+    while (loose := _weightless_rows(program, bounds)).any():
         cones, freed, kept = program.cones, loose.copy(), np.zeros(len(loose), bool)
         for own in cones.curved:
             legs = own.rows[:, own.legs]
@@ -31,15 +31,11 @@ def without_weightless(program: Program, bounds: Numbers) -> Program:
     return program
 
 
-def _loose_rows(program: Program, bounds: Numbers) -> Numbers:
+def _weightless_rows(program: Program, bounds: Numbers) -> Numbers:
     """The rows of each bound that costs nothing, and that makes all of them easier to meet as it moves one way."""
-    matrix, cones = program.A, program.cones
-    rows, easier = rows_of(matrix), np.zeros(len(program.b))
+    cones, easier = program.cones, np.zeros(len(program.b))
     easier[cones.equations : cones.linear] = easier[cones.legs] = 1
     for own in cones.curved:
         if isinstance(own, Exponential):
             easier[own.rows] = [-1, 0, 1]
-    votes = np.bincount(matrix.indices, np.sign(matrix.data) * easier[rows], len(bounds))
-    agreed = np.abs(votes) == np.bincount(matrix.indices, minlength=len(bounds))
-    free = bounds & agreed & (program.c == 0) & (np.diff(program.P.indptr) == 0)
-    return np.bincount(rows, free[matrix.indices], len(program.b)) > 0
+    return loose_rows(program.A, easier, bounds & (program.c == 0) & (np.diff(program.P.indptr) == 0))
